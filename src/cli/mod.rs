@@ -1,0 +1,67 @@
+//! The command line. Each command has a file, with its help beside its arguments.
+
+mod ui;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use miette::Result;
+
+pub use ui::{Role, Ui};
+
+/// Remember why: decisions attached to commits, recalled from the lines they explain
+#[derive(Parser)]
+#[command(name = "git-snowball", bin_name = "git snowball", version)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+/// Declares each command once. Its module has `Args` and `run`.
+macro_rules! commands {
+    ($($module:ident => $variant:ident,)*) => {
+        $(mod $module;)*
+
+        #[derive(Subcommand)]
+        enum Command {
+            $($variant($module::Args),)*
+        }
+
+        impl Command {
+            fn run(self, ui: &mut Ui) -> Result<ExitCode> {
+                match self {
+                    $(Self::$variant(args) => $module::run(args, ui),)*
+                }
+            }
+        }
+    };
+}
+
+commands! {
+    // Setting up
+
+    // Recording
+
+    // Recalling
+
+    // Checking
+
+    // Finishing
+
+    // Reviewing
+
+    // Sharing
+
+    // The method
+
+    // Skills
+
+    // For programs
+    hook => Hook,
+}
+
+pub fn main() -> ExitCode {
+    let mut ui = Ui::default();
+    let outcome = Cli::parse().command.run(&mut ui);
+    ui.finish(outcome)
+}

@@ -1,0 +1,33 @@
+//! Remembers why: decisions attached to commits and recalled from the lines they explain.
+//!
+//! Imports point down this list only. `docs/architecture.md` describes each layer.
+
+// Front ends: only they print.
+pub mod cli;
+pub mod harness;
+pub mod mcp;
+
+// Use cases.
+pub mod agent;
+pub mod import;
+pub mod materialize;
+pub mod review;
+pub mod setup;
+pub mod sync;
+
+// Which commit a record belongs to, and which records answer a question.
+pub mod attach;
+pub mod recall;
+
+// Ledger, notes, pending records and cache.
+pub mod store;
+
+// The only module that names gix or runs git.
+pub mod git;
+
+// The operating system.
+pub mod os;
+
+// Pure, with no I/O.
+pub mod argdown;
+pub mod model;

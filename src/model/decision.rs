@@ -1,0 +1,104 @@
+//! A record as it stands at one revision: the shape that every listing prints.
+
+use std::cmp::Reverse;
+use std::ops::Deref;
+
+use serde::{Deserialize, Serialize, Serializer};
+
+use super::{Id, LineRange, Oid, Record, Status, Target};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Decision {
+    pub id: Id,
+    pub record: Record,
+    /// Its status at this revision, which outranks the one the record states.
+    pub status: Status,
+    /// The record that superseded or retired it here.
+    pub ended_by: Option<Ending>,
+    /// Waiting for a commit.
+    pub pending: bool,
+    /// Its commits in this history.
+    pub commits: Vec<Oid>,
+    /// Where it bears on what was asked about.
+    pub matches: Vec<Match>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Ending {
+    pub id: Id,
+    pub title: String,
+    pub why: String,
+}
+
+/// Where a decision's anchor lies in a file as it is now.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Match {
+    pub path: String,
+    /// A `file` match spans the whole file, or marks the place of a deletion.
+    pub start: u32,
+    pub end: u32,
+    pub state: MatchState,
+    /// Named by the author, not inferred from the commit.
+    pub given: bool,
+}
+
+impl Match {
+    pub fn lines(&self) -> LineRange {
+        LineRange { start: self.start, end: self.end }
+    }
+
+    pub fn target(&self) -> Target {
+        let lines = (self.state != MatchState::File).then(|| self.lines());
+        Target { path: self.path.clone(), lines }
+    }
+
+    /// Given lines come first, then inferred lines, then whole files.
+    fn rank(&self) -> u8 {
+        match (self.state, self.given) {
+            (MatchState::File, _) => 2,
+            (_, given) => u8::from(!given),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum MatchState {
+    /// The same lines, though perhaps moved, re-indented or re-wrapped.
+    Exact,
+    /// Edited since, so the reason may be stale.
+    Changed,
+    /// About the file as a whole, or about code deleted from it.
+    File,
+}
+
+impl Decision {
+    /// Sorts into the order in which `why` answers.
+    pub fn sort_by_bearing(decisions: &mut [Self]) {
+        decisions.sort_by_cached_key(|decision| {
+            let rank = decision.matches.iter().map(Match::rank).min();
+            (rank.unwrap_or(u8::MAX), decision.kind, Reverse(decision.date))
+        });
+    }
+}
+
+impl Deref for Decision {
+    type Target = Record;
+
+    fn deref(&self) -> &Record {
+        &self.record
+    }
+}
+
+impl Serialize for Decision {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        use serde::ser::SerializeMap;
+        let mut map = serializer.serialize_map(None)?;
+        macro_rules! fields {
+            ($($field:ident),+) => { $(map.serialize_entry(stringify!($field), &self.$field)?;)+ };
+        }
+        fields!(id, kind, status, date, title, why, context, rejected, tags, author, confidence);
+        fields!(source, argument, supersedes, retires, ended_by, pending, commits, matches);
+        map.end()
+    }
+}

@@ -1,0 +1,136 @@
+//! Files as sequences of whitespace-blind line fingerprints.
+
+use std::ops::Range;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD_NO_PAD as BASE64;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use xxhash_rust::xxh3::xxh3_64;
+
+/// Larger files, like binary ones, have no lines: their anchors are whole-file.
+pub const MAX_TEXT_BYTES: usize = 8 * 1024 * 1024;
+
+/// Stands for a line: 29 bits of a hash of it without its whitespace, and 3 bits for its length.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Print(pub u32);
+
+impl Print {
+    pub const BLANK: Self = Self(0);
+
+    /// The print of text that has no whitespace left in it.
+    pub fn of_squeezed(text: &[u8]) -> Self {
+        let class = match text.len() {
+            0 => return Self::BLANK,
+            1..=3 => 1,
+            4..=7 => 2,
+            8..=13 => 3,
+            14..=21 => 4,
+            22..=31 => 5,
+            32..=47 => 6,
+            _ => 7,
+        };
+        Self(xxh3_64(text) as u32 & !7 | class)
+    }
+
+    /// About how many characters of evidence the line holds. A lone brace holds next to none.
+    pub fn weight(self) -> u32 {
+        [0, 1, 4, 10, 17, 26, 38, 50][self.0 as usize & 7]
+    }
+
+    /// Whether finding this line somewhere says anything.
+    pub fn is_telling(self) -> bool {
+        self.weight() >= 10
+    }
+}
+
+pub fn weight(prints: &[Print]) -> u32 {
+    prints.iter().fold(0, |sum, print| sum.saturating_add(print.weight()))
+}
+
+/// Whether the bytes are text small enough to be followed line by line.
+pub fn is_text(bytes: &[u8]) -> bool {
+    bytes.len() <= MAX_TEXT_BYTES && memchr::memchr(0, &bytes[..bytes.len().min(8000)]).is_none()
+}
+
+/// The lines of a text, each with its line ending.
+pub fn split(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let ends = memchr::memchr_iter(b'\n', text).map(|at| at + 1);
+    let unfinished = text.last().is_some_and(|&last| last != b'\n').then_some(text.len());
+    ends.chain(unfinished).scan(0, |start, end| Some(&text[std::mem::replace(start, end)..end]))
+}
+
+/// Appends the line to `buffer` without its whitespace.
+pub fn squeeze(line: &[u8], buffer: &mut Vec<u8>) {
+    let line = line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(line).trim_ascii();
+    let mut length = buffer.len();
+    buffer.resize(length + line.len(), 0);
+    // Without a branch per byte: this loop is most of the cost of reading a file.
+    for &byte in line {
+        buffer[length] = byte;
+        length += usize::from(byte > b' ');
+    }
+    buffer.truncate(length);
+}
+
+/// One print for each line; none for a file that is not text.
+pub fn prints(text: &[u8]) -> Vec<Print> {
+    if is_text(text) { prints_of(split(text)) } else { Vec::new() }
+}
+
+pub fn prints_of<'a>(lines: impl Iterator<Item = &'a [u8]>) -> Vec<Print> {
+    let mut buffer = Vec::new();
+    let print = |line| {
+        buffer.clear();
+        squeeze(line, &mut buffer);
+        Print::of_squeezed(&buffer)
+    };
+    lines.map(print).collect()
+}
+
+/// Lines of an old text that gave way to lines of a new one, as indexes from 0.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Hunk {
+    pub old: Range<usize>,
+    pub new: Range<usize>,
+}
+
+/// Prints as they are stored: base64 of little-endian words.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Prints(pub Vec<Print>);
+
+impl Prints {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+impl std::ops::Deref for Prints {
+    type Target = [Print];
+
+    fn deref(&self) -> &[Print] {
+        &self.0
+    }
+}
+
+impl From<&[Print]> for Prints {
+    fn from(prints: &[Print]) -> Self {
+        Self(prints.to_vec())
+    }
+}
+
+impl Serialize for Prints {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let bytes: Vec<u8> = self.iter().flat_map(|print| print.0.to_le_bytes()).collect();
+        serializer.serialize_str(&BASE64.encode(bytes))
+    }
+}
+
+impl<'de> Deserialize<'de> for Prints {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let bytes = BASE64.decode(String::deserialize(deserializer)?).map_err(de::Error::custom)?;
+        let (words, []) = bytes.as_chunks() else {
+            return Err(de::Error::custom("fingerprints take four bytes each"));
+        };
+        Ok(Self(words.iter().map(|&word| Print(u32::from_le_bytes(word))).collect()))
+    }
+}

@@ -1,0 +1,1 @@
+//! The decision files that `finish` writes.

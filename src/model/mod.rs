@@ -1,0 +1,20 @@
+//! Records, links, anchors and the text handling under them. Pure: no I/O.
+
+pub mod anchor;
+pub mod change;
+pub mod decision;
+pub mod id;
+pub mod lines;
+pub mod madr;
+pub mod record;
+pub mod redact;
+pub mod target;
+pub mod terms;
+pub mod text;
+
+pub use anchor::{Anchor, Span};
+pub use change::FileChange;
+pub use decision::{Decision, Match, MatchState};
+pub use id::{Id, Oid};
+pub use record::{Confidence, Kind, Mechanism, Record, Rejected, Source, Status};
+pub use target::{LineRange, Target};

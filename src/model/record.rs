@@ -1,0 +1,252 @@
+//! What someone decided, observed or learned. A record never changes once it is stored.
+
+use std::fmt;
+
+use chrono::{DateTime, SubsecRound, Utc};
+use miette::Diagnostic;
+use serde::{Deserialize, Serialize};
+use thiserror::Error;
+
+use super::Id;
+use super::redact::redact;
+use super::text::{one_line, printable};
+
+/// The most that a stored record may take.
+pub const MAX_RECORD_BYTES: usize = 64 * 1024;
+
+#[derive(Debug, Error, Diagnostic)]
+pub enum RecordError {
+    #[error("a decision needs a title")]
+    #[diagnostic(help("say in one line what was chosen"))]
+    NoTitle,
+    #[error("the record takes {0} bytes, over the limit of 64 KB")]
+    #[diagnostic(help("keep the reason here, and point to a document for the rest"))]
+    TooLarge(usize),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Record {
+    /// Makes the id reveal nothing of the text.
+    pub nonce: String,
+    pub kind: Kind,
+    pub title: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub why: String,
+    /// The problem or question that called for a decision.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub context: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub rejected: Vec<Rejected>,
+    /// As stated by the author. Later records may end it at some revisions.
+    pub status: Status,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tags: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub author: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub date: Option<DateTime<Utc>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub confidence: Option<Confidence>,
+    pub source: Source,
+    /// The repository path of an Argdown map that argues the case.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub argument: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub supersedes: Vec<Id>,
+    /// Set on a record that only ends another one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retires: Option<Id>,
+    /// The earlier wording of this same decision, which this one hides.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replaces: Option<Id>,
+}
+
+impl Record {
+    /// An active decision, with no author or date yet.
+    pub fn new(title: impl Into<String>, mechanism: Mechanism) -> Self {
+        Self {
+            nonce: fresh_nonce(),
+            title: title.into(),
+            source: Source { mechanism, ..Source::default() },
+            ..Self::default()
+        }
+    }
+
+    /// A copy to be edited, which will take the place of the record `id`.
+    pub fn rewording(&self, id: Id) -> Self {
+        Self { nonce: fresh_nonce(), replaces: Some(id), ..self.clone() }
+    }
+
+    /// The record as it may be stored: redacted, printable and within the limit.
+    pub fn cleaned(mut self) -> Result<Self, RecordError> {
+        // Measured first, so that a huge record is refused before it is scanned.
+        self.check_size()?;
+        self.each_text(|text| redact(&printable(text)).into_owned());
+        self = self.inert();
+        self.date = self.date.map(|date| date.trunc_subsecs(0));
+        if self.title.is_empty() {
+            return Err(RecordError::NoTitle);
+        }
+        self.check_size()?;
+        Ok(self)
+    }
+
+    /// The record as it may be shown, whoever wrote it.
+    pub fn inert(mut self) -> Self {
+        self.each_text(|text| printable(text).trim().to_owned());
+        let options = self.rejected.iter_mut().map(|rejected| &mut rejected.option);
+        let lines = options.chain([&mut self.title]).chain(&mut self.tags).chain(&mut self.author);
+        lines.for_each(|text| *text = one_line(text));
+        self
+    }
+
+    /// All the prose, for searching.
+    pub fn prose(&self) -> impl Iterator<Item = &str> {
+        let rejected = self.rejected.iter().flat_map(|r| [&r.option, &r.reason]);
+        [&self.why, &self.context].into_iter().chain(rejected).chain(&self.tags).map(String::as_str)
+    }
+
+    fn each_text(&mut self, change: impl Fn(&str) -> String) {
+        let Source { session, evidence, file, .. } = &mut self.source;
+        let optional = [&mut self.author, &mut self.argument, session, evidence, file];
+        let rejected = self.rejected.iter_mut().flat_map(|r| [&mut r.option, &mut r.reason]);
+        [&mut self.title, &mut self.why, &mut self.context]
+            .into_iter()
+            .chain(optional.into_iter().flatten())
+            .chain(rejected)
+            .chain(&mut self.tags)
+            .for_each(|text| *text = change(text));
+    }
+
+    fn check_size(&self) -> Result<(), RecordError> {
+        match serde_json::to_vec(self).expect("a record is plain data").len() {
+            bytes if bytes > MAX_RECORD_BYTES => Err(RecordError::TooLarge(bytes)),
+            _ => Ok(()),
+        }
+    }
+}
+
+fn fresh_nonce() -> String {
+    Id::random().to_string()[..20].to_owned()
+}
+
+/// An option that lost, and why.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Rejected {
+    pub option: String,
+    #[serde(default)]
+    pub reason: String,
+}
+
+impl Rejected {
+    /// Reads `OPTION: REASON`. The colon of `std::map` or of a URL does not split it.
+    pub fn parse(text: &str) -> Self {
+        let (option, reason) = text.split_once(": ").unwrap_or((text.trim_end_matches(':'), ""));
+        Self { option: option.trim().to_owned(), reason: reason.trim().to_owned() }
+    }
+}
+
+impl fmt::Display for Rejected {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.reason.as_str() {
+            "" => f.write_str(&self.option),
+            reason => write!(f, "{}: {reason}", self.option),
+        }
+    }
+}
+
+/// Where a record came from.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Source {
+    pub mechanism: Mechanism,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub session: Option<String>,
+    /// A quotation that backs an observation.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub evidence: Option<String>,
+    /// The repository path of the document it was imported from.
+    pub file: Option<String>,
+    /// Equal for two captures or imports of one thing, so that only one is kept.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub key: Option<Id>,
+}
+
+impl Source {
+    /// A deduplication key. Pass only text that is redacted or not secret.
+    pub fn key_of(parts: &[&str]) -> Id {
+        Id::of(parts.join("\0").as_bytes())
+    }
+}
+
+macro_rules! words {
+    ($(#[$doc:meta])* $name:ident { $($(#[$meta:meta])* $variant:ident = $word:literal,)+ }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Serialize, Deserialize, clap::ValueEnum)]
+        pub enum $name {
+            $($(#[$meta])* #[serde(rename = $word)] #[value(name = $word)] $variant,)+
+        }
+
+        impl $name {
+            pub fn as_str(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $word,)+
+                }
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(self.as_str())
+            }
+        }
+    };
+}
+
+words!(Kind {
+    #[default]
+    Decision = "decision",
+    Observation = "observation",
+    Lesson = "lesson",
+});
+
+words!(Status {
+    #[default]
+    Active = "active",
+    Proposed = "proposed",
+    Rejected = "rejected",
+    Superseded = "superseded",
+    Retired = "retired",
+});
+
+impl Status {
+    pub fn in_force(self) -> bool {
+        matches!(self, Self::Active | Self::Proposed)
+    }
+}
+
+words!(Confidence {
+    Low = "low",
+    #[default]
+    Medium = "medium",
+    High = "high",
+});
+
+words!(
+    /// How a record was captured.
+    Mechanism {
+        #[default]
+        Manual = "manual",
+        Mcp = "mcp",
+        Question = "question",
+        Approval = "approval",
+        Plan = "plan",
+        Companion = "companion",
+        Transcript = "transcript",
+        Import = "import",
+        Adr = "adr",
+        Trailer = "trailer",
+    }
+);

@@ -1,0 +1,4 @@
+//! Files, locks and processes. Everything that differs between platforms is in [`platform`].
+
+pub mod files;
+pub mod platform;

@@ -1,0 +1,120 @@
+//! Everything that differs between Unix and Windows.
+
+use std::io;
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+
+/// Makes the names in a folder durable. Windows does that with the file itself.
+pub fn sync_folder(folder: &Path) -> io::Result<()> {
+    if cfg!(unix) {
+        std::fs::File::open(folder)?.sync_all()?;
+    }
+    Ok(())
+}
+
+/// Lets the file be run as a program.
+pub fn make_executable(path: &Path) -> io::Result<()> {
+    let permissions = std::fs::metadata(path)?.permissions();
+    #[cfg(unix)]
+    let permissions = {
+        use std::os::unix::fs::PermissionsExt;
+        std::fs::Permissions::from_mode(permissions.mode() | 0o111)
+    };
+    std::fs::set_permissions(path, permissions)
+}
+
+/// Whether git would run the file as a hook.
+pub fn is_executable(path: &Path) -> bool {
+    std::fs::metadata(path).is_ok_and(|file| {
+        #[cfg(unix)]
+        if std::os::unix::fs::PermissionsExt::mode(&file.permissions()) & 0o111 == 0 {
+            return false;
+        }
+        file.is_file()
+    })
+}
+
+/// Cuts the command off from the terminal, so that it cannot prompt and
+/// [`kill_tree`] can end it together with its children.
+pub fn isolate(command: &mut Command) -> &mut Command {
+    #[cfg(unix)]
+    // SAFETY: `setsid` is async-signal-safe and touches no memory.
+    unsafe {
+        std::os::unix::process::CommandExt::pre_exec(command, || {
+            rustix::process::setsid()?;
+            Ok(())
+        });
+    }
+    #[cfg(windows)]
+    {
+        const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+        const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+        let flags = CREATE_NEW_PROCESS_GROUP | CREATE_NO_WINDOW;
+        std::os::windows::process::CommandExt::creation_flags(command, flags);
+    }
+    command
+}
+
+/// Ends a child that was started under [`isolate`], and all that it started.
+pub fn kill_tree(child: &mut Child) {
+    #[cfg(unix)]
+    let _ = rustix::process::kill_process_group(
+        rustix::process::Pid::from_child(child),
+        rustix::process::Signal::KILL,
+    );
+    #[cfg(windows)]
+    let _ = Command::new("taskkill").args(["/F", "/T", "/PID", &child.id().to_string()]).output();
+    let _ = child.kill();
+    let _ = child.wait();
+}
+
+/// Runs this program again with `args`, outliving the caller and holding none of its pipes.
+pub fn respawn_detached(args: &[&str], folder: &Path) -> io::Result<()> {
+    let mut command = Command::new(std::env::current_exe()?);
+    command.args(args).current_dir(folder);
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    isolate(&mut command).spawn().map(drop)
+}
+
+/// A command that runs one shell line. Git for Windows brings its own `sh`.
+pub fn shell(line: &str) -> Command {
+    let mut command = Command::new("sh");
+    command.arg("-c").arg(line);
+    command
+}
+
+/// The command lines of this process's ancestors, nearest first.
+pub fn ancestor_command_lines() -> impl Iterator<Item = Vec<String>> {
+    let own = process(std::process::id());
+    std::iter::successors(own, |(parent, _)| process(*parent))
+        .skip(1)
+        .map(|(_, arguments)| arguments)
+}
+
+/// A process's parent and arguments.
+#[cfg(target_os = "linux")]
+fn process(id: u32) -> Option<(u32, Vec<String>)> {
+    let status = std::fs::read_to_string(format!("/proc/{id}/status")).ok()?;
+    let parent = status.lines().find_map(|line| line.strip_prefix("PPid:"))?;
+    let line = std::fs::read(format!("/proc/{id}/cmdline")).ok()?;
+    let line = String::from_utf8_lossy(&line);
+    let arguments = line.split('\0').map(str::to_owned).collect();
+    Some((parent.trim().parse().ok()?, arguments))
+}
+
+#[cfg(not(target_os = "linux"))]
+fn process(id: u32) -> Option<(u32, Vec<String>)> {
+    let output = if cfg!(windows) {
+        let query = format!(
+            "Get-CimInstance Win32_Process -Filter ProcessId={id} | \
+             % {{ '' + $_.ParentProcessId + ' ' + $_.CommandLine }}"
+        );
+        Command::new("powershell").args(["-NoProfile", "-Command", &query]).output()
+    } else {
+        Command::new("ps").args(["-o", "ppid=", "-o", "args=", "-p", &id.to_string()]).output()
+    };
+    let line = String::from_utf8(output.ok()?.stdout).ok()?;
+    let mut words = line.split_whitespace();
+    let parent = words.next()?.parse().ok().filter(|&parent| parent != id)?;
+    Some((parent, words.map(str::to_owned).collect()))
+}
