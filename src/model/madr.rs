@@ -1,1 +1,114 @@
-//! The decision files that `finish` writes.
+//! The files that `finish` commits: a MADR document for each decision, and JSON Lines for the
+//! other records. `docs/finish.md` describes both formats.
+
+mod body;
+mod front;
+mod lines;
+
+use miette::Diagnostic;
+use thiserror::Error;
+
+pub use front::restate;
+pub use lines::{render_lines, without_lines};
+
+use super::{Anchor, Id, Kind, Oid, Record, markdown};
+
+pub const FOLDER: &str = "docs/snowball/decisions";
+
+/// The major version of both formats. Version 1 is the earlier snowball's.
+const VERSION: u32 = 2;
+
+const SLUG_BYTES: usize = 60;
+
+#[derive(Debug, Error, Diagnostic)]
+pub enum MadrError {
+    #[error("{file} is not UTF-8 text")]
+    #[diagnostic(help("save it as UTF-8"))]
+    NotText { file: String },
+    #[error("{file} is in format {version}, which is newer than this git-snowball reads")]
+    #[diagnostic(help("upgrade git-snowball"))]
+    Newer { file: String, version: u32 },
+    #[error("cannot read {file}: {cause}")]
+    #[diagnostic(help("correct the file, or delete it and run `git snowball finish`"))]
+    Malformed { file: String, cause: String },
+}
+
+impl MadrError {
+    fn malformed(file: &str, cause: impl ToString) -> Self {
+        Self::Malformed { file: file.to_owned(), cause: cause.to_string() }
+    }
+}
+
+/// A record as a file holds it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Filed {
+    pub id: Id,
+    /// With the status that the file states, and the prose as people may have edited it.
+    pub record: Record,
+    /// As they were when the file was written. A rebase or a squash has since replaced many.
+    pub commits: Vec<Oid>,
+    pub anchors: Vec<Anchor>,
+}
+
+/// The records in one file of [`FOLDER`]; none if `finish` did not write it.
+pub fn parse(file_name: &str, bytes: &[u8]) -> Result<Vec<Filed>, MadrError> {
+    let parse = match file_name.rsplit_once('.') {
+        Some((_, "md")) => parse_document,
+        Some((_, "jsonl")) => lines::parse,
+        _ => return Ok(Vec::new()),
+    };
+    let text = str::from_utf8(bytes).map_err(|_| MadrError::NotText { file: file_name.into() })?;
+    let filed = parse(file_name, &markdown::normalized(text))?;
+    Ok(filed.into_iter().map(|filed| Filed { record: filed.record.inert(), ..filed }).collect())
+}
+
+fn parse_document(file: &str, text: &str) -> Result<Vec<Filed>, MadrError> {
+    let (Some(yaml), prose) = markdown::front_matter(text) else { return Ok(Vec::new()) };
+    if !is_ours(file, front::version(yaml))? {
+        return Ok(Vec::new());
+    }
+    let (mut filed, breaks) = front::parse(yaml).map_err(|e| MadrError::malformed(file, e))?;
+    body::read_into(&mut filed.record, prose, breaks);
+    Ok(vec![filed])
+}
+
+fn is_ours(file: &str, schema_version: Option<&str>) -> Result<bool, MadrError> {
+    match schema_version.and_then(|text| text.split('.').next()?.parse().ok()) {
+        Some(version) if version > VERSION => Err(MadrError::Newer { file: file.into(), version }),
+        version => Ok(version == Some(VERSION)),
+    }
+}
+
+/// Whether the record gets a document of its own, and not a line.
+pub fn is_document(record: &Record) -> bool {
+    record.kind == Kind::Decision && record.retires.is_none()
+}
+
+/// The MADR document of one decision.
+pub fn render(filed: &Filed) -> String {
+    let front = front::render(filed, body::Breaks::of(&filed.record));
+    format!("---\n{front}---\n\n{}", body::render(filed))
+}
+
+/// The id keeps names apart, so the slug may be cut short or be empty.
+pub fn document_name(id: Id, record: &Record) -> String {
+    format!("{}.md", stem(record, &record.title, id))
+}
+
+/// Named by its content, so that no two branches write different files under one name.
+pub fn lines_name(branch: &str, first: &Record, content: &str) -> String {
+    format!("{}.jsonl", stem(first, branch, Id::of(content.as_bytes())))
+}
+
+fn stem(record: &Record, words: &str, id: Id) -> String {
+    let date = record.date.map(|date| date.format("%Y-%m-%dT%H%M").to_string());
+    // ASCII only: file systems disagree on the case and composition of other letters.
+    let words = words.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let mut slug = words.collect::<Vec<_>>().join("-").to_ascii_lowercase();
+    slug.truncate(SLUG_BYTES);
+    let parts = [date.as_deref().unwrap_or(""), slug.trim_end_matches('-'), &id.to_string()[..12]];
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("-")
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,182 @@
+//! A document's YAML front matter.
+
+use chrono::SecondsFormat;
+use serde::{Deserialize, Serialize};
+
+use super::body::Breaks;
+use super::{Filed, VERSION};
+use crate::model::{Anchor, Confidence, Id, Kind, Mechanism, Oid, Record, Source, Status, stated};
+
+#[derive(Deserialize)]
+struct Front {
+    title: Option<String>,
+    status: Option<String>,
+    date: Option<String>,
+    deciders: Option<Names>,
+    snowball: Snowball,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Names {
+    One(String),
+    Many(Vec<String>),
+}
+
+#[derive(Default, Deserialize, Serialize)]
+#[serde(default)]
+struct Snowball {
+    schema_version: String,
+    id: Option<Id>,
+    nonce: String,
+    kind: Option<Kind>,
+    confidence: Option<Confidence>,
+    capture_mechanism: Mechanism,
+    session_id: Option<String>,
+    source_event_id: Option<Id>,
+    source_file: Option<String>,
+    evidence: Option<String>,
+    supersedes: Vec<Id>,
+    replaces: Option<Id>,
+    retires: Option<Id>,
+    tags: Vec<String>,
+    argdown_path: Option<String>,
+    line_breaks: Option<Breaks>,
+    commits: Vec<Oid>,
+    anchors: Vec<Anchor>,
+}
+
+/// Found without parsing, so that other people's broken YAML is not an error of ours.
+pub fn version(yaml: &str) -> Option<&str> {
+    let ours = yaml.lines().skip_while(|line| line.trim_end() != "snowball:");
+    let value = ours.map(str::trim).find_map(|line| line.strip_prefix("schema_version:"))?;
+    Some(value.trim_matches([' ', '"', '\'']))
+}
+
+pub fn parse(yaml: &str) -> Result<(Filed, Breaks), String> {
+    let front: Front = serde_saphyr::from_str(yaml).map_err(|error| error.to_string())?;
+    let ours = front.snowball;
+    let status = front.status.map(|text| {
+        stated::status(&text).ok_or_else(|| format!("{text:?} is not a status that MADR knows"))
+    });
+    let date = front.date.map(|text| {
+        let exact = text.parse().ok().or_else(|| stated::date(&text));
+        exact.ok_or_else(|| format!("{text:?} is not a date such as 2027-01-31"))
+    });
+    let record = Record {
+        nonce: ours.nonce,
+        kind: ours.kind.unwrap_or_default(),
+        title: front.title.unwrap_or_default(),
+        status: status.transpose()?.unwrap_or_default(),
+        tags: ours.tags,
+        author: front.deciders.and_then(|names| match names {
+            Names::One(name) => Some(name),
+            Names::Many(names) => (!names.is_empty()).then(|| names.join(", ")),
+        }),
+        date: date.transpose()?,
+        confidence: ours.confidence,
+        source: Source {
+            mechanism: ours.capture_mechanism,
+            session: ours.session_id,
+            evidence: ours.evidence,
+            file: ours.source_file,
+            key: ours.source_event_id,
+        },
+        argument: ours.argdown_path,
+        supersedes: ours.supersedes,
+        retires: ours.retires,
+        replaces: ours.replaces,
+        ..Record::default()
+    };
+    let id = ours.id.ok_or("its front matter has no snowball.id")?;
+    let filed = Filed { id, record, commits: ours.commits, anchors: ours.anchors };
+    Ok((filed, ours.line_breaks.unwrap_or(Breaks::Wrapping)))
+}
+
+pub fn render(filed: &Filed, breaks: Breaks) -> String {
+    let record = filed.record.clone();
+    let mut yaml = format!("title: {}\nstatus: {}\n", flow(&record.title), word(record.status));
+    if let Some(date) = record.date {
+        yaml += &format!("date: {}\n", flow(&date.to_rfc3339_opts(SecondsFormat::AutoSi, true)));
+    }
+    if let Some(author) = &record.author {
+        yaml += &format!("deciders: {}\n", flow(&[author]));
+    }
+    let ours = Snowball {
+        schema_version: format!("{VERSION}.0"),
+        id: Some(filed.id),
+        nonce: record.nonce,
+        kind: Some(record.kind).filter(|&kind| kind != Kind::Decision),
+        confidence: record.confidence,
+        capture_mechanism: record.source.mechanism,
+        session_id: record.source.session,
+        source_event_id: record.source.key,
+        source_file: record.source.file,
+        evidence: record.source.evidence,
+        supersedes: record.supersedes,
+        replaces: record.replaces,
+        retires: record.retires,
+        tags: record.tags,
+        argdown_path: record.argument,
+        line_breaks: Some(breaks).filter(|&breaks| breaks == Breaks::Kept),
+        commits: filed.commits.clone(),
+        anchors: filed.anchors.clone(),
+    };
+    yaml += "snowball:\n";
+    let ours = serde_json::to_value(ours).expect("front matter is plain data");
+    for (key, value) in ours.as_object().into_iter().flatten().filter(|(_, v)| !v.is_null()) {
+        match value.as_array() {
+            Some(values) if values.is_empty() => {}
+            Some(values) => {
+                yaml += &format!("  {key}:\n");
+                yaml.extend(values.iter().map(|value| format!("    - {}\n", flow(value))));
+            }
+            None => yaml += &format!("  {key}: {}\n", flow(value)),
+        }
+    }
+    yaml
+}
+
+/// The document with another status, and every other byte as it was.
+pub fn restate(document: &str, status: Status) -> String {
+    let mut lines: Vec<_> = document.split_inclusive('\n').collect();
+    let ending = if lines.first().is_some_and(|l| l.ends_with("\r\n")) { "\r\n" } else { "\n" };
+    let stated = format!("status: {}{ending}", word(status));
+    let opening =
+        lines.iter().position(|line| line.trim_end().ends_with("---")).map_or(0, |at| at + 1);
+    let front = lines[opening..].iter().take_while(|line| line.trim_end() != "---");
+    let old = front.into_iter().position(|line| line.starts_with("status:")).map(|at| {
+        let folded = lines[opening + at + 1..].iter().take_while(|line| line.starts_with(' '));
+        opening + at..opening + at + 1 + folded.count()
+    });
+    lines.splice(old.unwrap_or(opening..opening), [stated.as_str()]);
+    lines.concat()
+}
+
+fn word(status: Status) -> &'static str {
+    match status {
+        Status::Active => "accepted",
+        Status::Retired => "deprecated",
+        other => other.as_str(),
+    }
+}
+
+/// A value on one line. JSON is YAML, but for a few characters that YAML wants escaped.
+fn flow(value: &impl Serialize) -> String {
+    let json = serde_json::to_string(value).expect("front matter is plain data");
+    let mut yaml = String::with_capacity(json.len());
+    for c in json.chars() {
+        match c {
+            '\u{7f}'..='\u{9f}'
+            | '\u{2028}'
+            | '\u{2029}'
+            | '\u{feff}'
+            | '\u{fffe}'
+            | '\u{ffff}' => {
+                yaml += &format!("\\u{:04x}", u32::from(c));
+            }
+            _ => yaml.push(c),
+        }
+    }
+    yaml
+}

@@ -1,0 +1,114 @@
+use super::*;
+use crate::model::lines::{Print, Prints};
+use crate::model::{Confidence, Mechanism, Rejected, Span, Status};
+
+fn retry() -> Filed {
+    let mut record = Record::new("Retry three times", Mechanism::Manual);
+    record.why = "The gateway already limits our rate, so waiting longer gains nothing.".into();
+    record.rejected = vec![Rejected::parse("exponential backoff: it breaks the latency target")];
+    record.author = Some("Ada <ada@example.com>".into());
+    record.date = "2027-01-02T09:30:00Z".parse().ok();
+    record.confidence = Some(Confidence::High);
+    record.supersedes = vec![Id::of(b"older")];
+    record.replaces = Some(Id::of(b"draft"));
+    let span = Span { start: 10, len: 5, lines: Prints(vec![Print(77)]), ..Span::default() };
+    let anchor = Anchor { path: "src/client.py".into(), spans: vec![span], ..Anchor::default() };
+    let commits = vec![Oid::from_bytes(&[0x11; 20]).unwrap()];
+    Filed { id: Id::of(b"retry"), record, commits, anchors: vec![anchor] }
+}
+
+fn read(text: &str) -> Filed {
+    parse("a.md", text.as_bytes()).unwrap().remove(0)
+}
+
+fn hostile(dice: &mut fastrand::Rng) -> String {
+    #[rustfmt::skip]
+    let pieces = [
+        "\n", "\n\n", " ", "    ", "\t", "---", "===", "#", "## Decision Outcome", "```", "`", "~~~",
+        "```verbatim\n", "*", "**", "_", "- ", "1. ", "> ", "\\", "<br>", "<!--", "<script>", "&amp;",
+        "&", "[a]", "[a]: b", "![a](b)", "|", "|-|", "—", ":", ".", "\"", "'", "(chosen)", "word", "日本",
+        "Chose **x**.", "No context was recorded.", "status: rejected", "\u{2028}", "\u{a0}", "null",
+    ];
+    (0..dice.usize(..7)).map(|_| pieces[dice.usize(..pieces.len())]).collect()
+}
+
+#[test]
+fn any_text_round_trips() {
+    let mut dice = fastrand::Rng::with_seed(1);
+    for _ in 0..300 {
+        let [title, why, context, option, reason, other] = [(); 6].map(|()| hostile(&mut dice));
+        let mut filed = retry();
+        filed.anchors[0].path = format!("{other}\u{85}\u{7f}\u{ffff}");
+        let rejected = vec![Rejected { option, reason }];
+        let (tags, author) = (vec![other.clone()], Some(other));
+        filed.record =
+            Record { title, why, context, rejected, tags, author, ..filed.record }.inert();
+        if !filed.record.title.is_empty() {
+            assert_eq!(read(&render(&filed)), filed, "{}", render(&filed));
+            let filed = [filed];
+            assert_eq!(parse("a.jsonl", render_lines(&filed).as_bytes()).unwrap(), filed);
+        }
+    }
+}
+
+#[test]
+fn editors_and_formatters_change_nothing() {
+    let filed = retry();
+    let text = render(&filed);
+    let formatted = text
+        .replace("our rate, ", "our rate,\n")
+        .replace("it breaks ", "it breaks\n  ")
+        .replace("Chose **Retry ", "Chose **Retry\n")
+        .replace("\n- ", "\n* ")
+        .replace("\":", "\": ")
+        .replace('"', "'");
+    for saved in [format!("\u{feff}{}", text.replace('\n', "\r\n")), formatted] {
+        assert_eq!(read(&saved), filed, "{saved}");
+    }
+}
+
+#[test]
+fn edits_to_the_prose_are_read() {
+    let text = render(&retry());
+    let edited = text
+        .replace("# Retry three", "# Retry four")
+        .replace("gains nothing.", "gains little.")
+        .replace("latency target", "latency target\n- a queue: too much to run")
+        .replace("status: accepted", "status: Deprecated");
+    let record = read(&edited).record;
+    assert_eq!((&*record.title, record.status), ("Retry four times", Status::Retired));
+    assert!(record.why.ends_with("gains little."));
+    assert_eq!(record.rejected[1], Rejected::parse("a queue: too much to run"));
+    assert_eq!(read(&text.replacen("three", "five", 1)).record.title, "Retry five times");
+}
+
+#[test]
+fn restating_touches_one_line() {
+    let text = render(&retry()).replace('\n', "\r\n") + "status: mine\r\n";
+    let expected = text.replace("status: accepted", "status: superseded");
+    assert_eq!(restate(&text, Status::Superseded), expected);
+    let unstated = text.replace("status: accepted\r\n", "");
+    assert_eq!(read(&restate(&unstated, Status::Retired)).record.status, Status::Retired);
+}
+
+#[test]
+fn other_files_hold_nothing_and_newer_ones_say_so() {
+    for (name, text) in [
+        ("README.md", "# Decisions"),
+        ("a.md", "---\n: [broken\n---\n"),
+        ("a.md", "---\nsnowball:\n  schema_version: '1.1'\n---\n# Old"),
+        ("observations.jsonl", "{\"schema_version\":\"1.0\"}\nbroken\n"),
+    ] {
+        assert_eq!(parse(name, text.as_bytes()).unwrap(), []);
+    }
+    let newer = render(&retry()).replace("\"2.0\"", "\"3.0\"");
+    assert!(matches!(parse("a.md", newer.as_bytes()), Err(MadrError::Newer { version: 3, .. })));
+}
+
+#[test]
+fn names_are_safe_and_distinct() {
+    let name = |title, id| document_name(Id::of(id), &Record { title, ..retry().record });
+    assert_eq!(name("../Up & away".into(), b""), "2027-01-02T0930-up-away-e3b0c44298fc.md");
+    assert_eq!(name("再試行".into(), b""), "2027-01-02T0930-e3b0c44298fc.md");
+    assert_ne!(name("再試行".into(), b"a"), name("再試行".into(), b"b"));
+}
