@@ -55,6 +55,7 @@ commands! {
     // The method
 
     // Skills
+    argdown => Argdown,
 
     // For programs
     hook => Hook,

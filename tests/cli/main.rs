@@ -23,5 +23,6 @@ pub mod sandbox;
 // The monitor
 
 // Skills and their tools
+mod argdown;
 
 // Text
