@@ -55,6 +55,7 @@ commands! {
     // The method
 
     // Skills
+    reference => Reference,
     argdown => Argdown,
 
     // For programs

@@ -24,5 +24,6 @@ pub mod sandbox;
 
 // Skills and their tools
 mod argdown;
+mod skills;
 
 // Text
