@@ -1,0 +1,92 @@
+//! Removes secrets from text before it is stored.
+//!
+//! This runs on every record, so it compiles no regular expression. Each finder looks a bounded
+//! distance from its cue, or skips what it has read, which keeps the time linear.
+
+mod homes;
+mod keys;
+mod named;
+#[cfg(test)]
+mod tests;
+mod tokens;
+mod urls;
+mod value;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+/// Stands where a secret was.
+pub const MARK: &str = "[redacted]";
+
+/// Byte ranges to replace. They may overlap.
+type Spans = Vec<Range<usize>>;
+
+/// The text with each secret replaced. Redacting twice changes nothing more.
+pub fn redact(text: &str) -> Cow<'_, str> {
+    // A replacement can uncover a cue, as where two secrets are glued together.
+    const PASSES: usize = 8;
+    let mut text = Cow::Borrowed(text);
+    for _ in 0..PASSES {
+        let changed = replaced(&text, secrets(&text), MARK)
+            .or_else(|| replaced(&text, homes::find(&text), "~"));
+        match changed {
+            Some(changed) => text = changed.into(),
+            None => return text,
+        }
+    }
+    // Only contrived text is still changing, and no part of it is known to be safe.
+    MARK.into()
+}
+
+fn secrets(text: &str) -> Spans {
+    let mut spans = Spans::new();
+    for find in [keys::find, tokens::find, urls::find, named::find] {
+        find(text, &mut spans);
+    }
+    spans
+}
+
+/// `None` if nothing changes.
+fn replaced(text: &str, mut spans: Spans, with: &str) -> Option<String> {
+    if spans.is_empty() {
+        return None;
+    }
+    spans.sort_unstable_by_key(|span| span.start);
+    let mut result = String::with_capacity(text.len());
+    let mut done = 0;
+    for span in spans {
+        if span.start >= done {
+            result.push_str(&text[done..span.start]);
+            result.push_str(with);
+        }
+        done = done.max(span.end);
+    }
+    result.push_str(&text[done..]);
+    (result != text).then_some(result)
+}
+
+/// The longest start of the text whose characters all pass.
+fn leading(text: &str, passes: impl Fn(char) -> bool) -> &str {
+    &text[..text.find(|c| !passes(c)).unwrap_or(text.len())]
+}
+
+/// The start of the text, as far as a finder looks before it makes up its mind.
+fn near(text: &str) -> &str {
+    &text[..text.floor_char_boundary(256)]
+}
+
+/// Where a slice of `text` lies in it.
+fn span_of(text: &str, slice: &str) -> Range<usize> {
+    let start = slice.as_ptr().addr() - text.as_ptr().addr();
+    start..start + slice.len()
+}
+
+/// Whether a word may start after this text, which may end in an escape such as `\n` or `%3D`.
+fn ends_a_word(before: &str) -> bool {
+    match before.as_bytes() {
+        [.., b'\\', b'n' | b'r' | b't'] => true,
+        [.., b'%', high, low] if high.is_ascii_digit() && low.is_ascii_hexdigit() => true,
+        [.., last] => !last.is_ascii_alphanumeric(),
+        [] => true,
+    }
+}
