@@ -1,1 +1,5 @@
 pub mod skills;
+
+pub mod event;
+pub mod headless;
+pub mod session;

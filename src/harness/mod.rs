@@ -1,1 +1,53 @@
+//! Adapters, one for each harness. An adapter only translates: payloads in, replies out.
 
+mod claude;
+pub mod fields;
+
+use serde_json::Value;
+
+use crate::agent::event::{Event, Reach, Reply, Turn};
+use crate::agent::headless::{Headless, Permit};
+
+#[rustfmt::skip]
+pub const ADAPTERS: &[&dyn Adapter] = &[
+    &claude::Claude,
+];
+
+pub fn named(name: &str) -> Option<&'static dyn Adapter> {
+    ADAPTERS.iter().copied().find(|adapter| adapter.name() == name)
+}
+
+pub trait Adapter: Sync {
+    /// As in `hook HARNESS` and `init --harness`.
+    fn name(&self) -> &'static str;
+
+    fn reach(&self) -> Reach {
+        Reach::USUAL
+    }
+
+    /// `name` is the event's, for payloads that lack it. `None` ignores the payload.
+    fn event(&self, payload: &Value, name: Option<&str>) -> Option<Event>;
+
+    /// What to print for a reply that is not empty.
+    fn render(&self, payload: &Value, event: &Event, reply: &Reply) -> String;
+
+    /// What to print for no opinion. Never an `allow`, which would skip the user's own prompt.
+    fn silence(&self) -> &'static str {
+        "{}"
+    }
+
+    /// The turns in a transcript file, or in its tail, whose first line may be cut.
+    fn turns(&self, _transcript: &str) -> Vec<Turn> {
+        Vec::new()
+    }
+
+    /// The harness with its tools and hooks off, to extract observations. It runs in an empty folder.
+    fn observer(&self) -> Option<Headless> {
+        None
+    }
+
+    /// The harness as a dispatched agent in the work tree.
+    fn dispatcher(&self, _permit: &Permit) -> Option<Headless> {
+        None
+    }
+}

@@ -1,0 +1,106 @@
+//! Runs a harness with no user at it.
+
+use std::io::{Read, Write};
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::sync::mpsc;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use miette::Result;
+
+use crate::os::files::IoContext;
+use crate::os::platform;
+
+/// Set for the process that extracts observations. Hooks under it do nothing.
+pub const OBSERVER_VARIABLE: &str = "SNOWBALL_OBSERVER";
+/// Names a dispatched process. Hooks under it treat its session as a subagent's.
+pub const SUBAGENT_VARIABLE: &str = "SNOWBALL_SUBAGENT";
+
+/// The most that is kept of each output stream.
+const MAX_OUTPUT_BYTES: u64 = 4 * 1024 * 1024;
+
+/// A command that answers one prompt, as plain text on stdout, and ends.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Headless {
+    pub program: String,
+    pub arguments: Vec<String>,
+    pub environment: Vec<(String, String)>,
+    /// The prompt is the last argument, for a program that does not read stdin.
+    pub prompt_as_argument: bool,
+}
+
+/// What a dispatched agent may do.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Permit {
+    pub model: Option<String>,
+    /// Among `read`, `search`, `edit`, `write` and `shell`, or the harness's own names. Empty for all.
+    pub tools: Vec<String>,
+    pub read_only: bool,
+    /// Paths of extensions or plugins to load, where the harness has them.
+    pub extensions: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Ran {
+    /// `None` if it ran out of time and was ended.
+    pub succeeded: Option<bool>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Headless {
+    pub fn new(program: &str, arguments: &[&str]) -> Self {
+        let arguments = arguments.iter().map(|&argument| argument.to_owned()).collect();
+        Self { program: program.to_owned(), arguments, ..Self::default() }
+    }
+
+    #[must_use]
+    pub fn with_variable(mut self, name: &str, value: &str) -> Self {
+        self.environment.push((name.to_owned(), value.to_owned()));
+        self
+    }
+
+    /// Runs it in `folder`. Past `patience`, it is ended with all that it started.
+    pub fn run(&self, prompt: &str, folder: &Path, patience: Duration) -> Result<Ran> {
+        let program = Path::new(&self.program);
+        let mut command = Command::new(program);
+        command.args(&self.arguments).envs(self.environment.iter().cloned()).current_dir(folder);
+        command.args(self.prompt_as_argument.then_some(prompt));
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = platform::isolate(&mut command).spawn().doing("run", program)?;
+
+        let mut stdin = child.stdin.take().expect("stdin is piped");
+        let input = if self.prompt_as_argument { String::new() } else { prompt.to_owned() };
+        thread::spawn(move || stdin.write_all(input.as_bytes()));
+        let stdout = collect(child.stdout.take().expect("stdout is piped"));
+        let stderr = collect(child.stderr.take().expect("stderr is piped"));
+
+        let began = Instant::now();
+        let succeeded = loop {
+            match child.try_wait().doing("wait for", program)? {
+                Some(status) => break Some(status.success()),
+                None if began.elapsed() >= patience => break None,
+                None => thread::sleep(Duration::from_millis(10)),
+            }
+        };
+        // Even after a clean exit, a leftover child could hold the pipes open.
+        platform::kill_tree(&mut child);
+        let text = |stream: mpsc::Receiver<Vec<u8>>| {
+            let bytes = stream.recv_timeout(Duration::from_secs(2)).unwrap_or_default();
+            String::from_utf8_lossy(&bytes).into_owned()
+        };
+        Ok(Ran { succeeded, stdout: text(stdout), stderr: text(stderr) })
+    }
+}
+
+fn collect(mut stream: impl Read + Send + 'static) -> mpsc::Receiver<Vec<u8>> {
+    let (sender, receiver) = mpsc::channel();
+    thread::spawn(move || {
+        let mut bytes = Vec::new();
+        let _ = stream.by_ref().take(MAX_OUTPUT_BYTES).read_to_end(&mut bytes);
+        let _ = std::io::copy(&mut stream, &mut std::io::sink());
+        sender.send(bytes)
+    });
+    receiver
+}

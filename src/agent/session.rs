@@ -1,0 +1,123 @@
+//! What is remembered from one hook of a session to the next: a small file, locked while in use.
+
+use std::collections::BTreeMap;
+use std::io::{Read, Seek, Write};
+use std::ops::{Deref, DerefMut};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use miette::Result;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::os::files::{self, IoContext, Lock};
+
+/// Sessions untouched for this long are removed.
+const LIFETIME: Duration = Duration::from_secs(30 * 24 * 3600);
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct State {
+    pub id: String,
+    /// The name of the harness that runs it.
+    pub harness: String,
+    pub work_dir: PathBuf,
+    /// By subagent; the main conversation has the empty name.
+    pub contexts: BTreeMap<String, Context>,
+    /// The workflow monitor's.
+    pub workflow: serde_json::Value,
+}
+
+/// What one model's context window has been given.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Context {
+    /// Text that the harness could not take when it was ready.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub held: String,
+}
+
+/// A session's state, which no other process can use until this is dropped.
+pub struct Session {
+    state: State,
+    path: PathBuf,
+    lock: Lock,
+    stored: Vec<u8>,
+}
+
+impl Session {
+    /// `folder` is the store's. A damaged file counts as a new session.
+    pub fn open(folder: &Path, id: &str, patience: Duration) -> Result<Self> {
+        let path = file(folder, id, "json");
+        let lock = Lock::acquire(&path, patience)?;
+        let mut stored = Vec::new();
+        lock.file().read_to_end(&mut stored).doing("read", &path)?;
+        let mut state: State = serde_json::from_slice(&stored).unwrap_or_default();
+        id.clone_into(&mut state.id);
+        Ok(Self { state, path, lock, stored })
+    }
+
+    /// The session that was last active in this work tree.
+    pub fn latest(folder: &Path, work_dir: &Path, patience: Duration) -> Result<Option<Self>> {
+        let mut paths = files::list(&folder.join("sessions"))?;
+        paths.retain(|path| path.extension().is_some_and(|extension| extension == "json"));
+        paths.sort_by_cached_key(|path| std::cmp::Reverse(modified(path)));
+        for path in paths {
+            let mut bytes = Vec::new();
+            Lock::acquire(&path, patience)?.file().read_to_end(&mut bytes).doing("read", &path)?;
+            let state: State = serde_json::from_slice(&bytes).unwrap_or_default();
+            if state.work_dir == work_dir {
+                return Self::open(folder, &state.id, patience).map(Some);
+            }
+        }
+        Ok(None)
+    }
+
+    /// Writes the state if it changed. In place and unsynced: losing it only repeats some text.
+    pub fn save(&mut self) -> Result<()> {
+        let bytes = serde_json::to_vec(&self.state).map_err(std::io::Error::from);
+        let bytes = bytes.doing("write", &self.path)?;
+        if bytes != self.stored {
+            let mut file = self.lock.file();
+            file.rewind()
+                .and_then(|()| file.write_all(&bytes))
+                .and_then(|()| file.set_len(bytes.len() as u64))
+                .doing("write", &self.path)?;
+            self.stored = bytes;
+        }
+        Ok(())
+    }
+}
+
+impl Deref for Session {
+    type Target = State;
+
+    fn deref(&self) -> &State {
+        &self.state
+    }
+}
+
+impl DerefMut for Session {
+    fn deref_mut(&mut self) -> &mut State {
+        &mut self.state
+    }
+}
+
+/// One of a session's files. The name is a hash, because the id comes from outside.
+pub fn file(folder: &Path, id: &str, extension: &str) -> PathBuf {
+    folder.join("sessions").join(format!("{:016x}.{extension}", xxh3_64(id.as_bytes())))
+}
+
+/// Removes the files of sessions that ended long ago.
+pub fn prune(folder: &Path) -> Result<()> {
+    for path in files::list(&folder.join("sessions"))? {
+        if modified(&path).and_then(|time| time.elapsed().ok()).is_some_and(|age| age > LIFETIME) {
+            files::remove(&path)?;
+        }
+    }
+    Ok(())
+}
+
+fn modified(path: &Path) -> Option<SystemTime> {
+    path.metadata().and_then(|file| file.modified()).ok()
+}
