@@ -1,1 +1,4 @@
+pub mod block;
+mod report;
 
+pub use report::{Finding, Outcome, Report};
