@@ -1,3 +1,4 @@
+pub mod shell;
 pub mod skills;
 
 pub mod event;
