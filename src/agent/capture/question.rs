@@ -1,0 +1,127 @@
+//! An answered question as a decision.
+
+use super::process::is_about_process;
+use super::wording::Wording;
+use super::{Captured, distinctive_terms};
+use crate::agent::event::{Choice, Question};
+use crate::model::text::{one_line, shorten};
+use crate::model::{Mechanism, Record, Rejected};
+
+/// Free text that chooses nothing.
+const EVASIONS: &str = "no preference|you decide|you choose|you pick|your call|up to you|whatever|\
+    either|any|skip|idk|i don know|don know|not sure|don care|i|really|is fine|dunno|hmm|n a";
+
+pub fn capture(question: &Question) -> Option<Captured> {
+    let offered = |answer: &str| question.options.iter().find(|o| label(&o.label) == label(answer));
+    let chooses = |answer: &&String| {
+        let evades = answer.trim_end().ends_with(['?', '？'])
+            || (answer.is_ascii() && Wording::of(answer).is_only(&[EVASIONS]));
+        offered(answer).is_some() || !evades
+    };
+    let answers: Vec<_> = question.answer.iter().filter(chooses).collect();
+    if answers.is_empty() {
+        return None;
+    }
+    let (chosen, free): (Vec<_>, Vec<_>) = answers.iter().partition(|a| offered(a).is_some());
+    let chosen: Vec<&Choice> = chosen.into_iter().filter_map(|a: &&String| offered(a)).collect();
+    let free = free.into_iter().map(|text: &&String| text.as_str()).collect::<Vec<_>>().join(", ");
+    let said = answers.iter().map(|answer| label(answer)).collect::<Vec<_>>().join(", ");
+
+    let mut reasons: Vec<&str> = chosen.iter().map(|choice| choice.description.as_str()).collect();
+    reasons.extend((said.len() > 120).then_some(free.as_str()));
+    reasons.push(&question.note);
+    reasons.retain(|reason| !reason.trim().is_empty());
+
+    // "SQLite, but in WAL mode" does not reject SQLite.
+    let free_wording = Wording::of(&free);
+    let lost = question.options.iter().filter(|option| {
+        let name = Wording::of(label(&option.label));
+        !chosen.contains(option) && !free_wording.includes(&name) && !name.is_only(&["other"])
+    });
+    let rejected = lost.map(|option| Rejected {
+        option: label(&option.label).to_owned(),
+        reason: match shorten(option.description.trim(), 1000).as_ref() {
+            "" => "not chosen".to_owned(),
+            description => format!("not chosen; offered as: {description}"),
+        },
+    });
+
+    let record = Record {
+        why: reasons.join("\n"),
+        context: question.text.clone(),
+        rejected: rejected.collect(),
+        ..Record::new(title(question, &said), Mechanism::Question)
+    };
+    let labels: Vec<_> = question.options.iter().map(|option| label(&option.label)).collect();
+    let process = is_about_process(&question.text, &labels);
+    // Words that the losing options share tell nothing of the choice.
+    let shared = distinctive_terms(
+        &record.rejected.iter().map(|r| format!("{} ", r.option)).collect::<String>(),
+    );
+    let mut terms = distinctive_terms(&said);
+    terms.retain(|term| !shared.contains(term));
+    Some(Captured { record, process, terms })
+}
+
+/// The same for a question that is asked again with the same options.
+pub fn identity(question: &Question) -> String {
+    let labels = question.options.iter().map(|option| label(&option.label));
+    std::iter::once(question.text.as_str()).chain(labels).collect::<Vec<_>>().join("\n")
+}
+
+fn label(text: &str) -> &str {
+    let marks = ["(Recommended)", "(recommended)"];
+    let text = text.trim();
+    marks.iter().find_map(|mark| text.strip_suffix(mark)).unwrap_or(text).trim_end()
+}
+
+fn title(question: &Question, said: &str) -> String {
+    // Redacted before it is cut: half a secret would not be recognised.
+    let brief =
+        |text: &str| shorten(&one_line(&crate::model::redact::redact(text)), 120).into_owned();
+    let needs_the_question = Wording::of(said).opens_with("yes|no|both|neither|none|all");
+    match (brief(&question.header), brief(&question.text)) {
+        (header, text) if header.is_empty() || needs_the_question => {
+            format!("{text} {}", brief(said))
+        }
+        (header, _) => format!("{header}: {}", brief(said)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn answered(answer: &[&str]) -> Option<(String, Vec<String>)> {
+        let choice = |label: &str| Choice { label: label.to_owned(), description: String::new() };
+        let question = Question {
+            text: "Which queue?".to_owned(),
+            header: "Queue".to_owned(),
+            options: ["NATS (Recommended)", "Kafka", "SQS"].map(choice).into(),
+            answer: answer.iter().map(|&text| text.to_owned()).collect(),
+            note: String::new(),
+        };
+        let record = capture(&question)?.record;
+        Some((record.title, record.rejected.into_iter().map(|lost| lost.option).collect()))
+    }
+
+    #[test]
+    fn the_title_says_what_won_and_the_rest_lost() {
+        for (answer, title, lost) in [
+            (&["NATS (Recommended)"][..], "Queue: NATS", "Kafka SQS"),
+            (&["Kafka", "SQS"], "Queue: Kafka, SQS", "NATS"),
+            (&["Kafka, with one partition"], "Queue: Kafka, with one partition", "NATS SQS"),
+            (&["None, use a table"], "Which queue? None, use a table", "NATS Kafka SQS"),
+        ] {
+            let (found, rejected) = answered(answer).unwrap();
+            assert_eq!((found.as_str(), rejected.join(" ").as_str()), (title, lost));
+        }
+    }
+
+    #[test]
+    fn an_answer_that_chooses_nothing_is_no_decision() {
+        for answer in [&[][..], &["What is NATS?"], &["I don't know"], &["you decide"], &[" "]] {
+            assert_eq!(answered(answer), None, "{answer:?}");
+        }
+    }
+}

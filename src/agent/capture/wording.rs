@@ -1,0 +1,77 @@
+//! Looks for phrases in what people and agents say. English only.
+
+use crate::model::terms;
+
+/// A text as lower-cased words. Contractions lose their endings: "let's" is "let".
+pub struct Wording(String);
+
+impl Wording {
+    pub fn of(text: &str) -> Self {
+        Self(format!(" {} ", terms::words(text).join(" ")))
+    }
+
+    /// Whether it holds one of the phrases, which are separated by bars.
+    pub fn has(&self, phrases: &str) -> bool {
+        phrases.split('|').any(|phrase| self.0.contains(&format!(" {phrase} ")))
+    }
+
+    pub fn opens_with(&self, phrases: &str) -> bool {
+        phrases.split('|').any(|phrase| self.0.starts_with(&format!(" {phrase} ")))
+    }
+
+    /// Whether it consists of such phrases and nothing else.
+    pub fn is_only(&self, lists: &[&str]) -> bool {
+        let mut rest = self.0.trim_start();
+        while !rest.is_empty() {
+            let phrases = lists.iter().flat_map(|list| list.split('|'));
+            let after = phrases.filter_map(|phrase| rest.strip_prefix(phrase)?.strip_prefix(' '));
+            match after.min_by_key(|after| after.len()) {
+                Some(after) => rest = after,
+                None => return false,
+            }
+        }
+        true
+    }
+
+    pub fn includes(&self, other: &Self) -> bool {
+        !other.0.trim().is_empty() && self.0.contains(&other.0)
+    }
+}
+
+/// The sentences of plain text, in which each block has its own line.
+pub fn sentences(text: &str) -> Vec<&str> {
+    let mut found = Vec::new();
+    for line in text.lines() {
+        let mut start = 0;
+        for (at, _) in line.match_indices(['.', '?', '!']) {
+            let shortened = ["e.g", "i.e", " vs", "etc"].iter().any(|s| line[..at].ends_with(s));
+            if line[at + 1..].starts_with(' ') && !shortened {
+                found.push(line[start..=at].trim());
+                start = at + 1;
+            }
+        }
+        found.push(line[start..].trim());
+    }
+    found.retain(|sentence| sentence.contains(char::is_alphanumeric));
+    found
+}
+
+/// The text before and after the first of the markers, which are lower-case ASCII.
+pub fn split_at<'a>(text: &'a str, markers: &[&str]) -> Option<(&'a str, &'a str)> {
+    let lower = text.to_ascii_lowercase();
+    let places = markers.iter().filter_map(|marker| Some((lower.find(marker)?, marker.len())));
+    let (at, length) = places.min_by_key(|&(at, length)| (at, usize::MAX - length))?;
+    Some((&text[..at], &text[at + length..]))
+}
+
+/// A clause made to stand alone.
+pub fn capitalized(clause: &str) -> String {
+    let clause = clause.trim_matches([' ', ',', ':', ';', '.', '?', '!', '—', '-']);
+    let first_word = clause.split(' ').next().unwrap_or_default();
+    let mut text = clause.to_owned();
+    // An identifier keeps its spelling.
+    if !clause.is_empty() && first_word.bytes().all(|byte| byte.is_ascii_lowercase()) {
+        text[..1].make_ascii_uppercase();
+    }
+    text
+}

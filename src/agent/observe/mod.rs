@@ -1,0 +1,2 @@
+//! Observations
+mod extraction;
