@@ -1,0 +1,8 @@
+if command -v git-snowball >/dev/null 2>&1; then
+	snowball_input=$(cat && echo .)
+	printf %s "${snowball_input%.}" | git-snowball hook git post-rewrite "$@" || :
+	# The rest of this file gets the same input.
+	[ "$snowball_input" = . ] || exec <<-EOF
+		${snowball_input%?.}
+	EOF
+fi
