@@ -1,13 +1,17 @@
 //! The command line. Each command has a file, with its help beside its arguments.
 
+pub mod git_hook;
+mod progress;
 mod ui;
+mod view;
+mod wording;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 use miette::Result;
 
-pub use ui::{Role, Ui};
+pub use ui::{Role, Ui, current_folder};
 
 /// Remember why: decisions attached to commits, recalled from the lines they explain
 #[derive(Parser)]
@@ -41,8 +45,21 @@ commands! {
     // Setting up
 
     // Recording
+    record => Record,
+    edit => Edit,
+    retire => Retire,
+    attach => Attach,
+    detach => Detach,
+    forget => Forget,
 
     // Recalling
+    why => Why,
+    blame => Blame,
+    recall => Recall,
+    search => Search,
+    status => Status,
+    log => Log,
+    show => Show,
 
     // Checking
 
@@ -51,6 +68,9 @@ commands! {
     // Reviewing
 
     // Sharing
+    sync => Sync,
+    export => Export,
+    import => Import,
 
     // The method
 

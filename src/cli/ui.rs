@@ -2,13 +2,20 @@
 
 use std::fmt::Display;
 use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
-use std::process::{Child, ExitCode};
+use std::path::{Path, PathBuf};
+use std::process::{Child, ExitCode, Stdio};
 
 use anstyle::{AnsiColor, Style};
 use miette::{GraphicalReportHandler, GraphicalTheme, Report, Result, miette};
 use serde::Serialize;
 
-use crate::model::text::printable;
+use super::progress::Progress;
+use crate::attach::{self, Attached};
+use crate::git::Repo;
+use crate::model::text::{printable, shorten};
+use crate::os::files::IoContext;
+use crate::os::platform;
+use crate::store::Store;
 
 /// What a piece of text is, which decides its colour.
 #[derive(Clone, Copy)]
@@ -38,6 +45,63 @@ impl Default for Ui {
 }
 
 impl Ui {
+    /// Opens the repository of the current folder, and follows its settings for colour.
+    pub fn open_store(&mut self) -> Result<Store> {
+        let store = Store::open(&current_folder()?)?;
+        let setting = store.git.config("color.snowball").or_else(|| store.git.config("color.ui"));
+        self.colour = match setting.map(|value| value.to_ascii_lowercase()).as_deref() {
+            Some("always") => true,
+            Some("never" | "false" | "no" | "off" | "0") => false,
+            _ => anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never,
+        };
+        Ok(store)
+    }
+
+    /// As [`Ui::open_store`], brought up to date for reading.
+    pub fn settled_store(&mut self) -> Result<Store> {
+        let store = self.open_store()?;
+        let spinner = Progress::new("Catching up");
+        let settled = attach::settle(&store);
+        drop(spinner);
+        self.attached(&settled?.attached);
+        Ok(store)
+    }
+
+    /// Says which records found their commit, so that nothing is published unseen.
+    pub fn attached(&mut self, attached: &[Attached]) {
+        for on_commit in attached.chunk_by(|a, b| a.commit == b.commit) {
+            let titles: Vec<_> =
+                on_commit.iter().map(|one| format!("\"{}\"", shorten(&one.title, 80))).collect();
+            self.remark(format!(
+                "snowball: attached {} to {}",
+                titles.join(", "),
+                on_commit[0].commit.short()
+            ));
+        }
+    }
+
+    /// Sends the data that follows through git's pager, if a person is reading.
+    pub fn page(&mut self, repo: &Repo) {
+        let Some(line) = io::stdout().is_terminal().then(|| repo.pager()).flatten() else { return };
+        let mut command = platform::shell(&line);
+        for (name, value) in [("LESS", "FRX"), ("LV", "-c")]
+            .into_iter()
+            .filter(|(name, _)| std::env::var_os(name).is_none())
+        {
+            command.env(name, value);
+        }
+        // Like git, do without the default pager where it is not installed.
+        let is_missing = line == "less"
+            && !platform::shell("command -v less")
+                .output()
+                .is_ok_and(|found| found.status.success());
+        if !is_missing && let Ok(mut pager) = command.stdin(Stdio::piped()).spawn() {
+            self.flush();
+            self.out = BufWriter::new(Box::new(pager.stdin.take().expect("stdin is piped")));
+            self.pager = Some(pager);
+        }
+    }
+
     /// The text, printable and in the role's colour.
     pub fn paint(&self, role: Role, text: impl Display) -> String {
         let colour = |colour: AnsiColor| colour.on_default();
@@ -96,6 +160,10 @@ impl Ui {
             ExitCode::FAILURE
         })
     }
+}
+
+pub fn current_folder() -> Result<PathBuf> {
+    std::env::current_dir().doing("find", Path::new("the current folder"))
 }
 
 fn diagnostic(error: &Report) -> String {

@@ -1,1 +1,189 @@
+//! The only module that names gix or runs git.
+//!
+//! gix does what is on a hot path. The git program does the network, and whatever gix lacks.
 
+mod diff;
+mod objects;
+mod paths;
+mod program;
+mod refs;
+mod remote;
+pub mod settings;
+mod walk;
+mod write;
+
+use std::cell::{OnceCell, RefCell};
+use std::path::{Path, PathBuf};
+
+use foldhash::HashMap;
+use miette::{Diagnostic, Result};
+use thiserror::Error;
+
+pub use diff::TreeChange;
+pub use objects::{Commit, TreeEntry};
+pub use refs::{Move, MoveKind};
+pub use remote::{Manner, Pushed, RefUpdate};
+pub use walk::Difference;
+pub use write::Batch;
+
+use crate::model::Oid;
+
+#[derive(Debug, Error, Diagnostic)]
+pub enum GitError {
+    #[error("{} is not in a git repository", folder.display())]
+    #[diagnostic(help("run this inside a repository, or make one with `git init`"))]
+    NoRepository { folder: PathBuf, source: gix::Error },
+    #[error("this repository has no work tree")]
+    #[diagnostic(help("run this in a checkout"))]
+    Bare,
+    #[error("{0:?} names no commit")]
+    #[diagnostic(help("give a branch, a tag or a commit id; `git log --oneline` lists some"))]
+    UnknownRevision(String),
+    #[error("object {0} is missing from the repository")]
+    #[diagnostic(help("`git fetch` may bring it, and `git fsck` checks for damage"))]
+    Missing(Oid),
+    #[error("cannot run git")]
+    #[diagnostic(help("install git, and put it on PATH"))]
+    NoProgram(#[source] std::io::Error),
+    #[error("`git {command}` failed: {said}")]
+    Failed { command: String, said: String },
+    #[error("the remote did not answer in time")]
+    TimedOut,
+    #[error("cannot read or write the repository")]
+    #[diagnostic(help("check the disk's free space and permissions, then `git fsck`"))]
+    Library(#[source] Box<dyn std::error::Error + Send + Sync>),
+}
+
+/// Turns an error of gix into ours.
+trait OrGit<T> {
+    fn or_git(self) -> Result<T>;
+}
+
+impl<T, E: Into<Box<dyn std::error::Error + Send + Sync>>> OrGit<T> for Result<T, E> {
+    fn or_git(self) -> Result<T> {
+        self.map_err(|error| GitError::Library(error.into()).into())
+    }
+}
+
+fn to_gix(id: Oid) -> gix::ObjectId {
+    gix::ObjectId::from_bytes_or_panic(id.as_bytes())
+}
+
+fn from_gix(id: &gix::oid) -> Oid {
+    Oid::from_bytes(id.as_bytes()).expect("git's hashes have 20 or 32 bytes")
+}
+
+#[derive(Clone)]
+pub struct Repo {
+    gix: gix::Repository,
+    work_dir: Option<PathBuf>,
+    git_dir: PathBuf,
+    common_dir: PathBuf,
+    /// gix cannot read these refs, so the git program does.
+    reftable: bool,
+    boundary: OnceCell<Vec<Oid>>,
+    /// The remote that a partial clone gets missing objects from.
+    promisor: OnceCell<Option<String>>,
+    ticks: RefCell<HashMap<Oid, u32>>,
+}
+
+impl Repo {
+    /// Opens the repository that git would use in `folder`.
+    pub fn discover(folder: &Path) -> Result<Self> {
+        let options =
+            |options: gix::open::Options, _| options.bail_if_untrusted(true).lossy_config(true);
+        let found = gix::ThreadSafeRepository::discover_with_environment_overrides_opts(
+            folder,
+            gix::discover::upwards::Options {
+                match_ceiling_dir_or_error: false,
+                ..Default::default()
+            },
+            options,
+        );
+        let folder = paths::absolute(folder);
+        let gix =
+            found.map_err(|source| GitError::NoRepository { folder, source })?.to_thread_local();
+        let storage = gix.config_snapshot().string("extensions.refStorage");
+        Ok(Self {
+            work_dir: gix.workdir().map(paths::absolute),
+            git_dir: paths::absolute(gix.git_dir()),
+            common_dir: paths::absolute(gix.common_dir()),
+            reftable: storage.is_some_and(|name| name != "files"),
+            boundary: OnceCell::new(),
+            promisor: OnceCell::new(),
+            ticks: RefCell::default(),
+            gix,
+        })
+    }
+
+    pub fn work_dir(&self) -> Result<&Path> {
+        Ok(self.work_dir.as_deref().ok_or(GitError::Bare)?)
+    }
+
+    /// This worktree's own git folder.
+    pub fn git_dir(&self) -> &Path {
+        &self.git_dir
+    }
+
+    /// The git folder that all worktrees share.
+    pub fn common_dir(&self) -> &Path {
+        &self.common_dir
+    }
+
+    /// A config value, as it was when the repository was opened.
+    pub fn config(&self, key: &str) -> Option<String> {
+        self.gix.config_snapshot().string(key).map(|value| value.to_string())
+    }
+
+    pub fn config_bool(&self, key: &str) -> Option<bool> {
+        self.gix.config_snapshot().boolean(key)
+    }
+
+    /// Every value of a key that may repeat.
+    pub fn config_all(&self, key: &str) -> Vec<String> {
+        let values = self.gix.config_snapshot().plumbing().strings(key).unwrap_or_default();
+        values.iter().map(ToString::to_string).collect()
+    }
+
+    /// The name that git would put on a commit.
+    pub fn user_name(&self) -> Option<String> {
+        self.gix.author()?.ok().map(|author| author.name.to_string())
+    }
+
+    /// Runs `work` on each item, on all cores when there are enough items, keeping their order.
+    pub fn in_parallel<T: Sync, R: Send>(
+        &self,
+        items: &[T],
+        work: impl Fn(&Self, &T) -> Result<R> + Sync,
+    ) -> Result<Vec<R>> {
+        const WORTH_A_THREAD: usize = 12;
+        const DELTA_CACHE_BYTES: usize = 48 << 20;
+        if items.len() < WORTH_A_THREAD {
+            return items.iter().map(|item| work(self, item)).collect();
+        }
+        let threads = std::thread::available_parallelism().map_or(1, usize::from).min(8);
+        // Neighbours in history share delta bases, so each thread takes them in runs.
+        let chunks = items.chunks((items.len() / (threads * 4)).clamp(4, 256));
+        let queue = std::sync::Mutex::new(chunks.enumerate());
+        let next = || queue.lock().expect("taking a chunk cannot panic").next();
+        let drain = |mut repo: Self| -> Result<Vec<(usize, Vec<R>)>> {
+            repo.gix.objects.set_pack_cache(|| {
+                Box::new(gix::odb::pack::cache::lru::MemoryCappedHashmap::new(DELTA_CACHE_BYTES))
+            });
+            let run =
+                |chunk: &[T]| chunk.iter().map(|item| work(&repo, item)).collect::<Result<_>>();
+            std::iter::from_fn(next).map(|(number, chunk)| Ok((number, run(chunk)?))).collect()
+        };
+        let mut done = std::thread::scope(|scope| -> Result<_> {
+            let spawn = |repo| scope.spawn(|| drain(repo));
+            let others: Vec<_> = (1..threads).map(|_| spawn(self.clone())).collect();
+            let mut done = drain(self.clone())?;
+            for other in others {
+                done.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
+            }
+            Ok(done)
+        })?;
+        done.sort_by_key(|(number, _)| *number);
+        Ok(done.into_iter().flat_map(|(_, results)| results).collect())
+    }
+}

@@ -102,6 +102,14 @@ impl Prints {
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        self.iter().flat_map(|print| print.0.to_le_bytes()).collect()
+    }
+
+    pub fn from_bytes(bytes: &[u8]) -> Self {
+        Self(bytes.as_chunks().0.iter().map(|&word| Print(u32::from_le_bytes(word))).collect())
+    }
 }
 
 impl std::ops::Deref for Prints {
@@ -120,17 +128,13 @@ impl From<&[Print]> for Prints {
 
 impl Serialize for Prints {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let bytes: Vec<u8> = self.iter().flat_map(|print| print.0.to_le_bytes()).collect();
-        serializer.serialize_str(&BASE64.encode(bytes))
+        serializer.serialize_str(&BASE64.encode(self.to_bytes()))
     }
 }
 
 impl<'de> Deserialize<'de> for Prints {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let bytes = BASE64.decode(String::deserialize(deserializer)?).map_err(de::Error::custom)?;
-        let (words, []) = bytes.as_chunks() else {
-            return Err(de::Error::custom("fingerprints take four bytes each"));
-        };
-        Ok(Self(words.iter().map(|&word| Print(u32::from_le_bytes(word))).collect()))
+        Ok(Self::from_bytes(&bytes))
     }
 }

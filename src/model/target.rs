@@ -56,7 +56,27 @@ pub struct Target {
     pub lines: Option<LineRange>,
 }
 
+#[derive(Debug, thiserror::Error, miette::Diagnostic)]
+#[error("{target} names no lines of a file that has {}", super::text::count(*length, "line"))]
+#[diagnostic(help("lines count from 1, and a range gives its first line first"))]
+pub struct NoSuchLines {
+    target: Target,
+    length: usize,
+}
+
 impl Target {
+    /// Checks the lines against a file of `length` lines.
+    pub fn check_lines(&self, length: usize) -> Result<(), NoSuchLines> {
+        match self.lines {
+            Some(LineRange { start, end })
+                if start == 0 || start > end || end as usize > length =>
+            {
+                Err(NoSuchLines { target: self.clone(), length })
+            }
+            _ => Ok(()),
+        }
+    }
+
     pub fn whole(path: impl Into<String>) -> Self {
         Self { path: path.into(), lines: None }
     }

@@ -2,7 +2,8 @@
 
 use std::io;
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
 
 /// Makes the names in a folder durable. Windows does that with the file itself.
 pub fn sync_folder(folder: &Path) -> io::Result<()> {
@@ -10,6 +11,16 @@ pub fn sync_folder(folder: &Path) -> io::Result<()> {
         std::fs::File::open(folder)?.sync_all()?;
     }
     Ok(())
+}
+
+/// Makes a file that a library wrote durable, along with its name.
+pub fn sync_file_and_name(path: &Path) -> io::Result<()> {
+    // Windows flushes only through a handle that may write, which git's read-only objects refuse.
+    match std::fs::File::options().read(true).write(cfg!(windows)).open(path) {
+        Err(error) if cfg!(windows) && error.kind() == io::ErrorKind::PermissionDenied => {}
+        file => file?.sync_all()?,
+    }
+    path.parent().map_or(Ok(()), sync_folder)
 }
 
 /// Lets the file be run as a program.
@@ -66,6 +77,21 @@ pub fn kill_tree(child: &mut Child) {
     let _ = Command::new("taskkill").args(["/F", "/T", "/PID", &child.id().to_string()]).output();
     let _ = child.kill();
     let _ = child.wait();
+}
+
+/// Waits for a child started under [`isolate`]. At the deadline it is ended, and `None` returned.
+pub fn wait_until(child: &mut Child, deadline: Instant) -> io::Result<Option<ExitStatus>> {
+    let began = Instant::now();
+    while Instant::now() < deadline {
+        if let Some(status) = child.try_wait()? {
+            return Ok(Some(status));
+        }
+        std::thread::sleep(
+            (began.elapsed() / 20).clamp(Duration::from_millis(1), Duration::from_millis(50)),
+        );
+    }
+    kill_tree(child);
+    Ok(None)
 }
 
 /// Runs this program again with `args`, outliving the caller and holding none of its pipes.

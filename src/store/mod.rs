@@ -1,1 +1,137 @@
+//! Where decisions are kept: the ledger and notes in refs, pending records in files, and a
+//! disposable cache. `docs/storage.md` describes the formats.
 
+mod cache;
+mod index;
+mod ledger;
+mod memo;
+mod notes;
+mod pending;
+mod query;
+mod view;
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::rc::{Rc, Weak};
+use std::time::Duration;
+
+use miette::{Diagnostic, Result};
+use thiserror::Error;
+
+pub use cache::Cache;
+pub use index::Holder;
+pub use ledger::{LEDGER_REF, Problem, is_erased, shared_ref, tracking_ref};
+pub use memo::{Examined, Memos};
+pub use notes::{NOTES_ALIAS, NOTES_REF};
+pub use pending::{Pending, Wish};
+pub use query::{AnchorRef, Ends, LinkRef, Sought};
+pub use view::View;
+
+use crate::git::Repo;
+use crate::model::redact::redact;
+use crate::model::text::{one_line, shorten};
+use crate::model::{Id, Record};
+use crate::os::files::Lock;
+
+#[derive(Debug, Error, Diagnostic)]
+pub enum StoreError {
+    #[error("no decision has an id that starts with {0:?}")]
+    #[diagnostic(help("`git snowball log` and `git snowball status` list the ids"))]
+    Unknown(String),
+    #[error("more than one decision has an id that starts with {0:?}")]
+    #[diagnostic(help("give more of the id"))]
+    Ambiguous(String),
+    #[error("cannot use the cache")]
+    #[diagnostic(help("run the command again; `git snowball doctor --fix` rebuilds the cache"))]
+    Cache(#[source] Box<dyn std::error::Error + Send + Sync>),
+}
+
+pub struct Store {
+    pub git: Repo,
+    cache: OnceCell<Cache>,
+    /// Whether the cache has been brought in step with the ledger.
+    indexed: Cell<bool>,
+    lock: RefCell<Weak<Lock>>,
+}
+
+impl Store {
+    /// Opens the repository that git would use in `folder`. Nothing else is read until needed.
+    pub fn open(folder: &Path) -> Result<Self> {
+        let git = Repo::discover(folder)?;
+        Ok(Self {
+            git,
+            cache: OnceCell::new(),
+            indexed: Cell::new(false),
+            lock: RefCell::default(),
+        })
+    }
+
+    pub fn folder(&self) -> PathBuf {
+        self.git.common_dir().join("snowball")
+    }
+
+    /// The lock that every writer holds. Its holder may take it again.
+    pub fn lock(&self) -> Result<Rc<Lock>> {
+        self.lock_within(Duration::from_secs(120))
+    }
+
+    fn lock_within(&self, patience: Duration) -> Result<Rc<Lock>> {
+        if let Some(held) = self.lock.borrow().upgrade() {
+            return Ok(held);
+        }
+        let lock = Rc::new(Lock::acquire(&self.folder().join("lock"), patience)?);
+        self.lock.replace(Rc::downgrade(&lock));
+        Ok(lock)
+    }
+
+    /// Notes a failure that there is no one to tell. The log keeps its latest part only.
+    pub fn log(&self, text: impl std::fmt::Display) {
+        const MAX_BYTES: u64 = 256 * 1024;
+        let path = self.folder().join("log");
+        if path.metadata().is_ok_and(|log| log.len() > MAX_BYTES) {
+            let _ = std::fs::rename(&path, path.with_extension("old"));
+        }
+        let _ = std::fs::create_dir_all(self.folder());
+        if let Ok(mut log) = std::fs::File::options().create(true).append(true).open(path) {
+            let text = one_line(&redact(&format!("{text:#}")));
+            let line =
+                format!("{} {}\n", chrono::Utc::now().format("%FT%TZ"), shorten(&text, 2000));
+            let _ = log.write_all(line.as_bytes());
+        }
+    }
+
+    /// A record as its author wrote it, wherever it is kept.
+    pub fn record(&self, id: Id) -> Result<Option<Record>> {
+        if let Some((_, record)) = self.cache()?.records(id)?.into_iter().next() {
+            return Ok(Some(record));
+        }
+        Ok(self
+            .pending()?
+            .into_iter()
+            .find(|pending| pending.id == id)
+            .map(|pending| pending.record))
+    }
+
+    /// The one record whose id starts with `prefix`.
+    pub fn resolve(&self, prefix: &str) -> Result<Id> {
+        let start = prefix.trim().to_ascii_lowercase();
+        let mut ids = self.cache()?.ids_starting(&start)?;
+        let pending = self.pending()?.into_iter().map(|pending| pending.id);
+        ids.extend(pending.filter(|id| !start.is_empty() && id.to_string().starts_with(&start)));
+        ids.sort();
+        ids.dedup();
+        match ids[..] {
+            [id] => Ok(id),
+            [] => Err(StoreError::Unknown(prefix.to_owned()).into()),
+            _ => Err(StoreError::Ambiguous(prefix.to_owned()).into()),
+        }
+    }
+
+    /// The record that was captured or imported under a source key.
+    pub fn by_key(&self, key: Id) -> Result<Option<Id>> {
+        let pending =
+            self.pending()?.into_iter().find(|pending| pending.record.source.key == Some(key));
+        pending.map_or_else(|| self.cache()?.by_key(key), |pending| Ok(Some(pending.id)))
+    }
+}

@@ -1,0 +1,183 @@
+//! Carries links whose commits are not in a history to the commits that hold their change.
+//!
+//! This is the one mechanism for every kind of rewrite. This file picks the pairs of a link and
+//! a commit that have not been examined before, and [`Judge`] decides each.
+
+use foldhash::HashSet;
+use miette::Result;
+
+use super::evidence::Judge;
+use super::orphans::{Candidates, Orphans, is_orphan};
+use super::subject::Subject;
+use super::{Hints, branches};
+use crate::git::{Difference, Repo};
+use crate::model::{Link, Oid};
+use crate::store::{Cache, Examined, Holder, LinkRef, Store, View};
+
+/// Up to this many new commits are looked up in the cache. More are held against a loaded index.
+const FEW: usize = 24;
+/// How long before a commit its rewrite may seem to have been made, by a wrong clock.
+pub(super) const CLOCK_SKEW: i64 = 24 * 60 * 60;
+
+/// Returns how many links were carried into the history of `tip`.
+pub fn to(store: &Store, tip: Oid, hints: &Hints) -> Result<usize> {
+    let cache = store.cache()?;
+    let now = || {
+        Ok::<_, miette::Report>(Examined {
+            tip,
+            links: cache.last_link()?,
+            branches: cache.last_branch()?,
+        })
+    };
+    if hints.rewritten.is_empty() && store.examined_near(tip)? == Some(now()?) {
+        return Ok(0);
+    }
+    let _lock = (!store.is_read_only()?).then(|| store.lock()).transpose()?;
+    let (before, view) = (store.examined_near(tip)?, store.view(Some(tip))?);
+    let mut carried = Vec::new();
+    if view.lacks_any() {
+        let difference = before
+            .map(|before| store.git.difference(&[before.tip], &[tip]))
+            .transpose()?
+            .unwrap_or_default();
+        hold_if_abandoned(store, &difference.lost)?;
+        let mut judge = Judge::new(store, &view, hints)?;
+        cache.reading(|| examine(store, &view, (tip, before), &difference, &mut judge))?;
+        carried = judge.carried;
+    }
+    let count = carried.len();
+    keep(store, carried)?;
+    store.cache()?;
+    store.set_examined(now()?)?;
+    Ok(count)
+}
+
+fn examine(
+    store: &Store,
+    view: &View,
+    (tip, before): (Oid, Option<Examined>),
+    difference: &Difference,
+    judge: &mut Judge<'_>,
+) -> Result<()> {
+    let (repo, cache) = (&store.git, store.cache()?);
+    let mut gained = difference.gained.clone();
+    for &(_, new) in &judge.hints.rewritten {
+        // A post-commit hook examined it before git said what it replaced.
+        if judge.hints.amended && new == tip && !gained.contains(&new) {
+            gained.push(new);
+        }
+    }
+    if gained.len() <= FEW {
+        for &id in gained.iter().rev() {
+            let subject = Subject::read(repo, id)?;
+            judge.examine(&subject, Orphans::near(cache, view, &subject)?.candidates(&subject))?;
+        }
+    } else {
+        scan(store, &unplaced(cache, view, cache.links_after(0)?)?, &gained, judge)?;
+    }
+
+    let mut late = cache.links_after(before.map_or(0, |before| before.links))?;
+    for number in
+        before.iter().flat_map(|before| before.branches + 1..=cache.last_branch().unwrap_or(0))
+    {
+        for commit in cache.branch(number)?.commits {
+            late.extend(cache.links_on(commit)?);
+        }
+    }
+    // A branch that merged its own squash had both, so the two were never compared.
+    if difference
+        .lost
+        .iter()
+        .any(|&id| repo.commit(id).is_ok_and(|commit| commit.parents.len() > 1))
+    {
+        for &commit in &difference.lost {
+            late.extend(cache.links_on(commit)?);
+        }
+    }
+    let mut late = unplaced(cache, view, late)?;
+    late.retain(|link| !judge.carried.iter().any(|carried| carried.record == link.record));
+    let Some(since) = late.iter().map(|link| link.order.0.saturating_sub(CLOCK_SKEW)).min() else {
+        return Ok(());
+    };
+    let (done, mut earlier): (HashSet<_>, _) = (gained.into_iter().collect(), Vec::new());
+    let boundary = repo.shallow_boundary()?;
+    repo.walk_since(&[tip], since, |id, time| {
+        earlier.extend(
+            Some(id).filter(|id| (time >= since || boundary.contains(id)) && !done.contains(id)),
+        );
+        true
+    })?;
+    scan(store, &late, &earlier, judge)
+}
+
+/// The orphans among the links whose record has not been carried into this history yet.
+fn unplaced(cache: &Cache, view: &View, mut links: Vec<LinkRef>) -> Result<Vec<LinkRef>> {
+    links.retain(|link| is_orphan(link, view));
+    links.sort_by_key(|link| link.number);
+    links.dedup_by_key(|link| link.number);
+    let mut unplaced = Vec::new();
+    for link in links {
+        let arrived =
+            |other: &LinkRef| other.holder != Holder::File && view.counts(other) && other.carried;
+        if !cache.links_of(link.record)?.iter().any(arrived) {
+            unplaced.push(link);
+        }
+    }
+    Ok(unplaced)
+}
+
+/// Holds links against many commits, reading only the commits that touch their files.
+fn scan(
+    store: &Store,
+    links: &[LinkRef],
+    newest_first: &[Oid],
+    judge: &mut Judge<'_>,
+) -> Result<()> {
+    const AT_ONCE: usize = 512;
+    if links.is_empty() {
+        return Ok(());
+    }
+    let orphans = Orphans::of(store.cache()?, links)?;
+    let read = |repo: &Repo, &id: &Oid| -> Result<Option<(Subject, Candidates)>> {
+        let commit = repo.commit(id)?;
+        let stamped = orphans.has_stamp_of(&commit);
+        let files =
+            if stamped || commit.parents.len() < 2 { repo.changed_files(id)? } else { Vec::new() };
+        if !stamped && !files.iter().any(|file| orphans.may_be_in(file)) {
+            return Ok(None);
+        }
+        let subject = Subject::new(commit, repo.read_changes_of(id, files)?);
+        let candidates = orphans.candidates(&subject);
+        Ok((!candidates.links.is_empty() || !candidates.branches.is_empty())
+            .then_some((subject, candidates)))
+    };
+    for chunk in newest_first.rchunks(AT_ONCE) {
+        for (subject, candidates) in store.git.in_parallel(chunk, read)?.into_iter().rev().flatten()
+        {
+            judge.examine(&subject, candidates)?;
+        }
+    }
+    Ok(())
+}
+
+/// Sketches commits that a reset or a rebase left behind, in case they come back as one.
+fn hold_if_abandoned(store: &Store, newest_first: &[Oid]) -> Result<()> {
+    let [tip, _, ..] = newest_first else { return Ok(()) };
+    for prefix in ["refs/heads/", "refs/remotes/"] {
+        if store.git.refs_under(prefix)?.iter().any(|(_, id)| id == tip) {
+            return Ok(());
+        }
+    }
+    branches::hold(store, &newest_first.iter().rev().copied().collect::<Vec<_>>())
+}
+
+/// A shallow clone's boundary only seems to add every line, so its links stay out of the ledger.
+fn keep(store: &Store, links: Vec<Link>) -> Result<()> {
+    let (boundary, read_only) = (store.git.shallow_boundary()?, store.is_read_only()?);
+    let (held, stored): (Vec<_>, Vec<_>) =
+        links.into_iter().partition(|link| read_only || boundary.contains(&link.commit));
+    if !held.is_empty() {
+        store.hold_links(held)?;
+    }
+    store.append(&stored.into_iter().map(Into::into).collect::<Vec<_>>())
+}

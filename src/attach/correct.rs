@@ -1,0 +1,187 @@
+//! Corrections by hand: rewording, retiring, attaching and detaching.
+
+use foldhash::HashSet;
+use miette::{Diagnostic, Result};
+use thiserror::Error;
+
+use super::project::{self, Source};
+use super::record::{Place, authored};
+use super::subject::Subject;
+use crate::model::entry::Stored;
+use crate::model::{Anchor, Detach, Entry, Id, Link, Mechanism, Oid, Origin, Record, Sketch};
+use crate::store::{Ends, Holder, Pending, Store, Wish};
+
+#[derive(Debug, Error, Diagnostic)]
+pub enum CorrectionError {
+    #[error("decision {} is known only from its file in docs/snowball/decisions", .0.short())]
+    #[diagnostic(help("edit that file, or run `git snowball sync` to fetch the decision itself"))]
+    OnlyFiled(Id),
+    #[error("decision {} is not attached to commit {}", .0.short(), .1.short())]
+    #[diagnostic(help("`git snowball show {}` lists its commits", .0.short()))]
+    NotAttached(Id, Oid),
+}
+
+fn pending(store: &Store, id: Id) -> Result<Option<Pending>> {
+    Ok(store.pending()?.into_iter().find(|pending| pending.id == id))
+}
+
+/// The links of a record that the ledger has, newest first.
+fn links(store: &Store, id: Id) -> Result<Vec<(Id, Link)>> {
+    let cache = store.cache()?;
+    let mut links = cache.links_of(id)?;
+    links.retain(|link| link.holder == Holder::Ledger);
+    links.sort_by_key(|link| std::cmp::Reverse(link.order));
+    links.into_iter().map(|link| Ok((link.id, cache.link(link.number)?))).collect()
+}
+
+/// Puts a new wording in a record's place, on the same commits and lines. Returns its id.
+pub fn edit(store: &Store, id: Id, wording: Record) -> Result<Id> {
+    let _lock = store.lock()?;
+    let (pending, links) = (pending(store, id)?, links(store, id)?);
+    if pending.is_none() && store.cache()?.ledger_record(id)?.is_none() {
+        return Err(CorrectionError::OnlyFiled(id).into());
+    }
+    let record = wording.rewording(id).cleaned()?;
+    let stored = Stored::from(record.clone());
+    let new = stored.id;
+    if pending.as_ref().is_none_or(|pending| pending.attached) {
+        let copies = links
+            .into_iter()
+            .map(|(_, link)| Link { record: new, overrides: Vec::new(), ..link }.into());
+        let detaches = store.cache()?.detaches(id)?.into_iter().map(|(_, detach)| detach);
+        let linked: Vec<_> = store.cache()?.links_of(id)?.iter().map(|link| link.commit).collect();
+        let detaches = detaches.filter(|detach| !linked.contains(&detach.commit));
+        let detaches =
+            detaches.map(|detach| Entry::Detach(Detach { record: new, ..detach }.into()).into());
+        store.append(&[stored].into_iter().chain(copies).chain(detaches).collect::<Vec<_>>())?;
+        store.render_notes()?;
+    }
+    if let Some(pending) = pending {
+        store.save_pending(&pending.with_record(record))?;
+        store.remove_pending(id)?;
+    }
+    Ok(new)
+}
+
+fn later_wordings(store: &Store, id: Id) -> Result<Vec<Id>> {
+    let stored = store
+        .cache()?
+        .enders(id)?
+        .into_iter()
+        .filter(|&(how, _)| how == Ends::Replaces)
+        .map(|(_, later)| later);
+    let waiting =
+        store.pending()?.into_iter().filter(|pending| pending.record.replaces == Some(id));
+    Ok(stored.chain(waiting.map(|pending| pending.id)).collect())
+}
+
+/// The wording that has taken a record's place, or the record itself.
+pub fn latest_wording(store: &Store, mut id: Id) -> Result<Id> {
+    let mut seen = vec![id];
+    while let Some(later) =
+        later_wordings(store, id)?.into_iter().find(|later| !seen.contains(later))
+    {
+        seen.push(later);
+        id = later;
+    }
+    Ok(id)
+}
+
+/// Every record that holds a decision's text: its wordings, and their retirements, which quote its title.
+pub fn wordings(store: &Store, id: Id) -> Result<Vec<Id>> {
+    let (mut all, mut next) = (indexmap::IndexSet::from([id]), 0);
+    while let Some(&id) = all.get_index(next) {
+        all.extend(later_wordings(store, id)?);
+        all.extend(store.record(id)?.and_then(|record| record.replaces));
+        all.extend(
+            store
+                .cache()?
+                .enders(id)?
+                .into_iter()
+                .filter(|&(how, _)| how == Ends::Retires)
+                .map(|(_, by)| by),
+        );
+        all.extend(
+            store
+                .pending()?
+                .iter()
+                .filter(|pending| pending.record.retires == Some(id))
+                .map(|pending| pending.id),
+        );
+        next += 1;
+    }
+    Ok(all.into_iter().collect())
+}
+
+/// Ends a decision from the next commit on, or from `commit`. Returns the retirement's id.
+pub fn retire(store: &Store, id: Id, why: &str, commit: Option<Oid>) -> Result<Id> {
+    let retired = store.record(id)?.unwrap_or_default();
+    let record = Record::new(format!("Retire: {}", retired.title), Mechanism::Manual);
+    let record = authored(
+        store,
+        Record { kind: retired.kind, why: why.to_owned(), retires: Some(id), ..record },
+    );
+    Ok(match commit {
+        Some(commit) => {
+            super::record_on(store, vec![(record, commit, Place::Nowhere)], &|| ())?[0].id
+        }
+        None => super::record(store, record, Place::Nowhere)?.id,
+    })
+}
+
+/// Attaches a record to a commit, whatever was detached before.
+pub fn attach(store: &Store, id: Id, commit: Oid) -> Result<()> {
+    let _lock = store.lock()?;
+    let (repo, cache, pending) = (&store.git, store.cache()?, pending(store, id)?);
+    if pending.is_none() && cache.ledger_record(id)?.is_none() {
+        return Err(CorrectionError::OnlyFiled(id).into());
+    }
+    let subject = Subject::read(repo, commit)?;
+    let mut versions: Vec<_> = pending.iter().map(|pending| pending.anchors().to_vec()).collect();
+    versions.extend(cache.every_anchoring(id)?);
+    let about_code = match &pending {
+        Some(pending) => pending.wish != Wish::Nowhere,
+        None => versions.iter().any(|anchors| !anchors.is_empty()),
+    };
+    let mut anchors = Vec::new();
+    for from in &versions {
+        if anchors.is_empty() {
+            anchors = lay(store, &subject, from)?;
+        }
+    }
+    if anchors.is_empty() && about_code {
+        anchors = subject.inferred_anchors();
+    }
+    let overrides = cache.detaches(id)?.into_iter().map(|(tombstone, _)| tombstone).collect();
+    let link = Link { overrides, ..subject.link(repo, id, Origin::Manual, anchors)? };
+    store.append(&pending.iter().map(Pending::stored).chain([link.into()]).collect::<Vec<_>>())?;
+    store.remove_pending(id)?;
+    store.render_notes()
+}
+
+/// The anchors' lines among those that the commit adds, or else anywhere in its files.
+fn lay(store: &Store, subject: &Subject, anchors: &[Anchor]) -> Result<Vec<Anchor>> {
+    let source =
+        Source { anchors, group: 0, trusting: true, own_rewrite: true, held: &HashSet::default() };
+    let fates = project::own_spans(subject, &[source]).remove(0);
+    let mut anchors = anchors.to_vec();
+    for fate in fates.iter().filter(|fate| fate.found == 0 && !fate.edited) {
+        anchors[fate.of.0].spans[fate.of.1].old = true;
+    }
+    project::anchors(&store.git, subject, &anchors, &fates)
+}
+
+/// Bars a record from a commit and its rewrites.
+pub fn detach(store: &Store, id: Id, commit: Oid) -> Result<()> {
+    let _lock = store.lock()?;
+    let links = store.cache()?.links_of(id)?;
+    if !links.iter().any(|link| link.commit == commit && link.holder != Holder::File) {
+        return Err(CorrectionError::NotAttached(id, commit).into());
+    }
+    let change = Subject::read(&store.git, commit)?.outline.sketch(Sketch::OF_A_COMMIT);
+    store.append(&[Entry::Detach(
+        Detach { record: id, commit, nonce: Id::random(), change }.into(),
+    )
+    .into()])?;
+    store.render_notes()
+}

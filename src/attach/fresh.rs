@@ -1,0 +1,294 @@
+//! Gives pending records to the fresh commits that contain what they point at.
+//!
+//! The reflog says which commits are fresh, so this works even when no hook ran.
+
+use foldhash::{HashMap, HashSet};
+use miette::Result;
+
+use super::project::{self, Fate, Source};
+use super::subject::Subject;
+use super::{Attached, Hints, Settled, session};
+use crate::git::{Commit, Move, MoveKind, Repo};
+use crate::model::entry::Stored;
+use crate::model::lines::prints;
+use crate::model::locate::{CONVINCING, Haystack};
+use crate::model::target::is_within;
+use crate::model::{Anchor, Oid, Origin};
+use crate::store::{Pending, Store, Wish};
+
+/// How far back the reflog is read for commits made while no hook ran.
+const MOST_MOVES: usize = 256;
+
+/// What a commit takes of a pending record.
+pub(super) struct Taken {
+    pub anchors: Vec<Anchor>,
+    /// What still waits afterwards.
+    pub rest: Option<Wish>,
+}
+
+pub fn take_pending(store: &Store, hints: &Hints) -> Result<Vec<Attached>> {
+    let (repo, head) = (&store.git, store.git.head()?);
+    let has_moved = |pending: &Pending| pending.seen.0 != head && pending.base != head;
+    if head.is_none() || !store.pending()?.iter().any(has_moved) {
+        return Ok(Vec::new());
+    }
+    let branch = repo.branch()?;
+    let mut moves = repo.reflog(
+        &branch.as_ref().map_or("HEAD".into(), |name| format!("refs/heads/{name}")),
+        MOST_MOVES,
+    )?;
+    if let Some(head) = head.filter(|_| hints.committed) {
+        // The reflog may be off, or its wording replaced by the caller.
+        if moves.first().is_none_or(|last| last.to != head) {
+            moves.insert(0, Move { to: head, time: i64::MAX, kind: MoveKind::Jump });
+        }
+        if moves[0].kind == MoveKind::Jump
+            && repo.read_ref("CHERRY_PICK_HEAD")?.is_none()
+            && !repo.is_rebasing()
+        {
+            moves[0].kind = MoveKind::Commit;
+        }
+    }
+    let fresh_for = |pending: &Pending| -> Vec<Oid> {
+        let is_later = |step: &&Move| {
+            step.time >= pending.seen.1 && ![pending.seen.0, pending.base].contains(&Some(step.to))
+        };
+        let fresh = moves
+            .iter()
+            .take_while(is_later)
+            .filter(|step| matches!(step.kind, MoveKind::Commit | MoveKind::Amend));
+        // A rebase's own stops take only what was recorded at them.
+        fresh
+            .map(|step| step.to)
+            .filter(|_| !repo.is_rebasing() || pending.detached_in.is_some())
+            .collect()
+    };
+    if store.pending()?.iter().all(|pending| fresh_for(pending).is_empty()) {
+        return Ok(Vec::new());
+    }
+
+    let _lock = store.lock()?;
+    let (working, mut subjects) = (repo.working_branch()?, HashMap::default());
+    let mut outcome = Outcome::default();
+    for mut pending in store.pending()? {
+        let fresh = fresh_for(&pending);
+        let belongs = !fresh.is_empty() && pending.belongs_to(repo, working.as_deref())?;
+        if fresh.is_empty() || (!belongs && pending.anchors().is_empty()) {
+            continue;
+        }
+        let mut waits = true;
+        for &commit in fresh.iter().rev().filter(|&&commit| repo.has(commit)) {
+            if !subjects.contains_key(&commit) {
+                subjects.insert(commit, Subject::read(repo, commit)?);
+            }
+            if let Some(taken) = take(store, &pending, &subjects[&commit], belongs)? {
+                waits = outcome.add(repo, &mut pending, &subjects[&commit], taken)?;
+                if !waits {
+                    break;
+                }
+            }
+        }
+        pending.seen = (
+            head,
+            moves
+                .iter()
+                .map(|step| step.time)
+                .find(|&time| time < i64::MAX)
+                .unwrap_or(0)
+                .max(pending.seen.1),
+        );
+        outcome.pending.push((pending, waits));
+    }
+    outcome.save(store)
+}
+
+/// Attaches to HEAD the pending records that point at no place. The rest stay pending.
+pub fn leftovers(store: &Store) -> Result<Settled> {
+    let _lock = store.lock()?;
+    let mut settled = super::settle(store)?;
+    let mut left = store.pending_here()?;
+    left.retain(|pending| pending.anchors().is_empty());
+    let Some(head) = store.git.head()?.filter(|_| !left.is_empty()) else { return Ok(settled) };
+    let (subject, mut outcome) = (Subject::read(&store.git, head)?, Outcome::default());
+    for mut pending in left {
+        // The tip was made before the record, so nothing says that its lines are the ones meant.
+        if !pending.attached {
+            outcome.add(
+                &store.git,
+                &mut pending,
+                &subject,
+                Taken { anchors: Vec::new(), rest: None },
+            )?;
+        }
+        outcome.pending.push((pending, false));
+    }
+    settled.attached.extend(outcome.save(store)?);
+    store.render_notes()?;
+    Ok(settled)
+}
+
+/// The pending records that a commit of the index would take.
+pub fn taken_by_index(store: &Store) -> Result<Vec<Pending>> {
+    let (pending, mut taken) = (store.pending_here()?, Vec::new());
+    if pending.is_empty() {
+        return Ok(taken);
+    }
+    let tree = store.git.write_index_tree()?;
+    let text = String::new;
+    let commit = Commit {
+        id: tree,
+        tree,
+        parents: Vec::new(),
+        author: text(),
+        email: text(),
+        authored: 0,
+        committed: 0,
+        message: text(),
+    };
+    let subject = Subject::new(commit, store.git.uncommitted(true)?);
+    for pending in pending {
+        if take(store, &pending, &subject, true)?.is_some() {
+            taken.push(pending);
+        }
+    }
+    Ok(taken)
+}
+
+#[derive(Default)]
+struct Outcome {
+    entries: Vec<Stored>,
+    attached: Vec<Attached>,
+    /// Each record that was looked at, and whether it still waits.
+    pending: Vec<(Pending, bool)>,
+}
+
+impl Outcome {
+    /// Returns whether the record still waits.
+    fn add(
+        &mut self,
+        repo: &Repo,
+        pending: &mut Pending,
+        subject: &Subject,
+        taken: Taken,
+    ) -> Result<bool> {
+        self.entries.extend([
+            pending.stored(),
+            subject.link(repo, pending.id, Origin::Fresh, taken.anchors)?.into(),
+        ]);
+        self.attached.push(Attached {
+            id: pending.id,
+            title: pending.record.title.clone(),
+            commit: subject.commit.id,
+        });
+        pending.attached = true;
+        Ok(taken.rest.map(|rest| pending.wish = rest).is_some())
+    }
+
+    /// The ledger comes first. If we are killed after it, the same links are made again.
+    fn save(self, store: &Store) -> Result<Vec<Attached>> {
+        store.append(&self.entries)?;
+        for (pending, waits) in self.pending {
+            if waits { store.save_pending(&pending)? } else { store.remove_pending(pending.id)? }
+        }
+        Ok(self.attached)
+    }
+}
+
+/// `belongs` is false on another branch, where only the recorded lines themselves are evidence.
+fn take(
+    store: &Store,
+    pending: &Pending,
+    subject: &Subject,
+    belongs: bool,
+) -> Result<Option<Taken>> {
+    match &pending.wish {
+        Wish::Inferred => Ok(Some(Taken { anchors: subject.inferred_anchors(), rest: None })),
+        Wish::Nowhere => Ok(Some(Taken { anchors: Vec::new(), rest: None })),
+        Wish::Session { id, terms } => session::take(store, pending, subject, id, terms),
+        Wish::Anchors { anchors, awaited } => {
+            take_anchors(&store.git, subject, (anchors, awaited), belongs)
+        }
+    }
+}
+
+fn take_anchors(
+    repo: &Repo,
+    subject: &Subject,
+    (anchors, awaited): (&[Anchor], &[String]),
+    belongs: bool,
+) -> Result<Option<Taken>> {
+    let source = Source {
+        anchors,
+        group: 0,
+        trusting: belongs,
+        own_rewrite: true,
+        held: &HashSet::default(),
+    };
+    let (mut brought, mut waiting, mut lost) = (Vec::new(), Vec::new(), false);
+    for fate in project::own_spans(subject, &[source]).remove(0) {
+        let (anchor, whole) = (&anchors[fate.of.0], fate.found == fate.weight);
+        let elsewhere = !whole && still_uncommitted(repo, subject, anchor, &fate)?;
+        let mostly = fate.found * 2 >= fate.weight
+            && (belongs || fate.found >= CONVINCING || fate.sides > 0);
+        if mostly || (belongs && !elsewhere && (fate.found > 0 || fate.edited)) {
+            waiting.extend(elsewhere.then_some(fate.of));
+            brought.push(fate);
+        } else if elsewhere {
+            waiting.push(fate.of);
+        } else {
+            lost = true;
+        }
+    }
+    let is_changed = |path: &&String| {
+        belongs
+            && subject
+                .changes
+                .iter()
+                .any(|change| is_within(&change.path, path) || change.old_path() == *path)
+    };
+    let (arrived, awaited): (Vec<_>, Vec<_>) = awaited.iter().partition(is_changed);
+    let expects_code = lost || !waiting.is_empty() || !awaited.is_empty() || !belongs;
+    if brought.is_empty() && arrived.is_empty() && expects_code {
+        return Ok(None);
+    }
+
+    let is_awaited = |anchor: &Anchor| anchor.spans.is_empty() && awaited.contains(&&anchor.path);
+    let mut placed = project::anchors(repo, subject, anchors, &brought)?;
+    placed.retain(|anchor| !is_awaited(anchor));
+    if placed.is_empty() {
+        let files: Vec<_> =
+            anchors.iter().map(|anchor| Anchor { spans: Vec::new(), ..anchor.clone() }).collect();
+        placed = project::anchors(repo, subject, &files, &[])?;
+    }
+    let rest = anchors.iter().enumerate().filter_map(|(number, anchor)| {
+        let spans: Vec<_> = waiting
+            .iter()
+            .filter(|of| of.0 == number)
+            .map(|of| anchor.spans[of.1].clone())
+            .collect();
+        (!spans.is_empty() || is_awaited(anchor)).then(|| Anchor { spans, ..anchor.clone() })
+    });
+    let rest: Vec<_> = rest.collect();
+    let rest = (!rest.is_empty())
+        .then(|| Wish::Anchors { anchors: rest, awaited: awaited.into_iter().cloned().collect() });
+    Ok((!placed.is_empty()).then_some(Taken { anchors: placed, rest }))
+}
+
+/// Whether the work tree or the latest stash has more of a span than the commit does.
+fn still_uncommitted(repo: &Repo, subject: &Subject, anchor: &Anchor, fate: &Fate) -> Result<bool> {
+    let found_in = |text: Option<Vec<u8>>| {
+        Haystack::new(&prints(&text.unwrap_or_default())).find_one(&anchor.spans[fate.of.1]).weight
+    };
+    let committed =
+        repo.blob_at(subject.commit.tree, &anchor.path)?.map(|blob| repo.text(blob)).transpose()?;
+    let mut most = found_in(repo.work_file(&anchor.path)?);
+    if let Some(stash) = repo.read_ref("refs/stash")? {
+        // Its third parent holds the untracked files.
+        for commit in
+            [Some(stash), repo.commit(stash)?.parents.get(2).copied()].into_iter().flatten()
+        {
+            most = most.max(found_in(repo.file_at(commit, &anchor.path)?));
+        }
+    }
+    Ok(most > found_in(committed).max(fate.found))
+}

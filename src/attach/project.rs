@@ -1,0 +1,323 @@
+//! Lays anchors from elsewhere onto a commit. The new anchors come from that commit alone.
+
+use foldhash::{HashMap, HashSet};
+use miette::Result;
+
+use super::subject::Subject;
+use crate::git::Repo;
+use crate::model::anchor::runs;
+use crate::model::lines::{self, Print, weight};
+use crate::model::locate::{CONVINCING, Found, Haystack, Needle};
+use crate::model::sketch::name_print;
+use crate::model::{Anchor, FileChange, Span};
+
+/// Anchors to be laid onto a commit.
+pub struct Source<'a> {
+    pub anchors: &'a [Anchor],
+    /// Sources of different groups never share an added line.
+    pub group: usize,
+    /// The commit is known to descend from the anchors', so a lone line needs no context.
+    pub trusting: bool,
+    /// The commit is the author's own new version, so lines in the place of the old ones count.
+    pub own_rewrite: bool,
+    /// Lines that the record holds in this history already.
+    pub held: &'a HashSet<Print>,
+}
+
+/// What became of one span that its commit had added.
+#[derive(Clone, Debug, Default)]
+pub struct Fate {
+    /// The numbers of its anchor and of the span in it.
+    pub of: (usize, usize),
+    pub weight: u32,
+    pub found: u32,
+    /// On how many sides its context agreed.
+    pub sides: u8,
+    /// It is in a file of the same name.
+    pub at_home: bool,
+    /// Other lines stand in its place.
+    pub edited: bool,
+    /// The number of the changed file that it lies in, and its spans there.
+    placed: Option<(usize, Vec<Span>)>,
+}
+
+/// A file of the commit, prepared once for all the sources.
+struct File<'a> {
+    lines: Vec<&'a [u8]>,
+    prints: Vec<Print>,
+    added: Vec<bool>,
+    haystack: Haystack,
+}
+
+impl<'a> File<'a> {
+    fn new(change: &'a FileChange) -> Self {
+        let lines: Vec<_> = lines::split(&change.new).collect();
+        let prints = lines::prints_of(lines.iter().copied());
+        Self { haystack: Haystack::new(&prints), added: change.added_mask(), lines, prints }
+    }
+}
+
+/// Finds, among the lines that the commit adds, the spans that each source's commit had added.
+pub fn own_spans(subject: &Subject, sources: &[Source<'_>]) -> Vec<Vec<Fate>> {
+    let mut fates: Vec<Vec<_>> = sources.iter().map(unfound).collect();
+    let mut at_home = HashMap::<usize, Vec<_>>::default();
+    for (source, fates) in fates.iter().enumerate() {
+        let homes: Vec<_> =
+            sources[source].anchors.iter().map(|anchor| home(subject, &anchor.path)).collect();
+        for (number, fate) in fates.iter().enumerate() {
+            homes[fate.of.0]
+                .into_iter()
+                .for_each(|file| at_home.entry(file).or_default().push((source, number)));
+        }
+    }
+    let mut taken = HashMap::default();
+    for (file, wanted) in at_home {
+        search(subject, sources, (file, true), &wanted, &mut fates, &mut taken);
+    }
+
+    // The rest may have moved to another file before the commits were squashed.
+    let span = |source: usize, fate: &Fate| &sources[source].anchors[fate.of.0].spans[fate.of.1];
+    let strays = |fates: &[Vec<Fate>], added: &HashSet<Print>| -> Vec<_> {
+        let all = fates.iter().enumerate().flat_map(|(source, fates)| {
+            fates.iter().enumerate().map(move |(number, fate)| (source, number, fate))
+        });
+        let present = |span: &Span| {
+            span.lines
+                .iter()
+                .filter(|print| print.is_telling() && added.contains(print))
+                .map(|print| print.weight())
+                .sum::<u32>()
+        };
+        all.filter(|&(source, _, fate)| present(span(source, fate)) > 2 * fate.found)
+            .map(|(source, number, _)| (source, number))
+            .collect()
+    };
+    if !strays(&fates, &subject.outline.added).is_empty() {
+        for (file, change) in subject.changes.iter().enumerate() {
+            let mut wanted = strays(&fates, &change.added().into_iter().collect());
+            wanted.retain(|&(source, number)| {
+                sources[source].anchors[fates[source][number].of.0].path != change.path
+            });
+            if !wanted.is_empty() {
+                search(subject, sources, (file, false), &wanted, &mut fates, &mut taken);
+            }
+        }
+    }
+    fates
+}
+
+fn unfound(source: &Source<'_>) -> Vec<Fate> {
+    let spans = source.anchors.iter().enumerate().flat_map(|(a, anchor)| {
+        anchor.spans.iter().enumerate().map(move |(s, span)| ((a, s), span))
+    });
+    let free = |span: &Span| {
+        span.lines
+            .iter()
+            .filter(|print| !source.held.contains(print))
+            .map(|print| print.weight())
+            .sum()
+    };
+    let fates = spans.filter(|(_, span)| !span.old).map(|(of, span)| Fate {
+        of,
+        weight: free(span),
+        ..Fate::default()
+    });
+    fates.filter(|fate| fate.weight > 0).collect()
+}
+
+/// Looks for some spans in one changed file. `taken` has the group that won each line.
+fn search(
+    subject: &Subject,
+    sources: &[Source<'_>],
+    (number, at_home): (usize, bool),
+    wanted: &[(usize, usize)],
+    fates: &mut [Vec<Fate>],
+    taken: &mut HashMap<(usize, usize), usize>,
+) {
+    let file = File::new(&subject.changes[number]);
+    let needle = |&(source, fate): &(usize, usize)| {
+        let (Source { anchors, group, trusting, .. }, (anchor, span)) =
+            (&sources[source], fates[source][fate].of);
+        Needle {
+            span: &anchors[anchor].spans[span],
+            group: Some(*group),
+            trusting: *trusting && at_home,
+        }
+    };
+    let needles: Vec<_> = wanted.iter().map(needle).collect();
+    let is_open = |taken: &HashMap<_, _>, source: &Source<'_>, line: usize| {
+        file.added[line]
+            && !source.held.contains(&file.prints[line])
+            && taken.get(&(number, line)).is_none_or(|&group| group == source.group)
+    };
+    let found = file
+        .haystack
+        .find(&needles, |needle, line| is_open(taken, &sources[wanted[needle].0], line));
+    for (&(source, _), found) in wanted.iter().zip(&found) {
+        taken.extend(found.lines.iter().map(|&(_, line)| ((number, line), sources[source].group)));
+    }
+    for ((&(source, fate), needle), found) in wanted.iter().zip(&needles).zip(found) {
+        let (fate, source) = (&mut fates[source][fate], &sources[source]);
+        if !at_home
+            && (found.weight <= fate.found || (found.weight < CONVINCING && found.sides < 2))
+        {
+            continue;
+        }
+        let open =
+            |line: &usize| is_open(taken, source, *line) || file.prints[*line] == Print::BLANK;
+        let mut exact: Vec<_> =
+            file.haystack.exact(needle.span, &found).into_iter().flatten().filter(open).collect();
+        let mut edited: Vec<_> =
+            file.haystack.edited(needle.span, &found).into_iter().filter(open).collect();
+        edited.retain(|line| exact.binary_search(line).is_err());
+        let was_edited = !edited.is_empty();
+        if source.own_rewrite {
+            exact.append(&mut edited);
+            exact.sort_unstable();
+        } else if found.lines.is_empty() {
+            edited.clear();
+        }
+        let spans = |lines, edited| {
+            runs(lines)
+                .into_iter()
+                .map(|range| Span::over(&file.lines, range))
+                .map(move |span| Span { edited, ..span })
+        };
+        let spans = spans(exact, needle.span.edited)
+            .chain(spans(edited, true))
+            .filter(|span| span.len > 0)
+            .collect();
+        *fate = Fate {
+            found: found.weight,
+            sides: found.sides,
+            at_home,
+            edited: was_edited,
+            placed: Some((number, spans)),
+            ..fate.clone()
+        };
+    }
+}
+
+/// The changed file that a path most likely became: by name, then by most shared folders.
+fn home(subject: &Subject, path: &str) -> Option<usize> {
+    let exact =
+        subject.changes.iter().position(|change| change.path == path || change.old_path() == path);
+    exact.or_else(|| {
+        let paths = subject.changes.iter().map(|change| change.path.as_str());
+        subject.outline.names.contains(&name_print(path)).then(|| most_alike(path, paths)).flatten()
+    })
+}
+
+fn most_alike<'a>(path: &str, paths: impl Iterator<Item = &'a str>) -> Option<usize> {
+    let shared =
+        |other: &str| path.rsplit('/').zip(other.rsplit('/')).take_while(|(a, b)| a == b).count();
+    let scored =
+        paths.enumerate().map(|(number, other)| (shared(other), std::cmp::Reverse(number)));
+    scored.filter(|&(shared, _)| shared > 0).max().map(|(_, number)| number.0)
+}
+
+/// The anchors on the commit: the own spans that were found, then whatever of the rest is in its files.
+pub fn anchors(
+    repo: &Repo,
+    subject: &Subject,
+    from: &[Anchor],
+    fates: &[Fate],
+) -> Result<Vec<Anchor>> {
+    let mut anchors = Vec::new();
+    for fate in fates {
+        if let Some((file, spans)) = fate.placed.clone().filter(|(_, spans)| !spans.is_empty()) {
+            add(&mut anchors, &subject.changes[file], from[fate.of.0].given, spans);
+        }
+    }
+    for anchor in from {
+        let rest: Vec<_> =
+            anchor.spans.iter().filter(|span| span.old || span.lines.is_empty()).collect();
+        if rest.is_empty() && !anchor.spans.is_empty() {
+            continue;
+        }
+        let Some(change) = file_for(repo, subject, anchor)? else { continue };
+        if anchor.spans.is_empty() {
+            anchors.push(Anchor::whole(&change.path, change.new_blob, &change.new, anchor.given));
+            continue;
+        }
+        let file = File::new(&change);
+        add(
+            &mut anchors,
+            &change,
+            anchor.given,
+            rest.into_iter().flat_map(|span| anywhere(&file, span)).collect(),
+        );
+    }
+    Ok(anchors)
+}
+
+fn add(anchors: &mut Vec<Anchor>, change: &FileChange, given: bool, spans: Vec<Span>) {
+    let same = |anchor: &&mut Anchor| {
+        anchor.path == change.path && anchor.given == given && !anchor.spans.is_empty()
+    };
+    match anchors.iter_mut().rev().find(same) {
+        Some(anchor) => anchor.spans.extend(spans),
+        None if spans.is_empty() => {}
+        None => anchors.push(Anchor {
+            path: change.path.clone(),
+            blob: change.new_blob,
+            given,
+            spans,
+            ..Anchor::default()
+        }),
+    }
+}
+
+/// Finds a span among all of a file's lines, added or not.
+fn anywhere(file: &File<'_>, span: &Span) -> Vec<Span> {
+    if span.lines.is_empty() {
+        let place = file.haystack.between_contexts(span).map(|gap| gap.start);
+        return place
+            .map(|line| Span { old: span.old, ..Span::over(&file.lines, line..line) })
+            .into_iter()
+            .collect();
+    }
+    let found: Found = file.haystack.find_one(span);
+    let mut lines: Vec<_> = file.haystack.exact(span, &found).into_iter().flatten().collect();
+    lines.extend(file.haystack.edited(span, &found).into_iter().filter(|&line| file.added[line]));
+    lines.sort_unstable();
+    if found.weight * 4 < weight(&span.lines) && lines.len() == found.lines.len() {
+        return Vec::new();
+    }
+    let spans =
+        runs(lines).into_iter().flat_map(|range| Span::named(&file.lines, range, &file.added));
+    spans.map(|new| Span { edited: span.edited, ..new }).collect()
+}
+
+/// The commit's version of an anchor's file or folder, whether or not the commit changed it.
+fn file_for(repo: &Repo, subject: &Subject, anchor: &Anchor) -> Result<Option<FileChange>> {
+    let changed = |path: &str| {
+        subject.changes.iter().find(|change| change.path == path || change.old_path() == path)
+    };
+    let unchanged = |path: String, blob: Option<_>| {
+        let new = blob.map(|blob| repo.text(blob)).transpose()?.unwrap_or_default();
+        Ok(Some(FileChange { path, new_blob: blob, new, ..FileChange::default() }))
+    };
+    if let Some(change) = changed(&anchor.path) {
+        return Ok(Some(change.clone()));
+    }
+    if let Some(entry) = repo.entry(subject.commit.tree, &anchor.path)? {
+        return unchanged(anchor.path.clone(), Some(entry.id).filter(|_| !entry.is_folder));
+    }
+    // A history filter may have moved every path.
+    let mut files = repo.files(subject.commit.tree)?;
+    let moved = |path: &str| {
+        path.ends_with(&format!("/{}", anchor.path)) || anchor.path.ends_with(&format!("/{path}"))
+    };
+    files.retain(|(path, blob)| {
+        moved(path) || (Some(*blob) == anchor.blob && changed(path).is_some())
+    });
+    match most_alike(&anchor.path, files.iter().map(|(path, _)| path.as_str()))
+        .or((files.len() == 1).then_some(0))
+        .map(|number| files.swap_remove(number))
+    {
+        Some((path, _)) if changed(&path).is_some() => Ok(changed(&path).cloned()),
+        Some((path, blob)) => unchanged(path, Some(blob)),
+        None => Ok(None),
+    }
+}

@@ -1,0 +1,244 @@
+//! New records: pending, or attached at once.
+
+use foldhash::HashMap;
+use indexmap::IndexMap;
+use miette::{Diagnostic, Result, WrapErr};
+use thiserror::Error;
+
+use super::subject::Subject;
+use crate::git::Repo;
+use crate::model::entry::Stored;
+use crate::model::lines::split;
+use crate::model::text::count;
+use crate::model::{Anchor, FileChange, Id, LineRange, Oid, Origin, Record, Span, Target, diff};
+use crate::store::{Pending, Store, Wish};
+
+/// What a record is about.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Place {
+    /// The lines that its commit adds.
+    Inferred,
+    At(Vec<Target>),
+    /// No code: it is never recalled on a line.
+    Nowhere,
+    /// The lines that an agent's session wrote, and later hunks of the branch that use the terms.
+    Session {
+        id: String,
+        terms: Vec<String>,
+    },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Recorded {
+    pub id: Id,
+    /// False if a record with the same source key was there already.
+    pub new: bool,
+}
+
+#[derive(Debug, Error, Diagnostic)]
+pub enum PlaceError {
+    #[error("{path} is not in {place}")]
+    #[diagnostic(help("paths start at the current folder"))]
+    NoFile { path: String, place: String },
+    #[error("{0} is not committed yet")]
+    #[diagnostic(help("leave out --commit, and the decision will wait for those lines"))]
+    Uncommitted(Target),
+    #[error(transparent)]
+    #[diagnostic(transparent)]
+    Lines(#[from] crate::model::target::NoSuchLines),
+}
+
+/// The record, by the user and dated now.
+pub fn authored(store: &Store, record: Record) -> Record {
+    Record { author: store.git.user_name(), date: Some(chrono::Utc::now()), ..record }
+}
+
+/// Stores a record to wait for its commit.
+pub fn record(store: &Store, record: Record, place: Place) -> Result<Recorded> {
+    let record = record.cleaned()?;
+    let _lock = record.source.key.map(|_| store.lock()).transpose()?;
+    if let Some(id) = record.source.key.map(|key| store.by_key(key)).transpose()?.flatten() {
+        return Ok(Recorded { id, new: false });
+    }
+    let wish = match place {
+        Place::Nowhere => Wish::Nowhere,
+        Place::Session { id, terms } => Wish::Session { id, terms },
+        Place::At(targets) if !targets.is_empty() => in_work_tree(&store.git, &targets)?,
+        Place::Inferred | Place::At(_) => Wish::Inferred,
+    };
+    let pending = Pending::new(&store.git, record, wish)?;
+    store.save_pending(&pending)?;
+    Ok(Recorded { id: pending.id, new: true })
+}
+
+fn in_work_tree(repo: &Repo, targets: &[Target]) -> Result<Wish> {
+    let head = repo.head()?.map(|head| repo.tree_of(head)).transpose()?;
+    let (mut anchors, mut awaited) = (Vec::new(), Vec::new());
+    for Target { path, lines } in targets {
+        let old_blob = head.map(|tree| repo.blob_at(tree, path)).transpose()?.flatten();
+        let new = repo.work_file(path)?;
+        let is_folder = repo.work_dir()?.join(path).is_dir();
+        if new.is_none() && !is_folder && (old_blob.is_none() || lines.is_some()) {
+            return Err(
+                PlaceError::NoFile { path: path.clone(), place: "the work tree".into() }.into()
+            );
+        }
+        let old = old_blob.map(|blob| repo.text(blob)).transpose()?.unwrap_or_default();
+        let change = FileChange {
+            path: path.clone(),
+            old,
+            new: new.unwrap_or_default(),
+            ..FileChange::default()
+        }
+        .with_hunks();
+        let anchor = named(&Target { path: path.clone(), lines: *lines }, &change, is_folder)?;
+        // Of a file without lines, or a folder, only git can say whether it has changed.
+        let opaque = is_folder || change.new.is_empty();
+        if anchor.spans.is_empty()
+            && (!change.hunks.is_empty() || (opaque && repo.is_modified(path)?))
+        {
+            awaited.push(path.clone());
+        }
+        anchors.push(anchor);
+    }
+    Ok(Wish::Anchors { anchors: Anchor::bounded(anchors), awaited })
+}
+
+/// The anchor for a target, in the new text of a change.
+fn named(target: &Target, change: &FileChange, is_folder: bool) -> Result<Anchor> {
+    let lines: Vec<_> = split(&change.new).collect();
+    let whole = || Anchor::whole(&target.path, change.new_blob, &change.new, true);
+    let Some(range) = target.lines.filter(|_| is_folder || !lines.is_empty()) else {
+        return Ok(whole());
+    };
+    target.check_lines(lines.len()).map_err(PlaceError::from)?;
+    let spans = Span::named(&lines, range.indexes(), &change.added_mask());
+    Ok(Anchor {
+        path: target.path.clone(),
+        blob: change.new_blob,
+        given: true,
+        spans,
+        ..Anchor::default()
+    })
+}
+
+/// The anchors for a place, whose line numbers are those of the commit's files.
+pub(super) fn anchors_on(repo: &Repo, subject: &Subject, place: &Place) -> Result<Vec<Anchor>> {
+    let at = |target: &Target| {
+        if let Some(change) = subject.change(&target.path) {
+            return named(target, change, false);
+        }
+        let place = format!("commit {}", subject.commit.id.short());
+        let entry = repo.entry(subject.commit.tree, &target.path)?;
+        let entry = entry.ok_or_else(|| PlaceError::NoFile { path: target.path.clone(), place })?;
+        let new_blob = Some(entry.id).filter(|_| !entry.is_folder);
+        let new = new_blob.map(|blob| repo.text(blob)).transpose()?.unwrap_or_default();
+        named(target, &FileChange { new_blob, new, ..FileChange::default() }, entry.is_folder)
+    };
+    match place {
+        Place::Nowhere => Ok(Vec::new()),
+        Place::At(targets) if !targets.is_empty() => targets.iter().map(at).collect(),
+        _ => Ok(subject.inferred_anchors()),
+    }
+}
+
+/// Attaches records to commits, all or none. `progress` is called once for each.
+pub fn record_on(
+    store: &Store,
+    records: Vec<(Record, Oid, Place)>,
+    progress: &(dyn Fn() + Sync),
+) -> Result<Vec<Recorded>> {
+    let _lock = records
+        .iter()
+        .any(|(record, ..)| record.source.key.is_some())
+        .then(|| store.lock())
+        .transpose()?;
+    let (recorded, entries) = entries_on(store, records, progress)?;
+    store.append(&entries)?;
+    // The records are safe by now, and the next command would render their notes.
+    store.render_notes().unwrap_or_else(|error| store.log(error));
+    Ok(recorded)
+}
+
+/// The entries that [`record_on`] would add.
+pub fn entries_on(
+    store: &Store,
+    records: Vec<(Record, Oid, Place)>,
+    progress: &(dyn Fn() + Sync),
+) -> Result<(Vec<Recorded>, Vec<Stored>)> {
+    let (mut recorded, mut entries) = (Vec::new(), Vec::new());
+    let mut by_commit = IndexMap::<Oid, Vec<_>>::new();
+    let keyed = store
+        .pending()?
+        .into_iter()
+        .filter_map(|pending| Some((pending.record.source.key?, pending.id)));
+    let mut keys: HashMap<_, _> = keyed.collect();
+    let many = records.len() > 1;
+    for (record, commit, place) in records {
+        let record = record.cleaned()?;
+        let key = record.source.key;
+        let known = key.map(|key| {
+            keys.get(&key).map_or_else(|| store.cache()?.by_key(key), |&id| Ok(Some(id)))
+        });
+        if let Some(id) = known.transpose()?.flatten() {
+            recorded.push(Recorded { id, new: false });
+            progress();
+            continue;
+        }
+        let title = many.then(|| record.title.clone());
+        let stored = Stored::from(record);
+        keys.extend(key.map(|key| (key, stored.id)));
+        recorded.push(Recorded { id: stored.id, new: true });
+        by_commit.entry(commit).or_default().push((stored.id, title, place));
+        entries.push(stored);
+    }
+    let links = store.git.in_parallel(
+        &by_commit.into_iter().collect::<Vec<_>>(),
+        |repo, (commit, records)| {
+            let subject = Subject::read(repo, *commit)?;
+            let link = |(id, title, place): &(Id, Option<String>, Place)| {
+                let anchors = match (anchors_on(repo, &subject, place), title) {
+                    (Err(error), Some(title)) => Err(error).wrap_err(format!(
+                        "cannot place {title:?}; none of {} was added",
+                        count(recorded.len(), "record")
+                    )),
+                    (anchors, _) => anchors,
+                };
+                progress();
+                Ok(Stored::from(subject.link(repo, *id, Origin::Manual, anchors?)?))
+            };
+            records.iter().map(link).collect::<Result<Vec<_>>>()
+        },
+    )?;
+    entries.extend(links.into_iter().flatten());
+    Ok((recorded, entries))
+}
+
+/// Targets in the work tree, renumbered as HEAD has them.
+pub fn as_committed(store: &Store, targets: Vec<Target>) -> Result<Vec<Target>> {
+    let repo = &store.git;
+    let renumber = |target: Target| {
+        let (Some(lines), Some(head), Ok(Some(now))) =
+            (target.lines, repo.head()?, repo.work_file(&target.path))
+        else {
+            return Ok(target);
+        };
+        let Some(then) =
+            repo.file_at(head, &target.path)?.filter(|then| *then != now && !then.is_empty())
+        else {
+            return Ok(target);
+        };
+        target.check_lines(split(&now).count())?;
+        let hunks = diff::between_texts(&then, &now);
+        let kept: Vec<_> = diff::unchanged(&hunks, split(&then).count())
+            .filter(|(_, new)| lines.indexes().contains(new))
+            .collect();
+        match (kept.first(), kept.last()) {
+            (Some(first), Some(last)) => {
+                Ok(Target { lines: Some(LineRange::from_indexes(first.0..last.0 + 1)), ..target })
+            }
+            _ => Err(PlaceError::Uncommitted(target).into()),
+        }
+    };
+    targets.into_iter().map(renumber).collect()
+}

@@ -1,0 +1,57 @@
+//! Records that have lost their place, so that none is dropped in silence.
+
+use foldhash::{HashMap, HashSet};
+use miette::Result;
+
+use crate::model::{Id, Oid};
+use crate::store::{Ends, Holder, Store};
+
+/// The records that are on no commit of any branch, and pending on no branch that exists.
+pub fn unplaced(store: &Store) -> Result<Vec<Id>> {
+    let (repo, cache) = (&store.git, store.cache()?);
+    let mut tips: Vec<_> = repo.head()?.into_iter().collect();
+    for prefix in ["refs/heads/", "refs/remotes/"] {
+        tips.extend(repo.refs_under(prefix)?.into_iter().map(|(_, tip)| tip));
+    }
+    let mut adrift = elsewhere(store, repo.head()?)?;
+    // On an older branch, a squash that the default branch has may not have been looked at yet.
+    if let Some((_, default)) = repo.default_branch()?.filter(|_| !adrift.is_empty()) {
+        super::carry_to(store, default)?;
+        adrift = elsewhere(store, repo.head()?)?;
+    }
+    let living = repo.reachable(&tips, &adrift.values().flatten().copied().collect::<Vec<_>>())?;
+    adrift.retain(|_, commits| !commits.iter().any(|(commit, _)| living.contains(commit)));
+
+    let mut ids = Vec::new();
+    for id in adrift.into_keys() {
+        if !cache.enders(id)?.iter().any(|&(how, _)| how == Ends::Replaces) {
+            ids.push(id);
+        }
+    }
+    let here: HashSet<_> = store.pending_here()?.iter().map(|pending| pending.id).collect();
+    for pending in store
+        .pending()?
+        .into_iter()
+        .filter(|pending| !pending.attached && !here.contains(&pending.id))
+    {
+        let home = pending.branch.map(|branch| repo.read_ref(&format!("refs/heads/{branch}")));
+        if home.transpose()?.flatten().is_none() {
+            ids.push(pending.id);
+        }
+    }
+    Ok(ids)
+}
+
+/// The commits, with their times, of each record that does not count at `tip`.
+fn elsewhere(store: &Store, tip: Option<Oid>) -> Result<HashMap<Id, Vec<(Oid, i64)>>> {
+    let (view, links) = (store.view(tip)?, store.cache()?.links_after(0)?);
+    let here: HashSet<_> =
+        links.iter().filter(|link| view.counts(link)).map(|link| link.record).collect();
+    let mut records = HashMap::<_, Vec<_>>::default();
+    for link in
+        links.iter().filter(|link| link.holder != Holder::File && !here.contains(&link.record))
+    {
+        records.entry(link.record).or_default().push((link.commit, link.order.0));
+    }
+    Ok(records)
+}

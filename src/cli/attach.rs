@@ -1,0 +1,39 @@
+use std::process::ExitCode;
+
+use miette::Result;
+
+use super::Ui;
+use crate::attach;
+use crate::model::{Id, Oid};
+use crate::store::Store;
+
+/// Attach a pending or unplaced decision to a commit
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  git snowball attach 3f9a1c2e HEAD")]
+pub struct Args {
+    #[command(flatten)]
+    pair: Pair,
+}
+
+#[derive(clap::Args)]
+pub struct Pair {
+    /// The decision's id, or a unique prefix
+    id: String,
+    /// The commit
+    #[arg(value_name = "REV")]
+    revision: String,
+}
+
+impl Pair {
+    pub fn resolve(&self, store: &Store) -> Result<(Id, Oid)> {
+        Ok((attach::latest_wording(store, store.resolve(&self.id)?)?, store.git.resolve(&self.revision)?))
+    }
+}
+
+pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
+    let store = ui.settled_store()?;
+    let (id, commit) = args.pair.resolve(&store)?;
+    attach::attach(&store, id, commit)?;
+    ui.line(format!("Attached {} to commit {}.", id.short(), commit.short()));
+    Ok(ExitCode::SUCCESS)
+}

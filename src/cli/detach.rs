@@ -1,0 +1,23 @@
+use std::process::ExitCode;
+
+use miette::Result;
+
+use super::Ui;
+use super::attach::Pair;
+use crate::attach;
+
+/// Take a decision off a commit and its rewrites, until `attach` puts it back
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  git snowball detach 3f9a1c2e HEAD")]
+pub struct Args {
+    #[command(flatten)]
+    pair: Pair,
+}
+
+pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
+    let store = ui.settled_store()?;
+    let (id, commit) = args.pair.resolve(&store)?;
+    attach::detach(&store, id, commit)?;
+    ui.line(format!("Detached {} from commit {}.", id.short(), commit.short()));
+    Ok(ExitCode::SUCCESS)
+}

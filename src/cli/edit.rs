@@ -1,0 +1,45 @@
+use std::process::ExitCode;
+
+use miette::Result;
+
+use super::Ui;
+use super::wording::{Wording, in_editor};
+use crate::attach;
+use crate::model::Record;
+use crate::recall::Recall;
+
+/// Reword a decision; a new record takes its place on the same commits and lines
+#[derive(clap::Args)]
+#[command(after_help = "Without flags, git's editor opens. The old wording stays in the ledger; `forget` erases.\n\nExample:\n  git snowball edit 3f9a1c2e --why \"The gateway limits us to 10 a second\"")]
+pub struct Args {
+    /// The decision's id, or a unique prefix
+    id: String,
+    /// A new title
+    #[arg(long, value_name = "TEXT")]
+    title: Option<String>,
+    #[command(flatten)]
+    wording: Wording,
+    /// Print {"id": ...}
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
+    let store = ui.settled_store()?;
+    let id = attach::latest_wording(&store, store.resolve(&args.id)?)?;
+    let old = Recall::at(&store, None)?.decision(id)?.record;
+    // A decision file's status may only reflect another record, which could yet be withdrawn.
+    let old = Record { status: store.record(id)?.map_or(old.status, |stated| stated.status), ..old };
+    let interactive = args.title.is_none() && args.wording.is_empty();
+    let mut new = args.wording.over(&store, Record { title: args.title.unwrap_or_else(|| old.title.clone()), ..old.clone() })?;
+    if interactive {
+        new = in_editor(&store, new)?;
+    }
+    let new_id = if new == old { id } else { attach::edit(&store, id, new)? };
+    match args.json {
+        true => ui.json(&serde_json::json!({ "id": new_id })),
+        false if new_id == id => ui.line("Nothing changed."),
+        false => ui.line(format!("Reworded {} as {}.", id.short(), new_id.short())),
+    }
+    Ok(ExitCode::SUCCESS)
+}

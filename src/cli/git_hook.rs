@@ -1,0 +1,190 @@
+//! What git's hooks do. Nothing here may fail a git command, or keep it waiting.
+
+use std::io::Read;
+use std::time::Duration;
+
+use miette::Result;
+
+use super::{Ui, current_folder};
+use crate::attach::{self, Hints};
+use crate::model::Oid;
+use crate::model::text::{count, one_line};
+use crate::os::{files, platform};
+use crate::store::Store;
+use crate::sync::{self, HOOK_PATIENCE, Manner, Tip};
+
+/// After this long, a hook leaves the rest of its work to a process in the background.
+const LOCAL_PATIENCE: Duration = Duration::from_secs(2);
+const MAX_INPUT_BYTES: u64 = 64 << 20;
+
+pub fn run(name: &str, args: &[String]) {
+    let Ok(store) = current_folder().and_then(|folder| Store::open(&folder)) else { return };
+    let mut ui = Ui::default();
+    let outcome = match name {
+        // A rebase's commits are provisional until it reports them, but a stop may have a record waiting.
+        "post-commit" | "post-applypatch" if store.git.is_rebasing() => {
+            attach::take_pending(&store, &Hints::default()).map(|attached| ui.attached(&attached))
+        }
+        "post-commit" => settle(&store, &mut ui, &Hints { committed: true, ..Hints::default() }),
+        "post-applypatch" => settle(&store, &mut ui, &Hints::default()),
+        "post-rewrite" => {
+            post_rewrite(&store, &mut ui, args.first().is_some_and(|kind| kind == "amend"))
+        }
+        "post-merge" => {
+            post_merge(&store, &mut ui, args.first().is_some_and(|squash| squash == "1"))
+        }
+        "pre-push" => pre_push(&store, &mut ui, args)
+            .inspect_err(|error| ui.remark(stayed_behind(&format!("{error:#}")))),
+        "catch-up" => attach::settle(&store).map(drop),
+        "fetch" => fetch(&store),
+        _ => Ok(()),
+    };
+    if let Err(error) = outcome {
+        store.log(format!("{name}: {error:#}"));
+    }
+}
+
+/// Ends the process after `patience`. All that we write is safe from that.
+fn at_most(patience: Duration, last_words: impl FnOnce() + Send + 'static) {
+    std::thread::spawn(move || {
+        std::thread::sleep(patience);
+        last_words();
+        std::process::exit(0);
+    });
+}
+
+fn in_background(job: &str) {
+    if let Ok(folder) = current_folder() {
+        let _ = platform::respawn_detached(&["hook", "git", job], &folder);
+    }
+}
+
+fn settle(store: &Store, ui: &mut Ui, hints: &Hints) -> Result<()> {
+    at_most(LOCAL_PATIENCE, || in_background("catch-up"));
+    ui.attached(&attach::take_pending(store, hints)?);
+    attach::catch_up(store, hints).map(drop)
+}
+
+fn input() -> String {
+    let mut bytes = Vec::new();
+    let _ = std::io::stdin().take(MAX_INPUT_BYTES).read_to_end(&mut bytes);
+    String::from_utf8_lossy(&bytes).into_owned()
+}
+
+fn post_rewrite(store: &Store, ui: &mut Ui, amended: bool) -> Result<()> {
+    let pair = |line: &str| {
+        let mut ids = line.split(' ').map(str::parse::<Oid>);
+        Some((ids.next()?.ok()?, ids.next()?.ok()?))
+    };
+    let rewritten: Vec<_> = input().lines().filter_map(pair).collect();
+    if amended && store.git.is_rebasing() {
+        return Ok(());
+    }
+    for squashed in rewritten.chunk_by(|a, b| a.1 == b.1).filter(|group| group.len() > 1) {
+        attach::expect_squash(store, &squashed.iter().map(|&(old, _)| old).collect::<Vec<_>>())?;
+    }
+    fetch_if_skipped(store);
+    settle(store, ui, &Hints { committed: amended, rewritten, amended })
+}
+
+fn post_merge(store: &Store, ui: &mut Ui, squashing: bool) -> Result<()> {
+    if squashing {
+        let message = files::read(&store.git.git_dir().join("SQUASH_MSG"))?.unwrap_or_default();
+        let message = String::from_utf8_lossy(&message);
+        let commits =
+            message.lines().rev().filter_map(|line| line.strip_prefix("commit ")?.parse().ok());
+        attach::expect_squash(store, &commits.collect::<Vec<_>>())?;
+    }
+    fetch_if_skipped(store);
+    settle(store, ui, &Hints::default())
+}
+
+/// `git pull origin main` ignores the refspec that brings decisions.
+fn fetch_if_skipped(store: &Store) {
+    let is_pull = std::env::var("GIT_REFLOG_ACTION").is_ok_and(|action| action.starts_with("pull"));
+    if is_pull && sync::is_behind(store) {
+        in_background("fetch");
+    }
+}
+
+fn fetch(store: &Store) -> Result<()> {
+    let remote = sync::chosen_remote(&store.git, None)?;
+    sync::fetch(store, &remote, Manner::within(Duration::from_secs(120)))?;
+    attach::settle(store).map(drop)
+}
+
+fn stayed_behind(cause: &str) -> String {
+    format!(
+        "snowball: decisions were not published ({}); run `git snowball sync` later",
+        one_line(cause)
+    )
+}
+
+fn pre_push(store: &Store, ui: &mut Ui, args: &[String]) -> Result<()> {
+    let (repo, manner, input) = (&store.git, Manner::within(HOOK_PATIENCE), input());
+    let (Some(remote), Some(code), Some(pushed_to)) =
+        (sync::remote(repo), repo.code_remote(), args.first())
+    else {
+        return Ok(());
+    };
+    let updates: Vec<Vec<_>> = input.lines().map(|line| line.rsplit(' ').collect()).collect();
+    // A push that carries our refs itself would fail if we moved them first.
+    let carries_ours = updates
+        .iter()
+        .any(|update| update.get(1).is_some_and(|name| name.starts_with("refs/snowball/")));
+    let is_the_remote =
+        *pushed_to == code || repo.config_all(&format!("remote.{code}.url")).contains(pushed_to);
+    if !is_the_remote || carries_ours || is_dry_run() {
+        return Ok(());
+    }
+    at_most(HOOK_PATIENCE + Duration::from_millis(300), || {
+        eprintln!("{}", stayed_behind("it took too long"))
+    });
+    ui.attached(&attach::take_pending(store, &Hints::default())?);
+    store.absorb()?;
+    if store.ledger_tip()?.is_none() {
+        return Ok(());
+    }
+    let mut tips = Vec::new();
+    for update in updates {
+        if let [_, name, id, ..] = update[..]
+            && id.parse::<Oid>().is_ok_and(|id| !id.is_null())
+            && let Ok(commit) = repo.resolve(id)
+        {
+            tips.push(Tip { branch: name.strip_prefix("refs/heads/").map(str::to_owned), commit });
+        }
+    }
+    // A push of every branch at once is a mirror's, and must not wait for each to be examined.
+    for tip in tips.iter().filter(|tip| tip.branch.is_some()).take(8) {
+        attach::carry_to(store, tip.commit)?;
+    }
+    let published =
+        sync::publish(store, &sync::chosen_remote(repo, Some(remote.clone()))?, &tips, manner)?;
+    if published > 0 {
+        ui.remark(format!("snowball: published {} to {remote}", count(published, "decision")));
+    }
+    Ok(())
+}
+
+/// Git tells a hook nothing of `--dry-run`, so the push's own command line is read.
+fn is_dry_run() -> bool {
+    let is_git = |word: &String| {
+        std::path::Path::new(word.trim_matches('"'))
+            .file_stem()
+            .is_some_and(|name| name == "git" || name == "git-push")
+    };
+    let is_push = |words: &Vec<String>| {
+        words.iter().any(is_git)
+            && words.iter().any(|word| word == "push" || word.ends_with("git-push"))
+    };
+    let is_dry = |word: &String| match word.strip_prefix("--") {
+        Some(long) => long.len() >= 2 && "dry-run".starts_with(long),
+        None => word
+            .strip_prefix('-')
+            .is_some_and(|short| short.split('o').next().is_some_and(|flags| flags.contains('n'))),
+    };
+    platform::ancestor_command_lines()
+        .take(16)
+        .find(is_push)
+        .is_some_and(|words| words.iter().any(is_dry))
+}

@@ -1,0 +1,58 @@
+use std::process::ExitCode;
+
+use miette::Result;
+
+use super::wording::{Wording, in_editor};
+use super::{Ui, current_folder};
+use crate::attach::{self, Place};
+use crate::model::{Mechanism, Record};
+
+/// Record a decision, to be attached to the commit that brings its code
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  git snowball record \"Retry three times\" --why \"The gateway limits our rate\" \\\n      --rejected \"backoff: too slow\" --at src/client.py:10-14")]
+pub struct Args {
+    /// What was chosen, in one line; without it, git's editor opens
+    title: Option<String>,
+    #[command(flatten)]
+    wording: Wording,
+    /// The code it explains: PATH, PATH:12 or PATH:12-20; may be repeated [default: the lines its commit adds]
+    #[arg(long, value_name = "TARGET")]
+    at: Vec<String>,
+    /// Attach it at once to this commit, whose line numbers --at then uses
+    #[arg(long, value_name = "REV")]
+    commit: Option<String>,
+    /// A decision that this one takes over from; may be repeated
+    #[arg(long, value_name = "ID")]
+    supersedes: Vec<String>,
+    /// Print {"id": ...}
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
+    let store = if args.supersedes.is_empty() { ui.open_store()? } else { ui.settled_store()? };
+    let cwd = current_folder()?;
+    let mut targets = args.at.iter().map(|text| store.git.target(&cwd, text)).collect::<Result<Vec<_>>>()?;
+    let commit = args.commit.map(|revision| store.git.resolve(&revision)).transpose()?;
+    let supersedes = args.supersedes.iter().map(|prefix| store.resolve(prefix)).collect::<Result<_>>()?;
+    let record = Record { supersedes, ..Record::new(args.title.clone().unwrap_or_default(), Mechanism::Manual) };
+    let mut record = attach::authored(&store, args.wording.over(&store, record)?);
+    if args.title.is_none() {
+        record = in_editor(&store, record)?;
+    }
+    if commit.is_some() && commit == store.git.head()? {
+        targets = attach::as_committed(&store, targets)?;
+    }
+    let recorded = match commit {
+        Some(commit) => attach::record_on(&store, vec![(record, commit, Place::At(targets))], &|| ())?[0],
+        None => attach::record(&store, record, Place::At(targets))?,
+    };
+    let id = recorded.id.short();
+    match commit {
+        _ if args.json => ui.json(&serde_json::json!({ "id": recorded.id })),
+        _ if !recorded.new => ui.line(format!("Already recorded as {id}.")),
+        Some(commit) => ui.line(format!("Recorded {id} on commit {}.", commit.short())),
+        None => ui.line(format!("Recorded {id}. It will be attached to the commit that brings its code.")),
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,87 @@
+use std::process::ExitCode;
+
+use miette::Result;
+
+use super::log::by_commit;
+use super::view::Decisions;
+use super::why::recall_at;
+use super::{Role, Ui};
+use crate::attach;
+use crate::model::text::one_line;
+use crate::model::{Anchor, Id};
+use crate::recall::{Filter, Recall};
+use crate::store::{Store, StoreError};
+
+/// Show one decision in full, or a commit's decisions
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  git snowball show 3f9a1c2e\n  git snowball show HEAD~2")]
+pub struct Args {
+    /// A decision's id or a unique prefix of it, or a commit
+    #[arg(value_name = "ID|REV", default_value = "HEAD")]
+    name: String,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
+    let store = ui.settled_store()?;
+    match store.resolve(&args.name) {
+        Ok(id) => show_decision(ui, &store, attach::latest_wording(&store, id)?, args.json)?,
+        Err(error) if matches!(error.downcast_ref(), Some(StoreError::Unknown(_))) => {
+            let help = "`git snowball log` lists decisions with their commits";
+            let commit = store.git.resolve(&args.name).map_err(|_| miette::miette!(help = help, "{:?} names no decision and no commit", args.name))?;
+            let is_here = store.git.head()?.map(|head| store.git.is_ancestor(commit, head)).transpose()? == Some(true);
+            let recall = recall_at(&store, Some(args.name.as_str()).filter(|_| !is_here))?;
+            let mut decisions = recall.on_commits(&[commit], &Filter { all: true, kind: None })?;
+            if !args.json {
+                decisions.extend(recall.retirements_on(&[commit])?);
+            }
+            if args.json || decisions.is_empty() {
+                ui.listing(&decisions, args.json, "That commit has no decisions.");
+            } else {
+                ui.page(&store.git);
+                by_commit(ui, &recall, &[commit], &decisions, false)?;
+            }
+        }
+        Err(error) => return Err(error),
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn show_decision(ui: &mut Ui, store: &Store, id: Id, json: bool) -> Result<()> {
+    let recall = Recall::at(store, None)?;
+    let decision = recall.located(id)?;
+    if json {
+        ui.json(&Decisions { decisions: &[decision] });
+        return Ok(());
+    }
+    ui.page(&store.git);
+    ui.decision(&decision, "");
+    ui.places(&decision.matches);
+    ui.line("");
+    let source = &decision.source;
+    let fields = [
+        ("Id", Some(id.to_string())),
+        ("Context", Some(decision.context.clone())),
+        ("Tags", Some(decision.tags.join(", "))),
+        ("Confidence", decision.confidence.map(|level| level.to_string())),
+        ("Source", Some(source.mechanism.to_string())),
+        ("File", source.file.clone()),
+        ("Evidence", source.evidence.clone()),
+        ("Argument", decision.argument.clone()),
+    ];
+    for (name, value) in fields {
+        ui.prose("    ", &ui.paint(Role::Faint, format!("{name}: ")), &value.unwrap_or_default());
+    }
+    for (commit, anchors) in recall.anchors(id)?.into_iter().filter(|(commit, _)| decision.commits.contains(commit)) {
+        ui.line(format!("    {}", ui.commit_line(&store.git.commit(commit)?)));
+        for target in anchors.iter().flat_map(Anchor::targets) {
+            ui.line(format!("        at {}", one_line(&target.to_string())));
+        }
+    }
+    if decision.commits.is_empty() && !decision.pending {
+        ui.line("    It is on no commit of this history.");
+    }
+    Ok(())
+}

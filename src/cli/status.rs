@@ -1,0 +1,76 @@
+use std::process::ExitCode;
+
+use miette::Result;
+
+use super::{Role, Ui};
+use crate::model::text::{count, one_line};
+use crate::model::{Anchor, Decision, Id};
+use crate::recall::Recall;
+use crate::{attach, sync};
+
+/// How many decisions a section lists before it only counts.
+const MOST_LISTED: usize = 20;
+
+/// Show the decisions that are pending, unplaced or not pushed yet
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  git snowball status")]
+pub struct Args {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
+    let store = ui.settled_store()?;
+    let (unplaced, unpushed) = (attach::unplaced(&store)?, sync::unpushed(&store)?);
+    let recall = Recall::at(&store, None)?;
+    let listed = |ids: Vec<Id>| -> Vec<Decision> {
+        // A link whose record is damaged has nothing to show, and is among the problems.
+        let mut decisions: Vec<_> = ids.into_iter().filter_map(|id| recall.decision(id).ok()).collect();
+        decisions.sort_by_key(|decision| (std::cmp::Reverse(decision.date), decision.id));
+        decisions
+    };
+    let (pending, unplaced, mut unpushed) = (recall.pending()?, listed(unplaced), listed(unpushed));
+    unpushed.retain(|decision| !decision.commits.is_empty() && attach::latest_wording(&store, decision.id).is_ok_and(|id| id == decision.id));
+    let (contested, problems) = (recall.contested()?, store.problems()?);
+    if args.json {
+        let contested: Vec<_> = contested.iter().map(|(old, successors)| serde_json::json!({ "decision": old, "successors": successors })).collect();
+        ui.json(&serde_json::json!({ "decisions": pending, "unplaced": unplaced, "unpushed": unpushed, "contested": contested, "problems": problems }));
+        return Ok(ExitCode::SUCCESS);
+    }
+
+    let waiting = store.pending()?;
+    if pending.is_empty() {
+        ui.line("No decision is waiting for a commit.");
+    }
+    section(ui, "Waiting for a commit:", &pending, |decision| {
+        let anchors = waiting.iter().filter(|pending| pending.id == decision.id).flat_map(|pending| pending.anchors());
+        let places: Vec<_> = anchors.flat_map(Anchor::targets).map(|target| one_line(&target.to_string())).collect();
+        (!places.is_empty()).then(|| format!("at {}", places.join(", ")))
+    });
+    section(ui, "\nUnplaced, because no branch has their code:", &unplaced, |decision| Some(format!("git snowball attach {} REV", decision.id.short())));
+    section(ui, "\nNot pushed yet (they go with their commits, or by `git snowball sync`):", &unpushed, |_| None);
+    for (old, successors) in &contested {
+        let heading = format!("\nTwo branches superseded {} {}; keep one of these, and retire the rest:", old.id.short(), old.title);
+        section(ui, &heading, successors, |_| None);
+    }
+    if !problems.is_empty() {
+        ui.line(format!("\nSkipped {} that cannot be read; `git snowball doctor` lists them.", count(problems.len(), "item")));
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn section(ui: &mut Ui, heading: &str, decisions: &[Decision], detail: impl Fn(&Decision) -> Option<String>) {
+    if !decisions.is_empty() {
+        ui.line(heading);
+    }
+    for decision in decisions.iter().take(MOST_LISTED) {
+        ui.line(format!("  {}", ui.headline(decision)));
+        if let Some(detail) = detail(decision) {
+            ui.line(format!("           {}", ui.paint(Role::Faint, detail)));
+        }
+    }
+    if decisions.len() > MOST_LISTED {
+        ui.line(format!("  and {} more, which --json lists", decisions.len() - MOST_LISTED));
+    }
+}

@@ -1,0 +1,106 @@
+//! A record's wording, from flags or from git's editor.
+
+use std::io::Write;
+
+use miette::{Result, bail};
+
+use super::current_folder;
+use crate::model::{Kind, Record, Rejected, Status};
+use crate::os::files::{self, IoContext};
+use crate::os::platform;
+use crate::store::Store;
+
+const GUIDE: &str = "\
+# The first line says what was chosen, and the lines after it say why.
+# A line such as \"Rejected: OPTION: REASON\" names an option that lost.
+# These three lines are left out, and an empty title aborts.
+";
+
+#[derive(clap::Args, Default, PartialEq)]
+pub struct Wording {
+    /// The reason
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    why: Option<String>,
+    /// An option that lost, and why; may be repeated
+    #[arg(long, value_name = "OPTION: REASON", allow_hyphen_values = true)]
+    rejected: Vec<String>,
+    /// The problem or question behind it
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    context: Option<String>,
+    /// What sort of record it is [default: decision]
+    #[arg(long, ignore_case = true)]
+    kind: Option<Kind>,
+    /// Its stated status [default: active]
+    #[arg(long, ignore_case = true)]
+    status: Option<Status>,
+    /// A label; may be repeated
+    #[arg(long = "tag", value_name = "TAG")]
+    tags: Vec<String>,
+    /// An Argdown map that argues the case
+    #[arg(long, value_name = "PATH")]
+    argument: Option<String>,
+}
+
+impl Wording {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    /// The record with what the flags give put in.
+    pub fn over(self, store: &Store, record: Record) -> Result<Record> {
+        let argument = self.argument.map(|path| {
+            std::fs::metadata(&path).doing("read", path.as_ref())?;
+            store.git.relative(&current_folder()?, path)
+        });
+        let rejected: Vec<_> = self.rejected.iter().map(|text| Rejected::parse(text)).collect();
+        Ok(Record {
+            why: self.why.unwrap_or(record.why),
+            context: self.context.unwrap_or(record.context),
+            kind: self.kind.unwrap_or(record.kind),
+            status: self.status.unwrap_or(record.status),
+            argument: argument.transpose()?.or(record.argument),
+            rejected: if rejected.is_empty() { record.rejected } else { rejected },
+            tags: if self.tags.is_empty() { record.tags } else { self.tags },
+            ..record
+        })
+    }
+}
+
+/// The record with its title, reason and rejected options as the user leaves them in the editor.
+pub fn in_editor(store: &Store, record: Record) -> Result<Record> {
+    let rejected: String = record
+        .rejected
+        .iter()
+        .map(|rejected| format!("Rejected: {}\n", rejected.to_string().replace('\n', " ")))
+        .collect();
+    let draft = format!("{}\n\n{}\n\n{rejected}{GUIDE}", record.title, record.why);
+    // What is typed there is not redacted yet, so the file is private and short-lived.
+    let folder = std::env::temp_dir();
+    let mut file = tempfile::Builder::new()
+        .prefix("DECISION-")
+        .suffix(".txt")
+        .tempfile()
+        .doing("write in", &folder)?;
+    file.write_all(draft.as_bytes()).doing("write in", &folder)?;
+    let (path, editor) = (file.into_temp_path(), store.git.editor()?);
+    let status = platform::shell(&format!("{editor} \"$@\""))
+        .arg(&editor)
+        .arg(&path)
+        .status()
+        .doing("run", editor.as_ref())?;
+    if !status.success() {
+        bail!(help = "nothing was recorded", "the editor {editor:?} failed");
+    }
+    let text = files::read_text(&path)?.unwrap_or_default();
+    let lines = text
+        .trim_start_matches('\u{feff}')
+        .lines()
+        .filter(|line| line.is_empty() || !GUIDE.lines().any(|guide| guide == *line));
+    let mut lines = lines.skip_while(|line| line.trim().is_empty());
+    let title = lines.next().unwrap_or_default().to_owned();
+    let is_option =
+        |line: &&str| line.get(..9).is_some_and(|label| label.eq_ignore_ascii_case("rejected:"));
+    let (options, why): (Vec<_>, Vec<_>) = lines.partition(is_option);
+    let rejected = options.iter().map(|line| Rejected::parse(&line[9..])).collect();
+    Ok(Record { title, why: why.join("\n").trim().to_owned(), rejected, ..record })
+}

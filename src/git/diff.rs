@@ -1,0 +1,194 @@
+//! What changed between trees, in a commit, or in the work tree.
+
+use std::cmp::Ordering;
+
+use gix::objs::tree::EntryRef;
+use gix::objs::{Kind, TreeRefIter};
+use miette::Result;
+
+use super::{OrGit, Repo, from_gix};
+use crate::model::change::pair_renames;
+use crate::model::{FileChange, Oid};
+
+/// A file that differs between two trees.
+#[derive(Clone, Debug)]
+pub struct TreeChange {
+    pub path: String,
+    pub old: Option<Oid>,
+    pub new: Option<Oid>,
+}
+
+/// Deeper trees are not real projects, and would exhaust the stack.
+const MAX_DEPTH: usize = 200;
+
+impl Repo {
+    /// The files whose contents differ. Equal subtrees are not read.
+    pub fn tree_changes(&self, old: Option<Oid>, new: Option<Oid>) -> Result<Vec<TreeChange>> {
+        let mut changes = Vec::new();
+        self.compare_trees("", old, new, &mut changes)?;
+        Ok(changes)
+    }
+
+    fn compare_trees(
+        &self,
+        folder: &str,
+        old: Option<Oid>,
+        new: Option<Oid>,
+        changes: &mut Vec<TreeChange>,
+    ) -> Result<()> {
+        if old == new || folder.matches('/').count() > MAX_DEPTH {
+            return Ok(());
+        }
+        let read =
+            |tree: Option<Oid>| tree.map_or(Ok(Vec::new()), |id| self.object(id, Kind::Tree));
+        let (old, new) = (read(old)?, read(new)?);
+        let entries = |bytes| TreeRefIter::from_bytes(bytes, self.gix.object_hash());
+        let (mut olds, mut news) = (entries(&old), entries(&new));
+        let (mut left, mut right) =
+            (olds.next().transpose().or_git()?, news.next().transpose().or_git()?);
+        loop {
+            let order = match (&left, &right) {
+                (None, None) => return Ok(()),
+                (Some(left), Some(right)) if left == right => Ordering::Equal,
+                (Some(left), Some(right)) => left.cmp(right),
+                (Some(_), None) => Ordering::Less,
+                (None, Some(_)) => Ordering::Greater,
+            };
+            let (old, new) = (left.filter(|_| order.is_le()), right.filter(|_| order.is_ge()));
+            if old.map(|entry| entry.oid) != new.map(|entry| entry.oid) {
+                let entry = old.or(new).expect("one side has an entry");
+                let path = format!("{folder}{}", entry.filename);
+                let id = |side: Option<EntryRef<'_>>| {
+                    side.filter(|entry| !entry.mode.is_commit()).map(|entry| from_gix(entry.oid))
+                };
+                let (old, new) = (id(old), id(new));
+                if entry.mode.is_tree() {
+                    self.compare_trees(&(path + "/"), old, new, changes)?;
+                } else if old != new {
+                    changes.push(TreeChange { path, old, new });
+                }
+            }
+            if order.is_le() {
+                left = olds.next().transpose().or_git()?;
+            }
+            if order.is_ge() {
+                right = news.next().transpose().or_git()?;
+            }
+        }
+    }
+
+    /// The files that a commit changed from its first parent, without reading them.
+    /// Of a merge, only those that differ from every parent.
+    pub fn changed_files(&self, commit: Oid) -> Result<Vec<TreeChange>> {
+        let commit = self.commit(commit)?;
+        let mut parents = commit.parents.iter().map(|&parent| self.tree_of(parent));
+        let mut changes = self.tree_changes(parents.next().transpose()?, Some(commit.tree))?;
+        for other in parents {
+            let other = other?;
+            changes.retain(|change| self.blob_at(other, &change.path).ok() != Some(change.new));
+        }
+        Ok(changes)
+    }
+
+    /// What a commit changed. Of a merge, only the lines that no parent has.
+    pub fn changes(&self, commit: Oid) -> Result<Vec<FileChange>> {
+        self.read_changes_of(commit, self.changed_files(commit)?)
+    }
+
+    /// Reads some of the files that [`Repo::changed_files`] gave.
+    pub fn read_changes_of(&self, commit: Oid, files: Vec<TreeChange>) -> Result<Vec<FileChange>> {
+        let mut changes = self.read_changes(files)?;
+        if !changes.is_empty() {
+            for &other in self.commit(commit)?.parents.iter().skip(1) {
+                for change in &mut changes {
+                    change
+                        .keep_only_new_to(&self.file_at(other, &change.path)?.unwrap_or_default());
+                }
+            }
+        }
+        Ok(changes)
+    }
+
+    /// Gives each commit's changes to `digest`, on all cores, so that they are never all in memory.
+    pub fn changes_of_each<R: Send>(
+        &self,
+        commits: &[Oid],
+        digest: impl Fn(Oid, Vec<FileChange>) -> R + Sync,
+    ) -> Result<Vec<R>> {
+        self.in_parallel(commits, |repo, &commit| Ok(digest(commit, repo.changes(commit)?)))
+    }
+
+    /// The net change from one commit, or from nothing, to another.
+    pub fn changes_between(&self, old: Option<Oid>, new: Oid) -> Result<Vec<FileChange>> {
+        let old = old.map(|commit| self.tree_of(commit)).transpose()?;
+        self.read_changes(self.tree_changes(old, Some(self.tree_of(new)?))?)
+    }
+
+    fn read_changes(&self, files: Vec<TreeChange>) -> Result<Vec<FileChange>> {
+        self.fetch_missing(
+            &files.iter().flat_map(|file| [file.old, file.new]).flatten().collect::<Vec<_>>(),
+        )?;
+        let read = |blob: Option<Oid>| blob.map_or(Ok(Vec::new()), |blob| self.text(blob));
+        let change = |TreeChange { path, old, new }| {
+            let contents = FileChange { old: read(old)?, new: read(new)?, ..FileChange::default() };
+            Ok(FileChange { path, old_blob: old, new_blob: new, ..contents }.with_hunks())
+        };
+        Ok(pair_renames(files.into_iter().map(change).collect::<Result<_>>()?))
+    }
+
+    /// The change from HEAD to the index, or to the work tree with its untracked files.
+    pub fn uncommitted(&self, staged: bool) -> Result<Vec<FileChange>> {
+        self.work_dir()?;
+        let untracked = if staged { "-uno" } else { "-uall" };
+        let status = self.run(&["status", "--porcelain=v2", "-z", "--no-renames", untracked])?;
+        let mut changes = Vec::new();
+        for row in status.split_terminator('\0') {
+            let id = |text: &str| text.parse().ok().filter(|id: &Oid| !id.is_null());
+            let (path, old, indexed) = match row.splitn(11, ' ').collect::<Vec<_>>()[..] {
+                ["?", ..] => (&row[2..], None, None),
+                ["1", _, "N...", _, _, _, head, index, ..] => {
+                    (row.splitn(9, ' ').last().unwrap_or_default(), id(head), id(index))
+                }
+                ["u", _, "N...", _, _, _, _, _, ours, _, path] if !staged => (path, id(ours), None),
+                _ => continue,
+            };
+            let read = |blob: Option<Oid>| blob.map(|blob| self.text(blob)).transpose();
+            let text = if staged { read(indexed)? } else { self.work_file(path)? };
+            let new = if staged {
+                indexed
+            } else {
+                text.as_ref().map(|text| self.blob_id(text)).transpose()?
+            };
+            if old != new {
+                let (old_text, text) = (read(old)?.unwrap_or_default(), text.unwrap_or_default());
+                let contents = FileChange { old: old_text, new: text, ..FileChange::default() };
+                changes.push(
+                    FileChange { path: path.into(), old_blob: old, new_blob: new, ..contents }
+                        .with_hunks(),
+                );
+            }
+        }
+        Ok(pair_renames(changes))
+    }
+
+    /// The tree that a commit of the index would have.
+    pub fn write_index_tree(&self) -> Result<Oid> {
+        Ok(self.run(&["write-tree"])?.parse()?)
+    }
+
+    /// The commit that last changed each line, in order; `None` for a line not yet committed.
+    pub fn blame(
+        &self,
+        revision: Option<Oid>,
+        target: &crate::model::Target,
+    ) -> Result<Vec<Option<Oid>>> {
+        let lines = target.lines.map(|lines| format!("-L{},{}", lines.start, lines.end));
+        let revision = revision.map(|id| id.to_string());
+        let mut args = vec!["blame", "-w", "--porcelain"];
+        args.extend(lines.iter().chain(&revision).map(String::as_str));
+        args.extend(["--", &target.path]);
+        let output = self.run(&args)?;
+        let ids = output.split('\n').filter_map(|row| row.split_once(' ')?.0.parse::<Oid>().ok());
+        Ok(ids.map(|id| Some(id).filter(|id| !id.is_null())).collect())
+    }
+}

@@ -1,0 +1,180 @@
+//! Reading commits, trees and blobs.
+
+use gix::objs::{CommitRef, Find, Kind, TreeRefIter};
+use miette::Result;
+
+use super::{GitError, OrGit, Repo, from_gix, to_gix};
+use crate::model::Oid;
+use crate::model::lines::{MAX_TEXT_BYTES, is_text};
+
+#[derive(Clone, Debug)]
+pub struct Commit {
+    pub id: Oid,
+    pub tree: Oid,
+    /// None at the boundary of a shallow clone.
+    pub parents: Vec<Oid>,
+    pub author: String,
+    pub email: String,
+    /// Seconds since 1970.
+    pub authored: i64,
+    pub committed: i64,
+    pub message: String,
+}
+
+impl Commit {
+    pub fn subject(&self) -> &str {
+        self.message.lines().next().unwrap_or_default()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TreeEntry {
+    pub id: Oid,
+    pub is_folder: bool,
+}
+
+impl Repo {
+    /// An object of the given kind, if this clone has it.
+    fn local_object(&self, id: Oid, kind: Kind) -> Result<Option<Vec<u8>>> {
+        if !self.could_have(id) {
+            return Ok(None);
+        }
+        let mut bytes = Vec::new();
+        let found = self.gix.objects.try_find(&to_gix(id), &mut bytes).or_git()?;
+        let Some(length) = found.filter(|data| data.kind == kind).map(|data| data.data.len())
+        else {
+            return Ok(None);
+        };
+        bytes.truncate(length);
+        Ok(Some(bytes))
+    }
+
+    /// An object, fetched first if this is a partial clone that lacks it.
+    pub(super) fn object(&self, id: Oid, kind: Kind) -> Result<Vec<u8>> {
+        if let Some(bytes) = self.local_object(id, kind)? {
+            return Ok(bytes);
+        }
+        self.fetch_missing(&[id])?;
+        Ok(self.local_object(id, kind)?.ok_or(GitError::Missing(id))?)
+    }
+
+    /// Ids come from other people's entries too, and may be of the other hash.
+    pub(super) fn could_have(&self, id: Oid) -> bool {
+        id.as_bytes().len() == self.gix.object_hash().len_in_bytes()
+    }
+
+    pub fn has(&self, id: Oid) -> bool {
+        self.could_have(id) && self.gix.has_object(to_gix(id))
+    }
+
+    pub fn blob(&self, id: Oid) -> Result<Vec<u8>> {
+        self.object(id, Kind::Blob)
+    }
+
+    /// A blob, or `None` without reading it if it has more than `limit` bytes.
+    pub fn blob_within(&self, id: Oid, limit: usize) -> Result<Option<Vec<u8>>> {
+        if self.size(id)?.is_none() {
+            self.fetch_missing(&[id])?;
+        }
+        let fits = self.size(id)?.ok_or(GitError::Missing(id))? <= limit as u64;
+        fits.then(|| self.blob(id)).transpose()
+    }
+
+    fn size(&self, id: Oid) -> Result<Option<u64>> {
+        let header = self.could_have(id).then(|| self.gix.try_find_header(to_gix(id)));
+        Ok(header.transpose().or_git()?.flatten().map(|header| header.size()))
+    }
+
+    /// A blob's text if this clone has it; empty if it is binary or too large.
+    pub fn local_text(&self, id: Oid) -> Result<Option<Vec<u8>>> {
+        let bytes = match self.size(id)? {
+            Some(size) if size > MAX_TEXT_BYTES as u64 => Some(Vec::new()),
+            Some(_) => self.local_object(id, Kind::Blob)?,
+            None => None,
+        };
+        Ok(bytes.map(|bytes| if is_text(&bytes) { bytes } else { Vec::new() }))
+    }
+
+    /// As [`Repo::local_text`], fetching the blob if need be.
+    pub fn text(&self, id: Oid) -> Result<Vec<u8>> {
+        if let Some(text) = self.local_text(id)? {
+            return Ok(text);
+        }
+        self.fetch_missing(&[id])?;
+        Ok(self.local_text(id)?.ok_or(GitError::Missing(id))?)
+    }
+
+    pub fn commit(&self, id: Oid) -> Result<Commit> {
+        Ok(self.try_commit(id)?.ok_or(GitError::Missing(id))?)
+    }
+
+    /// A commit, if this clone has it.
+    pub fn try_commit(&self, id: Oid) -> Result<Option<Commit>> {
+        let Some(bytes) = self.local_object(id, Kind::Commit)? else { return Ok(None) };
+        let commit = CommitRef::from_bytes(&bytes, self.gix.object_hash()).or_git()?;
+        let author = commit.author().unwrap_or_default();
+        let cut = self.shallow_boundary()?.contains(&id);
+        Ok(Some(Commit {
+            id,
+            tree: from_gix(&commit.tree()),
+            parents: commit.parents().filter(|_| !cut).map(|parent| from_gix(&parent)).collect(),
+            author: author.name.to_string(),
+            email: author.email.to_string(),
+            authored: author.seconds(),
+            committed: commit.committer().unwrap_or_default().seconds(),
+            message: commit.message.to_string(),
+        }))
+    }
+
+    /// The commits whose parents a shallow clone lacks.
+    pub fn shallow_boundary(&self) -> Result<&[Oid]> {
+        if self.boundary.get().is_none() {
+            let commits = self.gix.shallow_commits().or_git()?;
+            let ids = commits.iter().flat_map(|commits| commits.iter()).map(|id| from_gix(id));
+            self.boundary.get_or_init(|| ids.collect());
+        }
+        Ok(self.boundary.get().expect("set above"))
+    }
+
+    pub fn tree_of(&self, commit: Oid) -> Result<Oid> {
+        Ok(self.commit(commit)?.tree)
+    }
+
+    /// What a tree holds at a path. The empty path is the tree itself.
+    pub fn entry(&self, tree: Oid, path: &str) -> Result<Option<TreeEntry>> {
+        let mut found = TreeEntry { id: tree, is_folder: true };
+        for name in path.split('/').filter(|name| !name.is_empty()) {
+            if !found.is_folder {
+                return Ok(None);
+            }
+            let bytes = self.object(found.id, Kind::Tree)?;
+            let entries = TreeRefIter::from_bytes(&bytes, self.gix.object_hash());
+            let mut entries = entries.map_while(Result::ok).filter(|entry| !entry.mode.is_commit());
+            let Some(entry) = entries.find(|entry| entry.filename == name) else { return Ok(None) };
+            found = TreeEntry { id: from_gix(entry.oid), is_folder: entry.mode.is_tree() };
+        }
+        Ok(Some(found))
+    }
+
+    /// The id of the file at a path in a tree.
+    pub fn blob_at(&self, tree: Oid, path: &str) -> Result<Option<Oid>> {
+        Ok(self.entry(tree, path)?.filter(|entry| !entry.is_folder).map(|entry| entry.id))
+    }
+
+    /// A file's text in a commit; empty if it is binary or too large.
+    pub fn file_at(&self, commit: Oid, path: &str) -> Result<Option<Vec<u8>>> {
+        self.blob_at(self.tree_of(commit)?, path)?.map(|blob| self.text(blob)).transpose()
+    }
+
+    /// The paths and ids of all files in a tree.
+    pub fn files(&self, tree: Oid) -> Result<Vec<(String, Oid)>> {
+        let all = self.tree_changes(None, Some(tree))?;
+        Ok(all.into_iter().filter_map(|change| Some((change.path, change.new?))).collect())
+    }
+
+    /// The id that these bytes would have as a blob.
+    pub fn blob_id(&self, bytes: &[u8]) -> Result<Oid> {
+        let id = gix::objs::compute_hash(self.gix.object_hash(), Kind::Blob, bytes);
+        Ok(from_gix(&id.or_git()?))
+    }
+}

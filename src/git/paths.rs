@@ -1,0 +1,83 @@
+//! Paths as people type them, and files in the work tree.
+
+use std::path::{Component, Path, PathBuf};
+
+use miette::{Diagnostic, Result};
+use thiserror::Error;
+
+use super::Repo;
+use crate::model::Target;
+use crate::model::lines::{MAX_TEXT_BYTES, is_text};
+use crate::os::files;
+
+#[derive(Debug, Error, Diagnostic)]
+#[error("{} is outside the repository at {}", path.display(), root.display())]
+#[diagnostic(help("give a path inside it"))]
+struct Outside {
+    path: PathBuf,
+    root: PathBuf,
+}
+
+/// The path from the file system's root, with `.` and `..` worked out.
+pub(super) fn absolute(path: &Path) -> PathBuf {
+    let mut clean = PathBuf::new();
+    for part in std::path::absolute(path).unwrap_or_else(|_| path.to_owned()).components() {
+        match part {
+            Component::ParentDir => drop(clean.pop()),
+            other => clean.push(other),
+        }
+    }
+    clean
+}
+
+impl Repo {
+    /// A path typed in `cwd`, as the repository names it. In a bare repository it starts at the root.
+    pub fn relative(&self, cwd: &Path, path: impl AsRef<Path>) -> Result<String> {
+        let root = self.work_dir.as_ref().unwrap_or(&self.git_dir);
+        let base = if self.work_dir.is_some() { cwd } else { root };
+        let path = absolute(&base.join(path));
+        let inside = path.strip_prefix(root).ok().or_else(|| {
+            // One of the two may be reached through a symbolic link.
+            let root = root.canonicalize().ok()?;
+            let same = path.ancestors().find(|top| top.canonicalize().is_ok_and(|top| top == root));
+            path.strip_prefix(same?).ok()
+        });
+        let inside = inside.ok_or_else(|| Outside { path: path.clone(), root: root.clone() })?;
+        Ok(inside.iter().map(|name| name.to_string_lossy()).collect::<Vec<_>>().join("/"))
+    }
+
+    /// Reads `PATH`, `PATH:12`, `PATH:12-20` or `PATH#L12`, typed in `cwd`.
+    pub fn target(&self, cwd: &Path, text: &str) -> Result<Target> {
+        let is_a_name = cwd.join(text).symlink_metadata().is_ok();
+        let target = if is_a_name { Target::whole(text) } else { Target::split(text) };
+        Ok(Target { path: self.relative(cwd, &target.path)?, ..target })
+    }
+
+    /// A file's text in the work tree; empty if it is binary, too large or a symbolic link.
+    pub fn work_file(&self, path: &str) -> Result<Option<Vec<u8>>> {
+        let path = self.work_dir()?.join(path);
+        Ok(match path.symlink_metadata() {
+            Ok(file) if file.is_file() && file.len() <= MAX_TEXT_BYTES as u64 => {
+                files::read(&path)?.map(|bytes| if is_text(&bytes) { bytes } else { Vec::new() })
+            }
+            Ok(file) if !file.is_dir() => Some(Vec::new()),
+            _ => None,
+        })
+    }
+
+    /// Whether a file, or anything in a folder, differs from HEAD.
+    pub fn is_modified(&self, path: &str) -> Result<bool> {
+        let path = if path.is_empty() { "." } else { path };
+        Ok(!self.run(&["status", "--porcelain", "-unormal", "--", path])?.is_empty())
+    }
+
+    /// The tracked and the untracked files under a folder, without the ignored ones.
+    pub fn work_files(&self, folder: &str) -> Result<Vec<String>> {
+        let folder = if folder.is_empty() { "." } else { folder };
+        let listed =
+            self.run(&["ls-files", "-z", "-c", "-o", "--exclude-standard", "--", folder])?;
+        let mut paths: Vec<_> = listed.split_terminator('\0').map(str::to_owned).collect();
+        paths.dedup();
+        Ok(paths)
+    }
+}

@@ -1,0 +1,265 @@
+//! Refs, branches and reflogs.
+
+use std::time::{Duration, Instant};
+
+use gix::refs::transaction::PreviousValue;
+use miette::Result;
+
+use super::{GitError, OrGit, Repo, from_gix, to_gix};
+use crate::model::Oid;
+use crate::os::files::{self, IoContext};
+use crate::os::platform;
+
+/// One entry of a reflog.
+#[derive(Clone, Debug)]
+pub struct Move {
+    pub to: Oid,
+    pub time: i64,
+    pub kind: MoveKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MoveKind {
+    /// New work, committed here.
+    Commit,
+    /// The commit before it, amended.
+    Amend,
+    /// Old work, committed here again.
+    Replay,
+    /// To a commit that was already there.
+    Jump,
+}
+
+impl MoveKind {
+    fn of(message: &str) -> Self {
+        let (action, detail) = message.split_once(": ").unwrap_or((message, ""));
+        let replays =
+            ["(pick)", "(reword)", "(edit)", "(squash)", "(fixup)", "(continue)", "cherry-pick"];
+        match action {
+            _ if detail.eq_ignore_ascii_case("fast-forward") && !action.starts_with("commit") => {
+                Self::Jump
+            }
+            "commit" | "commit (initial)" | "commit (merge)" | "revert" => Self::Commit,
+            "commit (amend)" => Self::Amend,
+            "am" => Self::Replay,
+            _ if replays.iter().any(|word| action.contains(word)) => Self::Replay,
+            _ => Self::Jump,
+        }
+    }
+}
+
+impl Repo {
+    /// What a ref, given by its full name, points at.
+    pub fn read_ref(&self, name: &str) -> Result<Option<Oid>> {
+        if self.reftable {
+            let id = self.ask(&["rev-parse", "-q", "--verify", "--end-of-options", name]);
+            return Ok(id.and_then(|id| id.parse().ok()));
+        }
+        let mut name = name.to_owned();
+        for _ in 0..5 {
+            let Ok(valid) = <&gix::refs::FullNameRef>::try_from(name.as_str()) else { break };
+            match self.gix.refs.try_find(valid).or_git()?.map(|found| found.target) {
+                Some(gix::refs::Target::Object(id)) => return Ok(Some(from_gix(&id))),
+                Some(gix::refs::Target::Symbolic(next)) => name = next.to_string(),
+                None => break,
+            }
+        }
+        Ok(None)
+    }
+
+    /// The ref that a symbolic ref names.
+    pub fn symbolic_target(&self, name: &str) -> Result<Option<String>> {
+        if self.reftable {
+            return Ok(self.ask(&["symbolic-ref", "-q", "--", name]));
+        }
+        let found = self.gix.refs.try_find(name).or_git()?;
+        Ok(found.and_then(|found| found.target.try_name().map(|name| name.as_bstr().to_string())))
+    }
+
+    /// The full names and ids of the refs under a prefix that ends in a slash, without symbolic ones.
+    pub fn refs_under(&self, prefix: &str) -> Result<Vec<(String, Oid)>> {
+        if self.reftable {
+            let listed =
+                self.run(&["for-each-ref", "--format=%(refname) %(objectname)%(symref)", prefix])?;
+            let pairs = listed.lines().filter_map(|row| row.split_once(' '));
+            return Ok(pairs
+                .filter_map(|(name, id)| Some((name.to_owned(), id.parse().ok()?)))
+                .collect());
+        }
+        let refs = self.gix.references().or_git()?;
+        let found = refs.prefixed(prefix).or_git()?.flatten();
+        Ok(found
+            .filter_map(|r| Some((r.name().as_bstr().to_string(), from_gix(&r.try_id()?))))
+            .collect())
+    }
+
+    /// Moves one of our refs, durably, if it is still at `old`.
+    pub fn move_ref(&self, name: &str, old: Option<Oid>, new: Oid) -> Result<()> {
+        if self.reftable {
+            let old = old.map_or_else(String::new, |id| id.to_string());
+            return self
+                .run(&["-c", "core.fsync=reference", "update-ref", name, &new.to_string(), &old])
+                .map(drop);
+        }
+        self.clear_stale_lock(name)?;
+        let path = self.common_dir.join(name);
+        let expected = old.map_or(PreviousValue::MustNotExist, |id| {
+            PreviousValue::MustExistAndMatch(to_gix(id).into())
+        });
+        self.gix.reference(name, to_gix(new), expected, "snowball").or_git()?;
+        match platform::sync_file_and_name(&path) {
+            // `git pack-refs` has already taken it.
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(()),
+            synced => synced.doing("sync", &path),
+        }
+    }
+
+    /// Git holds a ref's lock for an instant, so one of our refs' that stays was left by a killed writer.
+    pub fn clear_stale_lock(&self, name: &str) -> Result<()> {
+        const STALE_AFTER: Duration = Duration::from_millis(250);
+        let (lock, began) = (self.common_dir.join(format!("{name}.lock")), Instant::now());
+        while lock.exists() {
+            if began.elapsed() > STALE_AFTER {
+                return files::remove(&lock);
+            }
+            std::thread::sleep(Duration::from_millis(5));
+        }
+        Ok(())
+    }
+
+    /// Deletes a ref, and never the ref that it may name.
+    pub fn delete_ref(&self, name: &str) -> Result<()> {
+        self.run(&["update-ref", "--no-deref", "-d", name]).map(drop)
+    }
+
+    pub fn set_symbolic_ref(&self, name: &str, target: &str) -> Result<()> {
+        self.clear_stale_lock(name)?;
+        self.run(&["symbolic-ref", name, target]).map(drop)
+    }
+
+    /// Empties a ref's reflog, if it has one.
+    pub fn expire_reflog(&self, name: &str) {
+        self.ask(&["reflog", "expire", "--expire=all", name]);
+    }
+
+    pub fn head(&self) -> Result<Option<Oid>> {
+        self.read_ref("HEAD")
+    }
+
+    /// The short name of the branch that is checked out.
+    pub fn branch(&self) -> Result<Option<String>> {
+        Ok(self.symbolic_target("HEAD")?.as_deref().and_then(short_branch))
+    }
+
+    /// The branch that is checked out, or being rebased.
+    pub fn working_branch(&self) -> Result<Option<String>> {
+        if let Some(branch) = self.branch()? {
+            return Ok(Some(branch));
+        }
+        let Some(state) = self.rebase_state() else { return Ok(None) };
+        Ok(files::read_text(&state.join("head-name"))?.and_then(|name| short_branch(name.trim())))
+    }
+
+    pub fn is_rebasing(&self) -> bool {
+        self.rebase_state().is_some()
+    }
+
+    fn rebase_state(&self) -> Option<std::path::PathBuf> {
+        let (merge, apply) = (self.git_dir.join("rebase-merge"), self.git_dir.join("rebase-apply"));
+        // `git am` uses the second folder too.
+        if merge.is_dir() { Some(merge) } else { apply.join("rebasing").exists().then_some(apply) }
+    }
+
+    /// The commit that a revision names.
+    pub fn resolve(&self, revision: &str) -> Result<Oid> {
+        if let Ok(id) = revision.parse()
+            && self.try_commit(id)?.is_some()
+        {
+            return Ok(id);
+        }
+        let peeled = format!("{revision}^{{commit}}");
+        let quick = self.gix.rev_parse_single(peeled.as_str()).ok().filter(|_| !self.reftable);
+        let id = quick.map(|id| from_gix(&id)).or_else(|| {
+            self.ask(&["rev-parse", "-q", "--verify", "--end-of-options", &peeled])?.parse().ok()
+        });
+        Ok(id.ok_or_else(|| GitError::UnknownRevision(revision.to_owned()))?)
+    }
+
+    /// The short name of the branch that work is merged into, and its tip: the remote's, or the
+    /// local one if that is ahead.
+    pub fn default_branch(&self) -> Result<Option<(String, Oid)>> {
+        let remote = self.code_remote();
+        for name in self.default_branch_names(remote.as_deref())? {
+            let theirs = remote
+                .as_ref()
+                .map(|remote| self.read_ref(&format!("refs/remotes/{remote}/{name}")));
+            let tip = match (
+                theirs.transpose()?.flatten(),
+                self.read_ref(&format!("refs/heads/{name}"))?,
+            ) {
+                (Some(theirs), Some(ours)) if self.is_ancestor(theirs, ours)? => Some(ours),
+                (theirs, ours) => theirs.or(ours),
+            };
+            if let Some(tip) = tip {
+                return Ok(Some((name, tip)));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The names that a remote's default branch may have, likeliest first.
+    pub fn default_branch_names(&self, remote: Option<&str>) -> Result<Vec<String>> {
+        if let Some(remote) = remote
+            && let Some(target) = self.symbolic_target(&format!("refs/remotes/{remote}/HEAD"))?
+            && let Some(name) = target.strip_prefix(&format!("refs/remotes/{remote}/"))
+        {
+            return Ok(vec![name.to_owned()]);
+        }
+        let usual = ["main", "master", "trunk"].map(str::to_owned);
+        Ok(self.config("init.defaultBranch").into_iter().chain(usual).collect())
+    }
+
+    /// Where `tip` left the default branch.
+    pub fn branch_base(&self, tip: Oid) -> Result<Option<Oid>> {
+        self.default_branch()?.map_or(Ok(None), |(_, default)| self.merge_base(default, tip))
+    }
+
+    /// A ref's latest moves, newest first.
+    pub fn reflog(&self, name: &str, limit: usize) -> Result<Vec<Move>> {
+        if self.reftable {
+            let limit = format!("-n{}", limit.min(i32::MAX as usize));
+            let args = [
+                "log",
+                "-g",
+                "--no-show-signature",
+                "--date=unix",
+                "--format=%H %gd %gs",
+                &limit,
+                name,
+                "--",
+            ];
+            let parse = |row: &str| {
+                let (to, rest) = row.split_once(' ')?;
+                let (time, message) = rest.split_once("@{")?.1.split_once("} ")?;
+                Some(Move {
+                    to: to.parse().ok()?,
+                    time: time.parse().ok()?,
+                    kind: MoveKind::of(message),
+                })
+            };
+            return Ok(self.ask(&args).unwrap_or_default().lines().filter_map(parse).collect());
+        }
+        let mut buffer = vec![0; 16 * 1024];
+        let lines = self.gix.refs.reflog_iter_rev(name, &mut buffer).or_git()?;
+        let entry = |line: gix::refs::log::Line| Move {
+            to: from_gix(&line.new_oid),
+            time: line.signature.time.seconds,
+            kind: MoveKind::of(&line.message.to_string()),
+        };
+        Ok(lines.into_iter().flatten().map_while(Result::ok).take(limit).map(entry).collect())
+    }
+}
+
+fn short_branch(name: &str) -> Option<String> {
+    name.strip_prefix("refs/heads/").map(str::to_owned)
+}

@@ -1,0 +1,168 @@
+//! Remotes and the network.
+
+use std::io::{Read, Seek, Write};
+use std::process::{Output, Stdio};
+use std::time::{Duration, Instant};
+
+use miette::Result;
+
+use super::program::succeeded;
+use super::{GitError, OrGit, Repo, settings};
+use crate::model::Oid;
+use crate::model::text::one_line;
+use crate::os::platform;
+
+/// How a network call may behave.
+#[derive(Clone, Copy, Debug)]
+pub enum Manner {
+    /// Someone asked for it: it may prompt and take its time.
+    Interactive,
+    /// It never prompts, and is ended at the deadline.
+    Unattended { deadline: Instant },
+}
+
+impl Manner {
+    pub fn within(time: Duration) -> Self {
+        Self::Unattended { deadline: Instant::now() + time }
+    }
+}
+
+pub struct RefUpdate {
+    pub name: &'static str,
+    pub new: Oid,
+    /// Replaces the remote's history, provided that its tip is still this one.
+    pub lease: Option<Oid>,
+}
+
+#[derive(Debug)]
+pub enum Pushed {
+    Accepted,
+    /// By a lost race or by policy; git's messages do not tell the two apart.
+    Rejected(String),
+}
+
+impl Repo {
+    pub fn remotes(&self) -> Vec<String> {
+        self.gix.remote_names().iter().map(ToString::to_string).collect()
+    }
+
+    /// The remote that decisions go to.
+    pub fn decisions_remote(&self) -> Option<String> {
+        match self.setting(&settings::REMOTE) {
+            Some(name) if name.eq_ignore_ascii_case("none") || name.is_empty() => None,
+            named => named.or_else(|| self.usual_remote()),
+        }
+    }
+
+    /// The remote whose pushes and commits count.
+    pub fn code_remote(&self) -> Option<String> {
+        self.setting(&settings::CODE_REMOTE)
+            .or_else(|| self.decisions_remote())
+            .or_else(|| self.usual_remote())
+    }
+
+    fn usual_remote(&self) -> Option<String> {
+        let mut remotes = self.remotes();
+        if remotes.len() > 1 {
+            remotes.retain(|name| name == "origin");
+        }
+        remotes.pop()
+    }
+
+    /// Fetches a glob refspec whole, pruning what the remote no longer has.
+    pub fn fetch(&self, remote: &str, refspec: &str, manner: Manner) -> Result<()> {
+        let mut args =
+            vec!["-c", "fetch.pruneTags=false", "fetch", "--quiet", "--prune", "--refmap="];
+        args.extend(QUIET_FETCH);
+        args.extend(["--no-filter", "--", remote, refspec]);
+        succeeded(&args, self.online(&args, &[], manner)?).map(drop)
+    }
+
+    /// Fetches those of the objects that a partial clone lacks. Does nothing in any other clone.
+    pub fn fetch_missing(&self, ids: &[Oid]) -> Result<()> {
+        let promises =
+            |remote: &String| self.config_bool(&format!("remote.{remote}.promisor")) == Some(true);
+        let Some(remote) = self.promisor.get_or_init(|| self.remotes().into_iter().find(promises))
+        else {
+            return Ok(());
+        };
+        let missing = ids.iter().filter(|&&id| self.could_have(id) && !self.has(id));
+        let missing: String = missing.map(|id| format!("{id}\n")).collect();
+        if missing.is_empty() {
+            return Ok(());
+        }
+        let mut args = vec!["-c", "fetch.negotiationAlgorithm=noop", "fetch", "--quiet"];
+        args.extend(QUIET_FETCH);
+        args.extend(["--filter=blob:none", "--stdin", "--", remote]);
+        let manner = Manner::within(Duration::from_secs(60));
+        succeeded(&args, self.online(&args, missing.as_bytes(), manner)?).map(drop)
+    }
+
+    /// Moves refs on the remote, all or none, and sends nothing else.
+    pub fn push(&self, remote: &str, updates: &[RefUpdate], manner: Manner) -> Result<Pushed> {
+        let not_a_mirror = format!("remote.{remote}.mirror=false");
+        let lease = |update: &RefUpdate| {
+            Some(format!("--force-with-lease={}:{}", update.name, update.lease?))
+        };
+        let leases: Vec<_> = updates.iter().filter_map(lease).collect();
+        let refspecs: Vec<_> =
+            updates.iter().map(|update| format!("{}:{}", update.new, update.name)).collect();
+        let mut args =
+            vec!["-c", &not_a_mirror, "-c", "push.pushOption=", "push", "--porcelain", "--atomic"];
+        args.extend(["--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no"]);
+        args.extend(leases.iter().map(String::as_str).chain(["--", remote]));
+        args.extend(refspecs.iter().map(String::as_str));
+        let mut output = self.online(&args, &[], manner)?;
+        if String::from_utf8_lossy(&output.stderr).contains("does not support --atomic") {
+            args.retain(|&arg| arg != "--atomic");
+            output = self.online(&args, &[], manner)?;
+        }
+        let report = String::from_utf8_lossy(&output.stdout);
+        match report
+            .lines()
+            .find(|row| row.starts_with('!'))
+            .and_then(|row| row.rsplit('\t').next())
+        {
+            Some(reason) => Ok(Pushed::Rejected(one_line(reason))),
+            None => succeeded(&args, output).map(|_| Pushed::Accepted),
+        }
+    }
+
+    fn online(&self, args: &[&str], input: &[u8], manner: Manner) -> Result<Output> {
+        // Files, because a helper that outlives git, such as an ssh master, would hold a pipe open.
+        let file = || tempfile::tempfile().or_git();
+        let (mut stdin, stdout, stderr) = (file()?, file()?, file()?);
+        stdin.write_all(input).and_then(|()| stdin.rewind()).or_git()?;
+        let shared = |file: &std::fs::File| file.try_clone().map(Stdio::from).or_git();
+        let mut command = self.command();
+        command
+            .args(args)
+            .env("LC_ALL", "C")
+            .stdin(stdin)
+            .stdout(shared(&stdout)?)
+            .stderr(shared(&stderr)?);
+        let status = match manner {
+            Manner::Interactive => command.status().map_err(GitError::NoProgram)?,
+            Manner::Unattended { deadline } => {
+                command.envs([
+                    ("GIT_TERMINAL_PROMPT", "0"),
+                    ("GIT_ASKPASS", ""),
+                    ("GCM_INTERACTIVE", "never"),
+                ]);
+                command.env("SSH_ASKPASS_REQUIRE", "never");
+                let mut child =
+                    platform::isolate(&mut command).spawn().map_err(GitError::NoProgram)?;
+                platform::wait_until(&mut child, deadline).or_git()?.ok_or(GitError::TimedOut)?
+            }
+        };
+        let read = |mut file: std::fs::File| {
+            let mut bytes = Vec::new();
+            file.rewind().and_then(|()| file.read_to_end(&mut bytes)).map(|_| bytes).or_git()
+        };
+        Ok(Output { status, stdout: read(stdout)?, stderr: read(stderr)? })
+    }
+}
+
+/// Keeps a fetch of ours from touching anything of the user's.
+const QUIET_FETCH: [&str; 4] =
+    ["--no-tags", "--no-write-fetch-head", "--recurse-submodules=no", "--no-auto-maintenance"];

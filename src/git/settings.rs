@@ -1,0 +1,47 @@
+//! Every git config key under `snowball.`, declared once. The settings reference is made from this.
+
+use super::Repo;
+
+pub struct Setting {
+    pub key: &'static str,
+    pub default: Option<&'static str>,
+    pub about: &'static str,
+}
+
+macro_rules! settings {
+    ($($name:ident: $key:literal = $default:expr, $about:literal;)+) => {
+        $(#[doc = $about] pub const $name: Setting = Setting { key: $key, default: $default, about: $about };)+
+        pub const ALL: &[Setting] = &[$($name),+];
+    };
+}
+
+settings! {
+    // Sharing
+    REMOTE: "snowball.remote" = None,
+        "The remote that decisions go to: `origin` if unset, else the only remote. `none` keeps them local.";
+    CODE_REMOTE: "snowball.codeRemote" = None,
+        "Where `snowball.remote` holds only decisions, the remote whose pushes and commits count.";
+
+    // Review
+
+    // Agents
+    OBSERVE: "snowball.observe" = Some("true"),
+        "Whether observations are drawn from agents' transcripts. This spends tokens.";
+
+    // The method
+    METHOD: "snowball.method" = Some("true"),
+        "Whether agents get the skills and the workflow monitor. `init --memory-only` turns it off.";
+
+    // The monitor
+}
+
+impl Repo {
+    pub fn setting(&self, setting: &Setting) -> Option<String> {
+        self.config(setting.key).or(setting.default.map(str::to_owned))
+    }
+
+    /// A setting that is on or off, in any of git's spellings.
+    pub fn flag(&self, setting: &Setting) -> bool {
+        self.config_bool(setting.key).unwrap_or(matches!(setting.default, Some("true" | "on")))
+    }
+}

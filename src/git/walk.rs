@@ -1,0 +1,222 @@
+//! Walks over history, each as short as its question allows.
+
+use std::collections::BinaryHeap;
+
+use foldhash::{HashMap, HashSet};
+use miette::Result;
+
+use super::{Commit, GitError, OrGit, Repo, from_gix, to_gix};
+use crate::model::Oid;
+
+/// How many commits a walk goes on past its end, in case one of them had a wrong clock.
+const SLOP: usize = 100;
+
+/// How one history differs from another. Both lists are newest first.
+#[derive(Clone, Debug, Default)]
+pub struct Difference {
+    pub gained: Vec<Oid>,
+    pub lost: Vec<Oid>,
+}
+
+/// Commits waiting to be visited, newest first, then in the order they were met.
+struct Frontier<'a> {
+    repo: &'a Repo,
+    graph: Option<gix::commitgraph::Graph>,
+    queue: BinaryHeap<(i64, std::cmp::Reverse<usize>, Oid, Vec<Oid>)>,
+    met: usize,
+}
+
+impl<'a> Frontier<'a> {
+    fn new(repo: &'a Repo) -> Self {
+        let graph = repo.gix.commit_graph_if_enabled().ok().flatten();
+        Self { repo, graph, queue: BinaryHeap::new(), met: 0 }
+    }
+
+    /// Queues a commit, unless this clone lacks it.
+    fn push(&mut self, id: Oid) -> Result<()> {
+        let graph = self.graph.as_ref().filter(|_| self.repo.could_have(id));
+        let graphed = graph.and_then(|graph| {
+            let commit = graph.commit_by_id(to_gix(id))?;
+            let parents = commit.iter_parents().flatten().map(|at| from_gix(graph.id_at(at)));
+            Some((commit.committer_timestamp() as i64, parents.collect()))
+        });
+        let read =
+            || Ok::<_, miette::Report>(self.repo.try_commit(id)?.map(|c| (c.committed, c.parents)));
+        if let Some((time, parents)) = graphed.map_or_else(read, |found| Ok(Some(found)))? {
+            self.met += 1;
+            self.queue.push((time, std::cmp::Reverse(self.met), id, parents));
+        }
+        Ok(())
+    }
+
+    fn pop(&mut self) -> Option<(i64, Oid, Vec<Oid>)> {
+        self.queue.pop().map(|(time, _, id, parents)| (time, id, parents))
+    }
+}
+
+impl Repo {
+    /// Visits the commits that `tips` reach, newest first, back to about the time `since`,
+    /// for as long as `visit` returns true.
+    pub fn walk_since(
+        &self,
+        tips: &[Oid],
+        since: i64,
+        mut visit: impl FnMut(Oid, i64) -> bool,
+    ) -> Result<()> {
+        let (mut frontier, mut seen) = (Frontier::new(self), HashSet::default());
+        let (mut next, mut older) = (tips.to_vec(), 0);
+        loop {
+            for id in next.into_iter().filter(|&id| seen.insert(id)) {
+                frontier.push(id)?;
+            }
+            let Some((time, id, parents)) = frontier.pop() else { return Ok(()) };
+            older = if time < since { older + 1 } else { 0 };
+            if older > SLOP || !visit(id, time) {
+                return Ok(());
+            }
+            next = parents;
+        }
+    }
+
+    /// Which of these commits, each given with its time, `tips` reach.
+    pub fn reachable(&self, tips: &[Oid], commits: &[(Oid, i64)]) -> Result<HashSet<Oid>> {
+        const DAY: i64 = 24 * 60 * 60;
+        let (mut wanted, mut found) = (HashMap::default(), HashSet::default());
+        for &(id, time) in commits {
+            if tips.contains(&id) {
+                found.insert(id);
+            } else if self.has(id) {
+                wanted.insert(id, time);
+            }
+        }
+        if let Some(&oldest) = wanted.values().min() {
+            self.walk_since(tips, oldest.saturating_sub(DAY), |id, _| {
+                if wanted.remove(&id).is_some() {
+                    found.insert(id);
+                }
+                !wanted.is_empty()
+            })?;
+        }
+        Ok(found)
+    }
+
+    /// The commits that only `new` reaches, and those that only `old` does.
+    pub fn difference(&self, old: &[Oid], new: &[Oid]) -> Result<Difference> {
+        const OLD: u8 = 1;
+        const NEW: u8 = 2;
+        const BOTH: u8 = 3;
+        match (old, new) {
+            _ if old == new => return Ok(Difference::default()),
+            (&[_], &[tip]) if self.commit(tip)?.parents == old => {
+                return Ok(Difference { gained: vec![tip], lost: Vec::new() });
+            }
+            _ => {}
+        }
+        let (mut frontier, mut paint) = (Frontier::new(self), HashMap::<Oid, u8>::default());
+        let mut next: Vec<_> =
+            old.iter().map(|&id| (id, OLD)).chain(new.iter().map(|&id| (id, NEW))).collect();
+        let (mut visited, mut oldest_apart, mut slop) = (Vec::new(), i64::MAX, SLOP / 10);
+        loop {
+            for (id, colour) in next {
+                let painted = paint.entry(id).or_default();
+                if *painted | colour != *painted {
+                    *painted |= colour;
+                    frontier.push(id)?;
+                }
+            }
+            let Some((time, id, parents)) = frontier.pop() else { break };
+            let colour = paint[&id];
+            if colour != BOTH {
+                visited.push(id);
+                oldest_apart = oldest_apart.min(time);
+            } else if time < oldest_apart
+                && frontier.queue.iter().all(|entry| paint[&entry.2] == BOTH)
+            {
+                slop -= 1;
+                if slop == 0 {
+                    break;
+                }
+            }
+            next = parents.into_iter().map(|parent| (parent, colour)).collect();
+        }
+        let only = |colour| visited.iter().copied().filter(|id| paint[id] == colour).collect();
+        Ok(Difference { gained: only(NEW), lost: only(OLD) })
+    }
+
+    /// Whether `ancestor` is `tip` or in its history.
+    pub fn is_ancestor(&self, ancestor: Oid, tip: Oid) -> Result<bool> {
+        Ok(ancestor == tip || self.merge_base(ancestor, tip)? == Some(ancestor))
+    }
+
+    pub fn merge_base(&self, one: Oid, other: Oid) -> Result<Option<Oid>> {
+        if !self.has(one) || !self.has(other) {
+            return Ok(None);
+        }
+        let bases = self.gix.merge_bases_many(to_gix(one), &[to_gix(other)]).or_git()?;
+        Ok(bases.first().map(|base| from_gix(base)))
+    }
+
+    /// How many first-parent ancestors share the commit's second. With the time, this orders
+    /// the commits of a rebase or a script.
+    pub fn tick(&self, commit: &Commit) -> Result<u32> {
+        const FURTHEST: usize = 5000;
+        let mut ticks = self.ticks.borrow_mut();
+        let (mut chain, mut tick) = (vec![commit.id], 0);
+        let mut parent = commit.parents.first().copied();
+        while let Some(id) = parent.filter(|_| chain.len() < FURTHEST) {
+            let Some(earlier) = self.try_commit(id)?.filter(|c| c.committed == commit.committed)
+            else {
+                break;
+            };
+            if let Some(known) = ticks.get(&id) {
+                tick = known + 1;
+                break;
+            }
+            chain.push(id);
+            parent = earlier.parents.first().copied();
+        }
+        ticks.extend(chain.into_iter().rev().zip(tick..));
+        Ok(ticks[&commit.id])
+    }
+
+    /// The commits of a range such as `main..topic`, or all of a revision's, newest first.
+    pub fn commits(&self, range: &str) -> Result<Vec<Oid>> {
+        let listed = self.ask(&["rev-list", "--date-order", "--end-of-options", range, "--"]);
+        let listed = listed.ok_or_else(|| GitError::UnknownRevision(range.to_owned()))?;
+        Ok(listed.lines().filter_map(|id| id.parse().ok()).collect())
+    }
+
+    /// The commits that `tip` has and `bases` lack, oldest first, unless there are more than `most`.
+    pub fn commits_beyond(&self, tip: Oid, bases: &[Oid], most: usize) -> Result<Option<Vec<Oid>>> {
+        let input: String = [format!("{tip}\n")]
+            .into_iter()
+            .chain(bases.iter().map(|base| format!("^{base}\n")))
+            .collect();
+        let args = ["rev-list", "--stdin", "--reverse", &format!("-n{}", most + 1)];
+        let listed = String::from_utf8_lossy(&self.run_with(&args, input.as_bytes())?).into_owned();
+        let commits: Vec<_> = listed.lines().filter_map(|id| id.parse().ok()).collect();
+        Ok((commits.len() <= most).then_some(commits))
+    }
+
+    /// The two ends of a range for a diff: `a..b` and `a...b` from where they parted, and one
+    /// revision from its parent.
+    pub fn range_ends(&self, range: &str) -> Result<(Option<Oid>, Oid)> {
+        let Some((from, to)) = range.split_once("...").or_else(|| range.split_once("..")) else {
+            let tip = self.resolve(range)?;
+            return Ok((self.commit(tip)?.parents.first().copied(), tip));
+        };
+        let end = |name: &str| self.resolve(if name.is_empty() { "HEAD" } else { name });
+        let (from, to) = (end(from)?, end(to)?);
+        Ok((self.merge_base(from, to)?, to))
+    }
+
+    /// Reads a date as git does, such as "2 weeks ago", into seconds.
+    pub fn date(&self, text: &str) -> Result<i64> {
+        let parsed = gix::date::parse(text, Some(gix::date::ZonedDateTime::now()))
+            .ok()
+            .map(|time| time.seconds);
+        parsed.ok_or_else(|| {
+            miette::miette!(help = "write 2027-01-31 or \"2 weeks ago\"", "{text:?} is not a date")
+        })
+    }
+}

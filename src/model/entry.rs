@@ -1,0 +1,205 @@
+//! The ledger's entries and their stored form, which `docs/storage.md` describes.
+
+use serde::{Deserialize, Serialize};
+use thiserror::Error;
+
+use super::lines::Print;
+use super::record::MAX_RECORD_BYTES;
+use super::sketch::sample;
+use super::{Anchor, Id, Oid, Record, Sketch, Span};
+
+/// The format version that this program writes, and the newest that it reads.
+pub const VERSION: u32 = 1;
+/// The most that any entry may take.
+pub const MAX_ENTRY_BYTES: usize = 16 << 20;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "lowercase")]
+pub enum Entry {
+    Record(Box<Record>),
+    Link(Box<Link>),
+    Branch(Box<Branch>),
+    Detach(Box<Detach>),
+    /// Bars a record everywhere.
+    Forget {
+        record: Id,
+    },
+}
+
+/// Says that a record belongs to a commit.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Link {
+    pub record: Id,
+    pub commit: Oid,
+    /// The commit's time in seconds, and its place among the commits of that second.
+    pub time: i64,
+    #[serde(default)]
+    pub tick: u32,
+    /// A hash of the commit's author, author date and subject, which most rewrites keep.
+    pub stamp: u32,
+    pub origin: Origin,
+    /// The link that this one was carried from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub from: Option<Id>,
+    /// The `detach` tombstones that a manual `attach` set aside.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub overrides: Vec<Id>,
+    #[serde(default)]
+    pub change: Sketch,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub anchors: Vec<Anchor>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Origin {
+    /// Taken by the commit when it was made.
+    Fresh,
+    /// Put on the commit by name.
+    Manual,
+    /// Carried to a commit that was made in the same clone.
+    Rewrite,
+    /// Found by content on a commit made elsewhere, or carried on from such a link.
+    Content,
+}
+
+impl Link {
+    /// The prints by which an index finds the link from a commit's content.
+    pub fn keys(&self) -> Vec<Print> {
+        let spans = self.anchors.iter().flat_map(|anchor| &anchor.spans).filter(|span| !span.old);
+        let own = sample(spans.flat_map(Span::keys), 32);
+        sample(own.iter().copied().chain(self.change.keys()), usize::MAX).0
+    }
+}
+
+/// Commits that may come back as one.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Branch {
+    pub base: Option<Oid>,
+    /// The tip's time in seconds.
+    pub time: i64,
+    /// Oldest first.
+    pub commits: Vec<Oid>,
+    /// A print of the base's tree, then of each commit's.
+    pub trees: super::lines::Prints,
+    /// The net change from the base to the tip.
+    pub change: Sketch,
+}
+
+impl Branch {
+    pub fn keys(&self) -> Vec<Print> {
+        self.change.keys().chain(self.trees.iter().skip(1).copied()).collect()
+    }
+}
+
+/// Bars a record from a commit and from its rewrites.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Detach {
+    pub record: Id,
+    pub commit: Oid,
+    /// Tells this tombstone from an earlier one that was overridden.
+    pub nonce: Id,
+    pub change: Sketch,
+}
+
+#[derive(Debug, Error)]
+pub enum Unreadable {
+    #[error("it has format version {0}, from a newer git-snowball")]
+    Newer(u32),
+    #[error("it is over the size limit")]
+    TooLarge,
+    #[error("it is damaged: {0}")]
+    Damaged(String),
+}
+
+/// An entry with the bytes that name it.
+#[derive(Clone, Debug)]
+pub struct Stored {
+    pub id: Id,
+    pub bytes: Vec<u8>,
+    pub entry: Entry,
+}
+
+#[derive(Serialize)]
+struct Versioned<'a> {
+    v: u32,
+    #[serde(flatten)]
+    entry: &'a Entry,
+}
+
+impl From<Entry> for Stored {
+    fn from(entry: Entry) -> Self {
+        let bytes = serde_json::to_vec(&Versioned { v: VERSION, entry: &entry })
+            .expect("an entry is plain data");
+        Self { id: Id::of(&bytes), bytes, entry }
+    }
+}
+
+impl From<Record> for Stored {
+    fn from(record: Record) -> Self {
+        Entry::Record(record.into()).into()
+    }
+}
+
+impl From<Link> for Stored {
+    fn from(link: Link) -> Self {
+        Entry::Link(link.into()).into()
+    }
+}
+
+impl Stored {
+    pub fn parse(bytes: Vec<u8>) -> Result<Self, Unreadable> {
+        #[derive(Deserialize)]
+        struct Version {
+            v: u32,
+        }
+        let damaged = |error: serde_json::Error| Unreadable::Damaged(error.to_string());
+        let Version { v } = serde_json::from_slice(&bytes).map_err(damaged)?;
+        if v > VERSION {
+            return Err(Unreadable::Newer(v));
+        }
+        let entry = serde_json::from_slice(&bytes).map_err(damaged)?;
+        match &entry {
+            // The allowance is for the version and the type.
+            Entry::Record(_) if bytes.len() > MAX_RECORD_BYTES + 64 => Err(Unreadable::TooLarge),
+            _ if bytes.len() > MAX_ENTRY_BYTES => Err(Unreadable::TooLarge),
+            Entry::Link(link) if !link.anchors.iter().all(Anchor::has_safe_path) => {
+                Err(Unreadable::Damaged("an anchor's path leaves the repository".into()))
+            }
+            _ => Ok(Self { id: Id::of(&bytes), bytes, entry }),
+        }
+    }
+
+    /// The entry's place in the ledger's tree. All that concerns one record lies side by side.
+    pub fn path(&self) -> String {
+        match &self.entry {
+            Entry::Record(_) => record_path(self.id),
+            Entry::Link(link) => link_path(link.record, self.id),
+            Entry::Branch(_) => format!("{}.branch", stem(self.id)),
+            Entry::Detach(detach) => format!("{}.{:.16}.detach", stem(detach.record), self.id),
+            Entry::Forget { record } => format!("{}.forget", stem(*record)),
+        }
+    }
+}
+
+fn stem(id: Id) -> String {
+    let id = id.to_string();
+    format!("{}/{}/{}", &id[..2], &id[2..3], &id[3..])
+}
+
+pub fn record_path(record: Id) -> String {
+    format!("{}.record", stem(record))
+}
+
+pub fn link_path(record: Id, link: Id) -> String {
+    format!("{}.{link:.16}.link", stem(record))
+}
+
+/// The record that the entry at a path concerns, even if the entry cannot be read.
+/// `None` for a path that no version of the format uses.
+pub fn owner_of(path: &str) -> Option<Id> {
+    let (stem, suffix) = path.split_once('.')?;
+    let owner = stem.replace('/', "").parse().ok()?;
+    let plain = suffix.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'.');
+    (plain && stem == self::stem(owner)).then_some(owner)
+}

@@ -1,0 +1,338 @@
+//! Finds spans in a file by their fingerprints alone.
+//!
+//! Runs of equal lines are scored by their weight and by how much of their context agrees.
+//! The best run is placed first, so that identical lines go to the span whose surroundings fit.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use foldhash::HashMap;
+
+use super::Span;
+use super::anchor::runs;
+use super::lines::{Print, weight};
+
+/// A run this heavy is the same code wherever it stands.
+pub const CONVINCING: u32 = 60;
+/// A line in more places than this starts a run only if its span has no rarer line.
+const COMMON: usize = 24;
+/// How many places of a common line are tried, nearest to where it was.
+const MOST_PLACES: usize = 256;
+/// How many lines from a run its context may stand.
+const REACH: usize = 8;
+
+/// A file prepared for searching. Blank lines play no part.
+pub struct Haystack {
+    /// The prints of the lines that are not blank, and the index of each in the file.
+    prints: Vec<Print>,
+    lines: Vec<usize>,
+    places: HashMap<Print, Vec<usize>>,
+}
+
+/// A span to look for.
+pub struct Needle<'a> {
+    pub span: &'a Span,
+    /// Needles of different groups never share a line. On equal evidence the higher group wins.
+    pub group: Option<usize>,
+    /// Whether a line that has only one possible place needs no other evidence.
+    pub trusting: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Found {
+    /// For each line found: its index in the span's prints, and its index in the file.
+    pub lines: Vec<(usize, usize)>,
+    pub weight: u32,
+    /// On how many sides, at most, a run's context agreed.
+    pub sides: u8,
+}
+
+struct Run {
+    needle: usize,
+    from: usize,
+    to: usize,
+    len: usize,
+    sides: u8,
+    score: u32,
+}
+
+impl Haystack {
+    pub fn new(file: &[Print]) -> Self {
+        let lines: Vec<_> = (0..file.len()).filter(|&line| file[line] != Print::BLANK).collect();
+        let prints: Vec<_> = lines.iter().map(|&line| file[line]).collect();
+        let mut places = HashMap::<_, Vec<_>>::default();
+        prints
+            .iter()
+            .enumerate()
+            .for_each(|(at, &print)| places.entry(print).or_default().push(at));
+        Self { prints, lines, places }
+    }
+
+    fn places(&self, print: Print) -> &[usize] {
+        self.places.get(&print).map_or(&[], Vec::as_slice)
+    }
+
+    /// Finds one span anywhere in the file.
+    pub fn find_one(&self, span: &Span) -> Found {
+        self.find(&[Needle { span, group: None, trusting: true }], |_, _| true).remove(0)
+    }
+
+    /// Finds the needles among the lines that `allowed(needle, line)` admits.
+    pub fn find(
+        &self,
+        needles: &[Needle<'_>],
+        allowed: impl Fn(usize, usize) -> bool,
+    ) -> Vec<Found> {
+        let mut all: Vec<_> = needles
+            .iter()
+            .enumerate()
+            .flat_map(|(number, needle)| self.runs(number, needle, &allowed))
+            .collect();
+        all.sort_by_key(|run| {
+            let needle = &needles[run.needle];
+            let distance = self.lines[run.to].abs_diff(needle.span.indexes().start + run.from);
+            (Reverse(run.score), Reverse(needle.group), distance)
+        });
+        let mut owners = HashMap::<usize, usize>::default();
+        let mut used = foldhash::HashSet::default();
+        let mut placed: Vec<_> =
+            needles.iter().map(|needle| vec![None; needle.span.lines.len()]).collect();
+        let mut found = vec![Found::default(); needles.len()];
+        for run in all {
+            let Needle { span, group, .. } = &needles[run.needle];
+            let free = |&(from, to): &(usize, usize)| {
+                let contested =
+                    group.is_some_and(|group| owners.get(&to).is_some_and(|&owner| owner != group));
+                placed[run.needle][from].is_none()
+                    && !contested
+                    && !used.contains(&(run.needle, to))
+            };
+            let pairs: Vec<_> = (run.from..).zip(run.to..).take(run.len).filter(free).collect();
+            // What a better run leaves of this one must still say something.
+            if pairs.len() < run.len
+                && !pairs.iter().any(|&(from, _)| span.lines[from].is_telling())
+            {
+                continue;
+            }
+            for (from, to) in pairs {
+                placed[run.needle][from] = Some(self.lines[to]);
+                used.insert((run.needle, to));
+                owners.extend(group.map(|group| (to, group)));
+                found[run.needle].weight += span.lines[from].weight();
+                found[run.needle].sides = found[run.needle].sides.max(run.sides);
+            }
+        }
+        for (found, placed) in found.iter_mut().zip(placed) {
+            found.lines = placed
+                .into_iter()
+                .enumerate()
+                .filter_map(|(from, line)| Some((from, line?)))
+                .collect();
+        }
+        found
+    }
+
+    /// Every run of a needle's lines that has evidence enough.
+    fn runs(
+        &self,
+        number: usize,
+        needle: &Needle<'_>,
+        allowed: impl Fn(usize, usize) -> bool,
+    ) -> Vec<Run> {
+        let span = needle.span;
+        let wanted = &span.lines[..];
+        let open = |at: usize| allowed(number, self.lines[at]);
+        let rare =
+            |print: Print| print.is_telling() && (1..=COMMON).contains(&self.places(print).len());
+        let (any_rare, any_telling) = (
+            wanted.iter().any(|&print| rare(print)),
+            wanted.iter().any(|print| print.is_telling()),
+        );
+        let (mut runs, mut reached) = (Vec::new(), HashMap::<isize, usize>::default());
+        let mut tried = 0;
+        for (seed, &print) in wanted.iter().enumerate() {
+            if !rare(print) {
+                if any_rare || (any_telling && !print.is_telling()) || tried >= COMMON {
+                    continue;
+                }
+                tried += 1;
+            }
+            let places = self.places(print);
+            let nearest =
+                places.partition_point(|&at| self.lines[at] < span.indexes().start + seed);
+            let places =
+                places.iter().skip(nearest.saturating_sub(MOST_PLACES / 2)).take(MOST_PLACES);
+            let places: Vec<_> = places.copied().filter(|&at| open(at)).collect();
+            for &at in &places {
+                let reach = reached.entry(at as isize - seed as isize).or_default();
+                if seed < *reach {
+                    continue;
+                }
+                let same =
+                    |&(from, to): &(usize, usize)| wanted[from] == self.prints[to] && open(to);
+                let back = (0..seed).rev().zip((0..at).rev()).take_while(same).count();
+                let len =
+                    back + (seed..wanted.len()).zip(at..self.prints.len()).take_while(same).count();
+                let (from, to) = (seed - back, at - back);
+                *reach = from + len;
+                let (before, after) = self.agreement(span, from..from + len, to..to + len);
+                let (heft, sides) =
+                    (weight(&wanted[from..from + len]), u8::from(before > 0) + u8::from(after > 0));
+                let alone = places.len() == 1 && (needle.trusting || span.skip > 0);
+                let enough =
+                    if any_telling { sides > 0 || heft >= CONVINCING || alone } else { sides == 2 };
+                if enough {
+                    runs.push(Run {
+                        needle: number,
+                        from,
+                        to,
+                        len,
+                        sides,
+                        score: heft + before + after,
+                    });
+                }
+            }
+        }
+        runs
+    }
+
+    /// How well the lines before a run, and after it, agree with what stood there.
+    fn agreement(&self, span: &Span, from: Range<usize>, to: Range<usize>) -> (u32, u32) {
+        fn side<'a>(
+            was: impl Iterator<Item = &'a Print>,
+            is: impl Iterator<Item = &'a Print>,
+        ) -> u32 {
+            let mut near = [Print::BLANK; 3];
+            near.iter_mut()
+                .zip(is.take(REACH * 3).filter(|print| print.is_telling()))
+                .for_each(|(slot, print)| *slot = *print);
+            let mut was = was
+                .take(REACH * 3)
+                .filter(|print| print.is_telling())
+                .take(2)
+                .enumerate()
+                .peekable();
+            if was.peek().is_none() {
+                // Both at an end of the file.
+                return if near[0] == Print::BLANK { 10 } else { 0 };
+            }
+            let worth =
+                |(rank, print): (usize, &Print)| match near.iter().position(|near| near == print) {
+                    Some(at) if at == rank => 30 - 10 * rank as u32,
+                    Some(_) => 12,
+                    None => 0,
+                };
+            was.map(worth).sum()
+        }
+        let (before, after) = span.context();
+        (
+            side(
+                before.iter().chain(&span.lines[..from.start]).rev(),
+                self.prints[..to.start].iter().rev(),
+            ),
+            side(span.lines[from.end..].iter().chain(after), self.prints[to.end..].iter()),
+        )
+    }
+
+    /// The lines between a span's two contexts, if those stand about as close as they did.
+    pub fn between_contexts(&self, span: &Span) -> Option<Range<usize>> {
+        let (before, after) = span.context();
+        let ends = |context: Vec<Print>, edge: usize, offset: usize| -> Vec<usize> {
+            let mut known = context.into_iter().filter(|&print| print != Print::BLANK).peekable();
+            if known.peek().is_none() {
+                return vec![edge];
+            }
+            let places = known.map(|print| self.places(print)).find(|places| !places.is_empty());
+            places.unwrap_or_default().iter().take(MOST_PLACES).map(|at| at + offset).collect()
+        };
+        let starts = ends(before.iter().rev().copied().collect(), 0, 1);
+        let stops = ends(after.to_vec(), self.prints.len(), 0);
+        let room = 2 * span.len as usize + REACH;
+        let gaps = starts.iter().filter_map(|&start| {
+            let stop = *stops.get(stops.partition_point(|&stop| stop < start))?;
+            (stop - start <= room).then_some(start..stop)
+        });
+        let line = |at: usize| at.checked_sub(1).map_or(0, |at| self.lines[at] + 1);
+        let fit = |gap: &Range<usize>| {
+            let (before, after) = self.agreement(span, 0..span.lines.len(), gap.clone());
+            (before + after, Reverse(line(gap.start).abs_diff(span.indexes().start)))
+        };
+        gaps.max_by_key(fit).map(|gap| line(gap.start)..line(gap.end))
+    }
+
+    /// The lines of the file that the span still has, with the blank ones among them.
+    pub fn exact(&self, span: &Span, found: &Found) -> Vec<Range<usize>> {
+        let mut lines: Vec<_> = found.lines.iter().map(|&(_, line)| line).collect();
+        for pair in found.lines.windows(2) {
+            let [(from, line), (next_from, next)] = [pair[0], pair[1]];
+            if next_from == from + 1
+                && line < next
+                && self.filled(line + 1..next).len() <= span.skip as usize
+            {
+                lines.extend(line + 1..next);
+            }
+        }
+        lines.sort_unstable();
+        runs(lines)
+    }
+
+    /// The lines that stand where the span's missing lines stood.
+    pub fn edited(&self, span: &Span, found: &Found) -> Vec<usize> {
+        let missing = |count: usize, gap: Range<usize>| {
+            let lines = self.filled(gap);
+            if count > 0 && lines.len() <= 2 * count + 3 { lines } else { &[] }
+        };
+        let total = span.lines.len();
+        let outer = (found.lines.len() < total).then(|| self.between_contexts(span)).flatten();
+        let (Some(&first), Some(&last)) = (found.lines.first(), found.lines.last()) else {
+            return outer.map_or_else(Vec::new, |gap| missing(total, gap).to_vec());
+        };
+        let inner = found
+            .lines
+            .windows(2)
+            .flat_map(|pair| missing(pair[1].0 - pair[0].0 - 1, pair[0].1 + 1..pair[1].1));
+        let ends = outer.iter().flat_map(|gap| {
+            [missing(first.0, gap.start..first.1), missing(total - last.0 - 1, last.1 + 1..gap.end)]
+        });
+        let mut lines: Vec<_> = inner.chain(ends.flatten()).copied().collect();
+        lines.sort_unstable();
+        lines
+    }
+
+    /// The lines in a range that are not blank.
+    fn filled(&self, range: Range<usize>) -> &[usize] {
+        let index = |line| self.lines.partition_point(|&filled| filled < line);
+        self.lines.get(index(range.start)..index(range.end)).unwrap_or_default()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::lines::{prints, split};
+
+    const TWINS: &str = "fn open_the_door() {\n  retries = 3;\n}\n\nfn close_the_door() {\n  retries = 3;\n}\n\nfn lock_it_up() {}\n";
+
+    fn span(text: &str, range: Range<usize>) -> Span {
+        Span::over(&split(text.as_bytes()).collect::<Vec<_>>(), range)
+    }
+
+    #[test]
+    fn identical_lines_are_told_apart_by_their_context() {
+        let file = Haystack::new(&prints(
+            format!("// one\n// two\n// three\n// four\n{TWINS}").as_bytes(),
+        ));
+        assert_eq!(file.find_one(&span(TWINS, 1..2)).lines, [(0, 5)]);
+        assert_eq!(file.find_one(&span(TWINS, 5..6)).lines, [(0, 9)]);
+    }
+
+    #[test]
+    fn an_edited_line_is_found_between_its_neighbours() {
+        let before = "first = compute_one()\nlimit = 30 * seconds\nlast = compute_two()\n";
+        let (span, file) =
+            (span(before, 1..2), Haystack::new(&prints(before.replace("30", "45").as_bytes())));
+        let found = file.find_one(&span);
+        assert!(found.lines.is_empty());
+        assert_eq!(file.edited(&span, &found), [1]);
+    }
+}

@@ -1,0 +1,108 @@
+//! A bounded sample of a change, to know it again without its commit.
+
+use foldhash::HashSet;
+use serde::{Deserialize, Serialize};
+
+use super::FileChange;
+use super::anchor::blob_print;
+use super::lines::{Print, Prints, weight};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Sketch {
+    #[serde(skip_serializing_if = "Prints::is_empty")]
+    pub added: Prints,
+    #[serde(skip_serializing_if = "Prints::is_empty")]
+    pub removed: Prints,
+    /// The files' names without their folders, which a history filter may change.
+    #[serde(skip_serializing_if = "Prints::is_empty")]
+    pub names: Prints,
+}
+
+/// All of a change's prints, to hold sketches against.
+#[derive(Clone, Debug, Default)]
+pub struct Outline {
+    pub added: HashSet<Print>,
+    pub removed: HashSet<Print>,
+    pub names: HashSet<Print>,
+}
+
+impl Outline {
+    pub fn of(changes: &[FileChange]) -> Self {
+        let mut outline = Self::default();
+        for change in changes {
+            outline.added.extend(change.added());
+            outline.removed.extend(change.removed());
+            outline.names.extend([name_print(&change.path), name_print(change.old_path())]);
+            // A binary file, a rename or a reformat changes no line, so the blobs stand in.
+            if change.hunks.is_empty() {
+                outline.added.extend(change.new_blob.map(blob_print));
+                outline.removed.extend(change.old_blob.map(blob_print));
+            }
+        }
+        outline
+    }
+
+    /// Keeps up to `size` prints of each side.
+    pub fn sketch(&self, size: usize) -> Sketch {
+        let sample = |prints: &HashSet<Print>, size| sample(prints.iter().copied(), size);
+        Sketch {
+            added: sample(&self.added, size),
+            removed: sample(&self.removed, size),
+            names: sample(&self.names, size / 2),
+        }
+    }
+}
+
+impl Sketch {
+    /// How many prints of each side a link keeps.
+    pub const OF_A_COMMIT: usize = 12;
+
+    pub fn prints(&self) -> impl Iterator<Item = Print> {
+        self.added.iter().chain(self.removed.iter()).copied()
+    }
+
+    /// A few prints by which an index finds the sketch.
+    pub fn keys(&self) -> impl Iterator<Item = Print> {
+        self.added.iter().take(3).chain(self.removed.iter().take(3)).copied()
+    }
+
+    pub fn weight(&self) -> u32 {
+        weight(&self.added) + weight(&self.removed)
+    }
+
+    /// The part of the sketch that the change lacks.
+    pub fn lacking_in(&self, change: &Outline) -> Self {
+        let lacking = |prints: &Prints, held: &HashSet<Print>| {
+            Prints(prints.iter().filter(|print| !held.contains(print)).copied().collect())
+        };
+        let (added, removed) =
+            (lacking(&self.added, &change.added), lacking(&self.removed, &change.removed));
+        Self { added, removed, names: lacking(&self.names, &change.names) }
+    }
+
+    /// Whether the change holds the sketched one: most of a large one, all of a small one.
+    pub fn is_within(&self, change: &Outline) -> bool {
+        let (whole, lacking) = (self.weight(), self.lacking_in(change));
+        let same_files = lacking.names.len() < self.names.len();
+        match whole {
+            0 => false,
+            1..100 => same_files && lacking.weight() == 0,
+            _ if same_files => lacking.weight() * 4 <= whole,
+            _ => whole >= 200 && lacking.weight() == 0,
+        }
+    }
+}
+
+pub fn name_print(path: &str) -> Print {
+    Print::of_squeezed(path.rsplit('/').next().unwrap_or(path).as_bytes())
+}
+
+/// The `size` smallest prints, telling ones first. Equal texts give equal samples.
+pub fn sample(prints: impl Iterator<Item = Print>, size: usize) -> Prints {
+    let mut prints: Vec<_> = prints.filter(|&print| print != Print::BLANK).collect();
+    prints.sort_unstable_by_key(|print| (!print.is_telling(), *print));
+    prints.dedup();
+    prints.truncate(size);
+    Prints(prints)
+}

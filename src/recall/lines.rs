@@ -1,0 +1,207 @@
+//! Questions about places: some lines, files or folders, or the lines that a change touches.
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+use miette::{Diagnostic, Result};
+use thiserror::Error;
+
+use super::{Filter, Recall};
+use crate::model::target::is_within;
+use crate::model::{Decision, FileChange, Id, LineRange, Match, MatchState, Oid, Target};
+
+#[derive(Debug, Error, Diagnostic)]
+pub enum RecallError {
+    #[error("{path} is not in {place}")]
+    #[diagnostic(help(
+        "paths start at the current folder; `--rev REV` asks about an older version"
+    ))]
+    NoFile { path: String, place: String },
+}
+
+impl Recall<'_> {
+    /// The decisions on some places, in the order of their bearing. Each has all its matches in
+    /// those files.
+    pub fn why(&self, targets: &[Target], filter: &Filter) -> Result<Vec<Decision>> {
+        let mut files = BTreeMap::<String, Vec<Option<LineRange>>>::new();
+        for target in targets {
+            files.entry(target.path.clone()).or_default().push(target.lines);
+        }
+        self.collect(filter, |found| {
+            for (path, ranges) in files {
+                let text = self.text(&path)?;
+                let length =
+                    text.as_ref().map_or(0, |text| crate::model::lines::split(text).count());
+                let is_opaque = text.as_ref().is_some_and(Vec::is_empty);
+                let Some(text) = text else {
+                    self.in_folder(&path, found)?;
+                    continue;
+                };
+                for &lines in ranges.iter().filter(|_| !is_opaque) {
+                    Target { path: path.clone(), lines }.check_lines(length)?;
+                }
+                let wanted = |at: &Match| {
+                    ranges.iter().any(|range| {
+                        range.is_none_or(|range| is_opaque || range.overlaps(at.lines()))
+                    })
+                };
+                keep(found, self.matches(&path, &text)?, wanted);
+            }
+            Ok(())
+        })
+    }
+
+    /// One decision, with its matches in the files that it was made on.
+    pub fn located(&self, id: Id) -> Result<Decision> {
+        const MOST_FILES: usize = 32;
+        let mut decision = self.decision(id)?;
+        let stored = self.anchors(id)?.into_iter().flat_map(|(_, anchors)| anchors);
+        let anchors = stored
+            .chain(self.waiting(id).into_iter().flat_map(|pending| pending.anchors().to_vec()));
+        for path in anchors
+            .map(|anchor| anchor.path)
+            .collect::<std::collections::BTreeSet<_>>()
+            .into_iter()
+            .take(MOST_FILES)
+        {
+            let matches = self.matches_at(&path)?.into_iter().filter(|&(record, _)| record == id);
+            decision.matches.extend(matches.map(|(_, at)| at));
+        }
+        self.store.save_memos(&self.memos);
+        Ok(decision)
+    }
+
+    fn matches_at(&self, path: &str) -> Result<Vec<(Id, Match)>> {
+        self.text(path)?
+            .map_or_else(|| self.matches_without_file(path), |text| self.matches(path, &text))
+    }
+
+    /// The decisions on the lines that some changes edit or delete, and on their files as a whole.
+    /// The matches are in the files as they were before.
+    pub fn touched(&self, changes: &[FileChange], filter: &Filter) -> Result<Vec<Decision>> {
+        self.collect(filter, |found| {
+            for change in changes {
+                let is_touched = |at: &Match| {
+                    let lines = at.lines().indexes();
+                    let inside = |hunk: &crate::model::lines::Hunk| {
+                        lines.start < hunk.old.end && hunk.old.start < lines.end
+                    };
+                    change.hunks.iter().any(inside)
+                        || (at.state == MatchState::File && at.start == 1)
+                };
+                let mut before = self.matches(change.old_path(), &change.old)?;
+                before.retain(|(id, _)| self.waiting(*id).is_none_or(|pending| pending.attached));
+                keep(found, before, is_touched);
+                keep(found, self.pending_matches(&change.path, &change.new), |_| true);
+            }
+            Ok(())
+        })
+    }
+
+    /// The decisions behind the change from `base` to this revision: those on the lines that it
+    /// touches, then those that it brings. Each has its status here.
+    pub fn touched_since(&self, base: Option<Oid>, filter: &Filter) -> Result<Vec<Decision>> {
+        let (repo, Some(tip)) = (&self.store.git, self.tip) else { return Ok(Vec::new()) };
+        let mut decisions = Vec::new();
+        if base.is_some() {
+            for then in
+                Recall::at(self.store, base)?.touched(&repo.changes_between(base, tip)?, filter)?
+            {
+                let now = self.counted(then.id)?.filter(|now| filter.admits(now));
+                decisions.extend(now.map(|now| Decision { matches: then.matches, ..now }));
+            }
+        }
+        let mut brought =
+            self.on_commits(&repo.difference(base.as_slice(), &[tip])?.gained, filter)?;
+        brought.retain(|new| !decisions.iter().any(|old| old.id == new.id));
+        decisions.extend(brought);
+        Ok(decisions)
+    }
+
+    /// A file's text at this revision; empty if it is binary or too large.
+    pub fn text(&self, path: &str) -> Result<Option<Vec<u8>>> {
+        match self.tip {
+            _ if self.working => self.store.git.work_file(path),
+            Some(tip) => self.store.git.file_at(tip, path),
+            None => Ok(None),
+        }
+    }
+
+    fn collect(
+        &self,
+        filter: &Filter,
+        find: impl FnOnce(&mut IndexMap<Id, Vec<Match>>) -> Result<()>,
+    ) -> Result<Vec<Decision>> {
+        let mut found = IndexMap::new();
+        self.cache.reading(|| find(&mut found))?;
+        self.store.save_memos(&self.memos);
+        let mut decisions = self.listed(found.keys().copied(), filter)?;
+        for decision in &mut decisions {
+            decision.matches = std::mem::take(&mut found[&decision.id]);
+        }
+        Decision::sort_by_bearing(&mut decisions);
+        Ok(decisions)
+    }
+
+    /// All that is anchored in a folder, or to a file that has been deleted.
+    fn in_folder(&self, folder: &str, found: &mut IndexMap<Id, Vec<Match>>) -> Result<()> {
+        let repo = &self.store.git;
+        let mut anchored = self.cache.paths_under(folder)?;
+        let waiting = self
+            .pending
+            .iter()
+            .flat_map(|pending| pending.anchors())
+            .map(|anchor| anchor.path.clone());
+        anchored.extend(waiting.filter(|path| is_within(path, folder)));
+        let tree = self
+            .tip
+            .filter(|_| !self.working)
+            .map(|tip| repo.entry(repo.tree_of(tip)?, folder))
+            .transpose()?
+            .flatten();
+        let exists = tree.is_some() || (self.working && repo.work_dir()?.join(folder).is_dir());
+        let mut paths = match tree {
+            _ if self.cache.last_link()? == 0 => Vec::new(),
+            Some(tree) => repo
+                .files(tree.id)?
+                .into_iter()
+                .map(|(name, _)| format!("{folder}/{name}").trim_start_matches('/').to_owned())
+                .collect(),
+            None if exists => repo.work_files(folder)?,
+            None => Vec::new(),
+        };
+        paths.extend(anchored.into_iter().chain([folder.to_owned()]));
+        paths.sort();
+        paths.dedup();
+        let mut any = false;
+        for path in paths {
+            let matches = self.matches_at(&path)?;
+            any |= matches.iter().any(|(_, at)| is_within(&at.path, folder));
+            keep(found, matches, |_| true);
+        }
+        if exists || any {
+            return Ok(());
+        }
+        let place = self
+            .tip
+            .filter(|_| !self.working)
+            .map_or("the work tree".into(), |tip| format!("commit {}", tip.short()));
+        Err(RecallError::NoFile { path: folder.to_owned(), place }.into())
+    }
+}
+
+/// Adds all of one file's matches of each record that has a wanted one.
+fn keep(
+    found: &mut IndexMap<Id, Vec<Match>>,
+    matches: Vec<(Id, Match)>,
+    wanted: impl Fn(&Match) -> bool,
+) {
+    let ids: foldhash::HashSet<_> =
+        matches.iter().filter(|(_, at)| wanted(at)).map(|&(id, _)| id).collect();
+    for (id, at) in matches.into_iter().filter(|(id, _)| ids.contains(id)) {
+        let known = found.entry(id).or_default();
+        if at.state != MatchState::File || !known.contains(&at) {
+            known.push(at);
+        }
+    }
+}

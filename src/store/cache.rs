@@ -1,0 +1,313 @@
+//! The SQLite file that indexes the ledger, and how it is kept trustworthy.
+//!
+//! A stamp beside it holds the size and time of the file as our last commit left it. Any other
+//! change, or a writer killed while committing, breaks the stamp, and the cache starts afresh.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use miette::Result;
+use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef};
+use rusqlite::{Connection, OptionalExtension, Params, Row, ToSql};
+
+use super::{Store, StoreError};
+use crate::model::lines::Prints;
+use crate::model::{Id, Oid};
+use crate::os::files::{self, FileError, IoContext};
+
+const SCHEMA: &str = include_str!("cache.sql");
+/// Raise this when the meaning of anything cached changes without the schema changing.
+const GENERATION: u32 = 1;
+
+pub struct Cache {
+    db: Connection,
+    path: PathBuf,
+    /// Holds a private copy, where the repository cannot be written.
+    scratch: Option<tempfile::TempDir>,
+}
+
+pub(super) trait OrCache<T> {
+    fn or_cache(self) -> Result<T>;
+}
+
+impl<T, E: Into<Box<dyn std::error::Error + Send + Sync>>> OrCache<T> for Result<T, E> {
+    fn or_cache(self) -> Result<T> {
+        self.map_err(|error| StoreError::Cache(error.into()).into())
+    }
+}
+
+impl Store {
+    /// The cache, in step with the ledger.
+    pub fn cache(&self) -> Result<&Cache> {
+        let cache = self.unindexed_cache()?;
+        if !self.indexed.get() {
+            self.index_ledger()?;
+            self.indexed.set(true);
+        }
+        Ok(cache)
+    }
+
+    pub(super) fn unindexed_cache(&self) -> Result<&Cache> {
+        if self.cache.get().is_none() {
+            let cache = self.open_cache()?;
+            self.cache.get_or_init(|| cache);
+        }
+        Ok(self.cache.get().expect("opened above"))
+    }
+
+    fn open_cache(&self) -> Result<Cache> {
+        let path = self.folder().join("cache/index.sqlite");
+        if is_sound(&path) {
+            let cache = Cache::open(&path, None)?;
+            if !cache.db.is_readonly(rusqlite::MAIN_DB).or_cache()? {
+                return Ok(cache);
+            }
+        }
+        let shared = self.lock().and_then(|_lock| match is_sound(&path) {
+            true => Cache::open(&path, None),
+            false => Cache::create(&path, None),
+        });
+        match shared {
+            Ok(cache) if !cache.db.is_readonly(rusqlite::MAIN_DB).or_cache()? => Ok(cache),
+            Err(error) if matches!(error.downcast_ref(), Some(FileError::Busy { .. })) => {
+                Err(error)
+            }
+            _ => Cache::private_copy(&path),
+        }
+    }
+
+    /// Whether the repository refuses writes, so that what a read learns stays in the cache.
+    pub fn is_read_only(&self) -> Result<bool> {
+        Ok(self.unindexed_cache()?.scratch.is_some())
+    }
+
+    /// Changes the cache, all or nothing.
+    pub(super) fn transaction<T>(&self, change: impl FnOnce(&Cache) -> Result<T>) -> Result<T> {
+        let cache = self.unindexed_cache()?;
+        if !cache.db.is_autocommit() {
+            return change(cache);
+        }
+        let _lock = cache.scratch.is_none().then(|| self.lock()).transpose()?;
+        if !is_sound(&cache.path) {
+            return Err("it was damaged while in use").or_cache();
+        }
+        let transaction = cache.db.unchecked_transaction().or_cache()?;
+        let value = change(cache)?;
+        write_stamp(&cache.path, b"-")?;
+        transaction.commit().or_cache()?;
+        write_stamp(&cache.path, stamp(&cache.path).unwrap_or_default().as_bytes())?;
+        Ok(value)
+    }
+
+    /// Saves something that only spares work, unless that would mean waiting.
+    pub(super) fn remember(&self, change: impl FnOnce(&Cache) -> Result<()>) {
+        if let Ok(_lock) = self.lock_within(Duration::ZERO)
+            && let Err(error) = self.transaction(change)
+        {
+            self.log(error);
+        }
+    }
+
+    /// What is wrong with the cache, if anything.
+    pub fn check_cache(&self) -> Result<Option<String>> {
+        let verdict =
+            self.cache().and_then(|cache| cache.value::<String>("PRAGMA integrity_check", []));
+        Ok(verdict
+            .unwrap_or_else(|error| Some(format!("{error:#}")))
+            .filter(|verdict| verdict != "ok"))
+    }
+
+    pub fn rebuild_cache(&self) -> Result<()> {
+        self.transaction(Cache::clear)?;
+        self.indexed.set(false);
+        self.cache().map(drop)
+    }
+}
+
+impl Cache {
+    fn open(path: &Path, scratch: Option<tempfile::TempDir>) -> Result<Self> {
+        let db = Connection::open(path).or_cache()?;
+        db.busy_timeout(Duration::from_secs(120)).or_cache()?;
+        db.set_prepared_statement_cache_capacity(64);
+        // The stamp does a journal's job, provided that the file changes only during a commit.
+        let settings = "PRAGMA synchronous=OFF; PRAGMA journal_mode=MEMORY; PRAGMA cache_spill=OFF; \
+            PRAGMA cache_size=-16000; PRAGMA secure_delete=ON; PRAGMA temp_store=MEMORY";
+        db.execute_batch(settings).or_cache()?;
+        Ok(Self { db, path: path.to_owned(), scratch })
+    }
+
+    fn create(path: &Path, scratch: Option<tempfile::TempDir>) -> Result<Self> {
+        let folder = path.parent().expect("the cache has a folder");
+        std::fs::create_dir_all(folder).doing("create", folder)?;
+        files::remove(path)?;
+        let cache = Self::open(path, scratch)?;
+        cache.db.execute_batch(&format!("BEGIN; {SCHEMA} COMMIT;")).or_cache()?;
+        write_stamp(path, stamp(path).unwrap_or_default().as_bytes())?;
+        Ok(cache)
+    }
+
+    fn private_copy(shared: &Path) -> Result<Self> {
+        let scratch = tempfile::tempdir().doing("create a folder in", &std::env::temp_dir())?;
+        let path = scratch.path().join("index.sqlite");
+        let before = stamp(shared);
+        if is_sound(shared)
+            && files::read(shared)?.is_some_and(|bytes| std::fs::write(&path, bytes).is_ok())
+            && stamp(shared) == before
+        {
+            write_stamp(&path, stamp(&path).unwrap_or_default().as_bytes())?;
+            return Self::open(&path, Some(scratch));
+        }
+        Self::create(&path, Some(scratch))
+    }
+
+    /// Empties the cache. What was in it is overwritten, which `forget` relies on.
+    pub(super) fn clear(&self) -> Result<()> {
+        let listing = "SELECT name FROM pragma_table_list WHERE schema = 'main' AND type IN ('table', 'virtual') AND name NOT LIKE 'sqlite%'";
+        for table in self.column::<String>(listing, [])? {
+            self.db.execute_batch(&format!("DROP TABLE {table}")).or_cache()?;
+        }
+        self.db.execute_batch(SCHEMA).or_cache()
+    }
+
+    /// Runs a statement, and returns the number of the row it inserted, if it did.
+    pub(super) fn execute(&self, sql: &str, params: impl Params) -> Result<Option<i64>> {
+        let changed =
+            self.checked(self.db.prepare_cached(sql).and_then(|mut sql| sql.execute(params)))?;
+        Ok((changed > 0).then(|| self.db.last_insert_rowid()))
+    }
+
+    pub(super) fn rows<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>> {
+        self.checked(
+            self.db.prepare_cached(sql).and_then(|mut sql| sql.query_map(params, read)?.collect()),
+        )
+    }
+
+    pub(super) fn column<T: FromSql>(&self, sql: &str, params: impl Params) -> Result<Vec<T>> {
+        self.rows(sql, params, |row| row.get(0))
+    }
+
+    pub(super) fn value<T: FromSql>(&self, sql: &str, params: impl Params) -> Result<Option<T>> {
+        let value = self
+            .db
+            .prepare_cached(sql)
+            .and_then(|mut sql| sql.query_row(params, |row| row.get(0)).optional());
+        Ok(self.checked(value)?.flatten())
+    }
+
+    /// Gives the first column to `visit`, row by row, for as long as it returns true.
+    pub(super) fn each<T: FromSql>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        mut visit: impl FnMut(T) -> Result<bool>,
+    ) -> Result<()> {
+        let mut statement = self.checked(self.db.prepare_cached(sql))?;
+        for value in self.checked(statement.query_map(params, |row| row.get(0)))? {
+            if !visit(self.checked(value)?)? {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs many queries under one file lock, where each would take its own.
+    pub fn reading<T>(&self, read: impl FnOnce() -> Result<T>) -> Result<T> {
+        let _snapshot = self
+            .db
+            .is_autocommit()
+            .then(|| self.db.unchecked_transaction())
+            .transpose()
+            .or_cache()?;
+        read()
+    }
+
+    pub(super) fn meta<T: FromSql>(&self, key: &str) -> Result<Option<T>> {
+        self.value("SELECT value FROM meta WHERE key = ?", [key])
+    }
+
+    pub(super) fn set_meta(&self, key: &str, value: impl ToSql) -> Result<()> {
+        self.execute("REPLACE INTO meta VALUES (?, ?)", (key, value)).map(drop)
+    }
+
+    /// Whatever went wrong, the next command starts from a new file.
+    fn checked<T>(&self, result: rusqlite::Result<T>) -> Result<T> {
+        if result.as_ref().is_err_and(|error| {
+            error.sqlite_error_code() != Some(rusqlite::ErrorCode::DatabaseBusy)
+        }) {
+            let _ = write_stamp(&self.path, b"-");
+        }
+        result.or_cache()
+    }
+}
+
+fn stamp(path: &Path) -> Option<String> {
+    let file = path.metadata().ok()?;
+    let time = file.modified().ok()?.duration_since(std::time::UNIX_EPOCH).ok()?.as_nanos();
+    let schema = xxhash_rust::xxh3::xxh3_64_with_seed(SCHEMA.as_bytes(), GENERATION.into());
+    Some(format!("{schema:020} {:020} {time:024}\n", file.len()))
+}
+
+fn is_sound(path: &Path) -> bool {
+    let written = std::fs::read(path.with_extension("stamp"));
+    stamp(path)
+        .is_some_and(|stamp| written.is_ok_and(|written| written.starts_with(stamp.as_bytes())))
+}
+
+/// Written in place, because truncating or renaming makes ext4 flush.
+fn write_stamp(path: &Path, stamp: &[u8]) -> Result<()> {
+    let path = path.with_extension("stamp");
+    let file = std::fs::File::options().create(true).write(true).truncate(false).open(&path);
+    file.and_then(|mut file| std::io::Write::write_all(&mut file, stamp)).doing("write", &path)
+}
+
+macro_rules! stored_as_bytes {
+    ($($name:ty),+) => {$(
+        impl ToSql for $name {
+            fn to_sql(&self, column: Assign) -> rusqlite::Result<()> {
+                column.assign_transient_blob(self.as_bytes())
+            }
+        }
+
+        impl FromSql for $name {
+            fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+                Self::from_bytes(value.as_blob()?).ok_or(FromSqlError::InvalidType)
+            }
+        }
+    )+};
+}
+
+stored_as_bytes!(Id, Oid);
+
+impl ToSql for Prints {
+    fn to_sql(&self, column: Assign) -> rusqlite::Result<()> {
+        column.assign_transient_blob(self.to_bytes())
+    }
+}
+
+impl FromSql for Prints {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        Ok(Self::from_bytes(value.as_blob()?))
+    }
+}
+
+/// A value kept in a column as JSON.
+pub(super) struct Json<T>(pub T);
+
+impl<T: serde::Serialize> ToSql for Json<T> {
+    fn to_sql(&self, column: Assign) -> rusqlite::Result<()> {
+        column.assign_transient_blob(
+            serde_json::to_vec(&self.0).expect("cached values are plain data"),
+        )
+    }
+}
+
+impl<T: serde::de::DeserializeOwned> FromSql for Json<T> {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        serde_json::from_slice(value.as_blob()?).map(Self).map_err(FromSqlError::other)
+    }
+}

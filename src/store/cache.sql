@@ -1,0 +1,36 @@
+CREATE TABLE meta (key PRIMARY KEY, value) WITHOUT ROWID;
+
+-- What can be in a history or not: a commit, or with no time a decision file's blob.
+CREATE TABLE places (place INTEGER PRIMARY KEY, object UNIQUE, time);
+-- For a tip, one bit for each of the first `upto` places.
+CREATE TABLE views (tip UNIQUE, upto, overlay, bits);
+-- Every link and branch up to these numbers has been held against the tip's history.
+CREATE TABLE examined (tip UNIQUE, links, branches);
+
+-- Place 0 is the ledger. Any other is the decision file that has this wording.
+CREATE TABLE records (id, place, date, key, body);
+CREATE UNIQUE INDEX records_id ON records (id, place);
+CREATE INDEX records_date ON records (date);
+CREATE INDEX records_key ON records (key) WHERE key NOT NULL;
+CREATE VIRTUAL TABLE search USING fts5 (title, prose, rejected, content = '', tokenize = 'ascii');
+CREATE TABLE endings (ended, ender, how, PRIMARY KEY (ended, ender, how)) WITHOUT ROWID;
+CREATE TABLE forgotten (id PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE detaches (record, id, body, PRIMARY KEY (record, id)) WITHOUT ROWID;
+
+CREATE TABLE links (link INTEGER PRIMARY KEY AUTOINCREMENT, id UNIQUE, record, place, "commit", time, tick,
+    holder, barred DEFAULT 0, carried, stamp, keys, names, body);
+CREATE INDEX links_record ON links (record);
+CREATE INDEX links_commit ON links ("commit");
+CREATE INDEX links_stamp ON links (stamp);
+CREATE TABLE anchors (anchor INTEGER PRIMARY KEY AUTOINCREMENT, link, path, keys, body);
+CREATE INDEX anchors_link ON anchors (link);
+CREATE INDEX anchors_path ON anchors (path, link);
+CREATE TABLE branches (branch INTEGER PRIMARY KEY, id UNIQUE, body);
+CREATE TABLE branch_commits ("commit", branch, PRIMARY KEY ("commit", branch)) WITHOUT ROWID;
+-- The owner is a link, or negated a branch.
+CREATE TABLE prints (print INTEGER, owner INTEGER, PRIMARY KEY (print, owner)) WITHOUT ROWID;
+
+CREATE TABLE memos (name, body);
+CREATE INDEX memos_name ON memos (name);
+CREATE TABLE stale_notes ("commit" PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE problems (path PRIMARY KEY, cause) WITHOUT ROWID;

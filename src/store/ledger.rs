@@ -1,0 +1,249 @@
+//! The ledger: a tree of entries named by their content. Merging two is set union.
+
+use foldhash::HashSet;
+use miette::Result;
+
+use super::Store;
+use crate::git::{Repo, TreeChange};
+use crate::model::entry::{MAX_ENTRY_BYTES, Stored, Unreadable, owner_of};
+use crate::model::{Entry, Id, Oid};
+
+pub const LEDGER_REF: &str = "refs/snowball/decisions";
+
+/// Where a fetch puts the remote's `decisions` or `notes`.
+pub fn tracking_ref(remote: &str, name: &str) -> String {
+    format!("refs/snowball/remotes/{remote}/{name}")
+}
+
+/// Holds all that the remote was ever seen to have, so that a wiped remote can be refilled.
+pub fn shared_ref(remote: &str) -> String {
+    format!("refs/snowball/shared/{remote}")
+}
+
+/// An entry that was skipped.
+#[derive(Clone, Debug, serde::Serialize)]
+pub struct Problem {
+    pub path: String,
+    pub cause: String,
+}
+
+/// Reads the entry at a path of a ledger's tree.
+pub(super) fn read_entry(repo: &Repo, path: &str, blob: Oid) -> Result<Result<Stored, Unreadable>> {
+    let Some(bytes) = repo.blob_within(blob, MAX_ENTRY_BYTES)? else {
+        return Ok(Err(Unreadable::TooLarge));
+    };
+    Ok(Stored::parse(bytes).and_then(|stored| match stored.path() == path {
+        true => Ok(stored),
+        false => Err(Unreadable::Damaged("its name does not match its content".into())),
+    }))
+}
+
+impl Store {
+    pub fn ledger_tip(&self) -> Result<Option<Oid>> {
+        self.git.read_ref(LEDGER_REF)
+    }
+
+    /// The files that differ between two commits of a ledger.
+    pub fn ledger_changes(&self, old: Option<Oid>, new: Option<Oid>) -> Result<Vec<TreeChange>> {
+        self.git.tree_changes(self.tree(old)?, self.tree(new)?)
+    }
+
+    pub fn tree(&self, commit: Option<Oid>) -> Result<Option<Oid>> {
+        commit.map(|commit| self.git.tree_of(commit)).transpose()
+    }
+
+    /// The readable entries that these changes bring, each with its blob.
+    pub fn entries(&self, changes: &[TreeChange]) -> Result<Vec<(Stored, Oid)>> {
+        let read = |repo: &Repo, change: &TreeChange| match change.new {
+            Some(blob) => {
+                Ok(read_entry(repo, &change.path, blob)?.ok().map(|stored| (stored, blob)))
+            }
+            None => Ok(None),
+        };
+        Ok(self.git.in_parallel(changes, read)?.into_iter().flatten().collect())
+    }
+
+    /// Adds entries, all or none. They are on disk when this returns.
+    pub fn append(&self, entries: &[Stored]) -> Result<()> {
+        if entries.is_empty() {
+            return Ok(());
+        }
+        let _lock = self.lock()?;
+        let (old, mut batch) = (self.ledger_tip()?, self.git.batch());
+        let edits = entries
+            .iter()
+            .map(|stored| Ok((stored.path(), Some(batch.blob(stored.bytes.clone())?))));
+        let edits: Vec<_> = edits.collect::<Result<_>>()?;
+        let tree = batch.tree(self.tree(old)?, &edits)?;
+        if Some(tree) != self.tree(old)? {
+            self.git.move_ref(LEDGER_REF, old, batch.save(tree, old, "Add entries")?)?;
+        }
+        self.indexed.set(false);
+        Ok(())
+    }
+
+    /// Takes in what fetches have brought, so that a later prune loses nothing.
+    pub fn absorb(&self) -> Result<()> {
+        for remote in self.git.remotes() {
+            let name = tracking_ref(&remote, "decisions");
+            let Some(theirs) = self.git.read_ref(&name)? else { continue };
+            if self.cache()?.meta(&name)? == Some(theirs) {
+                continue;
+            }
+            let mut skipped = Vec::new();
+            if self.git.try_commit(theirs)?.is_none() {
+                skipped.push(Problem { path: name.clone(), cause: "it is not a commit".into() });
+            } else if self.is_read_only()? {
+                self.transaction(|_| {
+                    self.index_files(&self.ledger_changes(self.ledger_tip()?, Some(theirs))?)
+                })?;
+            } else {
+                let _lock = self.lock()?;
+                skipped = self.merge_into(LEDGER_REF, theirs)?;
+                self.merge_into(&shared_ref(&remote), theirs)?;
+                self.indexed.set(false);
+                self.cache()?;
+            }
+            self.transaction(|cache| {
+                skipped
+                    .iter()
+                    .try_for_each(|problem| cache.add_problem(&problem.path, &problem.cause))?;
+                cache.set_meta(&name, theirs)
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Removes the locks that a killed fetch left on a remote's tracking refs.
+    pub fn clear_tracking_locks(&self, remote: &str) -> Result<()> {
+        ["decisions", "notes"]
+            .into_iter()
+            .try_for_each(|name| self.git.clear_stale_lock(&tracking_ref(remote, name)))
+    }
+
+    /// Notes what a push has left on the remote.
+    pub fn set_tracking(&self, remote: &str, name: &str, tip: Oid) -> Result<()> {
+        let (_lock, name) = (self.lock()?, tracking_ref(remote, name));
+        match self.git.read_ref(&name)? {
+            Some(known) if known == tip => Ok(()),
+            known => self.git.move_ref(&name, known, tip),
+        }
+    }
+
+    /// Unites another ledger with the one at a ref of ours. Returns the files that it left out.
+    fn merge_into(&self, name: &str, theirs: Oid) -> Result<Vec<Problem>> {
+        let ours = self.git.read_ref(name)?;
+        let changes = self.ledger_changes(ours, Some(theirs))?;
+        self.git
+            .fetch_missing(&changes.iter().filter_map(|change| change.new).collect::<Vec<_>>())?;
+        let mut forgotten = self.cache()?.forgotten()?;
+        let tombstones: Vec<_> =
+            changes.iter().filter(|change| change.path.ends_with(".forget")).cloned().collect();
+        let newly_forgotten = self
+            .entries(&tombstones)?
+            .iter()
+            .filter_map(|(stored, _)| owner_of(&stored.path()))
+            .collect::<Vec<_>>();
+        forgotten.extend(&newly_forgotten);
+
+        let (mut edits, mut skipped) = (Vec::new(), Vec::new());
+        for TreeChange { path, old, new } in &changes {
+            let Some(blob) = *new else { continue };
+            if owner_of(path).is_none() {
+                skipped.push(Problem {
+                    path: path.clone(),
+                    cause: "it is not named as an entry".into(),
+                });
+            } else if !is_erased(path, &forgotten)
+                && (old.is_none() || read_entry(&self.git, path, blob)?.is_ok())
+            {
+                edits.push((path.clone(), Some(blob)));
+            }
+        }
+        // Sharing their commit is cheapest, but their history may hold what we have erased.
+        if edits.len() == changes.len() && (ours.is_none() || forgotten.is_empty()) {
+            if !edits.is_empty() {
+                self.git.move_ref(name, ours, theirs)?;
+            }
+        } else if !edits.is_empty() {
+            let erased = if newly_forgotten.is_empty() { HashSet::default() } else { forgotten };
+            self.rewrite(name, edits, &erased)?;
+        }
+        Ok(skipped)
+    }
+
+    /// Edits the ledger at a ref. If that erases anything, its history goes too.
+    fn rewrite(
+        &self,
+        name: &str,
+        mut edits: Vec<(String, Option<Oid>)>,
+        erased: &HashSet<Id>,
+    ) -> Result<()> {
+        let (old, mut batch, added) = (self.git.read_ref(name)?, self.git.batch(), edits.len());
+        if !erased.is_empty() {
+            let files = self.ledger_changes(None, old)?.into_iter();
+            edits.extend(
+                files.filter(|file| is_erased(&file.path, erased)).map(|file| (file.path, None)),
+            );
+        }
+        if edits.is_empty() {
+            return Ok(());
+        }
+        let tree = batch.tree(self.tree(old)?, &edits)?;
+        let parent = old.filter(|_| edits.len() == added);
+        self.git.move_ref(name, old, batch.save(tree, parent, "Merge entries")?)?;
+        if parent != old {
+            self.git.expire_reflog(name);
+        }
+        Ok(())
+    }
+
+    /// Erases records from this clone's refs and their history, and bars them for good.
+    /// Returns false if they were only pending, and so never reached a ref.
+    pub fn forget(&self, records: &[Id]) -> Result<bool> {
+        let _lock = self.lock()?;
+        self.absorb()?;
+        let waiting: Vec<_> = self
+            .pending()?
+            .into_iter()
+            .filter(|pending| !pending.attached)
+            .map(|pending| pending.id)
+            .collect();
+        records.iter().try_for_each(|&id| self.remove_pending(id))?;
+        let mut stored = Vec::new();
+        for &id in records {
+            stored.extend(
+                (!waiting.contains(&id) || !self.cache()?.records(id)?.is_empty()).then_some(id),
+            );
+        }
+        if stored.is_empty() {
+            return Ok(false);
+        }
+        let records = stored;
+        let tombstones: Vec<_> =
+            records.iter().map(|&record| Stored::from(Entry::Forget { record })).collect();
+        self.append(&tombstones)?;
+        let erased = records.iter().copied().collect();
+        self.rewrite(LEDGER_REF, Vec::new(), &erased)?;
+        for remote in self.git.remotes() {
+            self.rewrite(&shared_ref(&remote), Vec::new(), &erased)?;
+            for name in ["decisions", "notes"] {
+                self.git.delete_ref(&tracking_ref(&remote, name))?;
+            }
+        }
+        self.render_notes().map(|()| true)
+    }
+
+    /// The entries that were skipped as damaged, oversized or too new.
+    pub fn problems(&self) -> Result<Vec<Problem>> {
+        let read = |row: &rusqlite::Row<'_>| Ok(Problem { path: row.get(0)?, cause: row.get(1)? });
+        self.cache()?.rows("SELECT path, cause FROM problems", [], read)
+    }
+}
+
+/// Whether the file at a path of the ledger belongs to a forgotten record, and is not its tombstone.
+pub fn is_erased(path: &str, forgotten: &HashSet<Id>) -> bool {
+    !forgotten.is_empty()
+        && !path.ends_with(".forget")
+        && owner_of(path).is_some_and(|owner| forgotten.contains(&owner))
+}

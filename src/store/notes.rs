@@ -1,0 +1,146 @@
+//! The notes tree, rendered from the ledger for people with stock git.
+
+use miette::Result;
+
+use super::{Holder, LinkRef, Store};
+use crate::git::Batch;
+use crate::model::{Oid, note};
+
+pub const NOTES_REF: &str = "refs/snowball/notes";
+/// The name under which `git log --notes=snowball` finds them.
+pub const NOTES_ALIAS: &str = "refs/notes/snowball";
+
+impl Store {
+    /// Brings the local notes in step with the ledger.
+    pub fn render_notes(&self) -> Result<()> {
+        let cache = self.cache()?;
+        let is_due = || {
+            Ok::<_, miette::Report>(
+                cache.value::<Oid>("SELECT * FROM stale_notes LIMIT 1", [])?.is_some()
+                    || cache.meta("purge notes")? == Some(true),
+            )
+        };
+        if !is_due()? || self.is_read_only()? {
+            return Ok(());
+        }
+        self.transaction(|cache| {
+            let old = self.adopt_notes()?;
+            let purge = cache.meta("purge notes")? == Some(true);
+            let mut commits: Vec<Oid> = cache.column("SELECT * FROM stale_notes", [])?;
+            if purge {
+                commits.extend(self.noted_commits(old)?);
+            }
+            let mut batch = self.git.batch();
+            let tree = self.notes_tree(&mut batch, old, commits, |_| Ok(true))?;
+            if purge || Some(tree) != self.tree(old)? {
+                self.git.move_ref(
+                    NOTES_REF,
+                    old,
+                    batch.save(tree, old.filter(|_| !purge), "Render notes")?,
+                )?;
+            }
+            if purge {
+                [NOTES_REF, NOTES_ALIAS].into_iter().for_each(|name| self.git.expire_reflog(name));
+            }
+            self.link_notes_alias()?;
+            cache.execute("DELETE FROM stale_notes", [])?;
+            cache.set_meta("purge notes", false)
+        })
+    }
+
+    /// Renders every note again, and points the alias at them.
+    pub fn repair_notes(&self) -> Result<()> {
+        self.cache()?;
+        self.transaction(|cache| {
+            cache.execute(
+                r#"INSERT OR IGNORE INTO stale_notes SELECT "commit" FROM links WHERE holder = 0"#,
+                [],
+            )
+        })?;
+        self.render_notes()?;
+        self.link_notes_alias()
+    }
+
+    /// The notes to build on. Someone who read them with stock git first has them under the alias.
+    fn adopt_notes(&self) -> Result<Option<Oid>> {
+        if let Some(ours) = self.git.read_ref(NOTES_REF)? {
+            return Ok(Some(ours));
+        }
+        // The ref may have been deleted since the cache last looked.
+        self.unindexed_cache()?.execute(
+            r#"INSERT OR IGNORE INTO stale_notes SELECT "commit" FROM links WHERE holder = 0"#,
+            [],
+        )?;
+        let theirs = self.git.read_ref(NOTES_ALIAS)?;
+        theirs.map_or(Ok(()), |theirs| self.git.move_ref(NOTES_REF, None, theirs))?;
+        Ok(theirs)
+    }
+
+    /// Makes the alias name the notes if there are any, and removes it if it would dangle.
+    fn link_notes_alias(&self) -> Result<()> {
+        let linked = self.git.symbolic_target(NOTES_ALIAS)?.as_deref() == Some(NOTES_REF);
+        match self.git.read_ref(NOTES_REF)? {
+            None if linked => self.git.delete_ref(NOTES_ALIAS),
+            Some(ours) if !linked => {
+                if let Some(theirs) = self.git.read_ref(NOTES_ALIAS)?
+                    && !self.git.is_ancestor(theirs, ours)?
+                {
+                    let kept = format!("{NOTES_ALIAS}-before-{}", theirs.short());
+                    self.git.move_ref(&kept, self.git.read_ref(&kept)?, theirs)?;
+                }
+                self.git.set_symbolic_ref(NOTES_ALIAS, NOTES_REF)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn noted_commits(&self, notes: Option<Oid>) -> Result<Vec<Oid>> {
+        let files = self.tree(notes)?.map_or(Ok(Vec::new()), |tree| self.git.files(tree))?;
+        Ok(files.into_iter().filter_map(|(path, _)| path.replace('/', "").parse().ok()).collect())
+    }
+
+    /// The notes of `base` with those of `commits` rendered from the links that `admit` lets in.
+    pub fn notes_tree(
+        &self,
+        batch: &mut Batch<'_>,
+        base: Option<Oid>,
+        mut commits: Vec<Oid>,
+        admit: impl Fn(&LinkRef) -> Result<bool>,
+    ) -> Result<Oid> {
+        let (cache, base, mut edits) = (self.cache()?, self.tree(base)?, Vec::new());
+        commits.sort_unstable();
+        commits.dedup();
+        let existing = self.git.in_parallel(&commits, |repo, commit| {
+            // `git notes` picks its own depth of folders.
+            let name = commit.to_string();
+            let paths = [
+                format!("{}/{}", &name[..2], &name[2..]),
+                format!("{}/{}/{}", &name[..2], &name[2..4], &name[4..]),
+                name,
+            ];
+            for path in &paths {
+                if let Some(blob) = base.map(|tree| repo.blob_at(tree, path)).transpose()?.flatten()
+                {
+                    return Ok((path.clone(), repo.blob(blob)?));
+                }
+            }
+            Ok((paths[0].clone(), Vec::new()))
+        })?;
+        for (commit, (path, old)) in commits.into_iter().zip(existing) {
+            let mut decisions = Vec::new();
+            for link in cache.links_on(commit)? {
+                if link.holder == Holder::Ledger
+                    && admit(&link)?
+                    && let Some(record) = cache.ledger_record(link.record)?
+                {
+                    decisions.push((link.record, record, cache.anchors_of(link.number)?));
+                }
+            }
+            let new = note::splice(&old, &note::render(&decisions));
+            if new != old {
+                edits.push((path, (!new.is_empty()).then(|| batch.blob(new)).transpose()?));
+            }
+        }
+        batch.tree(base, &edits)
+    }
+}

@@ -1,0 +1,204 @@
+//! Records that wait for a commit, one synced file each.
+
+use std::path::PathBuf;
+
+use miette::Result;
+use serde::{Deserialize, Serialize};
+
+use super::Store;
+use crate::git::Repo;
+use crate::model::entry::{Stored, VERSION};
+use crate::model::lines::{Print, Prints};
+use crate::model::{Anchor, Entry, Id, Oid, Record};
+use crate::os::files;
+
+/// Where a pending record wants to be anchored.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "to", rename_all = "lowercase")]
+pub enum Wish {
+    /// To whatever the commit adds.
+    Inferred,
+    Nowhere,
+    Anchors {
+        anchors: Vec<Anchor>,
+        /// Files anchored as a whole that had uncommitted changes.
+        awaited: Vec<String>,
+    },
+    /// To the lines that an agent's session wrote, and to later hunks that use the terms.
+    Session {
+        id: String,
+        terms: Vec<String>,
+    },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Pending {
+    v: u32,
+    /// The record's entry, byte for byte, so that its id never changes.
+    entry: String,
+    #[serde(skip, default = "unset")]
+    pub id: Id,
+    #[serde(skip)]
+    pub record: Record,
+    pub wish: Wish,
+    /// The record is in the ledger already, and more of its code may come.
+    pub attached: bool,
+    pub branch: Option<String>,
+    /// If HEAD was detached: the worktree's name.
+    pub detached_in: Option<String>,
+    /// HEAD when it was recorded.
+    pub base: Option<Oid>,
+    /// The last commit that did not take it, and when that was seen.
+    pub seen: (Option<Oid>, i64),
+    /// The branches that existed, which it does not follow the work onto.
+    others: Prints,
+}
+
+fn unset() -> Id {
+    Id::of(&[])
+}
+
+fn branch_print(name: &str) -> Print {
+    Print::of_squeezed(name.trim_start_matches("refs/heads/").as_bytes())
+}
+
+fn worktree_name(repo: &Repo) -> String {
+    repo.git_dir()
+        .strip_prefix(repo.common_dir())
+        .map_or_else(|_| String::new(), |name| name.to_string_lossy().into_owned())
+}
+
+impl Pending {
+    /// Takes a record that has been cleaned.
+    pub fn new(repo: &Repo, record: Record, wish: Wish) -> Result<Self> {
+        let Stored { id, bytes, .. } = record.clone().into();
+        let base = repo.head()?;
+        Ok(Self {
+            v: VERSION,
+            entry: String::from_utf8(bytes).expect("JSON is UTF-8"),
+            id,
+            record,
+            wish,
+            attached: false,
+            branch: repo.working_branch()?,
+            detached_in: repo.branch()?.is_none().then(|| worktree_name(repo)),
+            base,
+            seen: (base, chrono::Utc::now().timestamp()),
+            others: Prints(
+                repo.refs_under("refs/heads/")?
+                    .iter()
+                    .map(|(name, _)| branch_print(name))
+                    .collect(),
+            ),
+        })
+    }
+
+    /// The same wait, for another wording of the record.
+    pub fn with_record(self, record: Record) -> Self {
+        let Stored { id, bytes, .. } = record.clone().into();
+        Self { entry: String::from_utf8(bytes).expect("JSON is UTF-8"), id, record, ..self }
+    }
+
+    pub fn stored(&self) -> Stored {
+        Stored {
+            id: self.id,
+            bytes: self.entry.clone().into_bytes(),
+            entry: Entry::Record(self.record.clone().into()),
+        }
+    }
+
+    pub fn anchors(&self) -> &[Anchor] {
+        if let Wish::Anchors { anchors, .. } = &self.wish { anchors } else { &[] }
+    }
+
+    fn parse(bytes: &[u8]) -> Result<Self, Box<dyn std::error::Error>> {
+        let pending: Self = serde_json::from_slice(bytes)?;
+        match Stored::parse(pending.entry.clone().into_bytes())? {
+            Stored { id, entry: Entry::Record(record), .. } if pending.v <= VERSION => {
+                Ok(Self { id, record: *record, ..pending })
+            }
+            _ => Err("it is not a record of a known version".into()),
+        }
+    }
+
+    /// Whether it was recorded on this branch, or on the one that this was newly started from.
+    pub fn belongs_to(&self, repo: &Repo, branch: Option<&str>) -> Result<bool> {
+        if branch.is_some() && branch == self.branch.as_deref() {
+            return Ok(true);
+        }
+        let has_base = || match (self.base, repo.head()?) {
+            (Some(base), Some(head)) => repo.is_ancestor(base, head),
+            (base, _) => Ok(base.is_none()),
+        };
+        let Some(branch) = branch else {
+            return Ok(self.detached_in == Some(worktree_name(repo))
+                && (has_base()? || repo.is_rebasing()));
+        };
+        if self.others.contains(&branch_print(branch)) || !has_base()? {
+            return Ok(false);
+        }
+        let start =
+            repo.reflog(&format!("refs/heads/{branch}"), usize::MAX)?.pop().map(|first| first.to);
+        let home = self
+            .branch
+            .as_ref()
+            .map(|home| repo.read_ref(&format!("refs/heads/{home}")))
+            .transpose()?
+            .flatten();
+        match (start, home) {
+            (Some(start), Some(home)) => {
+                Ok(Some(start) == self.base || repo.is_ancestor(start, home)?)
+            }
+            _ => Ok(true),
+        }
+    }
+}
+
+impl Store {
+    fn pending_path(&self, id: Id) -> PathBuf {
+        self.folder().join("pending").join(format!("{id}.json"))
+    }
+
+    /// The pending records of every branch, oldest first.
+    pub fn pending(&self) -> Result<Vec<Pending>> {
+        let mut all = Vec::new();
+        for path in files::list(&self.folder().join("pending"))? {
+            // Another process may have attached it since the listing.
+            let bytes = path
+                .extension()
+                .is_some_and(|end| end == "json")
+                .then(|| files::read(&path))
+                .transpose()?;
+            match bytes.flatten().map(|bytes| Pending::parse(&bytes)) {
+                Some(Ok(pending)) => all.push(pending),
+                Some(Err(error)) => self.log(format!("skipped {}: {error}", path.display())),
+                None => {}
+            }
+        }
+        all.sort_by_key(|pending| (pending.record.date, pending.id));
+        Ok(all)
+    }
+
+    /// The pending records that count on the branch being worked on.
+    pub fn pending_here(&self) -> Result<Vec<Pending>> {
+        let (all, mut here) = (self.pending()?, Vec::new());
+        let branch = if all.is_empty() { None } else { self.git.working_branch()? };
+        for pending in all {
+            if pending.belongs_to(&self.git, branch.as_deref())? {
+                here.push(pending);
+            }
+        }
+        Ok(here)
+    }
+
+    pub fn save_pending(&self, pending: &Pending) -> Result<()> {
+        files::replace_durably(
+            &self.pending_path(pending.id),
+            &serde_json::to_vec(pending).expect("plain data"),
+        )
+    }
+
+    pub fn remove_pending(&self, id: Id) -> Result<()> {
+        files::remove(&self.pending_path(id))
+    }
+}
