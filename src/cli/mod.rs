@@ -1,7 +1,9 @@
 //! The command line. Each command has a file, with its help beside its arguments.
 
 pub mod git_hook;
+pub mod help;
 mod progress;
+mod report;
 mod ui;
 mod view;
 mod wording;
@@ -43,6 +45,11 @@ macro_rules! commands {
 
 commands! {
     // Setting up
+    init => Init,
+    doctor => Doctor,
+    uninstall => Uninstall,
+    completions => Completions,
+    manual => Manual,
 
     // Recording
     record => Record,
@@ -84,6 +91,6 @@ commands! {
 
 pub fn main() -> ExitCode {
     let mut ui = Ui::default();
-    let outcome = Cli::parse().command.run(&mut ui);
+    let outcome = Cli::try_parse().unwrap_or_else(|error| help::exit(error)).command.run(&mut ui);
     ui.finish(outcome)
 }

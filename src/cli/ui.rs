@@ -15,6 +15,7 @@ use crate::git::Repo;
 use crate::model::text::{printable, shorten};
 use crate::os::files::IoContext;
 use crate::os::platform;
+use crate::setup;
 use crate::store::Store;
 
 /// What a piece of text is, which decides its colour.
@@ -45,8 +46,17 @@ impl Default for Ui {
 }
 
 impl Ui {
-    /// Opens the repository of the current folder, and follows its settings for colour.
+    /// Opens the repository of the current folder, and says if our hooks have been displaced.
     pub fn open_store(&mut self) -> Result<Store> {
+        let store = self.open_store_quietly()?;
+        if let Some(displaced) = setup::displaced(&store.git) {
+            self.remark(format!("snowball: {displaced}; {}", setup::Report::FIX));
+        }
+        Ok(store)
+    }
+
+    /// Opens the repository of the current folder, and follows its settings for colour.
+    pub fn open_store_quietly(&mut self) -> Result<Store> {
         let store = Store::open(&current_folder()?)?;
         let setting = store.git.config("color.snowball").or_else(|| store.git.config("color.ui"));
         self.colour = match setting.map(|value| value.to_ascii_lowercase()).as_deref() {

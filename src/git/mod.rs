@@ -2,6 +2,7 @@
 //!
 //! gix does what is on a hot path. The git program does the network, and whatever gix lacks.
 
+mod config;
 mod diff;
 mod objects;
 mod paths;

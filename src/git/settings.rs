@@ -16,6 +16,12 @@ macro_rules! settings {
 }
 
 settings! {
+    // Setting up
+    HOOKS: "snowball.hooks" = Some("auto"),
+        "Where `init` puts git hooks: `auto` uses config on git 2.54 or newer, `files` never does, and `none` leaves them to you.";
+    INSTALLED: "snowball.installed" = Some("false"),
+        "Set by `init` and removed by `uninstall`, so that displaced hooks are noticed.";
+
     // Sharing
     REMOTE: "snowball.remote" = None,
         "The remote that decisions go to: `origin` if unset, else the only remote. `none` keeps them local.";

@@ -1,4 +1,14 @@
+//! Wiring a repository up, checking the wiring, and taking it out again.
+
 pub mod block;
+mod commands;
+mod data;
+mod hooks;
+mod program;
+mod refspec;
 mod report;
 
+pub use commands::{Init, doctor, fix, init, uninstall};
+pub use hooks::{Displaced, displaced, veto_may_follow};
+pub use program::cargo_manual_folder;
 pub use report::{Finding, Outcome, Report};

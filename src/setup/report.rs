@@ -1,7 +1,6 @@
 //! What setting up, checking or removing found and did.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outcome {
     /// Something was changed.
     Done,
@@ -13,7 +12,7 @@ pub enum Outcome {
     Problem,
 }
 
-#[derive(Debug, serde::Serialize)]
+#[derive(Debug)]
 pub struct Finding {
     pub outcome: Outcome,
     /// One sentence.
@@ -22,7 +21,7 @@ pub struct Finding {
     pub next: Option<String>,
 }
 
-#[derive(Debug, Default, serde::Serialize)]
+#[derive(Debug, Default)]
 pub struct Report {
     pub findings: Vec<Finding>,
 }

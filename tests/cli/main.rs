@@ -11,6 +11,11 @@ pub mod sandbox;
 // Sharing and durability
 
 // Setting up
+mod hook_managers;
+mod install_script;
+mod other_hooks;
+mod reference;
+mod setup;
 
 // Files and imports
 

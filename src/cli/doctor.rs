@@ -1,0 +1,22 @@
+use std::process::ExitCode;
+
+use miette::Result;
+
+use super::{Ui, report};
+use crate::setup::{self, Outcome};
+
+/// Check hooks, refspecs, refs, the cache and harnesses
+///
+/// Exits 1 while a problem remains.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  git snowball doctor\n  git snowball doctor --fix")]
+pub struct Args {
+    /// Repair what can be repaired
+    #[arg(long)]
+    fix: bool,
+}
+
+pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
+    let report = report::run(ui, if args.fix { setup::fix } else { setup::doctor })?;
+    Ok(if report.has(Outcome::Problem) { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}

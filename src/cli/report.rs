@@ -1,0 +1,32 @@
+//! Prints what `init`, `doctor` and `uninstall` found and did.
+
+use miette::Result;
+
+use super::{Role, Ui};
+use crate::model::text::printable;
+use crate::setup::{Outcome, Report};
+use crate::store::Store;
+
+/// Runs `work` on this repository and prints its findings, also those from before a failure.
+pub fn run(ui: &mut Ui, work: impl FnOnce(&Store, &mut Report) -> Result<()>) -> Result<Report> {
+    let store = ui.open_store_quietly()?;
+    let mut report = Report::default();
+    let outcome = work(&store, &mut report);
+    print(&report, ui);
+    outcome.map(|()| report)
+}
+
+fn print(report: &Report, ui: &mut Ui) {
+    for finding in &report.findings {
+        let (role, label) = match finding.outcome {
+            Outcome::Done => (Role::Good, "done   "),
+            Outcome::Fine => (Role::Faint, "ok     "),
+            Outcome::Note => (Role::Warning, "note   "),
+            Outcome::Problem => (Role::Bad, "problem"),
+        };
+        ui.line(format!("{}  {}", ui.paint(role, label), printable(&finding.text)));
+        if let Some(next) = &finding.next {
+            ui.line(format!("{:9}Next: {}", "", printable(next)));
+        }
+    }
+}

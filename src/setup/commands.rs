@@ -1,0 +1,96 @@
+//! `init`, `uninstall` and `doctor`, as sequences of the parts beside this file.
+
+use miette::Result;
+
+use super::{Outcome, Report, block, data, hooks, program, refspec};
+use crate::git::{Manner, Repo, settings};
+use crate::store::Store;
+
+/// Where `finish` keeps the project summary.
+const LOCAL_FOLDER: &str = ".snowball";
+const EXCLUDE_BLOCK: &str = "summary";
+
+pub struct Init {
+    /// How the first fetch of decisions may behave.
+    pub manner: Manner,
+}
+
+pub fn init(store: &Store, options: &Init, report: &mut Report) -> Result<()> {
+    wire(store, report)?;
+    let store = &reopen(store)?;
+    hooks::check(&store.git, &wanted_hooks(store)?, report);
+    data::fetch(store, options.manner, report)?;
+    program::check(report);
+    Ok(())
+}
+
+/// Undoes `init`. The decisions stay.
+pub fn uninstall(store: &Store, report: &mut Report) -> Result<()> {
+    let repo = &store.git;
+    hooks::uninstall(repo, report)?;
+    refspec::uninstall(repo, report)?;
+    if exclude(repo, "")? {
+        report.done(format!("{LOCAL_FOLDER}/ is no longer excluded from git."));
+    }
+    repo.unset_config(settings::INSTALLED.key, None)?;
+    if !report.has(Outcome::Done) {
+        report.fine("Nothing was set up here.");
+    }
+    report.note("Decisions are kept, and `git snowball init` takes them up again.");
+    Ok(())
+}
+
+pub fn doctor(store: &Store, report: &mut Report) -> Result<()> {
+    if store.git.flag(&settings::INSTALLED) {
+        if hooks::check(&store.git, &wanted_hooks(store)?, report) {
+            report.fine("The git hooks are in place.");
+        }
+        refspec::check(&store.git, report);
+    } else {
+        report.problem("This repository is not set up.", "run `git snowball init`");
+    }
+    program::check(report);
+    data::check(store, report)
+}
+
+/// Repairs what can be repaired, then checks everything.
+pub fn fix(store: &Store, report: &mut Report) -> Result<()> {
+    wire(store, report)?;
+    data::repair(&reopen(store)?, report)?;
+    // The check tells how things stand now.
+    report.findings.retain(|finding| finding.outcome == Outcome::Done);
+    doctor(&reopen(store)?, report)
+}
+
+/// Connects git to us.
+fn wire(store: &Store, report: &mut Report) -> Result<()> {
+    let repo = &store.git;
+    hooks::install(repo, &wanted_hooks(store)?, report)?;
+    refspec::install(repo, report)?;
+    if repo.tracks_under(LOCAL_FOLDER) {
+        if exclude(repo, "")? {
+            report
+                .done(format!("{LOCAL_FOLDER}/ is tracked, so it is no longer excluded from git."));
+        }
+    } else if exclude(repo, &format!("/{LOCAL_FOLDER}/\n"))? {
+        report
+            .done(format!("Excluded {LOCAL_FOLDER}/, the home of the project summary, from git."));
+    }
+    if !repo.flag(&settings::INSTALLED) {
+        repo.set_config(settings::INSTALLED.key, "true")?;
+    }
+    Ok(())
+}
+
+fn wanted_hooks(_store: &Store) -> Result<Vec<&'static str>> {
+    Ok(hooks::CORE.to_vec())
+}
+
+fn exclude(repo: &Repo, patterns: &str) -> Result<bool> {
+    block::write(&repo.common_dir().join("info/exclude"), EXCLUDE_BLOCK, patterns)
+}
+
+/// A repository's config is read once, when it is opened.
+fn reopen(store: &Store) -> Result<Store> {
+    Store::open(store.git.work_dir().unwrap_or(store.git.git_dir()))
+}

@@ -1,0 +1,130 @@
+//! The health of the refs and the cache, and their first filling.
+
+use miette::Result;
+
+use super::Report;
+use crate::git::{Manner, Repo};
+use crate::model::Oid;
+use crate::model::text::{count, one_line};
+use crate::store::{LEDGER_REF, NOTES_ALIAS, NOTES_REF, Store, shared_ref, tracking_ref};
+use crate::{attach, sync};
+
+/// How many skipped entries `doctor` names.
+const MAX_LISTED: usize = 10;
+
+/// Brings in the remote's decisions. Setting up works without them.
+pub fn fetch(store: &Store, manner: Manner, report: &mut Report) -> Result<()> {
+    if let Some(remote) = sync::remote(&store.git) {
+        let fetched = || store.git.read_ref(&tracking_ref(&remote, "decisions"));
+        let before = fetched()?;
+        match sync::fetch(store, &remote, manner) {
+            Err(error) => report.note(format!(
+                "Could not fetch decisions from {remote} ({}). `git snowball sync` tries again.",
+                one_line(&error.to_string())
+            )),
+            Ok(()) if fetched()? != before => {
+                report.done(format!("Fetched the decisions on {remote}."))
+            }
+            Ok(()) => {}
+        }
+    }
+    attach::settle(store)?;
+    if notes_fault(&store.git)?.is_some() {
+        store.repair_notes()?;
+    }
+    Ok(())
+}
+
+pub fn check(store: &Store, report: &mut Report) -> Result<()> {
+    let repo = &store.git;
+    let damaged = damaged_refs(repo)?;
+    for (name, id) in &damaged {
+        report.problem(format!("{name} points at {id}, which is no commit here."), Report::FIX);
+    }
+    if !damaged.is_empty() {
+        return Ok(());
+    }
+    if is_ledger_lost(repo)? {
+        report.problem(format!("{LEDGER_REF} has been deleted."), Report::FIX);
+    } else if let Some(fault) = notes_fault(repo)? {
+        report.problem(fault, Report::FIX);
+    } else {
+        report.fine("The refs are sound.");
+    }
+    if let Some(cause) = store.check_cache()? {
+        report.problem(format!("The cache is damaged: {}.", one_line(&cause)), Report::FIX);
+        return Ok(());
+    }
+    report.fine("The cache is sound.");
+    let skipped = store.problems()?;
+    for entry in skipped.iter().take(MAX_LISTED) {
+        report.note(one_line(&format!(
+            "Skipped the ledger's entry {}: {}.",
+            entry.path, entry.cause
+        )));
+    }
+    if skipped.len() > MAX_LISTED {
+        report.note(format!("Skipped {} in all.", count(skipped.len(), "file")));
+    }
+    let log = store.folder().join("log");
+    if log.exists() {
+        report.note(format!("Hooks have logged failures in {}.", log.display()));
+    }
+    Ok(())
+}
+
+pub fn repair(store: &Store, report: &mut Report) -> Result<()> {
+    let repo = &store.git;
+    let _lock = store.lock()?;
+    let damaged = damaged_refs(repo)?;
+    for &(name, id) in &damaged {
+        if repo.has(id) {
+            repo.move_ref(&format!("refs/snowball/damaged/{id}"), None, id)?;
+        }
+        repo.delete_ref(name)?;
+        report.done(format!("Removed {name}, which pointed at {id}."));
+    }
+    // A fresh cache takes in the fetched ledgers again.
+    if !damaged.is_empty() || is_ledger_lost(repo)? || store.check_cache()?.is_some() {
+        store.rebuild_cache()?;
+        report.done("Rebuilt the cache from the refs.");
+    }
+    let fault = notes_fault(repo)?;
+    attach::settle(store)?;
+    if fault.is_some() || notes_fault(repo)?.is_some() {
+        store.repair_notes()?;
+        report.done(format!("Restored the notes and {NOTES_ALIAS}."));
+    }
+    Ok(())
+}
+
+fn damaged_refs(repo: &Repo) -> Result<Vec<(&'static str, Oid)>> {
+    let mut damaged = Vec::new();
+    for name in [LEDGER_REF, NOTES_REF] {
+        if let Some(id) = repo.read_ref(name)?
+            && repo.try_commit(id)?.is_none()
+        {
+            damaged.push((name, id));
+        }
+    }
+    Ok(damaged)
+}
+
+/// Whether the ledger is gone although a remote's was taken in, and can be again.
+fn is_ledger_lost(repo: &Repo) -> Result<bool> {
+    let Some(remote) = sync::remote(repo) else { return Ok(false) };
+    Ok(repo.read_ref(LEDGER_REF)?.is_none()
+        && repo.read_ref(&shared_ref(&remote))?.is_some()
+        && repo.read_ref(&tracking_ref(&remote, "decisions"))?.is_some())
+}
+
+fn notes_fault(repo: &Repo) -> Result<Option<String>> {
+    let linked = repo.symbolic_target(NOTES_ALIAS)?.as_deref() == Some(NOTES_REF);
+    Ok(match (repo.read_ref(NOTES_REF)?, linked) {
+        (None, true) => Some(format!("{NOTES_ALIAS} dangles, which fails `git fsck`.")),
+        (Some(_), false) => Some(format!(
+            "{NOTES_ALIAS} does not lead to the notes, so `git log --notes=snowball` misses them."
+        )),
+        _ => None,
+    })
+}

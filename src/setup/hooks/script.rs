@@ -1,0 +1,128 @@
+//! Hook files: our lines in a script of our own, or at the top of someone else's.
+
+use std::path::Path;
+
+use miette::Result;
+
+use crate::os::files::{self, IoContext};
+use crate::os::platform;
+use crate::setup::block;
+
+const NOTIFY: &str = include_str!("../../../git-hooks/notify.sh");
+const POST_REWRITE: &str = include_str!("../../../git-hooks/post-rewrite.sh");
+const PRE_PUSH: &str = include_str!("../../../git-hooks/pre-push.sh");
+const FORWARD: &str = include_str!("../../../git-hooks/forward.sh");
+const LFS: &str = include_str!("../../../git-hooks/lfs.sh");
+
+/// All that a file of our own holds outside its blocks.
+const OUR_FILE: &[u8] = b"#!/bin/sh\n# Made by `git snowball init`. Lines added below are kept.\n";
+
+/// What a hook file is to do for us.
+#[derive(Clone, Copy, Default)]
+pub struct Duties {
+    /// Call git-snowball.
+    pub call: bool,
+    /// Stand in for the hook of the same name in another folder.
+    pub forward: bool,
+}
+
+/// The shell line that calls us and cannot fail.
+pub fn call(hook: &str) -> String {
+    NOTIFY.replace("@HOOK@", hook)
+}
+
+/// Brings a file's blocks in line with its duties, and says whether that changed the file.
+pub fn write(path: &Path, duties: Duties) -> Result<bool> {
+    if path.is_symlink() || path.is_dir() {
+        return Ok(false);
+    }
+    let hook = path.file_name().unwrap_or_default().to_string_lossy();
+    let old = files::read(path)?.unwrap_or_else(|| OUR_FILE.to_vec());
+    let mut new = without_blocks(&old);
+    let made_by_us = new.starts_with(OUR_FILE);
+    // Each block goes above those before it.
+    if duties.call
+        && made_by_us
+        && hook == "pre-push"
+        && memchr::memmem::find(&new, b"lfs").is_none()
+    {
+        new = block::with(&new, "lfs", LFS);
+    }
+    if duties.forward && made_by_us {
+        new = block::with(&new, "forward", &FORWARD.replace("@HOOK@", &hook));
+    }
+    if duties.call && is_shell(&new) {
+        let body = match &*hook {
+            "pre-push" => PRE_PUSH.to_owned(),
+            "post-rewrite" => POST_REWRITE.to_owned(),
+            _ => call(&hook),
+        };
+        new = block::with(&new, "hook", &body);
+    }
+    if new == OUR_FILE {
+        files::remove(path)?;
+        return Ok(new != old);
+    }
+    if new != old {
+        files::replace(path, &new)?;
+    }
+    let revive = made_by_us && (duties.call || duties.forward) && !platform::is_executable(path);
+    if revive {
+        platform::make_executable(path).doing("make executable", path)?;
+    }
+    Ok(new != old || revive)
+}
+
+/// Whether our lines can go at this path without changing what is there, or where it leads.
+pub fn has_room(path: &Path) -> bool {
+    let script = |text: Vec<u8>| is_shell(&text) && platform::is_executable(path);
+    !path.is_symlink()
+        && (!path.exists() || !is_anyone_elses(path) || std::fs::read(path).is_ok_and(script))
+}
+
+/// Whether git would run the file, and the file would call us.
+pub fn calls_us(path: &Path) -> bool {
+    platform::is_executable(path)
+        && std::fs::read(path).is_ok_and(|text| block::contains(&text, "hook"))
+}
+
+/// Whether there is a file that holds more than our own lines.
+pub fn is_anyone_elses(path: &Path) -> bool {
+    path.exists() && !std::fs::read(path).is_ok_and(|text| without_blocks(&text) == OUR_FILE)
+}
+
+fn without_blocks(text: &[u8]) -> Vec<u8> {
+    ["hook", "forward", "lfs"].iter().fold(text.to_vec(), |text, name| block::without(&text, name))
+}
+
+fn is_shell(text: &[u8]) -> bool {
+    let line =
+        text.strip_prefix(b"#!").and_then(|rest| Some(&rest[..memchr::memchr(b'\n', rest)?]));
+    let line = String::from_utf8_lossy(line.unwrap_or_default());
+    let mut programs = line.split([' ', '\t']).filter_map(|word| word.rsplit('/').next());
+    programs
+        .find(|name| !matches!(*name, "" | "env"))
+        .is_some_and(|name| matches!(name, "sh" | "bash" | "dash"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_scripts_of_a_known_shell_take_our_lines() {
+        for yes in ["#!/bin/sh\n", "#! /usr/bin/env bash\nx", "#!/bin/dash -eu\n"] {
+            assert!(is_shell(yes.as_bytes()), "{yes}");
+        }
+        for no in [
+            "",
+            "exit 1\n",
+            "#!/bin/sh",
+            "#!/bin/sh\r\n",
+            "#!/usr/bin/fish\n",
+            "#!/usr/bin/env python3\n",
+        ] {
+            assert!(!is_shell(no.as_bytes()), "{no}");
+        }
+    }
+}
