@@ -94,7 +94,7 @@ impl Masked {
         let mut found = Vec::new();
         let (mut start, mut depth) = (0, 0usize);
         for (at, mark) in self.text.match_indices(['{', '}', '\n']) {
-            let rest = self.text[at + 1..].trim_start_matches([' ', '\t', '\r']);
+            let rest = self.text[at + 1..].trim_start_matches([' ', '\t']);
             let ends_line = rest.is_empty() || rest.starts_with('\n');
             match (mark, depth) {
                 ("{", 0) if self.text[..at].ends_with('\\') => {}

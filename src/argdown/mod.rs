@@ -18,6 +18,8 @@ pub const MAX_MAP_BYTES: usize = 1024 * 1024;
 
 /// Parses a map. One without errors also gets its grounded extension.
 pub fn check(text: &str) -> Map {
+    // Every line ending becomes a line feed, and every offset stays.
+    let text = &text.replace("\r\n", " \n").replace('\r', "\n");
     let mut problems = map::Problems::new(text);
     let mut map = if text.len() > MAX_MAP_BYTES {
         problems.error(Fault::TooLarge, 0..0);

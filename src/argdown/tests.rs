@@ -47,6 +47,7 @@ fn comments_data_and_layout_change_nothing() {
         [A]: See https://a.test and src/*.rs {a: {b: 1},\r\n c: 2}\r\n// é\r\n\
         \t- <B>: one <!-- é -->\r\n\t  two  \r\n\r\n\r\n";
     assert_eq!(check(dressed), clean);
+    assert_eq!(check(&dressed.replace('\n', "")), clean);
     assert_eq!(clean.statements[0].text, "See https://a.test and src/*.rs");
 }
 
