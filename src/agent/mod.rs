@@ -1,6 +1,7 @@
 //! Capture, recall and the workflow monitor, as functions of an event from any harness.
 
 pub mod capture;
+pub mod companion;
 pub mod event;
 pub mod frame;
 pub mod headless;

@@ -84,6 +84,7 @@ commands! {
     // Skills
     reference => Reference,
     argdown => Argdown,
+    companion => Companion,
 
     // For programs
     hook => Hook,

@@ -29,6 +29,7 @@ mod setup;
 
 // Skills and their tools
 mod argdown;
+mod companion;
 mod skills;
 
 // Text

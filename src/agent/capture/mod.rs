@@ -3,7 +3,7 @@
 mod approval;
 mod process;
 mod proposal;
-mod question;
+pub(super) mod question;
 mod wording;
 
 use serde::{Deserialize, Serialize};

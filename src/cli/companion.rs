@@ -1,0 +1,74 @@
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::Duration;
+
+use miette::Result;
+use serde_json::json;
+
+use super::{Role, Ui};
+use crate::agent::companion::{self, Choice, Companion};
+use crate::store::Store;
+
+/// Show options or mock-ups in the browser, and record the user's click
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  git snowball companion show /tmp/layouts.md\n  \
+    git snowball companion wait\n\n`git snowball reference companion-screens` describes the file.")]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Serve a screen on the loopback address, print the page's address, and return
+    Show {
+        /// Markdown with a `#` question and `##` options; the page follows edits to it
+        file: PathBuf,
+        /// End the server after this long without an edit, a visit, a click or a wait
+        #[arg(long, value_name = "SECONDS", default_value_t = 1800)]
+        #[arg(value_parser = clap::value_parser!(u64).range(1..))]
+        idle: u64,
+    },
+    /// Print the user's choice as soon as there is one
+    Wait {
+        /// Give up after this long, which is not an error
+        #[arg(long, value_name = "SECONDS", default_value_t = 50)]
+        timeout: u64,
+        /// Print `{"choice": ...}`, which is null if there is none yet
+        #[arg(long)]
+        json: bool,
+    },
+    /// End the server
+    Stop,
+    /// Run the server in the foreground, as `show` does in the background
+    #[command(hide = true)]
+    Serve,
+}
+
+pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
+    let companion = Companion::of(&Store::open(Path::new("."))?)?;
+    match args.action {
+        Action::Show { file, idle } => {
+            ui.line(companion.show(&file, Duration::from_secs(idle))?);
+            ui.remark("Open this address. `git snowball companion wait` returns the choice.");
+        }
+        Action::Wait { timeout, json } => match companion.wait(Duration::from_secs(timeout))? {
+            choice if json => ui.json(&json!({ "choice": choice })),
+            Some(choice) => print_choice(&choice, ui),
+            None => ui.line("No choice yet. Wait again, or ask in the conversation."),
+        },
+        Action::Stop if companion.stop()? => ui.remark("Stopped the companion."),
+        Action::Stop => ui.remark("The companion was not running."),
+        Action::Serve => companion::serve(companion)?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn print_choice(choice: &Choice, ui: &mut Ui) {
+    ui.line(format!("Question: {}", ui.paint(Role::Faint, &choice.question)));
+    ui.line(format!("Chosen: {}", ui.paint(Role::Heading, &choice.option)));
+    if !choice.note.is_empty() {
+        ui.line(format!("Their reason: {}", ui.paint(Role::Faint, &choice.note)));
+    }
+    ui.line(format!("Recorded as {}", ui.paint(Role::Id, choice.id.short())));
+}

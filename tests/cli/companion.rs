@@ -1,0 +1,210 @@
+use std::io::{Read, Write};
+use std::net::TcpStream;
+use std::os::unix::fs::PermissionsExt;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use crate::project::{self, NONE};
+use crate::sandbox::Repo;
+
+const SCREEN: &str = "# Which layout?\n\n## Two panes\n\nThe list stays in view.\n\n\
+    Drawback: cramped on a phone.\n\n```html\n<b>List</b>\n```\n\n\
+    ## One column\n\nDrawback: more clicks.\n";
+const SCREEN_FILE: &str = "../screen.md";
+
+/// A running companion, reached as a browser would reach it.
+struct Page {
+    repo: Repo,
+    host: String,
+    token: String,
+}
+
+impl Page {
+    fn open(flags: &[&str]) -> Self {
+        let repo = project::plain(&[]);
+        repo.write(SCREEN_FILE, SCREEN);
+        Self::show(repo, flags)
+    }
+
+    fn show(repo: Repo, flags: &[&str]) -> Self {
+        let address = repo.sb(&[&["companion", "show", SCREEN_FILE], flags].concat());
+        let (host, token) = address.strip_prefix("http://").unwrap().split_once('/').unwrap();
+        Self { host: host.into(), token: token.trim_end_matches('/').into(), repo }
+    }
+
+    /// The status and the whole response.
+    fn send(&self, request: &str, headers: &str, body: &str) -> (u16, String) {
+        let mut stream = TcpStream::connect(&self.host).unwrap();
+        stream.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
+        let length = body.len();
+        let text = format!("{request} HTTP/1.0\r\n{headers}Content-Length: {length}\r\n\r\n{body}");
+        stream.write_all(text.as_bytes()).unwrap();
+        let mut response = String::new();
+        stream.read_to_string(&mut response).unwrap();
+        (response[9..12].parse().unwrap(), response)
+    }
+
+    fn ask(&self, method: &str, path: &str, body: &str) -> (u16, String) {
+        self.send(
+            &format!("{method} /{}/{path}", self.token),
+            &format!("Host: {}\r\n", self.host),
+            body,
+        )
+    }
+
+    fn state(&self) -> Value {
+        let (_, response) = self.ask("GET", "screen", "");
+        serde_json::from_str(response.split_once("\r\n\r\n").unwrap().1).unwrap()
+    }
+
+    fn click_on(&self, option: &str, note: &str) -> String {
+        json!({"version": self.state()["screen"]["version"], "option": option, "note": note})
+            .to_string()
+    }
+
+    fn click(&self, option: &str, note: &str) -> u16 {
+        self.ask("POST", "choice", &self.click_on(option, note)).0
+    }
+
+    fn choice(&self) -> Value {
+        let said = self.repo.sb(&["companion", "wait", "--timeout", "0", "--json"]);
+        serde_json::from_str::<Value>(&said).unwrap()["choice"].take()
+    }
+}
+
+impl Drop for Page {
+    fn drop(&mut self) {
+        self.repo.run(&["git-snowball", "companion", "stop"], "");
+    }
+}
+
+#[test]
+fn a_click_reaches_the_waiting_agent_and_becomes_a_decision() {
+    let page = Page::open(&[]);
+    assert!(page.repo.sb(&["companion", "wait", "--timeout", "0"]).starts_with("No choice yet"));
+    let said = std::thread::scope(|scope| {
+        let waiting = scope.spawn(|| page.repo.sb(&["companion", "wait"]));
+        assert_eq!(page.click("Two panes", "We use laptops."), 200);
+        waiting.join().unwrap()
+    });
+    assert!(said.contains("Chosen: Two panes\nTheir reason: We use laptops."), "{said}");
+    assert_eq!(page.choice(), Value::Null);
+    assert_eq!(page.state()["chosen"], "Two panes");
+
+    page.repo.write("inbox.html", "<main class=\"two-panes\"></main>\n");
+    page.repo.commit("Lay out the inbox");
+    let [decision] = &page.repo.decisions(&["why", "inbox.html"])[..] else { panic!("not one") };
+    assert_eq!(decision["why"], "The list stays in view.\nWe use laptops.");
+    assert_eq!(decision["rejected"], json!([{"option": "One column", "reason": "more clicks."}]));
+    assert_eq!(decision["source"]["mechanism"], "companion");
+}
+
+#[test]
+fn a_double_click_counts_once_and_a_change_of_mind_supersedes() {
+    let page = Page::open(&[]);
+    assert_eq!([page.click("Two panes", "Wide."), page.click("Two panes", "")], [200, 200]);
+    assert_eq!(page.repo.decisions(&["status"]).len(), 1);
+    assert_eq!(page.click("One column", ""), 200);
+    let choice = page.choice();
+    assert_eq!(choice["option"], "One column");
+    page.repo.write("inbox.html", "<main></main>\n");
+    page.repo.commit("Lay out the inbox");
+    let [decision] = &page.repo.decisions(&["why", "inbox.html"])[..] else { panic!("not one") };
+    assert_eq!(decision["id"], choice["id"]);
+}
+
+#[test]
+fn the_page_follows_the_file_and_refuses_a_click_on_an_old_version() {
+    let page = Page::open(&[]);
+    let outdated = page.click_on("Two panes", "");
+    page.repo.replace(SCREEN_FILE, "<b>List</b>", "<b>Folders</b>");
+    assert!(page.state().to_string().contains("<b>Folders</b>"));
+    assert_eq!(page.ask("POST", "choice", &outdated).0, 409);
+    assert_eq!(page.click("Three panes", ""), 409);
+    assert_eq!(page.ask("POST", "choice", "{").0, 400);
+    page.repo.write(SCREEN_FILE, "No heading.");
+    let (status, said) = page.ask("GET", "screen", "");
+    assert!(status == 422 && said.contains("must start with its question"), "{said}");
+    assert_eq!(page.repo.titles(&["status"]), NONE);
+}
+
+#[test]
+fn the_next_question_keeps_the_address_and_not_the_last_answer() {
+    let page = Page::open(&[]);
+    page.click("Two panes", "");
+    page.repo.write("../next.md", "# Which font?\n## Serif\n## Sans\n");
+    assert!(page.repo.sb(&["companion", "show", "../next.md"]).contains(&page.token));
+    assert_eq!((page.choice(), &page.state()["chosen"]), (Value::Null, &Value::Null));
+    page.click("Serif", "");
+    assert_eq!(page.repo.titles(&["status"]).len(), 2);
+}
+
+#[test]
+fn only_its_own_page_with_the_token_gets_in() {
+    let page = Page::open(&[]);
+    let Page { host, token, .. } = &page;
+    let port = host.strip_prefix("127.0.0.1:").unwrap();
+    let click = page.click_on("Two panes", "");
+    let (own, right) = (format!("Host: {host}\r\n"), format!("/{token}/choice"));
+    for (path, headers) in [
+        ("/choice", own.clone()),
+        ("//choice", own.clone()),
+        (&format!("/{}/choice", &token[1..]), own.clone()),
+        (&right, String::new()),
+        (&right, format!("Host: other.test:{port}\r\n")),
+        (&right, format!("{own}Origin: http://other.test\r\n")),
+    ] {
+        assert_eq!(page.send(&format!("POST {path}"), &headers, &click).0, 403, "{path} {headers}");
+    }
+    assert_eq!(page.ask("GET", "choice", &click).0, 404);
+    assert_eq!(page.ask("GET", "../README.md", "").0, 404);
+    assert_eq!(page.repo.titles(&["status"]), NONE);
+    let (status, response) =
+        page.send(&format!("GET /{token}/"), &format!("Host: localhost:{port}\r\n"), "");
+    assert!(status == 200 && response.contains("default-src 'none'"), "{response}");
+}
+
+#[test]
+fn the_token_is_private_and_a_secret_in_a_note_is_never_written() {
+    let page = Page::open(&[]);
+    let secret = format!("ghp_{}", "a1B2c3".repeat(6));
+    assert_eq!(page.click("Two panes", &format!("Try it with {secret}")), 200);
+    let mut holders = 0;
+    for entry in walkdir::WalkDir::new(page.repo.path.join(".git/snowball")) {
+        let entry = entry.unwrap();
+        let bytes = std::fs::read(entry.path()).unwrap_or_default();
+        let text = String::from_utf8_lossy(&bytes);
+        assert!(!text.contains(&secret), "{entry:?}");
+        if text.contains(&page.token) {
+            holders += 1;
+            assert_eq!(entry.metadata().unwrap().permissions().mode() & 0o077, 0);
+        }
+    }
+    assert_eq!(holders, 1);
+}
+
+#[test]
+fn it_ends_when_stopped_or_idle_and_comes_back_with_a_new_token() {
+    let page = Page::open(&[]);
+    page.click("Two panes", "");
+    page.repo.sb(&["companion", "stop"]);
+    assert_eq!(page.choice()["option"], "Two panes");
+    assert!(page.repo.refused(&["companion", "wait"]).contains("not running"));
+
+    let again = Page::show(page.repo.clone(), &["--idle", "1"]);
+    assert_ne!(again.token, page.token);
+    let mut folders = std::fs::read_dir(page.repo.path.join(".git/snowball/companion")).unwrap();
+    let lock = folders.next().unwrap().unwrap().path().join("server.lock");
+    git_snowball::os::files::Lock::acquire(&lock, Duration::from_secs(60)).unwrap();
+    assert!(page.repo.refused(&["companion", "wait"]).contains("not running"));
+}
+
+#[test]
+fn a_bad_screen_starts_no_server() {
+    let repo = project::plain(&[]);
+    assert!(repo.refused(&["companion", "show", "absent.md"]).contains("cannot read absent.md"));
+    repo.write("screen.md", "## An option\n");
+    assert!(repo.refused(&["companion", "show", "screen.md"]).contains("companion-screens"));
+    assert!(repo.refused(&["companion", "wait"]).contains("not running"));
+}
