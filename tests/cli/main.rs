@@ -33,3 +33,4 @@ mod companion;
 mod skills;
 
 // Text
+mod check;
