@@ -22,10 +22,13 @@ pub struct Args {
 pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut Cli::command(), "git-snowball", &mut script);
+    let mut script = String::from_utf8_lossy(&script).into_owned();
     // Git's completion in zsh and fish finds the script for `git-snowball` by itself.
     if args.shell == Shell::Bash {
-        script.extend(include_bytes!("completions/git.bash"));
+        // clap_complete spells a hyphen in the program's name in two ways, which then never match.
+        script = script.replace("git__subcmd__snowball", "git__snowball");
+        script += include_str!("completions/git.bash");
     }
-    ui.line(String::from_utf8_lossy(&script).trim_end());
+    ui.line(script.trim_end());
     Ok(ExitCode::SUCCESS)
 }

@@ -62,7 +62,8 @@ fn write_pages(folder: &Path) -> Result<bool> {
 
 fn page(command: &Command, is_root: bool) -> io::Result<Vec<u8>> {
     let source = concat!("git-snowball ", env!("CARGO_PKG_VERSION"));
-    let man = Man::new(command.clone()).source(source).manual("Git Snowball Manual");
+    // An empty date would shift the fields after it.
+    let man = Man::new(command.clone()).date(" ").source(source).manual("Git Snowball Manual");
     let (mut page, mut rest) = (Vec::new(), Roff::new());
     man.render_title(&mut page)?;
     man.render_name_section(&mut page)?;

@@ -69,7 +69,6 @@ commands! {
     show => Show,
 
     // Checking
-    check => Check,
 
     // Finishing
 

@@ -63,7 +63,7 @@ fn init_supplies_the_manual_that_cargo_leaves_out() {
 fn bash_completes_when_git_hands_over() {
     let home = Sandbox::default().at("home");
     home.write("script", home.sb(&["completions", "bash"]));
-    let line = "source script; words=(git -C . snowball doctor --f) cword=5 __git_cmd_idx=3 cur=--f prev=doctor; \
+    let line = "source ./script; words=(git -C . snowball doctor --f) cword=5 __git_cmd_idx=3 cur=--f prev=doctor; \
         _git_snowball; echo \"${COMPREPLY[*]}\"";
     assert_eq!(home.ok(&["bash", "-c", line], ""), "--fix");
 }
