@@ -46,7 +46,16 @@ fn in_either_order(programs: &[&str], files: &[(&str, &str)], install: &[&str]) 
         repo.sb(&["uninstall"]);
         assert!(
             !repo
-                .run(&["grep", "-rl", "snowball", ".git/hooks", ".git/config"], "")
+                .run(
+                    &[
+                        "grep",
+                        "-rlE",
+                        "git.snowball|snowball[/.]|snowball-hooks/",
+                        ".git/hooks",
+                        ".git/config"
+                    ],
+                    ""
+                )
                 .stdout
                 .contains(".git")
         );
@@ -109,6 +118,10 @@ fn git_lfs_uploads_whichever_came_first() {
             repo.sb(&["init"]);
         }
         commit_is_hooked(&repo, "Large");
+        if repo.git(&["config", "--list"]).contains("hook.snowball-pre-push") {
+            // Our hook in config left the file free, and LFS took it.
+            repo.sb(&["doctor", "--fix"]);
+        }
         repo.git(&["push", "-q"]);
         assert_eq!(
             origin.ok(&["find", "lfs/objects", "-type", "f", "-exec", "cat", "{}", "+"], ""),

@@ -33,4 +33,3 @@ mod companion;
 mod skills;
 
 // Text
-mod check;

@@ -153,6 +153,19 @@ fn hooks_added_or_moved_later_still_run_through_our_folder() {
 }
 
 #[test]
+fn doctor_says_when_a_hook_of_the_users_is_not_forwarded() {
+    let (_origin, repo) = unwired();
+    tracked_hooks(&repo);
+    repo.sb(&["init"]);
+    repo.write_script("team hooks/reference-transaction", "#!/bin/sh\n");
+    assert!(complaint(&repo).contains("reference-transaction"));
+    repo.sb(&["doctor", "--fix"]);
+    repo.write_script(".git/snowball-hooks/pre-commit", "#!/bin/sh\n# Forced in by a tool.\n");
+    assert!(complaint(&repo).contains("Next: move"));
+    assert!(repo.sb(&["uninstall"]).contains("someone else's files"));
+}
+
+#[test]
 fn moving_the_repository_never_disables_the_users_hooks() {
     let (origin, repo) = unwired();
     tracked_hooks(&repo);

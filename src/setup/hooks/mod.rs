@@ -135,13 +135,21 @@ pub fn check(repo: &Repo, hooks: &[&'static str], report: &mut Report) -> bool {
         );
     }
     if active == ours {
-        let lost = |hook: &&str| !platform::is_executable(&ours.join(hook));
-        let lost: Vec<_> = forwarded(&their_folder(repo)).into_iter().filter(lost).collect();
-        if !lost.is_empty() {
-            report.problem(
-                format!("Your own hooks would not run on {}.", lost.join(", ")),
-                Report::FIX,
-            );
+        let theirs = their_folder(repo);
+        for hook in
+            forwarded(&theirs).into_iter().filter(|hook| !script::forwards(&ours.join(hook)))
+        {
+            let next = if script::is_anyone_elses(&ours.join(hook)) {
+                format!(
+                    "move {} to {}, then {}",
+                    ours.join(hook).display(),
+                    theirs.display(),
+                    Report::FIX
+                )
+            } else {
+                Report::FIX.to_owned()
+            };
+            report.problem(format!("A {hook} hook of your own would not run."), next);
         }
     }
     report.findings.len() == before

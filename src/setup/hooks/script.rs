@@ -82,8 +82,17 @@ pub fn has_room(path: &Path) -> bool {
 
 /// Whether git would run the file, and the file would call us.
 pub fn calls_us(path: &Path) -> bool {
+    runs_block(path, "hook")
+}
+
+/// Whether git would run the file, and the file would hand over to the user's hook.
+pub fn forwards(path: &Path) -> bool {
+    runs_block(path, "forward")
+}
+
+fn runs_block(path: &Path, name: &str) -> bool {
     platform::is_executable(path)
-        && std::fs::read(path).is_ok_and(|text| block::contains(&text, "hook"))
+        && std::fs::read(path).is_ok_and(|text| block::contains(&text, name))
 }
 
 /// Whether there is a file that holds more than our own lines.
