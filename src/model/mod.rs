@@ -2,7 +2,6 @@
 
 pub mod anchor;
 pub mod change;
-pub mod check;
 pub mod decision;
 pub mod diff;
 pub mod entry;
