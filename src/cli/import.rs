@@ -1,27 +1,69 @@
+use std::path::PathBuf;
 use std::process::ExitCode;
 
+use indexmap::IndexMap;
 use miette::Result;
 
 use super::progress::Progress;
-use super::{Ui, current_folder};
+use super::{Role, Ui, current_folder};
 use crate::import::lines::{self, MAX_IMPORT_BYTES};
-use crate::model::text::count;
+use crate::import::{Imported, adr, trailers};
+use crate::model::text::{count, printable};
 use crate::os::input::read_bounded;
 
-/// Import a dump, or decisions written as JSON Lines
+/// How many things are named for one reason before the rest are only counted.
+const MOST_LISTED: usize = 10;
+
+/// Import a folder of ADRs, trailers in commit messages, a dump, or JSON Lines
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  echo '{\"title\": \"Use UTC\", \"commit\": \"HEAD\", \"at\": [\"clock.py:3\"]}' | git snowball import -")]
+#[command(after_help = "Importing again adds only what is new or edited.\n\n\
+    Examples:\n  git snowball import docs/adr\n  git snowball import --commits v1.0..\n  \
+    echo '{\"title\": \"Use UTC\", \"commit\": \"HEAD\", \"at\": [\"clock.py:3\"]}' | git snowball import -")]
 pub struct Args {
-    /// The file, or - for standard input
-    path: std::path::PathBuf,
+    /// A folder of ADRs, one ADR, a file of JSON Lines, or - for standard input
+    #[arg(required_unless_present = "commits", conflicts_with = "commits")]
+    path: Option<PathBuf>,
+    /// Read Ruled-out, Rejected, Limit, Constraint and Supersedes trailers [default: all of HEAD]
+    #[arg(long, value_name = "RANGE", num_args = 0..=1, default_missing_value = "HEAD")]
+    commits: Option<String>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
 }
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
-    let store = ui.settled_store()?;
-    let text = read_bounded(&args.path, MAX_IMPORT_BYTES)?;
+    let (store, cwd, path) = (ui.settled_store()?, current_folder()?, args.path.unwrap_or_default());
     let progress = Progress::new("Importing");
-    let imported = lines::import(&store, &current_folder()?, &text, &|total| progress.step(total))?;
+    let step = |total| progress.step(total);
+    let imported = match args.commits {
+        Some(range) => trailers::import(&store, &range, &step)?,
+        None if path.is_dir() || path.is_file() && adr::can_read(&path.to_string_lossy()) => {
+            adr::import(&store, &store.git.relative(&cwd, &path)?, &step)?
+        }
+        None => lines::import(&store, &cwd, &read_bounded(&path, MAX_IMPORT_BYTES)?, &step)?,
+    };
     drop(progress);
-    ui.line(format!("Imported {}; {} known already.", count(imported.added, "record"), imported.known));
+    if args.json { ui.json(&imported) } else { report(ui, &imported) }
     Ok(ExitCode::SUCCESS)
+}
+
+fn report(ui: &mut Ui, imported: &Imported) {
+    let mut skipped = IndexMap::<_, Vec<_>>::new();
+    imported.skipped.iter().for_each(|note| skipped.entry(&note.reason).or_default().push(&note.place));
+    for (reason, places) in skipped {
+        ui.line(format!("Skipped ({}):", printable(reason)));
+        for place in places.iter().take(MOST_LISTED) {
+            ui.line(format!("  {}", ui.paint(Role::Path, place)));
+        }
+        if places.len() > MOST_LISTED {
+            ui.line(format!("  and {} more, which --json lists", places.len() - MOST_LISTED));
+        }
+    }
+    for note in &imported.doubts {
+        ui.line(format!("{}: {}", ui.paint(Role::Path, &note.place), printable(&note.reason)));
+    }
+    let details = [(imported.replaced, "in place of an older self"), (imported.pending, "waiting for a commit")];
+    let details = details.iter().filter(|(number, _)| *number > 0);
+    let details: String = details.map(|(number, what)| format!(", {number} {what}")).collect();
+    ui.line(format!("Imported {}{details}; {} known already.", count(imported.added, "record"), imported.known));
 }

@@ -71,6 +71,8 @@ commands! {
     // Checking
 
     // Finishing
+    finish => Finish,
+    summary => Summary,
 
     // Reviewing
 

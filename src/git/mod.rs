@@ -2,6 +2,7 @@
 //!
 //! gix does what is on a hot path. The git program does the network, and whatever gix lacks.
 
+mod commit;
 mod config;
 mod diff;
 mod objects;
@@ -20,6 +21,7 @@ use foldhash::HashMap;
 use miette::{Diagnostic, Result};
 use thiserror::Error;
 
+pub use commit::{Dirty, FileHistory};
 pub use diff::TreeChange;
 pub use objects::{Commit, TreeEntry};
 pub use refs::{Move, MoveKind};

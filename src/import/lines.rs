@@ -104,7 +104,7 @@ pub fn import(
     let total = plain.len();
     let (recorded, mut entries) = attach::entries_on(store, plain, &|| progress(total))?;
     let added = recorded.iter().filter(|recorded| recorded.new).count();
-    let mut imported = Imported { added, known: total - added };
+    let mut imported = Imported { added, known: total - added, ..Imported::default() };
     let (cache, dumped) = (store.cache()?, dump::cleaned(dumped)?);
     let tombstone = |stored: &Stored| {
         if let Entry::Forget { record } = stored.entry { Some(record) } else { None }

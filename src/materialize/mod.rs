@@ -1,1 +1,177 @@
+//! Writes decisions into files that travel with the code, and keeps the project summary.
 
+mod plan;
+mod shelf;
+pub mod summary;
+
+use foldhash::HashSet;
+use miette::{Result, WrapErr};
+
+pub use plan::{Action, Change};
+
+use crate::attach::{self, Attached};
+use crate::git::{Dirty, Repo, settings};
+use crate::model::madr::FOLDER;
+use crate::model::{Decision, Id, Kind, Oid};
+use crate::recall::{Filter, Recall};
+use crate::store::Store;
+use shelf::Shelf;
+
+/// Set as git's reflog action while `finish` commits, so that hooks can tell its commit apart.
+pub const REFLOG_ACTION: &str = "snowball finish";
+
+pub struct Options {
+    /// Only what HEAD has beyond this commit is filed.
+    pub base: Option<Oid>,
+    /// `None` commits unless decisions are kept off the code's remote.
+    pub commit: Option<bool>,
+    pub message: String,
+}
+
+#[derive(Default)]
+pub struct Finished {
+    pub attached: Vec<Attached>,
+    pub changes: Vec<Change>,
+    pub commit: Option<Oid>,
+    /// Files of ours that differ from HEAD and were not committed.
+    pub uncommitted: Vec<String>,
+    pub summary: summary::Refreshed,
+    /// Records that still wait for their code.
+    pub pending: Vec<Decision>,
+}
+
+/// What [`finish`] would do to the decision files. Writes nothing.
+pub fn check(store: &Store, base: Option<Oid>) -> Result<Vec<Change>> {
+    Ok(planned(store, base)?.changes)
+}
+
+pub fn finish(store: &Store, options: &Options) -> Result<Finished> {
+    let repo = &store.git;
+    miette::ensure!(
+        !repo.is_rebasing(),
+        help = "end it with `git rebase --continue` or `git rebase --abort`",
+        "a rebase is under way, so the branch's commits are not final"
+    );
+    let attached = attach::leftovers(store)?.attached;
+    let Planned { changes, mut due } = planned(store, options.base)?;
+    changes.iter().try_for_each(|change| change.apply(repo))?;
+    due.extend(changes.iter().map(|change| change.path.clone()));
+
+    // A tracked summary joins the commit, unless that would sweep up someone's edits to it.
+    let mut summary = None;
+    if summary::is_tracked(repo)? {
+        let was_clean = repo.dirty(&[summary::PATH])?.is_empty();
+        summary = Some(summary::refresh(store)?);
+        due.extend(was_clean.then(|| summary::PATH.to_owned()));
+    }
+    let mut dirty = repo.dirty(&[FOLDER, summary::PATH])?;
+    dirty.retain(|file| due.contains(&file.path) || is_deleted_file_of_ours(repo, file));
+    let mut commit = None;
+    if !dirty.is_empty() && options.commit.unwrap_or_else(|| !is_kept_apart(repo)) {
+        repo.commit_only(&std::mem::take(&mut dirty), &options.message, REFLOG_ACTION)
+            .wrap_err("the files are written but not committed; run `git snowball finish` again once git can commit")?;
+        commit = repo.head()?;
+    }
+    Ok(Finished {
+        attached,
+        changes,
+        commit,
+        uncommitted: dirty.into_iter().map(|file| file.path).collect(),
+        summary: summary.map_or_else(|| summary::refresh(store), Ok)?,
+        pending: Recall::at(store, None)?.pending()?,
+    })
+}
+
+/// Whether the team keeps decisions off the remote that has the code, where files would put them.
+pub fn is_kept_apart(repo: &Repo) -> bool {
+    let remote = repo.decisions_remote();
+    repo.setting(&settings::REMOTE).is_some() && (remote.is_none() || remote != repo.code_remote())
+}
+
+fn is_deleted_file_of_ours(repo: &Repo, file: &Dirty) -> bool {
+    shelf::is_named_as_ours(&file.path) && matches!(repo.work_file(&file.path), Ok(None))
+}
+
+#[derive(Default)]
+struct Planned {
+    changes: Vec<Change>,
+    /// The files that already hold the branch's records, committed or not.
+    due: HashSet<String>,
+}
+
+fn planned(store: &Store, base: Option<Oid>) -> Result<Planned> {
+    let repo = &store.git;
+    let shelf = Shelf::read(repo)?;
+    let Some(head) = repo.head()? else { return Ok(Planned::default()) };
+    let base = match base {
+        None if !is_on_default_branch(repo)? => repo.default_branch()?.map(|(_, tip)| tip),
+        base => base,
+    };
+    let recall = Recall::at(store, Some(head))?;
+    let mut records = records_beyond(&recall, base, head)?;
+    records.extend(plan::rewordings(&recall, &shelf)?);
+    let branch = repo.branch()?.unwrap_or_default();
+    let concerned = records.iter().flat_map(|record| plan::ended_by(record).chain([record.id]));
+    let due = concerned.flat_map(|id| shelf.paths_of(id)).map(str::to_owned).collect();
+    Ok(Planned { changes: plan::changes(&recall, &shelf, records, &branch)?, due })
+}
+
+/// A repository with no default branch has no other to compare with, so any branch counts.
+fn is_on_default_branch(repo: &Repo) -> Result<bool> {
+    let Some((name, tip)) = repo.default_branch()? else { return Ok(true) };
+    // CI checks branches out by commit.
+    Ok(repo.branch()?.map_or(repo.head()? == Some(tip), |branch| branch == name))
+}
+
+/// The records that deserve a file, of the commits that `tip` has and `base` lacks.
+fn records_beyond(recall: &Recall, base: Option<Oid>, tip: Oid) -> Result<Vec<Decision>> {
+    let commits = match base {
+        Some(base) => recall.store.git.difference(&[base], &[tip])?.gained,
+        None => recall.decided_commits()?,
+    };
+    let lessons = Filter { all: true, kind: Some(Kind::Lesson) };
+    let mut records = recall.on_commits(&commits, &Filter { all: true, kind: None })?;
+    records.extend(recall.on_commits(&commits, &lessons)?);
+    records.extend(recall.retirements_on(&commits)?);
+    Ok(records)
+}
+
+/// How many of the records that pushing `tip` would bring lack an up-to-date file in it.
+/// The cost follows those commits, and no file is read.
+pub fn behind(store: &Store, tip: Oid) -> Result<usize> {
+    let repo = &store.git;
+    if is_kept_apart(repo) {
+        return Ok(0);
+    }
+    let base = match (repo.default_branch()?, repo.code_remote()) {
+        (Some((name, default)), Some(remote)) if default == tip => {
+            repo.read_ref(&format!("refs/remotes/{remote}/{name}"))?
+        }
+        (Some((_, default)), _) => Some(default),
+        (None, Some(remote)) => match repo.branch()? {
+            Some(branch) => repo.read_ref(&format!("refs/remotes/{remote}/{branch}"))?,
+            None => None,
+        },
+        (None, None) => None,
+    };
+    let (recall, view, cache) =
+        (Recall::at(store, Some(tip))?, store.view(Some(tip))?, store.cache()?);
+    let mut behind = 0;
+    for record in records_beyond(&recall, base, tip)?.iter().filter(|r| plan::needs_a_file(r)) {
+        let is_filed =
+            cache.records(record.id)?.iter().any(|&(place, _)| place != 0 && view.has(place));
+        behind += usize::from(!is_filed);
+    }
+    Ok(behind)
+}
+
+/// Takes forgotten records out of the work tree's files and the summary. Returns the paths changed.
+pub fn erase(store: &Store, ids: &[Id]) -> Result<Vec<String>> {
+    if store.git.work_dir().is_err() {
+        return Ok(Vec::new());
+    }
+    let changes = plan::removals(&Shelf::read_what_can_be(&store.git)?, ids);
+    changes.iter().try_for_each(|change| change.apply(&store.git))?;
+    let summary = summary::derive_again(store)?.then(|| summary::PATH.to_owned());
+    Ok(changes.into_iter().map(|change| change.path).chain(summary).collect())
+}

@@ -8,6 +8,7 @@ mod lines;
 use miette::Diagnostic;
 use thiserror::Error;
 
+pub use body::additions;
 pub use front::restate;
 pub use lines::{render_lines, without_lines};
 
@@ -18,6 +19,8 @@ pub const FOLDER: &str = "docs/snowball/decisions";
 /// The major version of both formats. Version 1 is the earlier snowball's.
 const VERSION: u32 = 2;
 
+/// How much of an id ends a file's name.
+pub const NAME_ID_DIGITS: usize = 12;
 const SLUG_BYTES: usize = 60;
 
 #[derive(Debug, Error, Diagnostic)]
@@ -106,7 +109,11 @@ fn stem(record: &Record, words: &str, id: Id) -> String {
     let words = words.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
     let mut slug = words.collect::<Vec<_>>().join("-").to_ascii_lowercase();
     slug.truncate(SLUG_BYTES);
-    let parts = [date.as_deref().unwrap_or(""), slug.trim_end_matches('-'), &id.to_string()[..12]];
+    let parts = [
+        date.as_deref().unwrap_or(""),
+        slug.trim_end_matches('-'),
+        &id.to_string()[..NAME_ID_DIGITS],
+    ];
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("-")
 }
 

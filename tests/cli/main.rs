@@ -18,6 +18,9 @@ mod reference;
 mod setup;
 
 // Files and imports
+mod finish;
+mod import_adrs;
+mod summary;
 
 // Review
 

@@ -129,6 +129,19 @@ pub fn read_into(record: &mut Record, body: &str, breaks: Breaks) {
     record.rejected = options.filter(|item| item.text != "(chosen)").map(rejected).collect();
 }
 
+/// The sections that people added to a document, ready to be appended to its next wording.
+pub fn additions(document: &str) -> String {
+    let document = markdown::normalized(document);
+    let is_ours = |heading: &str| {
+        [CONTEXT, OPTIONS, OUTCOME, "Links"].iter().any(|ours| ours.eq_ignore_ascii_case(heading))
+    };
+    let sections = markdown::sections(markdown::front_matter(&document).1);
+    let theirs = sections.iter().filter(|section| section.level == 2 && !is_ours(&section.heading));
+    theirs
+        .map(|section| format!("\n## {}\n\n{}\n", inline(&section.heading), section.body.trim()))
+        .collect()
+}
+
 /// What the opening `Chose **…**.` names, and the reason after it.
 fn split_outcome(text: &str) -> (Option<String>, &str) {
     let bold = markdown::events(text).find(|(event, _)| *event == Event::Start(Tag::Strong));

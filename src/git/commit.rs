@@ -1,0 +1,108 @@
+//! Committing a few files for the user, and asking history about files and messages.
+
+use std::io::{Seek, Write};
+
+use foldhash::HashMap;
+use miette::Result;
+
+use super::program::succeeded;
+use super::{GitError, Repo};
+use crate::model::Oid;
+
+/// A file that differs from HEAD, in the index or the work tree.
+pub struct Dirty {
+    pub path: String,
+    pub is_tracked: bool,
+}
+
+/// The commits in which a file began, and last changed.
+#[derive(Clone, Copy)]
+pub struct FileHistory {
+    pub added: Oid,
+    pub changed: Oid,
+}
+
+impl Repo {
+    /// The files at or under these paths that differ from HEAD. Ignored files are left out.
+    pub fn dirty(&self, paths: &[&str]) -> Result<Vec<Dirty>> {
+        let args = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--"];
+        let listed = self.run(&[&args, paths].concat())?;
+        let rows = listed.split_terminator('\0').filter_map(|row| row.split_at_checked(3));
+        Ok(rows
+            .map(|(state, path)| Dirty { path: path.into(), is_tracked: state != "?? " })
+            .collect())
+    }
+
+    /// Commits these files as the work tree has them, with the user's hooks and signature.
+    /// Whatever else is staged stays staged.
+    pub fn commit_only(&self, files: &[Dirty], message: &str, reflog_action: &str) -> Result<()> {
+        let run = |args: &[&str], files: &[&Dirty]| self.run_on(args, files, reflog_action);
+        let untracked: Vec<_> = files.iter().filter(|file| !file.is_tracked).collect();
+        run(&["add", "--intent-to-add"], &untracked)?;
+        let files: Vec<_> = files.iter().collect();
+        run(&["commit", "--quiet", "--only", "--message", message], &files).inspect_err(|_| {
+            let _ = run(&["reset", "--quiet"], &untracked);
+        })
+    }
+
+    fn run_on(&self, args: &[&str], files: &[&Dirty], reflog_action: &str) -> Result<()> {
+        if files.is_empty() {
+            return Ok(());
+        }
+        let run = || {
+            let mut list = tempfile::tempfile()?;
+            let paths: String =
+                files.iter().map(|file| format!(":(literal){}\0", file.path)).collect();
+            list.write_all(paths.as_bytes())?;
+            list.rewind()?;
+            let mut command = self.command();
+            command.args(args).args(["--pathspec-from-file=-", "--pathspec-file-nul"]).stdin(list);
+            // The user's hooks would inherit it, and lose their patterns.
+            command.env_remove("GIT_LITERAL_PATHSPECS");
+            command.env("GIT_REFLOG_ACTION", reflog_action).output()
+        };
+        let mut output = run().map_err(GitError::NoProgram)?;
+        output.stderr.extend(&output.stdout);
+        succeeded(args, output).map(drop)
+    }
+
+    /// The history of each file under a folder, from one walk.
+    pub fn file_histories(&self, tip: Oid, folder: &str) -> Result<HashMap<String, FileHistory>> {
+        let (tip, folder) = (tip.to_string(), if folder.is_empty() { "." } else { folder });
+        let shape = ["-c", "log.follow=false", "log", "-z", "--format=%H", "--no-show-signature"];
+        let walk = ["--name-status", "--no-renames", "--root", "-c", "--topo-order", "--reverse"];
+        let listed = self.run(&[&shape[..], &walk, &[&tip, "--", folder]].concat())?;
+        let mut histories = HashMap::<_, FileHistory>::default();
+        let mut words = listed.split('\0').map(str::trim_start).filter(|word| !word.is_empty());
+        let mut current = None;
+        while let Some(word) = words.next() {
+            if let Ok(commit) = word.parse::<Oid>() {
+                current = Some(commit);
+            } else if let (Some(changed), Some(path)) = (current, words.next()) {
+                let known = histories.get(path).filter(|_| word != "A");
+                let added = known.map_or(changed, |history| history.added);
+                histories.insert(path.to_owned(), FileHistory { added, changed });
+            }
+        }
+        Ok(histories)
+    }
+
+    /// The commits of a range with a line that starts with one of these keys and a colon,
+    /// oldest first.
+    pub fn commits_with_keys(&self, range: &str, keys: &[&str]) -> Result<Vec<Oid>> {
+        let pattern = format!("--grep=^({}):", keys.join("|"));
+        let walk = ["rev-list", "--topo-order", "--reverse", "-i", "-E", &pattern];
+        let listed = self.ask(&[&walk[..], &["--end-of-options", range, "--"]].concat());
+        let listed = listed.ok_or_else(|| GitError::UnknownRevision(range.to_owned()))?;
+        Ok(listed.lines().filter_map(|id| id.parse().ok()).collect())
+    }
+
+    /// The commits up to `tip` whose message has one of these phrases, in any letter case.
+    pub fn commits_saying(&self, tip: Oid, phrases: &[String]) -> Result<Vec<Oid>> {
+        let mut args = vec!["rev-list".to_owned(), "-i".into(), "-F".into(), tip.to_string()];
+        args.extend(phrases.iter().map(|phrase| format!("--grep={phrase}")));
+        let listed =
+            self.run(&args.iter().map(String::as_str).chain(["--"]).collect::<Vec<_>>())?;
+        Ok(listed.lines().filter_map(|id| id.parse().ok()).collect())
+    }
+}

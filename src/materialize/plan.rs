@@ -1,0 +1,173 @@
+//! What must change in the decision files for them to say what the ledger says.
+
+use indexmap::IndexMap;
+use miette::Result;
+use serde::Serialize;
+
+use super::shelf::{self, File, Shelf};
+use crate::attach;
+use crate::git::Repo;
+use crate::model::madr::{self, FOLDER, Filed};
+use crate::model::{Decision, Id, Record};
+use crate::os::files;
+use crate::recall::Recall;
+use crate::store::{Ends, Store};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Action {
+    Add,
+    Update,
+    Remove,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Change {
+    pub action: Action,
+    pub path: String,
+    #[serde(skip)]
+    text: String,
+}
+
+impl Change {
+    fn add(name: &str, text: String) -> Self {
+        Self { action: Action::Add, path: format!("{FOLDER}/{name}"), text }
+    }
+
+    fn rewrite(file: &File, text: String) -> Self {
+        let action = if text.trim().is_empty() { Action::Remove } else { Action::Update };
+        Self { action, path: file.path.clone(), text }
+    }
+
+    pub(super) fn apply(&self, repo: &Repo) -> Result<()> {
+        let path = shelf::on_disk(repo, &self.path)?;
+        match self.action {
+            Action::Remove => files::remove(&path),
+            Action::Add | Action::Update => files::replace(&path, self.text.as_bytes()),
+        }
+    }
+}
+
+/// An imported record has its file already.
+pub fn needs_a_file(record: &Record) -> bool {
+    record.source.file.is_none()
+}
+
+pub fn ended_by(record: &Record) -> impl Iterator<Item = Id> {
+    record.supersedes.iter().copied().chain(record.retires)
+}
+
+/// The latest wordings of filed records that were edited since. An edit belongs to its record's
+/// old commit, so it is on no branch in particular.
+pub fn rewordings(recall: &Recall, shelf: &Shelf) -> Result<Vec<Decision>> {
+    let (store, mut reworded) = (recall.store, Vec::new());
+    for id in shelf.ids() {
+        if store.cache()?.enders(id)?.iter().any(|&(how, _)| how == Ends::Replaces) {
+            let latest = recall.decision(attach::latest_wording(store, id)?)?;
+            reworded.extend((!latest.commits.is_empty()).then_some(latest));
+        }
+    }
+    Ok(reworded)
+}
+
+/// New files come first, so that an interruption leaves a record twice and never not at all.
+pub fn changes(
+    recall: &Recall,
+    shelf: &Shelf,
+    mut records: Vec<Decision>,
+    branch: &str,
+) -> Result<Vec<Change>> {
+    let store = recall.store;
+    records.sort_by_key(|record| (record.date, record.id));
+    records.dedup_by_key(|record| record.id);
+    let (mut added, mut lines, mut altered) = (Vec::new(), Vec::new(), IndexMap::new());
+    for decision in &records {
+        for id in ended_by(decision).chain([decision.id]) {
+            altered
+                .extend(restatements(recall, shelf, id)?.into_iter().map(|c| (c.path.clone(), c)));
+        }
+    }
+    for decision in records.into_iter().filter(|decision| needs_a_file(decision)) {
+        let mut earlier = earlier_wordings(store, &decision)?;
+        earlier.retain(|&id| shelf.has(id));
+        let outdated =
+            earlier.iter().flat_map(|&id| shelf.files_of(id)).filter(|f| f.is_document());
+        let outdated: Vec<_> = outdated.collect();
+        altered
+            .extend(outdated.iter().map(|f| (f.path.clone(), Change::rewrite(f, String::new()))));
+        if shelf.has(decision.id) {
+            continue;
+        }
+        let mut filed = filed(recall, shelf, decision, earlier.first().copied())?;
+        if madr::is_document(&filed.record) {
+            filed.record.status = recall.decision(filed.id)?.status;
+            let additions = outdated.first().map(|file| madr::additions(&file.text));
+            let text = madr::render(&filed) + &additions.unwrap_or_default();
+            added.push(Change::add(&madr::document_name(filed.id, &filed.record), text));
+        } else {
+            lines.push(filed);
+        }
+    }
+    if let Some(first) = lines.first() {
+        let text = madr::render_lines(&lines);
+        added.push(Change::add(&madr::lines_name(branch, &first.record, &text), text));
+    }
+    let forgotten: Vec<_> =
+        store.cache()?.forgotten()?.into_iter().filter(|&id| shelf.has(id)).collect();
+    altered.extend(
+        removals(shelf, &forgotten).into_iter().map(|change| (change.path.clone(), change)),
+    );
+    Ok(added.into_iter().chain(altered.into_values()).collect())
+}
+
+/// Latest first.
+fn earlier_wordings(store: &Store, record: &Record) -> Result<Vec<Id>> {
+    let (mut earlier, mut next) = (Vec::new(), record.replaces);
+    while let Some(id) = next.filter(|id| !earlier.contains(id)) {
+        earlier.push(id);
+        next = store.record(id)?.and_then(|record| record.replaces);
+    }
+    Ok(earlier)
+}
+
+fn filed(recall: &Recall, shelf: &Shelf, decision: Decision, earlier: Option<Id>) -> Result<Filed> {
+    let Decision { id, mut record, commits, .. } = decision;
+    // A clone with only the files cannot follow a chain through wordings that were never filed.
+    record.replaces = earlier.or(record.replaces);
+    for ended in
+        record.supersedes.iter_mut().chain(&mut record.retires).filter(|id| !shelf.has(**id))
+    {
+        *ended = attach::latest_wording(recall.store, *ended)?;
+    }
+    let mut anchors = Vec::new();
+    for anchor in recall.anchors(id)?.into_iter().flat_map(|(_, anchors)| anchors) {
+        if !anchors.contains(&anchor) {
+            anchors.push(anchor);
+        }
+    }
+    Ok(Filed { id, record, commits, anchors })
+}
+
+/// The documents of a record that no longer holds, where they still say that it does.
+fn restatements(recall: &Recall, shelf: &Shelf, id: Id) -> Result<Vec<Change>> {
+    let is_reworded = !shelf.has(id) && !recall.store.cache()?.enders(id)?.is_empty();
+    let id = if is_reworded { attach::latest_wording(recall.store, id)? } else { id };
+    let mut changes = Vec::new();
+    for file in shelf.files_of(id).filter(|file| file.is_document() && file.records[0].1.in_force())
+    {
+        // A forgotten record is unknown, and its file is about to go.
+        if let Ok(Decision { status, ended_by: Some(_), .. }) = recall.decision(id) {
+            changes.push(Change::rewrite(file, madr::restate(&file.text, status)));
+        }
+    }
+    Ok(changes)
+}
+
+pub fn removals(shelf: &Shelf, ids: &[Id]) -> Vec<Change> {
+    let holding =
+        shelf.files.iter().filter(|file| file.records.iter().any(|(id, _)| ids.contains(id)));
+    let rest = |file: &File| {
+        if file.is_document() { String::new() } else { madr::without_lines(&file.text, ids) }
+    };
+    holding.map(|file| Change::rewrite(file, rest(file))).collect()
+}

@@ -1,0 +1,110 @@
+//! The decision files as the work tree has them.
+
+use std::path::PathBuf;
+
+use foldhash::HashMap;
+use miette::{Diagnostic, Result};
+use rayon::prelude::*;
+use thiserror::Error;
+
+use crate::git::Repo;
+use crate::model::madr::{self, FOLDER, Filed, MadrError};
+use crate::model::{Id, Status};
+use crate::os::files;
+
+#[derive(Debug, Error, Diagnostic)]
+#[error("{0} is a symbolic link, which could lead out of the repository")]
+#[diagnostic(help("put an ordinary file or folder in its place"))]
+struct Linked(String);
+
+/// Where a path of ours is on disk. A branch from anyone may be checked out, so no link is followed.
+pub fn on_disk(repo: &Repo, path: &str) -> Result<PathBuf> {
+    let root = repo.work_dir()?;
+    let mut steps = path.match_indices('/').map(|(at, _)| &path[..at]).chain([path]);
+    match steps.find(|step| root.join(step).is_symlink()) {
+        Some(link) => Err(Linked(link.to_owned()).into()),
+        None => Ok(root.join(path)),
+    }
+}
+
+pub fn is_named_as_ours(path: &str) -> bool {
+    let stem = path.strip_suffix(".md").or_else(|| path.strip_suffix(".jsonl")).unwrap_or_default();
+    let id = stem.rsplit(['-', '/']).next().unwrap_or_default();
+    id.len() == madr::NAME_ID_DIGITS && id.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+pub struct File {
+    pub path: String,
+    pub text: String,
+    /// Each record's id, and the status that the file states.
+    pub records: Vec<(Id, Status)>,
+}
+
+impl File {
+    pub fn is_document(&self) -> bool {
+        self.path.ends_with(".md")
+    }
+}
+
+#[derive(Default)]
+pub struct Shelf {
+    pub files: Vec<File>,
+    holders: HashMap<Id, Vec<usize>>,
+}
+
+impl Shelf {
+    /// Fails on a damaged file of ours, which would otherwise be written over.
+    pub fn read(repo: &Repo) -> Result<Self> {
+        Self::read_with(repo, true)
+    }
+
+    pub fn read_what_can_be(repo: &Repo) -> Result<Self> {
+        Self::read_with(repo, false)
+    }
+
+    fn read_with(repo: &Repo, strict: bool) -> Result<Self> {
+        let found = walkdir::WalkDir::new(on_disk(repo, FOLDER)?).sort_by_file_name();
+        let found = found.into_iter().flatten().filter(|entry| entry.file_type().is_file());
+        let named = found
+            .map(|entry| Ok((repo.relative(repo.work_dir()?, entry.path())?, entry.into_path())));
+        let read = |(path, place): (String, PathBuf)| {
+            let bytes = files::read(&place)?.unwrap_or_default();
+            let is_ours = strict && is_named_as_ours(&path);
+            let filed = match madr::parse(&path, &bytes) {
+                Ok(filed) if filed.is_empty() && is_ours => {
+                    let cause = "it has no record in it".to_owned();
+                    return Err(MadrError::Malformed { file: path, cause }.into());
+                }
+                Err(error) if is_ours => return Err(error.into()),
+                parsed => parsed.unwrap_or_default(),
+            };
+            let records = filed.iter().map(|Filed { id, record, .. }| (*id, record.status));
+            let text = String::from_utf8_lossy(&bytes).into_owned();
+            Ok(File { path, text, records: records.collect() })
+        };
+        let files = named.collect::<Result<Vec<_>>>()?.into_par_iter().map(read);
+        let mut shelf = Self { files: files.collect::<Result<_>>()?, ..Self::default() };
+        for (number, file) in shelf.files.iter().enumerate() {
+            file.records
+                .iter()
+                .for_each(|(id, _)| shelf.holders.entry(*id).or_default().push(number));
+        }
+        Ok(shelf)
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = Id> {
+        self.files.iter().flat_map(|file| &file.records).map(|&(id, _)| id)
+    }
+
+    pub fn has(&self, id: Id) -> bool {
+        self.holders.contains_key(&id)
+    }
+
+    pub fn files_of(&self, id: Id) -> impl Iterator<Item = &File> {
+        self.holders.get(&id).into_iter().flatten().map(|&number| &self.files[number])
+    }
+
+    pub fn paths_of(&self, id: Id) -> impl Iterator<Item = &str> {
+        self.files_of(id).map(|file| file.path.as_str())
+    }
+}

@@ -1,0 +1,220 @@
+//! The project summary. Two of its sections follow the decisions in force; the rest is people's.
+
+mod derive;
+mod document;
+
+use miette::{Diagnostic, Result};
+use serde::Serialize;
+use thiserror::Error;
+
+pub use document::{PHILOSOPHY, Prose, TRADEOFFS};
+
+use super::shelf::on_disk;
+use crate::git::Repo;
+use crate::model::markdown;
+use crate::model::redact::redact;
+use crate::model::text::{printable, shorten};
+use crate::model::{Confidence, Decision, Id, Kind};
+use crate::os::files;
+use crate::recall::{Filter, Recall};
+use crate::store::Store;
+
+pub const PATH: &str = ".snowball/adr.md";
+
+/// The summary and its digest cover this many of the newest decisions, which bounds their cost.
+const MOST_DECISIONS: usize = 80;
+/// Observations count if they are among this many of the newest records.
+const MOST_RECENT: usize = 40;
+
+#[derive(Debug, Error, Diagnostic)]
+pub enum SummaryError {
+    #[error(
+        "the prose needs the two headings `## TRADEOFFS` and `## PHILOSOPHY`, with text under each and nothing else"
+    )]
+    #[diagnostic(help(
+        "use `###` for headings inside them, and edit {PATH} itself for its other sections"
+    ))]
+    Shape,
+    #[error("{PATH} is tracked, so it is rewritten only on the default branch")]
+    #[diagnostic(help("merge first; branches that each rewrote it would conflict"))]
+    Tracked,
+    #[error("a code block or a comment never closes, and would swallow sections of {PATH}")]
+    #[diagnostic(help("close it, then run this again"))]
+    Unclosed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum State {
+    Current,
+    Stale,
+    Absent,
+}
+
+/// What `finish` did to the summary.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Refreshed {
+    #[default]
+    Unchanged,
+    Rewritten,
+    LeftForDefaultBranch,
+}
+
+/// The file, held against the decisions in force.
+pub struct Summary {
+    text: String,
+    pub digest: String,
+    /// What the two sections are written from, newest first.
+    pub sources: Vec<Decision>,
+}
+
+impl Summary {
+    /// A tracked summary never speaks of pending records, which have not been shared.
+    pub fn read(store: &Store) -> Result<Self> {
+        let tip = if is_tracked(&store.git)? { store.git.head()? } else { None };
+        Self::at(store, &Recall::at(store, tip)?)
+    }
+
+    fn at(store: &Store, recall: &Recall) -> Result<Self> {
+        let sources = store.cache()?.reading(|| {
+            let decisions = Filter { all: false, kind: Some(Kind::Decision) };
+            let mut sources = recall.newest(&decisions, MOST_DECISIONS)?;
+            let recent = recall.newest(&Filter::default(), MOST_RECENT)?;
+            sources.extend(recent.into_iter().filter(is_firm_observation));
+            Ok(sources)
+        })?;
+        let text = on_disk(&store.git, PATH).ok().map(|path| files::read_text(&path));
+        Ok(Self {
+            text: text.transpose()?.flatten().unwrap_or_default(),
+            digest: digest(&sources),
+            sources,
+        })
+    }
+
+    pub fn state(&self) -> State {
+        match document::digest(&self.text) {
+            Some(digest) if digest == self.digest => State::Current,
+            _ if self.text.is_empty() => State::Absent,
+            _ => State::Stale,
+        }
+    }
+
+    pub fn derived(&self) -> Prose {
+        derive::prose(&self.sources)
+    }
+
+    /// The file's prose while it is current, and otherwise the derived one.
+    pub fn prose(&self) -> Prose {
+        if self.state() == State::Current { Prose::of(&self.text) } else { self.derived() }
+    }
+
+    /// Returns whether the file changed.
+    fn save(&self, repo: &Repo, prose: &Prose) -> Result<bool> {
+        let text = document::rewritten(&self.text, prose, &self.digest);
+        if Prose::of(&text) != *prose || document::digest(&text) != Some(&self.digest) {
+            return Err(SummaryError::Unclosed.into());
+        }
+        if text != self.text {
+            files::replace(&on_disk(repo, PATH)?, text.as_bytes())?;
+        }
+        Ok(text != self.text)
+    }
+}
+
+fn is_firm_observation(record: &Decision) -> bool {
+    let is_binding = |tag: &String| matches!(tag.as_str(), "constraint" | "implementation-choice");
+    record.kind == Kind::Observation
+        && (record.confidence.is_none_or(|c| c == Confidence::High)
+            || record.tags.iter().any(is_binding))
+}
+
+/// Covers the prose too, which a decision's file may reword under the same id.
+fn digest(sources: &[Decision]) -> String {
+    let mut sources: Vec<_> = sources.iter().collect();
+    sources.sort_by_key(|source| source.id);
+    let mut text = String::new();
+    for source in sources {
+        text += &format!("\n{} {} {}", source.id, source.status, source.title);
+        text.extend(source.prose().flat_map(|prose| ["\0", prose]));
+    }
+    Id::of(text.as_bytes()).to_string()[..16].to_owned()
+}
+
+pub fn is_tracked(repo: &Repo) -> Result<bool> {
+    let Some(head) = repo.head()? else { return Ok(false) };
+    Ok(repo.blob_at(repo.tree_of(head)?, PATH)?.is_some())
+}
+
+fn is_frozen(repo: &Repo) -> Result<bool> {
+    Ok(is_tracked(repo)? && !super::is_on_default_branch(repo)?)
+}
+
+/// Derives the two sections again if the decisions have changed.
+pub(super) fn refresh(store: &Store) -> Result<Refreshed> {
+    let summary = Summary::read(store)?;
+    // With nothing recorded yet, prose from before we came is worth more than an empty list.
+    let has_nothing_to_say = summary.sources.is_empty()
+        && Recall::at(store, None)?.newest(&Filter { all: true, kind: None }, 1)?.is_empty();
+    if summary.state() == State::Current || has_nothing_to_say {
+        return Ok(Refreshed::Unchanged);
+    }
+    if is_frozen(&store.git)? {
+        return Ok(Refreshed::LeftForDefaultBranch);
+    }
+    summary.save(&store.git, &summary.derived()).map(|_| Refreshed::Rewritten)
+}
+
+/// Replaces whatever prose a digest vouches for, since it may tell of a forgotten record.
+pub(super) fn derive_again(store: &Store) -> Result<bool> {
+    let summary = Summary::read(store)?;
+    Ok(document::digest(&summary.text).is_some() && summary.save(&store.git, &summary.derived())?)
+}
+
+/// Puts someone's own prose in the two sections. It stands until the decisions change.
+pub fn write(store: &Store, text: &str) -> Result<()> {
+    if is_frozen(&store.git)? {
+        return Err(SummaryError::Tracked.into());
+    }
+    let text = redact(&printable(&markdown::normalized(text))).into_owned();
+    let prose = Prose::of(&text);
+    // A third heading is found only if the prose leaves no block open.
+    let text = text + "\n\n## end";
+    let sections = markdown::sections(&text);
+    let is_whole = sections.iter().filter(|section| section.level <= 2).count() == 3
+        && text[..sections[0].start].trim().is_empty();
+    if !is_whole || prose.tradeoffs.is_empty() || prose.philosophy.is_empty() {
+        return Err(SummaryError::Shape.into());
+    }
+    Summary::read(store)?.save(&store.git, &prose).map(drop)
+}
+
+/// What an agent should know of the project, in at most `max_bytes`; empty if there is nothing.
+/// It is other people's text, which the caller frames.
+pub fn excerpt(store: &Store, recall: &Recall, max_bytes: usize) -> Result<String> {
+    let summary = Summary::at(store, recall)?;
+    let Prose { tradeoffs, philosophy } = summary.prose();
+    let theirs =
+        ["PURPOSE", "ARCHITECTURE"].map(|name| (name, document::section(&summary.text, name)));
+    let sections = theirs.into_iter().chain([(TRADEOFFS, tradeoffs), (PHILOSOPHY, philosophy)]);
+    let sections = sections.filter(|(_, body)| !body.is_empty() && body != derive::NOTHING);
+    let mut sections: Vec<_> =
+        sections.map(|(name, body)| format!("## {name}\n{}", printable(&body))).collect();
+    // Shortest first, so that a long section gets the room that the others leave.
+    let mut by_length: Vec<_> = sections.iter_mut().collect();
+    by_length.sort_by_key(|section| section.len());
+    let mut room = max_bytes;
+    for (sharing, section) in (1..=by_length.len()).rev().zip(by_length) {
+        *section = cut(section, (room / sharing).saturating_sub("\n\n".len()));
+        room = room.saturating_sub(section.len() + "\n\n".len());
+    }
+    sections.retain(|section| section.contains('\n'));
+    Ok(sections.join("\n\n"))
+}
+
+/// At most `bytes` of the text, ending with a whole line where that loses little.
+fn cut(text: &str, bytes: usize) -> String {
+    let short = shorten(text, bytes);
+    let end = short.rfind('\n').filter(|&end| text.len() > bytes && end > bytes / 2);
+    short[..end.unwrap_or(short.len())].trim_end().to_owned()
+}

@@ -1,0 +1,179 @@
+//! `finish`: the decision files and their commit.
+
+use crate::project::*;
+use crate::sandbox::Repo;
+
+const FOLDER: &str = "docs/snowball/decisions";
+
+fn files(repo: &Repo) -> Vec<String> {
+    repo.git(&["ls-files", FOLDER]).lines().map(str::to_owned).collect()
+}
+
+#[track_caller]
+fn file_of(repo: &Repo, id: &str) -> String {
+    files(repo).into_iter().find(|name| name.contains(&id[..12])).expect("it has a file")
+}
+
+/// A clone that has the files and none of the refs.
+fn fork(repo: &Repo) -> Repo {
+    let fork = repo.sandbox.plain_clone(repo, "fork", &[]);
+    assert_eq!(fork.git(&["for-each-ref", "refs/snowball"]), "");
+    fork
+}
+
+fn on_branch() -> Repo {
+    let repo = started();
+    repo.git(&["switch", "-q", "-c", "feature"]);
+    repo
+}
+
+#[test]
+fn commits_its_files_once_and_nothing_else() {
+    let repo = started();
+    repo.record("Made on main", &["--commit", "HEAD"]);
+    feature(&repo);
+    repo.write("staged.txt", "mine\n");
+    repo.git(&["add", "staged.txt"]);
+    repo.write("README.md", "Edited.\n");
+    assert!(repo.refused(&["finish", "--check"]).contains("behind"));
+    repo.sb(&["finish"]);
+    assert_eq!(repo.git(&["show", "--name-only", "--format="]), files(&repo).join("\n"));
+    assert_eq!(files(&repo).len(), 2);
+    assert_eq!(repo.git(&["status", "--porcelain"]), "M README.md\nA  staged.txt");
+    let head = repo.git(&["rev-parse", "HEAD"]);
+    repo.sb(&["finish", "--check"]);
+    assert_eq!(repo.json(&["finish"])["summary"], "unchanged");
+    assert_eq!(repo.git(&["rev-parse", "HEAD"]), head);
+    both_hold(&fork(&repo), FILE);
+}
+
+#[test]
+fn the_default_branch_files_everything_and_base_narrows() {
+    let repo = started();
+    repo.record("Older", &["--commit", "HEAD"]);
+    write_hold(&repo);
+    repo.commit("Hold");
+    repo.sb(&["finish", "--base", "HEAD~"]);
+    assert_eq!(files(&repo).len(), 1);
+    repo.sb(&["finish"]);
+    assert_eq!(files(&repo).len(), 2);
+}
+
+#[test]
+fn endings_update_the_status_and_keep_peoples_prose() {
+    let repo = on_branch();
+    let (rounding, hold) = (write_rounding(&repo), write_hold(&repo));
+    repo.commit("Add both");
+    repo.sb(&["finish"]);
+    let file = file_of(&repo, &rounding);
+    repo.replace(&file, "bank's", "auditor's");
+    repo.commit("Review");
+    repo.git(&["branch", "-f", "main"]);
+    let before = repo.read(&file);
+    repo.record("Round up", &["--supersedes", &rounding]);
+    repo.sb(&["retire", &hold, "--why", "Stock is endless."]);
+    repo.write("README.md", "Changed.\n");
+    repo.commit("Rethink");
+    repo.sb(&["finish"]);
+    assert_eq!(repo.read(&file), before.replace("status: accepted", "status: superseded"));
+    assert!(repo.read(file_of(&repo, &hold)).contains("status: deprecated"));
+    assert_eq!(fork(&repo).titles(&["why", FILE]), NONE);
+}
+
+#[test]
+fn an_edited_record_is_replaced_and_not_doubled() {
+    let repo = on_branch();
+    let id = write_hold(&repo);
+    let seen = repo.record("Holds expire", &["--kind", "observation", "--at", FILE]);
+    repo.commit("Hold");
+    repo.sb(&["finish"]);
+    let file = file_of(&repo, &id);
+    repo.write(&file, repo.read(&file) + "\n## Consequences\n\nFewer sales.\n");
+    repo.commit("Review");
+    repo.git(&["branch", "-f", "main"]);
+    for (id, title) in [(id, "Hold stock briefly"), (seen, "Holds lapse")] {
+        let draft = repo.json(&["edit", &id, "--title", "A draft"]);
+        repo.sb(&["edit", draft["id"].as_str().unwrap(), "--title", title]);
+    }
+    repo.sb(&["finish"]);
+    let documents: Vec<_> = files(&repo).into_iter().filter(|name| name.ends_with(".md")).collect();
+    assert!(matches!(&documents[..], [only] if repo.read(only).contains("Fewer sales.")));
+    assert_eq!(fork(&repo).titles(&["why", FILE]), ["Hold stock briefly", "Holds lapse"]);
+}
+
+#[test]
+fn parallel_branches_merge_cleanly() {
+    let repo = started();
+    let old = repo.record("The old way", &["--commit", "HEAD"]);
+    repo.sb(&["finish"]);
+    for branch in ["a/b", "a-b"] {
+        repo.git(&["switch", "-q", "-c", branch, "main"]);
+        repo.write(format!("{branch}.txt"), branch);
+        repo.record("同じ題", &["--supersedes", &old]);
+        repo.record("Seen", &["--kind", "observation"]);
+        repo.record("Learned", &["--kind", "lesson"]);
+        repo.commit(branch);
+        repo.sb(&["finish"]);
+    }
+    repo.git(&["merge", "-q", "--no-edit", "a/b"]);
+    assert_eq!(files(&repo).len(), 5);
+    assert_eq!(fork(&repo).titles(&["search", "learned", "--kind", "lesson"]).len(), 2);
+}
+
+#[test]
+fn decisions_kept_off_the_remote_are_committed_only_when_asked() {
+    let (_origin, repo) = with_remote();
+    repo.git(&["config", "snowball.remote", "none"]);
+    feature(&repo);
+    assert!(repo.sb(&["finish"]).contains("--commit"));
+    assert_eq!(files(&repo), NONE);
+    repo.sb(&["finish", "--commit"]);
+    assert_eq!(files(&repo).len(), 2);
+}
+
+#[test]
+fn a_refused_commit_leaves_the_index_and_can_be_tried_again() {
+    let repo = started();
+    feature(&repo);
+    repo.write_script(
+        ".git/hooks/pre-commit",
+        "#!/bin/sh\ngit diff --cached --quiet -- '*.md' || { echo no prose; exit 1; }\n",
+    );
+    assert!(repo.refused(&["finish"]).contains("no prose"));
+    assert_eq!(repo.git(&["status", "--porcelain"]), "?? docs/");
+    repo.write_script(".git/hooks/pre-commit", "#!/bin/sh\n");
+    repo.sb(&["finish", "-m", "Mine"]);
+    assert_eq!((repo.git(&["log", "-1", "--format=%s"]), files(&repo).len()), ("Mine".into(), 2));
+}
+
+#[test]
+fn damaged_files_and_links_are_named_and_left_alone() {
+    let repo = on_branch();
+    let id = write_hold(&repo);
+    repo.commit("Hold");
+    let outside = repo.sandbox.at("outside");
+    std::os::unix::fs::symlink(&outside.path, repo.path.join("docs")).unwrap();
+    assert!(repo.refused(&["finish"]).contains("symbolic link"));
+    std::fs::remove_file(repo.path.join("docs")).unwrap();
+    repo.sb(&["finish"]);
+    let file = file_of(&repo, &id);
+    repo.replace(&file, "status: accepted", "status: [");
+    assert!(repo.refused(&["finish"]).contains(&file));
+}
+
+#[test]
+fn forgetting_takes_a_record_out_of_the_files_and_the_summary() {
+    let repo = on_branch();
+    let id = write_hold(&repo);
+    let seen = repo.record("Holds pile up", &["--kind", "observation"]);
+    repo.record("Tills are slow", &["--kind", "observation"]);
+    repo.commit("Hold");
+    repo.sb(&["finish"]);
+    for id in [id, seen] {
+        repo.sb(&["forget", &id, "--yes"]);
+    }
+    repo.sb(&["finish"]);
+    let [file] = &files(&repo)[..] else { panic!("one file stays") };
+    let text = repo.read(file) + &repo.read(".snowball/adr.md");
+    assert!(text.contains("Tills are slow") && !text.contains("Hold"), "{text}");
+}

@@ -1,0 +1,136 @@
+//! `import FOLDER` and `import --commits`.
+
+use serde_json::{Value, json};
+
+use crate::project::*;
+use crate::sandbox::Repo;
+
+const FIRST: &str = "doc/adr/0001-floats.md";
+
+fn nygard(heading: &str, status: &str, decision: &str) -> String {
+    format!(
+        "# {heading}\n\nDate: 2021-03-14\n\n## Status\n\n{status}\n\n## Context\n\nPrices.\n\n## Decision\n\n{decision}\n"
+    )
+}
+
+fn with_adr() -> (Repo, String) {
+    let repo = started();
+    repo.write(FIRST, nygard("1. Use floats", "Accepted", "In `src/shop.py` and `src/tax.py`."));
+    let commit = repo.commit("Decide");
+    (repo, commit)
+}
+
+fn titled(repo: &Repo, title: &str) -> Value {
+    repo.decisions(&["log"]).into_iter().find(|decision| decision["title"] == title).expect(title)
+}
+
+#[test]
+fn an_adr_joins_the_commit_that_added_it_and_the_paths_it_names() {
+    let (repo, added) = with_adr();
+    repo.write("src/tax.py", "RATE = 0.2\n");
+    repo.write("doc/adr/README.md", "# Decisions\n\n- [Floats](0001-floats.md)\n");
+    repo.write("doc/adr/template.md", nygard("TITLE", "proposed | accepted | rejected", "..."));
+    repo.commit("Later");
+    let said = repo.sb(&["import", "doc/adr"]);
+    assert!(said.contains("an index") && said.contains("doc/adr/template.md"), "{said}");
+    let adr = titled(&repo, "Use floats");
+    assert_eq!((&adr["commits"], &adr["source"]["file"]), (&json!([added]), &json!(FIRST)));
+    for path in [FIRST, FILE, "src/tax.py"] {
+        assert_eq!(repo.titles(&["why", path]), ["Use floats"], "{path}");
+    }
+    assert_eq!(repo.titles(&["why", "README.md"]), NONE);
+    repo.sb(&["finish"]);
+    assert!(!repo.path.join("docs").exists());
+}
+
+#[test]
+fn importing_again_adds_only_edits() {
+    let (repo, _) = with_adr();
+    let added = || repo.json(&["import", "doc/adr"])["added"].as_u64().unwrap();
+    assert_eq!(added(), 1);
+    let text = repo.read(FIRST);
+    let resaved = text.replace("2021-03-14", "14 March 2021").replace("Accepted", "APPROVED");
+    repo.write(FIRST, format!("\u{feff}{}", resaved.replace('\n', "\r\n")));
+    assert_eq!(added(), 0);
+    for title in ["Use doubles", "Use floats"] {
+        repo.write(FIRST, text.replace("Use floats", title));
+        repo.commit("Edit");
+        assert_eq!((added(), added(), repo.titles(&["log"])), (1, 0, vec![title.to_owned()]));
+    }
+    repo.sb(&["edit", titled(&repo, "Use floats")["id"].as_str().unwrap(), "--title", "Mine"]);
+    assert_eq!(added(), 0);
+    repo.sb(&["forget", titled(&repo, "Mine")["id"].as_str().unwrap(), "--yes"]);
+    assert_eq!(added(), 0);
+}
+
+#[test]
+fn a_moved_adr_replaces_its_older_self() {
+    let (repo, _) = with_adr();
+    repo.sb(&["import", "doc/adr"]);
+    repo.git(&["mv", "doc", "notes"]);
+    repo.commit("Move");
+    repo.sb(&["import", "notes/adr"]);
+    assert_eq!(repo.titles(&["log"]), ["Use floats"]);
+    assert_eq!(titled(&repo, "Use floats")["source"]["file"], "notes/adr/0001-floats.md");
+}
+
+#[test]
+fn supersession_is_read_from_either_side_and_an_uncommitted_adr_waits() {
+    let (repo, _) = with_adr();
+    repo.write(
+        "doc/adr/0002-cents.md",
+        nygard("2. Use cents", "Superseded by ADR-3\n\nSupersedes [1](0001-floats.md)", "Cents."),
+    );
+    repo.commit("Rethink");
+    repo.write("doc/adr/0003-decimals.md", nygard("3. Use decimals", "Accepted", "Decimals."));
+    assert_eq!(repo.json(&["import", "doc/adr"])["pending"], 1);
+    let commit = repo.commit("Rethink again");
+    let [floats, cents, decimals] =
+        ["Use floats", "Use cents", "Use decimals"].map(|t| titled(&repo, t));
+    assert_eq!((&floats["status"], &cents["status"]), (&json!("superseded"), &json!("superseded")));
+    assert_eq!(
+        (&decimals["supersedes"], &decimals["commits"]),
+        (&json!([cents["id"]]), &json!([commit]))
+    );
+}
+
+#[test]
+fn the_earlier_snowballs_observations_lose_their_duplicates() {
+    let repo = started();
+    let line = |time: &str| {
+        json!({"schema_version": "1.0", "timestamp": time, "type": "constraint", "confidence": "high",
+               "content": "Tills run offline", "rationale": "No network.", "related_files": ["/home/a/shop/src/shop.py"]})
+    };
+    let text =
+        format!("{}\n{}\nbroken\n", line("2026-01-01T10:00:00Z"), line("2026-01-02T10:00:00Z"));
+    repo.write("docs/snowball/decisions/observations.jsonl", text);
+    repo.commit("Observe");
+    assert!(repo.sb(&["import", "docs/snowball/decisions"]).contains("observations.jsonl:3"));
+    assert_eq!(repo.titles(&["why", FILE, "--kind", "observation"]), ["Tills run offline"]);
+    assert_eq!(repo.json(&["import", "docs/snowball/decisions"])["added"], 0);
+}
+
+#[test]
+fn trailers_become_decisions_on_their_commits_lines() {
+    let repo = started();
+    repo.replace(FILE, "# stock\n", &format!("# stock\n{HOLD_CODE}"));
+    repo.commit("Hold stock\n\nBaskets were\nemptied.\n\nRuled-out: a lock | it blocks\n  other tills\nLimit: ten minutes\nRecord-Id: r-hold");
+    repo.write("README.md", "Prose.\n");
+    repo.commit("Explain\n\nThe gateway has a\nlimit: it is low.");
+    assert_eq!(repo.json(&["import", "--commits"])["added"], 1);
+    assert_eq!(
+        (repo.why(FILE, HOLD_LINE), repo.why(FILE, PLAIN_LINE)),
+        (vec!["Hold stock".into()], vec![])
+    );
+    let hold = titled(&repo, "Hold stock");
+    assert_eq!(hold["rejected"], json!([{"option": "a lock", "reason": "it blocks other tills"}]));
+    assert_eq!(hold["why"], "Limit: ten minutes\n\nBaskets were emptied.");
+
+    repo.write("queue.py", ROUNDING_CODE);
+    repo.commit("Queue instead\n\nSupersedes: r-hold");
+    repo.sb(&["import", "--commits", "HEAD~.."]);
+    assert_eq!(titled(&repo, "Hold stock")["status"], "superseded");
+    repo.git(&["rebase", "-q", "--force-rebase", "--root"]);
+    assert_eq!(repo.json(&["import", "--commits"])["added"], 0);
+    assert!(repo.refused(&["import", "--commits", "nowhere"]).contains("nowhere"));
+}
