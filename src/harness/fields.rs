@@ -2,8 +2,13 @@
 
 use serde_json::{Value, json};
 
-use crate::agent::event::{Choice, Question, Reply};
+use crate::agent::event::{
+    Choice, Event, Moment, Question, Reach, Reply, Speaker, Start, Transcript, Turn,
+};
 use crate::model::LineRange;
+
+pub const ONLY_AT_START: Reach =
+    Reach { at_start: true, at_prompt: false, before_tool: false, after_tool: false };
 
 /// The string, or an empty one for anything else.
 pub fn text(value: &Value) -> String {
@@ -87,4 +92,59 @@ pub fn hook_specific_output(event_name: &str, reply: &Reply) -> String {
         json!({ "hookEventName": event_name, "additionalContext": reply.text })
     };
     json!({ "hookSpecificOutput": output }).to_string()
+}
+
+/// The reply for our own shims.
+pub fn shim_reply(reply: &Reply) -> String {
+    json!({ "text": reply.text, "refuses": reply.refuses }).to_string()
+}
+
+/// An event from a payload with Claude Code's common fields.
+pub fn event(payload: &Value, moment: Moment) -> Event {
+    Event {
+        session: text(&payload["session_id"]),
+        subagent: given(&payload["agent_id"]),
+        cwd: text(&payload["cwd"]).into(),
+        transcript: transcript_file(&payload["transcript_path"]),
+        moment,
+    }
+}
+
+pub fn transcript_file(path: &Value) -> Option<Transcript> {
+    given(path).map(|path| Transcript::File(path.into()))
+}
+
+pub fn session_start(source: &Value) -> Moment {
+    Moment::SessionStart(match source.as_str() {
+        Some("resume" | "reload") => Start::Resumed,
+        Some("compact") => Start::Compacted,
+        _ => Start::Fresh,
+    })
+}
+
+/// A value that may have been encoded once more, as a JSON string.
+pub fn decoded(value: &Value) -> Value {
+    let inner = value.as_str().and_then(|text| serde_json::from_str(text).ok());
+    inner.unwrap_or_else(|| value.clone())
+}
+
+/// The strings in an array.
+pub fn strings(value: &Value) -> Vec<String> {
+    items(value).iter().filter_map(given).collect()
+}
+
+/// The questions of a tool's input, each with what `answer` finds for its position and its value.
+pub fn questions(input: &Value, answer: impl Fn(usize, &Value) -> Vec<String>) -> Vec<Question> {
+    let answered = |(index, asked)| Question { answer: answer(index, asked), ..question(asked) };
+    items(&input["questions"]).iter().enumerate().map(answered).collect()
+}
+
+/// A turn, if the role is that of the user or the model and something was said.
+pub fn turn(role: &str, text: String) -> Option<Turn> {
+    let speaker = match role {
+        "user" => Speaker::User,
+        "assistant" => Speaker::Agent,
+        _ => return None,
+    };
+    (!text.trim().is_empty()).then_some(Turn { speaker, text })
 }

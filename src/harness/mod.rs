@@ -1,7 +1,20 @@
 //! Adapters, one for each harness. An adapter only translates: payloads in, replies out.
 
+mod aider;
 mod claude;
+mod codex;
+mod copilot;
+mod cursor;
+mod duo;
 pub mod fields;
+mod gemini;
+mod junie;
+mod launch;
+mod opencode;
+mod patch;
+mod pi;
+mod tools;
+mod vtcode;
 
 use serde_json::Value;
 
@@ -11,6 +24,16 @@ use crate::agent::headless::{Headless, Permit};
 #[rustfmt::skip]
 pub const ADAPTERS: &[&dyn Adapter] = &[
     &claude::Claude,
+    &codex::Codex,
+    &gemini::Gemini,
+    &copilot::Copilot,
+    &pi::Pi,
+    &opencode::OpenCode,
+    &cursor::Cursor,
+    &vtcode::VtCode,
+    &junie::Junie,
+    &duo::Duo,
+    &aider::Aider,
 ];
 
 pub fn named(name: &str) -> Option<&'static dyn Adapter> {
@@ -28,8 +51,10 @@ pub trait Adapter: Sync {
     /// `name` is the event's, for payloads that lack it. `None` ignores the payload.
     fn event(&self, payload: &Value, name: Option<&str>) -> Option<Event>;
 
-    /// What to print for a reply that is not empty.
-    fn render(&self, payload: &Value, event: &Event, reply: &Reply) -> String;
+    /// What to print for a reply that is not empty. Most harnesses take Claude Code's dialect.
+    fn render(&self, payload: &Value, _event: &Event, reply: &Reply) -> String {
+        fields::hook_specific_output(&fields::text(&payload["hook_event_name"]), reply)
+    }
 
     /// What to print for no opinion. Never an `allow`, which would skip the user's own prompt.
     fn silence(&self) -> &'static str {

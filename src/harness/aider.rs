@@ -1,0 +1,85 @@
+//! Aider. It has no hooks, but it runs a file of commands as it starts and a notifier as it stops.
+
+use serde_json::Value;
+
+use super::{Adapter, fields, launch};
+use crate::agent::event::{Event, Moment, Reach, Reply, Start, Transcript, Turn};
+use crate::agent::headless::{Headless, Permit};
+
+pub struct Aider;
+
+const HISTORY: &str = ".aider.chat.history.md";
+const UNATTENDED: [&str; 7] = [
+    "--no-pretty",
+    "--no-stream",
+    "--no-check-update",
+    "--no-show-release-notes",
+    "--no-show-model-warnings",
+    "--no-detect-urls",
+    "--no-gitignore",
+];
+
+impl Adapter for Aider {
+    fn name(&self) -> &'static str {
+        "aider"
+    }
+
+    fn reach(&self) -> Reach {
+        fields::ONLY_AT_START
+    }
+
+    fn event(&self, _: &Value, name: Option<&str>) -> Option<Event> {
+        let moment = match name? {
+            "start" => Moment::SessionStart(Start::Fresh),
+            "stop" => Moment::Stop { last_message: None },
+            _ => return None,
+        };
+        // All the chats of a work tree go into one file at its top, so they count as one session.
+        let cwd = std::env::current_dir().ok()?;
+        let top = cwd.ancestors().find(|folder| folder.join(".git").exists())?;
+        let session = format!("aider {}", top.display());
+        let transcript = Some(Transcript::File(top.join(HISTORY)));
+        Some(Event { session, subagent: None, cwd, transcript, moment })
+    }
+
+    /// The text goes into a file that Aider then reads.
+    fn render(&self, _: &Value, _: &Event, reply: &Reply) -> String {
+        reply.text.clone()
+    }
+
+    fn silence(&self) -> &'static str {
+        ""
+    }
+
+    fn turns(&self, transcript: &str) -> Vec<Turn> {
+        let lines: Vec<_> = transcript.lines().map(speaker_and_text).collect();
+        let turn = |lines: &[(&str, &str)]| {
+            let said: Vec<_> = lines.iter().map(|(_, text)| text.trim_end()).collect();
+            fields::turn(lines[0].0, said.join("\n").trim().to_owned())
+        };
+        lines.chunk_by(|a, b| a.0 == b.0).filter_map(turn).collect()
+    }
+
+    fn observer(&self) -> Option<Headless> {
+        let arguments = [&UNATTENDED[..], &["--no-git", "--chat-mode", "ask"]].concat();
+        Some(launch::ending_in_prompt(Headless::new("aider", &arguments), &["--message"]))
+    }
+
+    fn dispatcher(&self, permit: &Permit) -> Option<Headless> {
+        let mut arguments = [&UNATTENDED[..], &["--yes-always", "--no-auto-commits"]].concat();
+        if permit.read_only {
+            arguments.extend(["--chat-mode", "ask"]);
+        }
+        Some(launch::ending_in_prompt(launch::command("aider", &arguments, permit), &["--message"]))
+    }
+}
+
+fn speaker_and_text(line: &str) -> (&str, &str) {
+    match line.strip_prefix("#### ") {
+        Some(typed) if !typed.starts_with('/') => ("user", typed),
+        None if !line.starts_with('>') && !line.starts_with("# aider chat started") => {
+            ("assistant", line)
+        }
+        _ => ("aider", line),
+    }
+}

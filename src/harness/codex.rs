@@ -1,0 +1,120 @@
+//! OpenAI's Codex CLI.
+
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+
+use serde_json::Value;
+
+use super::fields::{self, given, text};
+use super::{Adapter, launch, tools};
+use crate::agent::event::{Call, Event, Exit, Moment, Outcome, Tool, Turn};
+use crate::agent::headless::{Headless, Permit};
+
+pub struct Codex;
+
+impl Adapter for Codex {
+    fn name(&self) -> &'static str {
+        "codex"
+    }
+
+    fn event(&self, payload: &Value, _: Option<&str>) -> Option<Event> {
+        let moment = match payload["hook_event_name"].as_str()? {
+            "SessionStart" => fields::session_start(&payload["source"]),
+            "SubagentStart" => Moment::SubagentStart,
+            "UserPromptSubmit" => {
+                let typed = given(&payload["agent_id"]).is_none();
+                Moment::Prompt { text: text(&payload["prompt"]), typed }
+            }
+            "PreToolUse" => Moment::BeforeTool(call(payload)?),
+            "PostToolUse" => Moment::AfterTool(call(payload)?, outcome(payload)),
+            "Stop" => Moment::Stop { last_message: given(&payload["last_assistant_message"]) },
+            "PreCompact" => Moment::BeforeCompaction,
+            "SessionEnd" => Moment::SessionEnd,
+            _ => return None,
+        };
+        Some(fields::event(payload, moment))
+    }
+
+    fn turns(&self, transcript: &str) -> Vec<Turn> {
+        // Unlike the messages sent to the model, these hold nothing injected.
+        let turn = |line: Value| {
+            let item = &line["payload"]["item"];
+            let role = match item["type"].as_str()? {
+                "UserMessage" => "user",
+                "AgentMessage" => "assistant",
+                _ => return None,
+            };
+            fields::turn(role, fields::prose(&item["content"]))
+        };
+        fields::json_lines(transcript).filter_map(turn).collect()
+    }
+
+    fn observer(&self) -> Option<Headless> {
+        let mut arguments = vec!["exec", "--ephemeral", "--skip-git-repo-check", "-s", "read-only"];
+        // `--disable` would fail on a feature that this version lacks.
+        let off = ["hooks", "shell_tool", "multi_agent", "plugins", "apps", "view_image"]
+            .map(|feature| format!("features.{feature}=false"));
+        arguments.extend(off.iter().flat_map(|setting| ["-c", setting]));
+        arguments.extend(["-c", "web_search=disabled"]);
+        Some(Headless::new("codex", &arguments))
+    }
+
+    fn dispatcher(&self, permit: &Permit) -> Option<Headless> {
+        let sandbox = if permit.read_only { "read-only" } else { "workspace-write" };
+        Some(launch::command("codex", &["exec", "--sandbox", sandbox], permit))
+    }
+}
+
+fn call(payload: &Value) -> Option<Call> {
+    let input = &payload["tool_input"];
+    let tool = match payload["tool_name"].as_str()? {
+        "Bash" => tools::shell(input)?,
+        "apply_patch" => tools::apply_patch(input)?,
+        "spawn_agent" => Tool::Dispatch(text(&input["message"])),
+        "request_user_input" => ask(input, &fields::decoded(&payload["tool_response"])),
+        other => Tool::Other(other.to_owned()),
+    };
+    Some(Call { id: given(&payload["tool_use_id"]), tool })
+}
+
+fn ask(input: &Value, response: &Value) -> Tool {
+    let mut questions = fields::questions(input, |_, asked| {
+        fields::strings(&response["answers"][text(&asked["id"])]["answers"])
+    });
+    for question in &mut questions {
+        let answer = &mut question.answer;
+        let note = answer.iter().find_map(|item| item.strip_prefix("user_note: "));
+        let note = note.map(str::to_owned);
+        answer.retain(|item| item != "None of the above" && !item.starts_with("user_note: "));
+        // Beside a choice the note is a remark, and alone it is the answer.
+        if answer.is_empty() {
+            answer.extend(note);
+        } else {
+            question.note = note.unwrap_or_default();
+        }
+    }
+    Tool::Ask(questions)
+}
+
+fn outcome(payload: &Value) -> Outcome {
+    let exit = match payload["tool_name"].as_str() {
+        Some("Bash") => exit_code(payload).map_or(Exit::Unknown, |code| tools::exit(Some(code))),
+        // Other tools fire no hook when they fail.
+        _ => Exit::Success,
+    };
+    Outcome { exit, output: text(&payload["tool_response"]) }
+}
+
+/// Hooks are not told the exit code, but by then it is near the end of the transcript.
+fn exit_code(payload: &Value) -> Option<i64> {
+    const TAIL_BYTES: u64 = 128 * 1024;
+    let id = payload["tool_use_id"].as_str()?;
+    let mut file = File::open(payload["transcript_path"].as_str()?).ok()?;
+    let start = file.metadata().ok()?.len().saturating_sub(TAIL_BYTES);
+    let mut tail = Vec::new();
+    file.seek(SeekFrom::Start(start)).and_then(|_| file.read_to_end(&mut tail)).ok()?;
+    let mention = memchr::memmem::rfind(&tail, format!(r#""id":"{id}""#).as_bytes())?;
+    let line_start = memchr::memrchr(b'\n', &tail[..mention]).map_or(0, |newline| newline + 1);
+    let mut lines = serde_json::Deserializer::from_slice(&tail[line_start..]).into_iter::<Value>();
+    lines.next()?.ok()?["payload"]["item"]["exit_code"].as_i64()
+}

@@ -1,0 +1,137 @@
+//! GitHub Copilot CLI, in its own camel-case dialect.
+
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use super::fields::{self, given, items, text};
+use super::{Adapter, launch, tools};
+use crate::agent::event::{
+    Call, Event, Exit, Moment, Outcome, Question, Reply, Tool, Transcript, Turn,
+};
+use crate::agent::headless::{Headless, Permit};
+
+pub struct Copilot;
+
+impl Adapter for Copilot {
+    fn name(&self) -> &'static str {
+        "copilot"
+    }
+
+    fn event(&self, payload: &Value, name: Option<&str>) -> Option<Event> {
+        let parent = given(&payload["parentAgentId"]);
+        let moment = match name? {
+            "sessionStart" => fields::session_start(&payload["source"]),
+            "userPromptSubmitted" => {
+                Moment::Prompt { text: text(&payload["prompt"]), typed: parent.is_none() }
+            }
+            "preToolUse" => Moment::BeforeTool(call(payload)?),
+            "postToolUse" | "postToolUseFailure" => {
+                Moment::AfterTool(call(payload)?, outcome(payload))
+            }
+            "agentStop" if parent.is_none() => Moment::Stop { last_message: None },
+            "preCompact" => Moment::BeforeCompaction,
+            "sessionEnd" => Moment::SessionEnd,
+            _ => return None,
+        };
+        let own = given(&payload["sessionId"])?;
+        let transcript = fields::transcript_file(&payload["transcriptPath"]);
+        Some(Event {
+            transcript: transcript.or_else(|| usual_transcript(parent.as_ref().unwrap_or(&own))),
+            subagent: parent.is_some().then(|| own.clone()),
+            session: parent.unwrap_or(own),
+            cwd: text(&payload["cwd"]).into(),
+            moment,
+        })
+    }
+
+    fn render(&self, _: &Value, _: &Event, reply: &Reply) -> String {
+        let output = if reply.refuses {
+            json!({ "permissionDecision": "deny", "permissionDecisionReason": reply.text })
+        } else {
+            json!({ "additionalContext": reply.text })
+        };
+        output.to_string()
+    }
+
+    fn turns(&self, transcript: &str) -> Vec<Turn> {
+        // A subagent's lines have an id, and messages that no person typed have a source.
+        let is_main = |line: &Value| line["agentId"].is_null() && line["data"]["source"].is_null();
+        let turn = |line: Value| {
+            let role = line["type"].as_str()?.strip_suffix(".message")?;
+            fields::turn(role, text(&line["data"]["content"]))
+        };
+        fields::json_lines(transcript).filter(is_main).filter_map(turn).collect()
+    }
+
+    fn observer(&self) -> Option<Headless> {
+        let arguments = [
+            "--silent",
+            "--disable-builtin-mcps",
+            "--no-custom-instructions",
+            "--available-tools=none",
+        ];
+        Some(Headless::new("copilot", &arguments))
+    }
+
+    fn dispatcher(&self, permit: &Permit) -> Option<Headless> {
+        let own = ["view", "grep,glob", "edit,apply_patch", "create", "bash,read_bash,powershell"];
+        let available = format!("--available-tools={}", launch::tools(permit, own).join(","));
+        let allowed = match permit.read_only {
+            true => launch::READING_COMMANDS.map(|command| format!("shell({command}:*)")).join(","),
+            false => "write,shell".to_owned(),
+        };
+        let allowed = format!("--allow-tool={allowed}");
+        let mut arguments = vec!["--silent", "--no-ask-user", &available, &allowed];
+        arguments.extend(permit.extensions.iter().flat_map(|path| ["--plugin-dir", path]));
+        Some(launch::command("copilot", &arguments, permit))
+    }
+}
+
+/// Only some events say where the transcript is.
+fn usual_transcript(session: &str) -> Option<Transcript> {
+    let home = std::env::var_os("COPILOT_HOME").map(PathBuf::from);
+    let home = home.or_else(|| Some(std::env::home_dir()?.join(".copilot")))?;
+    Some(Transcript::File(home.join("session-state").join(session).join("events.jsonl")))
+}
+
+fn call(payload: &Value) -> Option<Call> {
+    let input = &fields::decoded(&payload["toolArgs"]);
+    let tool = match payload["toolName"].as_str()? {
+        "view" => tools::read_between(input, &input["view_range"][0], &input["view_range"][1])?,
+        "grep" | "rg" | "glob" => Tool::Search,
+        "create" => tools::write(input)?,
+        "edit" => tools::replace(input)?,
+        "apply_patch" => tools::apply_patch(input)?,
+        "bash" | "powershell" => tools::shell(input)?,
+        "ask_user" => Tool::Ask(vec![question(input, &payload["toolResult"])]),
+        "task" => Tool::Dispatch(text(&input["prompt"])),
+        "skill" => Tool::Skill(text(&input["skill"])),
+        other => Tool::Other(other.to_owned()),
+    };
+    Some(Call { id: None, tool })
+}
+
+/// When nobody answers, as in autopilot, the result has neither of these openings.
+fn question(input: &Value, result: &Value) -> Question {
+    let said = text(&result["textResultForLlm"]);
+    let answer = said.strip_prefix("User selected: ").or(said.strip_prefix("User responded: "));
+    let asked = json!({ "question": input["question"], "options": items(&input["choices"]) });
+    Question { answer: Vec::from_iter(answer.map(str::to_owned)), ..fields::question(&asked) }
+}
+
+fn outcome(payload: &Value) -> Outcome {
+    let result = &payload["toolResult"];
+    let output = given(&result["textResultForLlm"]).unwrap_or_else(|| text(&payload["error"]));
+    let exit = match payload["toolName"].as_str() {
+        _ if result["resultType"] != "success" => Exit::Failure,
+        Some("bash" | "powershell") => tools::exit(exit_code(&output)),
+        _ => Exit::Success,
+    };
+    Outcome { exit, output }
+}
+
+/// From a last line such as `<shellId: 0 completed with exit code 3>`.
+fn exit_code(output: &str) -> Option<i64> {
+    output.trim_end().strip_suffix('>')?.rsplit_once(" with exit code ")?.1.parse().ok()
+}

@@ -1,0 +1,38 @@
+//! What the headless commands of several harnesses have in common.
+
+use crate::agent::headless::{Headless, Permit};
+
+/// The commands that a reviewer may run, where the harness can limit its shell.
+pub const READING_COMMANDS: [&str; 5] =
+    ["git diff", "git log", "git show", "git status", "git snowball"];
+
+const KINDS: [&str; 5] = ["read", "search", "edit", "write", "shell"];
+
+/// The permitted tools, given the harness's names for reading, searching, editing, writing and
+/// the shell. Each may be several names, joined by commas.
+pub fn tools<'a>(permit: &'a Permit, own_names: [&'a str; 5]) -> Vec<&'a str> {
+    let asked: Vec<&str> = permit.tools.iter().map(String::as_str).collect();
+    let asked = if asked.is_empty() { &KINDS[..] } else { &asked };
+    let own = |tool: &&'a str| KINDS.iter().position(|k| k == tool).map_or(*tool, |i| own_names[i]);
+    let changes_files = |name: &&str| own_names[2..4].contains(name);
+    let permitted = asked.iter().map(own).filter(|name| !(permit.read_only && changes_files(name)));
+    permitted.flat_map(|names| names.split(',')).collect()
+}
+
+/// The command, with `--model` if the permit names one.
+pub fn command(program: &str, arguments: &[&str], permit: &Permit) -> Headless {
+    let model = permit.model.iter().flat_map(|model| ["--model", model]);
+    Headless::new(program, &arguments.iter().copied().chain(model).collect::<Vec<_>>())
+}
+
+/// The command, ending in `flags` and then the prompt.
+pub fn ending_in_prompt(mut command: Headless, flags: &[&str]) -> Headless {
+    command.arguments.extend(flags.iter().map(|&flag| flag.to_owned()));
+    Headless { prompt_as_argument: true, ..command }
+}
+
+/// An observer whose tools only a file can turn off. It writes that file in its empty folder.
+pub fn after_writing(file: &str, text: &str, command: &[&str]) -> Headless {
+    let line = r#"printf %s "$1" > "$0" && shift && exec "$@""#;
+    Headless::new("sh", &[&["-c", line, file, text], command].concat())
+}

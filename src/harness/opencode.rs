@@ -1,0 +1,139 @@
+//! OpenCode, through the shim in `hooks/opencode`.
+//!
+//! Version 1 gives a hook an `input` and an `output`. Version 2 gives it one `event`.
+
+use serde_json::{Map, Value, json};
+
+use super::fields::{self, given, items, text};
+use super::{Adapter, launch, tools};
+use crate::agent::event::{Call, Event, Exit, Moment, Outcome, Reply, Tool, Transcript, Turn};
+use crate::agent::headless::{Headless, Permit};
+
+pub struct OpenCode;
+
+impl Adapter for OpenCode {
+    fn name(&self) -> &'static str {
+        "opencode"
+    }
+
+    fn event(&self, payload: &Value, name: Option<&str>) -> Option<Event> {
+        let parent = given(&payload["parentID"]);
+        let moment = match name? {
+            "prompt" => {
+                let said = given(&payload["event"]["prompt"]["text"]);
+                let text = said.unwrap_or_else(|| spoken(&payload["output"]["parts"]));
+                Moment::Prompt { typed: parent.is_none() && !text.is_empty(), text }
+            }
+            "tool.before" => Moment::BeforeTool(Use::of(payload).call()?),
+            "tool.after" => Moment::AfterTool(Use::of(payload).call()?, Use::of(payload).outcome()),
+            "idle" if parent.is_none() => Moment::Stop { last_message: None },
+            "compaction" => Moment::BeforeCompaction,
+            "end" if parent.is_none() => Moment::SessionEnd,
+            _ => return None,
+        };
+        let own = given(&payload["sessionID"])?;
+        let messages = payload["messages"].as_array().filter(|_| parent.is_none());
+        Some(Event {
+            transcript: messages
+                .map(|all| Transcript::Turns(all.iter().filter_map(turn).collect())),
+            subagent: parent.is_some().then(|| own.clone()),
+            session: parent.unwrap_or(own),
+            cwd: text(&payload["directory"]).into(),
+            moment,
+        })
+    }
+
+    fn render(&self, _: &Value, _: &Event, reply: &Reply) -> String {
+        fields::shim_reply(reply)
+    }
+
+    fn observer(&self) -> Option<Headless> {
+        let config = r#"{"permission": {"*": "deny"}}"#;
+        Some(launch::after_writing("opencode.json", config, &["opencode", "run"]))
+    }
+
+    fn dispatcher(&self, permit: &Permit) -> Option<Headless> {
+        let mut rules = Map::from_iter([("*".to_owned(), json!("deny"))]);
+        let tools = launch::tools(permit, ["read", "grep,glob,list", "edit", "edit", "bash"]);
+        rules.extend(tools.into_iter().map(|tool| (tool.to_owned(), json!("allow"))));
+        if let Some(shell) = rules.get_mut("bash").filter(|_| permit.read_only) {
+            *shell = json!({ "*": "deny" });
+            for command in launch::READING_COMMANDS {
+                shell[format!("{command} *")] = json!("allow");
+            }
+        }
+        // Version 2 would hand the task to its background service, which has other settings.
+        let line = r#"case $(opencode --version) in 1.*) ;; *) set -- --standalone "$@" ;; esac
+            exec opencode run "$@""#;
+        let config = json!({ "permission": rules }).to_string();
+        let command = launch::command("sh", &["-c", line, "sh"], permit);
+        Some(command.with_variable("OPENCODE_CONFIG_CONTENT", &config))
+    }
+}
+
+/// One use of a tool, from either version.
+struct Use<'a> {
+    name: &'a Value,
+    id: &'a Value,
+    input: &'a Value,
+    result: &'a Value,
+}
+
+impl<'a> Use<'a> {
+    fn of(payload: &'a Value) -> Self {
+        if let Some(event) = payload.get("event") {
+            let result = &event["result"];
+            return Self { name: &event["tool"], id: &event["id"], input: &event["input"], result };
+        }
+        let (call, result) = (&payload["input"], &payload["output"]);
+        let input = call.get("args").unwrap_or(&result["args"]);
+        Self { name: &call["tool"], id: &call["callID"], input, result }
+    }
+
+    fn call(&self) -> Option<Call> {
+        let input = self.input;
+        let tool = match self.name.as_str()? {
+            "read" => tools::read(input)?,
+            "grep" | "glob" | "list" => Tool::Search,
+            "write" => tools::write(input)?,
+            "edit" => tools::replace(input)?,
+            "apply_patch" | "patch" => tools::apply_patch(input)?,
+            "bash" | "shell" => tools::shell(input)?,
+            "question" => Tool::Ask(fields::questions(input, |index, _| {
+                fields::strings(&self.result["metadata"]["answers"][index])
+            })),
+            "task" | "subagent" => Tool::Dispatch(text(&input["prompt"])),
+            "skill" => Tool::Skill(given(&input["name"]).unwrap_or_else(|| text(&input["id"]))),
+            other => Tool::Other(other.to_owned()),
+        };
+        Some(Call { id: given(self.id), tool })
+    }
+
+    fn outcome(&self) -> Outcome {
+        let exit = match self.name.as_str() {
+            _ if self.result.is_null() => Exit::Failure,
+            Some("bash" | "shell") => tools::exit(self.result["metadata"]["exit"].as_i64()),
+            _ => Exit::Success,
+        };
+        let output = given(&self.result["output"]);
+        Outcome { exit, output: output.unwrap_or_else(|| fields::prose(&self.result["content"])) }
+    }
+}
+
+/// The text parts, without those that OpenCode or a plugin added.
+fn spoken(parts: &Value) -> String {
+    let said =
+        items(parts).iter().filter(|part| part["type"] == "text" && part["synthetic"] != true);
+    said.filter_map(|part| part["text"].as_str()).collect::<Vec<_>>().join("\n")
+}
+
+fn turn(message: &Value) -> Option<Turn> {
+    match message.get("info") {
+        Some(info) if info["summary"] == true => None,
+        Some(info) => fields::turn(info["role"].as_str()?, spoken(&message["parts"])),
+        None => {
+            let said = given(&message["text"]).unwrap_or_else(|| spoken(&message["content"]));
+            fields::turn(message["type"].as_str()?, said)
+        }
+    }
+}

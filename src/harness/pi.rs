@@ -1,0 +1,92 @@
+//! Pi, through the shim in `hooks/pi`.
+
+use serde_json::Value;
+
+use super::fields::{self, given, text};
+use super::{Adapter, launch, tools};
+use crate::agent::event::{Call, Event, Exit, Moment, Outcome, Question, Reply, Tool, Turn};
+use crate::agent::headless::{Headless, Permit};
+
+pub struct Pi;
+
+impl Adapter for Pi {
+    fn name(&self) -> &'static str {
+        "pi"
+    }
+
+    fn event(&self, payload: &Value, name: Option<&str>) -> Option<Event> {
+        let (event, context) = (&payload["event"], &payload["ctx"]);
+        let moment = match name? {
+            "session_start" => fields::session_start(&event["reason"]),
+            "input" => {
+                Moment::Prompt { text: text(&event["text"]), typed: event["source"] != "extension" }
+            }
+            "tool_call" => Moment::BeforeTool(call(event)?),
+            "tool_result" => Moment::AfterTool(call(event)?, outcome(event)),
+            "agent_settled" => Moment::Stop { last_message: None },
+            "session_before_compact" => Moment::BeforeCompaction,
+            "session_shutdown" if event["reason"] != "reload" => Moment::SessionEnd,
+            _ => return None,
+        };
+        Some(Event {
+            session: given(&context["sessionId"])?,
+            subagent: None,
+            cwd: text(&context["cwd"]).into(),
+            transcript: fields::transcript_file(&context["sessionFile"]),
+            moment,
+        })
+    }
+
+    fn render(&self, _: &Value, _: &Event, reply: &Reply) -> String {
+        fields::shim_reply(reply)
+    }
+
+    fn turns(&self, transcript: &str) -> Vec<Turn> {
+        let turn = |line: Value| {
+            let message = &line["message"];
+            fields::turn(message["role"].as_str()?, fields::prose(&message["content"]))
+        };
+        fields::json_lines(transcript).filter_map(turn).collect()
+    }
+
+    fn observer(&self) -> Option<Headless> {
+        let off = ["--no-tools", "--no-extensions", "--no-skills", "--no-context-files"];
+        Some(Headless::new("pi", &[&["--print", "--no-session"], &off[..]].concat()))
+    }
+
+    fn dispatcher(&self, permit: &Permit) -> Option<Headless> {
+        let tools =
+            launch::tools(permit, ["read", "grep,find,ls", "edit", "write", "bash"]).join(",");
+        let mut arguments = vec!["--print", "--no-session", "--tools", &tools];
+        arguments.extend(permit.extensions.iter().flat_map(|path| ["--extension", path]));
+        Some(launch::command("pi", &arguments, permit))
+    }
+}
+
+fn call(event: &Value) -> Option<Call> {
+    let input = &event["input"];
+    let tool = match event["toolName"].as_str()? {
+        "read" => tools::read(input)?,
+        "grep" | "find" | "ls" => Tool::Search,
+        "write" => tools::write(input)?,
+        "edit" => tools::replace(input)?,
+        "bash" | "powershell" => tools::shell(input)?,
+        "question" => {
+            let answer = fields::strings(&event["details"]["answer"]);
+            Tool::Ask(vec![Question { answer, ..fields::question(input) }])
+        }
+        "subagent" => Tool::Dispatch(fields::strings(&input["tasks"]).join("\n")),
+        other => Tool::Other(other.to_owned()),
+    };
+    Some(Call { id: given(&event["toolCallId"]), tool })
+}
+
+fn outcome(event: &Value) -> Outcome {
+    let exit = match (event["toolName"].as_str(), event["structuredContent"]["exit_code"].as_i64())
+    {
+        // It timed out or was aborted.
+        (Some("bash" | "powershell"), None) if event["isError"] == true => Exit::Unfinished,
+        _ => tools::exit_unless(event["isError"] == true),
+    };
+    Outcome { exit, output: fields::prose(&event["content"]) }
+}
