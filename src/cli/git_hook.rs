@@ -35,6 +35,10 @@ pub fn run(name: &str, args: &[String]) {
         }
         "pre-push" => pre_push(&store, &mut ui, args)
             .inspect_err(|error| ui.remark(stayed_behind(&format!("{error:#}")))),
+        // With no commit before it, this checkout has made a worktree.
+        "post-checkout" if args.first().is_some_and(|old| old.bytes().all(|byte| byte == b'0')) => {
+            crate::setup::harness::wire_new_worktree(&store)
+        }
         "catch-up" => attach::settle(&store).map(drop),
         "fetch" => fetch(&store),
         _ => Ok(()),

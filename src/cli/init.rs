@@ -6,7 +6,7 @@ use miette::Result;
 
 use super::{Ui, manual, report};
 use crate::git::Manner;
-use crate::setup::{self, Init};
+use crate::setup::{self, Init, harness};
 
 /// How long the first fetch may take when no one is there to interrupt it.
 const FETCH_PATIENCE: Duration = Duration::from_secs(30);
@@ -16,14 +16,25 @@ const FETCH_PATIENCE: Duration = Duration::from_secs(30);
 /// Installs the git hooks beside any that are there, makes fetches bring decisions, and fetches
 /// them once. The work tree stays clean. Running it again is safe, and `uninstall` undoes it.
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  git snowball init")]
-pub struct Args {}
+#[command(after_help = "Examples:\n  git snowball init\n  git snowball init --harness codex --shared")]
+pub struct Args {
+    /// Wire this agent harness; may be repeated [default: those that the project uses]
+    #[arg(long = "harness", value_name = "NAME", value_parser = harness::NAMES)]
+    harnesses: Vec<String>,
+    /// Write the harnesses' files for the team to commit
+    #[arg(long)]
+    shared: bool,
+    /// Leave out the method's skills and the workflow monitor
+    #[arg(long)]
+    memory_only: bool,
+}
 
-pub fn run(_: Args, ui: &mut Ui) -> Result<ExitCode> {
+pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let attended = std::io::stdin().is_terminal();
     let manner = if attended { Manner::Interactive } else { Manner::within(FETCH_PATIENCE) };
+    let wiring = harness::Options { shared: args.shared, memory_only: args.memory_only };
     report::run(ui, |store, report| {
-        setup::init(store, &Init { manner }, report)?;
+        setup::init(store, &Init { manner, harnesses: args.harnesses, wiring }, report)?;
         manual::keep_current(report);
         Ok(())
     })?;

@@ -12,6 +12,7 @@ mod refs;
 mod remote;
 pub mod settings;
 mod walk;
+mod worktrees;
 mod write;
 
 use std::cell::{OnceCell, RefCell};

@@ -2,7 +2,7 @@
 
 use miette::Result;
 
-use super::{Outcome, Report, block, data, hooks, program, refspec};
+use super::{Outcome, Report, block, data, harness, hooks, program, refspec};
 use crate::git::{Manner, Repo, settings};
 use crate::store::Store;
 
@@ -13,9 +13,15 @@ const EXCLUDE_BLOCK: &str = "summary";
 pub struct Init {
     /// How the first fetch of decisions may behave.
     pub manner: Manner,
+    /// Empty for those that the project uses.
+    pub harnesses: Vec<String>,
+    pub wiring: harness::Options,
 }
 
 pub fn init(store: &Store, options: &Init, report: &mut Report) -> Result<()> {
+    let named: Vec<_> = options.harnesses.iter().map(String::as_str).collect();
+    let harnesses = if named.is_empty() { harness::detected(store)? } else { named };
+    harness::install(store, &harnesses, options.wiring, report)?;
     wire(store, report)?;
     let store = &reopen(store)?;
     hooks::check(&store.git, &wanted_hooks(store)?, report);
@@ -27,6 +33,7 @@ pub fn init(store: &Store, options: &Init, report: &mut Report) -> Result<()> {
 /// Undoes `init`. The decisions stay.
 pub fn uninstall(store: &Store, report: &mut Report) -> Result<()> {
     let repo = &store.git;
+    harness::uninstall(store, report)?;
     hooks::uninstall(repo, report)?;
     refspec::uninstall(repo, report)?;
     if exclude(repo, "")? {
@@ -46,6 +53,7 @@ pub fn doctor(store: &Store, report: &mut Report) -> Result<()> {
             report.fine("The git hooks are in place.");
         }
         refspec::check(&store.git, report);
+        harness::check(store, report)?;
     } else {
         report.problem("This repository is not set up.", "run `git snowball init`");
     }
@@ -55,6 +63,7 @@ pub fn doctor(store: &Store, report: &mut Report) -> Result<()> {
 
 /// Repairs what can be repaired, then checks everything.
 pub fn fix(store: &Store, report: &mut Report) -> Result<()> {
+    harness::install(store, &harness::wired(store)?, harness::Options::default(), report)?;
     wire(store, report)?;
     data::repair(&reopen(store)?, report)?;
     // The check tells how things stand now.
@@ -82,8 +91,11 @@ fn wire(store: &Store, report: &mut Report) -> Result<()> {
     Ok(())
 }
 
-fn wanted_hooks(_store: &Store) -> Result<Vec<&'static str>> {
-    Ok(hooks::CORE.to_vec())
+fn wanted_hooks(store: &Store) -> Result<Vec<&'static str>> {
+    let mut wanted = hooks::CORE.to_vec();
+    // It wires the harnesses in a new worktree.
+    wanted.extend((!harness::wired(store)?.is_empty()).then_some("post-checkout"));
+    Ok(wanted)
 }
 
 fn exclude(repo: &Repo, patterns: &str) -> Result<bool> {

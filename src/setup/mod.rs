@@ -3,6 +3,7 @@
 pub mod block;
 mod commands;
 mod data;
+pub mod harness;
 mod hooks;
 mod program;
 mod refspec;

@@ -1,0 +1,32 @@
+//! The work trees of a repository.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use miette::Result;
+
+use super::Repo;
+
+impl Repo {
+    /// This worktree's name in the common git folder. It is empty for the main one.
+    pub fn worktree_name(&self) -> String {
+        let name = self.git_dir.file_name().filter(|_| self.git_dir != self.common_dir);
+        name.unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    /// The other worktrees that are still on disk.
+    pub fn other_worktrees(&self) -> Result<Vec<Self>> {
+        let listed = self.run(&["worktree", "list", "--porcelain", "-z"])?;
+        let folders = listed.split('\0').filter_map(|line| line.strip_prefix("worktree "));
+        let others = folders.filter_map(|folder| Self::discover(Path::new(folder)).ok());
+        let own_name = self.worktree_name();
+        Ok(others
+            .filter(|other| other.work_dir.is_some() && other.worktree_name() != own_name)
+            .collect())
+    }
+
+    /// The paths in the index.
+    pub fn tracked_files(&self) -> Result<HashSet<String>> {
+        Ok(self.run(&["ls-files", "-z"])?.split_terminator('\0').map(str::to_owned).collect())
+    }
+}

@@ -1,0 +1,277 @@
+//! Wires agent harnesses to a project: their hooks, MCP servers, skills and context files.
+
+mod catalog;
+mod edit;
+mod receipt;
+mod worktree;
+
+use std::collections::HashSet;
+
+use miette::Result;
+
+use self::catalog::{AIDER_CONTEXT, HARNESSES, Harness};
+use self::edit::Obstacle;
+use self::receipt::{Receipt, Scope};
+use self::worktree::{Need, State, Worktree};
+use super::Report;
+use crate::git::{Repo, settings};
+use crate::model::text::{count, one_line};
+use crate::os::files;
+use crate::store::Store;
+
+pub const NAMES: [&str; HARNESSES.len()] = {
+    let mut names = [""; HARNESSES.len()];
+    let mut index = 0;
+    while index < names.len() {
+        names[index] = HARNESSES[index].name;
+        index += 1;
+    }
+    names
+};
+
+/// What is not asked for stays as an earlier run left it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    pub shared: bool,
+    pub memory_only: bool,
+}
+
+pub fn wired(store: &Store) -> Result<Vec<&'static str>> {
+    Ok(chosen(&Receipt::read(store)?).map(|(harness, _)| harness.name).collect())
+}
+
+/// The harnesses that are wired, or whose files the project has.
+pub fn detected(store: &Store) -> Result<Vec<&'static str>> {
+    let (wired, Ok(top)) = (wired(store)?, store.git.work_dir()) else { return Ok(Vec::new()) };
+    let in_use = |harness: &&Harness| {
+        wired.contains(&harness.name) || harness.signs.iter().any(|sign| top.join(sign).exists())
+    };
+    Ok(HARNESSES.iter().filter(in_use).map(|harness| harness.name).collect())
+}
+
+/// Wires these harnesses, and refreshes those wired before, in every worktree.
+pub fn install(store: &Store, names: &[&str], options: Options, report: &mut Report) -> Result<()> {
+    let repo = &store.git;
+    if options.memory_only {
+        repo.set_config(settings::METHOD.key, "false")?;
+    }
+    if names.is_empty() {
+        return Ok(());
+    }
+    let method = !options.memory_only && repo.flag(&settings::METHOD);
+    Receipt::update(store, |receipt| {
+        for &name in names {
+            let scope = receipt.harnesses.entry(name.to_owned()).or_default();
+            if options.shared {
+                *scope = Scope::Shared;
+            }
+        }
+        wire(repo, receipt, Reach::All, method, report)?;
+        let wire_other =
+            |other| wire(other, receipt, Reach::Personal, method, &mut Report::default());
+        repo.other_worktrees()?.iter().try_for_each(wire_other)
+    })?;
+    if !method {
+        report.note(
+            "The skills and the workflow monitor are left out. To add them, run \
+             `git config --unset snowball.method`, then `git snowball init`.",
+        );
+    }
+    if repo.flag(&settings::OBSERVE) {
+        report.note(
+            "Observing sends agents' transcripts to their own models, which spends tokens. \
+             `git config snowball.observe false` turns it off.",
+        );
+    }
+    Ok(())
+}
+
+/// Gives a worktree that git has just made the personal wiring. The shared came with its files.
+pub fn wire_new_worktree(store: &Store) -> Result<()> {
+    let repo = &store.git;
+    if wired(store)?.is_empty() {
+        return Ok(());
+    }
+    let method = repo.flag(&settings::METHOD);
+    Receipt::update(store, |receipt| {
+        // Git gives a removed worktree's name to the next.
+        let is_there = |name: &String| repo.common_dir().join("worktrees").join(name).exists();
+        let own_name = repo.worktree_name();
+        receipt
+            .worktrees
+            .retain(|name, _| name.is_empty() || (*name != own_name && is_there(name)));
+        wire(repo, receipt, Reach::Personal, method, &mut Report::default())
+    })
+}
+
+pub fn uninstall(store: &Store, report: &mut Report) -> Result<()> {
+    let titles: Vec<_> = chosen(&Receipt::read(store)?).map(|(harness, _)| harness.title).collect();
+    if titles.is_empty() {
+        return Ok(());
+    }
+    Receipt::update(store, |receipt| {
+        let others = store.git.other_worktrees()?;
+        for repo in others.iter().chain([&store.git]).filter(|repo| repo.work_dir().is_ok()) {
+            let tree = Worktree::of(repo)?;
+            for (path, entry) in receipt.worktrees.get(&repo.worktree_name()).into_iter().flatten()
+            {
+                if let Some(obstacle) = tree.withdraw(path, entry)? {
+                    report.note(left_alone(path, &obstacle));
+                }
+            }
+            files::remove(&tree.top.join(AIDER_CONTEXT))?;
+        }
+        *receipt = Receipt::default();
+        Ok(())
+    })?;
+    report.done(format!("Removed the wiring of {}.", titles.join(", ")));
+    Ok(())
+}
+
+/// Reports on each wired harness in this worktree, and changes nothing.
+pub fn check(store: &Store, report: &mut Report) -> Result<()> {
+    let (repo, mut receipt) = (&store.git, Receipt::read(store)?);
+    if receipt.harnesses.is_empty() || repo.work_dir().is_err() {
+        return Ok(());
+    }
+    let had = receipt.worktrees.remove(&repo.worktree_name()).unwrap_or_default();
+    let tree = Worktree::of(repo)?;
+    for (harness, scope) in chosen(&receipt) {
+        let needs = tree.needs(harness, scope, repo.flag(&settings::METHOD), &had);
+        let stale = describe_stale(&needs);
+        let hooked = report_obstacles(harness, &needs, report);
+        if let Some(stale) = stale {
+            let text = format!("The wiring of {} is missing or old in {stale}.", harness.title);
+            report.problem(text, Report::FIX);
+        } else if hooked {
+            report.fine(format!("{} is wired.", harness.title));
+        }
+        report_trust(harness, report);
+    }
+    Ok(())
+}
+
+/// Which wiring to write. Shared files are written only in the worktree where the user asks.
+#[derive(Clone, Copy, PartialEq)]
+enum Reach {
+    All,
+    Personal,
+}
+
+fn wire(
+    repo: &Repo,
+    receipt: &mut Receipt,
+    reach: Reach,
+    method: bool,
+    report: &mut Report,
+) -> Result<()> {
+    let tree = Worktree::of(repo)?;
+    let in_reach = |scope: Scope| reach == Reach::All || scope == Scope::Personal;
+    let mut harnesses: Vec<_> = chosen(receipt).filter(|&(_, scope)| in_reach(scope)).collect();
+    // Harnesses have files in common, which are shared if one of them is.
+    harnesses.sort_by_key(|&(_, scope)| scope == Scope::Personal);
+    let entries = receipt.worktrees.entry(repo.worktree_name()).or_default();
+
+    let mut needed = HashSet::new();
+    for (harness, scope) in harnesses {
+        let mut needs = tree.needs(harness, scope, method, entries);
+        needs.retain(|need| needed.insert(need.path.clone()));
+        needs.iter().try_for_each(|need| tree.meet(need, entries))?;
+        let hooked = report_obstacles(harness, &needs, report);
+        if let Some(written) = describe_stale(&needs) {
+            let verb = if hooked { "Wired" } else { "Partly wired" };
+            let next = if scope == Scope::Shared { " Commit them for your team." } else { "" };
+            report.done(format!("{verb} {} in {written}.{next}", harness.title));
+            report_trust(harness, report);
+        } else if hooked {
+            report.fine(format!("{} is wired.", harness.title));
+        }
+    }
+
+    for (path, entry) in entries.clone() {
+        if in_reach(entry.scope) && !needed.contains(&path) {
+            match tree.withdraw(&path, &entry)? {
+                Some(obstacle) => report.note(left_alone(&path, &obstacle)),
+                None => drop(entries.remove(&path)),
+            }
+        }
+    }
+    Ok(())
+}
+
+fn chosen(receipt: &Receipt) -> impl Iterator<Item = (&'static Harness, Scope)> {
+    HARNESSES.iter().filter_map(|harness| Some((harness, *receipt.harnesses.get(harness.name)?)))
+}
+
+/// Names the files that are out of date, with skills and agents counted by their folder.
+fn describe_stale(needs: &[Need]) -> Option<String> {
+    let stale = needs.iter().filter(|need| matches!(need.state, State::Stale(_)));
+    let mut places: Vec<&str> = stale.map(|need| place_of(&need.path)).collect();
+    places.dedup();
+    (!places.is_empty()).then(|| one_line(&places.join(", ")))
+}
+
+fn place_of(path: &str) -> &str {
+    let end = ["/skills/", "/agents/"].iter().find_map(|name| Some(path.find(name)? + name.len()));
+    &path[..end.unwrap_or(path.len())]
+}
+
+/// Reports the files that could not be wired, and says whether the hooks are registered even so.
+fn report_obstacles(harness: &Harness, needs: &[Need], report: &mut Report) -> bool {
+    let (name, title) = (harness.name, harness.title);
+    let mut hooked = true;
+    let mut index = 0;
+    for run in needs.chunk_by(is_same_case) {
+        let (need, holds_hooks) = (&run[0], index == 0);
+        index += run.len();
+        let path = match run.len() {
+            1 => one_line(&need.path),
+            files => format!("{} ({})", one_line(place_of(&need.path)), count(files, "file")),
+        };
+        let (cause, next) = match &need.state {
+            State::Current | State::Stale(_) => continue,
+            State::Blocked(Obstacle::Edited) => {
+                report.note(format!("Kept {path} as you have it. Delete it to get ours."));
+                continue;
+            }
+            State::Blocked(obstacle) => {
+                (left_alone(&path, obstacle), "correct it, then run `git snowball init`".to_owned())
+            }
+            State::Tracked => (
+                format!("{path} is tracked by git, so it was left as it is."),
+                format!("run `git snowball init --harness {name} --shared` to change it"),
+            ),
+            State::Elsewhere => (
+                format!(
+                    "{path} is a link that leads out of the work tree, so it was not followed."
+                ),
+                "put the file in its place, then run `git snowball init`".to_owned(),
+            ),
+        };
+        hooked &= !holds_hooks;
+        let loss = if holds_hooks { "runs no hooks of ours" } else { "works" };
+        if matches!(need.state, State::Blocked(_)) {
+            report.problem(cause, next);
+        } else {
+            report.note(format!("{cause} {title} {loss} without it: {next}."));
+        }
+    }
+    hooked
+}
+
+/// A whole folder of skills that is tracked, or behind a link, is worth one line.
+fn is_same_case(a: &Need, b: &Need) -> bool {
+    let both = (&a.state, &b.state);
+    place_of(&a.path) == place_of(&b.path)
+        && matches!(both, (State::Tracked, State::Tracked) | (State::Elsewhere, State::Elsewhere))
+}
+
+fn report_trust(harness: &Harness, report: &mut Report) {
+    if let Some(step) = harness.trust {
+        report.note(format!("{} runs no hooks until you {step}.", harness.title));
+    }
+}
+
+fn left_alone(path: &str, obstacle: &Obstacle) -> String {
+    one_line(&format!("{path} {obstacle}, so it was left as it is."))
+}
