@@ -27,6 +27,7 @@ mod summary;
 // Agents
 
 // Harnesses
+mod wiring;
 
 // The monitor
 
