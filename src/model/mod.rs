@@ -2,6 +2,7 @@
 
 pub mod anchor;
 pub mod change;
+pub mod check;
 pub mod decision;
 pub mod diff;
 pub mod entry;

@@ -8,14 +8,15 @@ use unicode_normalization::char::{decompose_canonical, is_combining_mark};
 
 /// The text's lower-cased stems, in order and without English stop words.
 ///
-/// Identifiers are split. One that is split into two by case or by a number, such as `WebSocket`
+/// Identifiers are split. One that is short or in two parts, such as `WebSocket`
 /// or `sha256`, also gives its whole, since people spell those either way. Scripts written
 /// without spaces give overlapping pairs of characters. No term holds a space or punctuation.
 pub fn terms(text: &str) -> Vec<String> {
     let mut terms = Vec::new();
     for run in runs(&normalized(text)) {
         let parts = parts(run);
-        let whole = (parts.len() == 2 && !run.contains(is_unspaced)).then(|| parts.concat());
+        let is_one_name = parts.len() == 2 || (parts.len() > 2 && run.len() <= 6);
+        let whole = (is_one_name && !run.contains(is_unspaced)).then(|| parts.concat());
         let words = parts.into_iter().chain(whole).filter(|word| !is_stop_word(word));
         terms.extend(words.map(stem));
     }

@@ -1,5 +1,6 @@
 //! Which records answer a question, at one revision.
 
+mod check;
 mod file;
 mod lines;
 mod moved;
@@ -9,6 +10,7 @@ use std::cmp::Reverse;
 use foldhash::HashSet;
 use miette::Result;
 
+pub use check::Finding;
 pub use lines::RecallError;
 
 use crate::model::decision::Ending;

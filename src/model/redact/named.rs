@@ -39,10 +39,9 @@ pub fn find(text: &str, spans: &mut Spans) {
             continue;
         }
         let (before, after) = (&text[..span.start], &text[span.end..]);
-        let secret = match name_kind(word, before) {
-            Some(kind) => named_value(kind, word, before, after),
-            None => command_value(word, before, after),
-        };
+        let secret = name_kind(word, before)
+            .and_then(|kind| named_value(kind, word, before, after))
+            .or_else(|| command_value(word, before, after));
         if let Some(secret) = secret {
             done = span_of(text, secret).end;
             spans.push(span_of(text, secret));
@@ -52,7 +51,7 @@ pub fn find(text: &str, spans: &mut Spans) {
 
 fn name_kind(name: &str, before: &str) -> Option<Name> {
     let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || matches!(c, '_' | '-'));
-    let name = ["prod", "production", "staging", "dev", "value", "base"]
+    let name = ["prod", "production", "staging", "dev", "value", "base", "data"]
         .iter()
         .find_map(|qualifier| strip_word(name, qualifier))
         .unwrap_or(name);
@@ -66,7 +65,22 @@ fn name_kind(name: &str, before: &str) -> Option<Name> {
                     && name[rest.len()..].starts_with(char::is_uppercase))
         })
     };
-    if ends(name, &["password", "passwd", "passphrase", "passcode", "secret", "sshpass"]) {
+    if strip_end(name, "secret").is_some_and(|rest| ends(rest, &["existing", "pull"])) {
+        // Kubernetes: the name of an object.
+        None
+    } else if ends(
+        name,
+        &[
+            "password",
+            "passwd",
+            "passphrase",
+            "passcode",
+            "secret",
+            "sshpass",
+            "storepass",
+            "keypass",
+        ],
+    ) {
         Some(Name::Password)
     } else if ["pass", "pwd", "pw"].iter().any(last_word) {
         Some(if name.len() > 4 || name == "Pwd" { Name::Password } else { Name::Token })
@@ -156,7 +170,10 @@ fn named_value<'a>(kind: Name, name: &str, before: &str, after: &'a str) -> Opti
             start.len() >= 16 && looks_random(start)
         }
         (Name::Doubtful, _) => {
-            start.len() >= 20 && looks_random(start) && has(start, u8::is_ascii_uppercase)
+            // Digests and fingerprints.
+            let is_hex = start.bytes().all(|b| b.is_ascii_hexdigit() || b == b'-');
+            let is_published = ["pk_", "ssh-", "AAAA"].iter().any(|kind| start.starts_with(kind));
+            !is_published && start.len() >= 20 && looks_random(start) && !is_hex
         }
         _ => start.len() >= 16 && looks_random(start) && !looks_like_commit(start),
     };
@@ -199,6 +216,12 @@ fn bond<'a>(name: &str, before: &str, after: &'a str) -> Option<(Bond, &'a str)>
         return None;
     }
     let verbs = ["is now ", "is set to ", "is still ", "is: ", "is ", "was ", "set to ", "to "];
+    // "The password for the replica is …"
+    let owner = spaced.strip_prefix("for ").or_else(|| spaced.strip_prefix("of "));
+    let owner =
+        owner.map(|owner| leading(near(owner), |c| c.is_alphanumeric() || " -_".contains(c)));
+    let verb = owner.and_then(|owner| Some(span_of(spaced, owner).start + owner.find(" is ")? + 1));
+    let spaced = &spaced[verb.unwrap_or(0)..];
     let value = verbs.iter().find_map(|verb| spaced.strip_prefix(verb)).unwrap_or(spaced);
     let is_sql = name == "PASSWORD" && value.starts_with('\'');
     let is_stated = spaced.starts_with("is ") && value.starts_with(['"', '\'']);
@@ -218,6 +241,10 @@ fn command_value<'a>(word: &'a str, before: &str, after: &'a str) -> Option<&'a 
     };
     let value = match word {
         "-u" | "--user" if runs(&["curl "]) => argument()?.split_once(':')?.1,
+        "auth" | "HTTPBasicAuth" => {
+            let pair = after.trim_start_matches('=').strip_prefix('(')?;
+            quoted(near(pair).split_once(',')?.1.trim_start())?
+        }
         "-p" if runs(&["sshpass", " login "]) => argument()?,
         "-a" if runs(&["redis-cli "]) => argument()?,
         "BY" | "by" if strip_end(before, "identified ").is_some() => {

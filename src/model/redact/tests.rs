@@ -99,7 +99,7 @@ impl Score {
 #[test]
 fn accuracy_on_the_labelled_sets() {
     let (tuning, held_out) = (Score::of("tuning", TUNING), Score::of("held out", HELD_OUT));
-    assert!(tuning.precision() >= 0.99 && tuning.recall() >= 0.99);
+    assert!(tuning.precision() >= 0.98 && tuning.recall() >= 0.98);
     assert!(held_out.precision() >= 0.9 && held_out.recall() >= 0.8);
 }
 

@@ -30,6 +30,7 @@ const SHAPES: &[(&[&str], usize, &str)] = &[
     // Messaging, monitoring and planning
     (&["xoxb-", "xoxp-", "xoxa-", "xoxr-", "xoxs-", "xoxe-", "xoxc-", "xapp-"], 15, "-"),
     (&["SG."], 40, "_-."),
+    (&["key-"], 32, ""),
     (&["glsa_", "glc_", "sntrys_", "sntryu_", "NRAK-", "PMAK-", "xkeysib-"], 24, "_-=+/"),
     (&["lin_api_", "ntn_", "secret_", "figd_"], 36, "_-"),
     (&["AGE-SECRET-KEY-1"], 50, ""),

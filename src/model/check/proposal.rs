@@ -1,0 +1,242 @@
+//! Something that is about to be done: a diff, an edit, a prompt or a plan.
+
+use std::collections::BTreeSet;
+use std::sync::OnceLock;
+
+use super::code::{self, Reader, Role};
+use super::patch::{self, File, Hunk, Side};
+use super::prose::{self, Block};
+use super::words::Words;
+use super::{lexicon, vocabulary};
+use crate::model::FileChange;
+use crate::model::terms::terms;
+use crate::model::text::{one_line, shorten};
+
+/// Longer lines are data, or the output of a tool.
+const LONGEST_LINE: usize = 1000;
+
+#[derive(Debug, Default)]
+pub struct Proposal {
+    pub(super) passages: Vec<Passage>,
+    /// Code that goes, from any file.
+    removed: String,
+    removed_words: OnceLock<Words>,
+}
+
+/// What is added to one file, or the sentences of a text.
+#[derive(Debug, Default)]
+pub(super) struct Passage {
+    pub path: Option<String>,
+    /// `None` for prose.
+    pub role: Option<Role>,
+    pub statements: Vec<Statement>,
+    pub words: Words,
+    /// The code that was there already, as far as it is known.
+    before: String,
+    before_words: OnceLock<Words>,
+    /// The path, and the lines next to the change.
+    around: String,
+    around_words: OnceLock<Words>,
+}
+
+#[derive(Debug)]
+pub(super) struct Statement {
+    pub line: Option<u32>,
+    pub text: String,
+    pub imports: bool,
+}
+
+impl Statement {
+    pub fn evidence(&self) -> String {
+        shorten(&one_line(&self.text), 200).into_owned()
+    }
+}
+
+impl Proposal {
+    /// A prompt or a plan, in plain text or Markdown.
+    pub fn prose(text: &str) -> Self {
+        let mut proposal = Self::default();
+        let mut passage = Passage::default();
+        let line_ends: Vec<usize> = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
+        let line_at = |byte| u32::try_from(line_ends.partition_point(|&end| end < byte) + 1).ok();
+        for block in prose::blocks(text) {
+            match block {
+                Block::Text(start, words) => passage.add_paragraph(&words, line_at(start)),
+                Block::Code(_, language, code) if language == "diff" || patch::is_diff(&code) => {
+                    patch::parse(&format!("@@\n{code}")).iter().for_each(|f| proposal.add(f, None));
+                }
+                Block::Code(start, language, code) => {
+                    let lines = code.lines().map(|line| (Side::Added, line)).collect();
+                    let hunks = vec![Hunk { start: line_at(start), lines }];
+                    proposal.add(&File { path: None, hunks }, Some(&language));
+                }
+            }
+        }
+        proposal.passages.insert(0, passage);
+        proposal
+    }
+
+    /// An edit that puts `added` in the place of `removed`, somewhere in a file.
+    pub fn code(path: &str, added: &str, removed: &str) -> Self {
+        let removed = removed.lines().map(|line| (Side::Removed, line));
+        let lines = removed.chain(added.lines().map(|line| (Side::Added, line))).collect();
+        let mut proposal = Self::default();
+        let hunks = vec![Hunk { start: None, lines }];
+        proposal.add(&File { path: Some(path.to_owned()), hunks }, None);
+        proposal
+    }
+
+    pub fn changes(changes: &[FileChange]) -> Self {
+        let mut proposal = Self::default();
+        for change in changes.iter().filter(|change| Role::of(&change.path) != Role::Inert) {
+            let (old, new) =
+                (String::from_utf8_lossy(&change.old), String::from_utf8_lossy(&change.new));
+            let (old, new): (Vec<_>, Vec<_>) = (old.lines().collect(), new.lines().collect());
+            // The whole file as one hunk, so that a comment opened far above is known.
+            let mut lines = Vec::new();
+            let mut done = 0;
+            for hunk in &change.hunks {
+                lines.extend(sided(Side::Context, new.get(done..hunk.new.start)));
+                lines.extend(sided(Side::Removed, old.get(hunk.old.clone())));
+                lines.extend(sided(Side::Added, new.get(hunk.new.clone())));
+                done = hunk.new.end;
+            }
+            lines.extend(sided(Side::Context, new.get(done..)));
+            let hunks = vec![Hunk { start: Some(1), lines }];
+            proposal.add(&File { path: Some(change.path.clone()), hunks }, None);
+        }
+        proposal
+    }
+
+    /// A unified diff, or else a plan.
+    pub fn parse(text: &str) -> Self {
+        // `git diff --color` is a diff too.
+        let text = anstream::adapter::strip_str(text.trim_start_matches('\u{feff}')).to_string();
+        if !patch::is_diff(&text) {
+            return Self::prose(&text);
+        }
+        let mut proposal = Self::default();
+        patch::parse(&text).iter().for_each(|file| proposal.add(file, None));
+        proposal
+    }
+
+    /// Search terms, of which any option that this takes up has at least one.
+    pub fn terms(&self) -> Vec<String> {
+        let mut found = BTreeSet::new();
+        for passage in self.passages.iter().filter(|passage| !passage.words.list.is_empty()) {
+            let words = &passage.words;
+            for (index, word) in words.list.iter().enumerate() {
+                // A library may have any name.
+                let is_wanted = passage.depends(word.statement)
+                    || vocabulary::is_telling(words.spelling(index), &word.stem);
+                if is_wanted && !found.contains(&word.stem) {
+                    found.insert(word.stem.clone());
+                }
+            }
+            let shown = lexicon::concepts().filter(|concept| !concept.places(words).is_empty());
+            // Stemming leaves the plural of an acronym alone.
+            let names = shown.flat_map(|concept| concept.names());
+            found.extend(names.flat_map(|name| terms(&format!("{name} {name}s"))));
+        }
+        found.into_iter().collect()
+    }
+
+    pub(super) fn removed(&self) -> &Words {
+        self.removed_words.get_or_init(|| code_words(&self.removed))
+    }
+
+    fn add(&mut self, file: &File, language: Option<&str>) {
+        /// How many lines on each side of a change say what it is about.
+        const REACH: usize = 8;
+        let path = file.path.as_deref().unwrap_or_default();
+        let role = Role::of(path);
+        if role == Role::Inert {
+            return;
+        }
+        let (around, language) = (format!("{path}\n"), language.unwrap_or(path));
+        let mut passage =
+            Passage { path: file.path.clone(), role: Some(role), around, ..Passage::default() };
+        for Hunk { start, lines } in &file.hunks {
+            let (mut old, mut new) = (Reader::new(language), Reader::new(language));
+            let mut number = *start;
+            for (index, &(side, line)) in lines.iter().enumerate() {
+                let line = if line.len() > LONGEST_LINE { "" } else { line };
+                if side == Side::Added {
+                    passage.add_code(line, &new.code(line), number);
+                } else {
+                    let code = old.code(line);
+                    passage.before.extend([&code, "\n"]);
+                    let near = &lines[index.saturating_sub(REACH)..lines.len().min(index + REACH)];
+                    if near.iter().any(|(side, _)| *side == Side::Added) {
+                        passage.around.extend([line, "\n"]);
+                    }
+                    if side == Side::Removed {
+                        self.removed.extend([&code, "\n"]);
+                        continue;
+                    }
+                    new.code(line);
+                }
+                number = number.map(|number| number.saturating_add(1));
+            }
+        }
+        if !passage.statements.is_empty() {
+            self.passages.push(passage);
+        }
+    }
+}
+
+impl Passage {
+    /// Whether the statement brings in a dependency.
+    pub fn depends(&self, statement: usize) -> bool {
+        self.role == Some(Role::Manifest) || self.statements[statement].imports
+    }
+
+    pub fn before(&self) -> &Words {
+        self.before_words.get_or_init(|| code_words(&self.before))
+    }
+
+    pub fn around(&self) -> &Words {
+        self.around_words.get_or_init(|| code_words(&self.around))
+    }
+
+    fn add_code(&mut self, text: &str, code: &str, line: Option<u32>) {
+        let words = self.words.push(code, self.statements.len());
+        if !words.is_empty() {
+            code::mark_negations(&mut self.words, words);
+            self.statements.push(Statement {
+                line,
+                text: text.to_owned(),
+                imports: code::imports(code),
+            });
+        }
+    }
+
+    fn add_paragraph(&mut self, text: &str, mut line: Option<u32>) {
+        for sentence in prose::sentences(text) {
+            let breaks = |text: &str| u32::try_from(text.matches('\n').count()).unwrap_or(u32::MAX);
+            let blank = &sentence[..sentence.len() - sentence.trim_start().len()];
+            if prose::only_inquires(sentence) {
+                self.around.extend([sentence, "\n"]);
+            } else {
+                let words = self.words.push(sentence, self.statements.len());
+                prose::mark_moods(&mut self.words, words);
+                let line = line.map(|line| line.saturating_add(breaks(blank)));
+                self.statements.push(Statement { line, text: sentence.to_owned(), imports: false });
+            }
+            line = line.map(|line| line.saturating_add(breaks(sentence)));
+        }
+    }
+}
+
+fn sided<'a>(side: Side, lines: Option<&[&'a str]>) -> impl Iterator<Item = (Side, &'a str)> {
+    lines.into_iter().flatten().map(move |&line| (side, line))
+}
+
+fn code_words(code: &str) -> Words {
+    let mut words = Words::default();
+    for (number, line) in code.lines().enumerate() {
+        let line = words.push(line, number);
+        code::mark_negations(&mut words, line);
+    }
+    words
+}

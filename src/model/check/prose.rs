@@ -1,0 +1,188 @@
+//! Reads a prompt or a plan: which sentences propose something, and which words they turn down.
+
+use std::ops::Range;
+
+use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
+
+use super::words::{Mood, Words, among};
+
+/// What follows one of these is not wanted.
+const REFUSALS: &str = "no not never without avoid avoids avoiding nor neither cannot don doesn \
+    didn won shouldn isn aren wouldn mustn dont against unlike except remove removes removing \
+    removed drop dropping delete uninstall disable disabling disabled stop skip skipping rid rip \
+    ditch forbid ban reject rejected rejecting ruled deprecate eliminate replace replacing \
+    replaces swap rather instead than considered tried";
+/// After these, a sentence says what is wanted again.
+const TURNS: &str = "but so then just however because since";
+const ADOPTIONS: &str = "use using add adding switch move keep store go put make try adopt introduce \
+    write implement install create build run wrap pull bring set enable need want let";
+/// What comes before one of these is being described, unless `PRAISE` follows.
+const STATES: &str = "is are was were isn aren has have seems keeps fails failed broke crashed won";
+const PRAISE: &str = "better best faster simpler easier cheaper ideal right perfect good way";
+/// Work on what is there already.
+const UPKEEP: &str = "fix debug investigate rename review check profile upgrade bump";
+/// A sentence that starts so asks to be told something.
+const INQUIRIES: &str = "why what how where when which who explain describe document compare \
+    summarize summarise mention did does is are was were list find grep";
+/// Sections of a plan that list what it will not do.
+const ASIDES: [&str; 9] = [
+    "alternative",
+    "rejected",
+    "out of scope",
+    "non-goal",
+    "not doing",
+    "considered",
+    "ruled out",
+    "background",
+    "do not",
+];
+
+pub enum Block {
+    /// A paragraph, list item or heading, and the byte at which it starts.
+    Text(usize, String),
+    /// The language named on a fence, and the code in it.
+    Code(usize, String, String),
+}
+
+/// The parts of a Markdown text that may propose something.
+pub fn blocks(text: &str) -> Vec<Block> {
+    let mut blocks = Vec::new();
+    let (mut start, mut buffer) = (0, String::new());
+    let mut fence = None;
+    // The level of the heading that opened an aside. A line ending in a colon opens one for a list.
+    let mut aside = None;
+    const LABEL: usize = 7;
+    for (event, span) in Parser::new(text).into_offset_iter() {
+        match event {
+            Event::Text(words) | Event::Code(words) | Event::Html(words) => {
+                start = if buffer.is_empty() { span.start } else { start };
+                buffer.push_str(&words);
+            }
+            Event::SoftBreak | Event::HardBreak => buffer.push('\n'),
+            Event::Start(Tag::Emphasis | Tag::Strong | Tag::Link { .. })
+            | Event::End(TagEnd::Emphasis | TagEnd::Strong | TagEnd::Link)
+            | Event::InlineHtml(_) => {}
+            event => {
+                let words = std::mem::take(&mut buffer);
+                let opens_aside =
+                    || ASIDES.iter().any(|aside| words.to_lowercase().contains(aside));
+                match event {
+                    Event::End(TagEnd::Heading(level))
+                        if aside.is_none_or(|a| level as usize <= a) =>
+                    {
+                        aside = opens_aside().then_some(level as usize);
+                    }
+                    _ if aside.is_none() && words.ends_with(':') && words.len() < 40 => {
+                        aside = opens_aside().then_some(LABEL);
+                    }
+                    _ => {}
+                }
+                match fence.take() {
+                    _ if aside.is_some() || words.is_empty() => {}
+                    Some(language) => blocks.push(Block::Code(start, language, words)),
+                    None => blocks.push(Block::Text(start, words)),
+                }
+                match event {
+                    Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(language))) => {
+                        fence = Some(language.to_string());
+                    }
+                    Event::End(TagEnd::List(_)) if aside == Some(LABEL) => aside = None,
+                    _ => {}
+                }
+            }
+        }
+    }
+    blocks
+}
+
+pub fn sentences(text: &str) -> impl Iterator<Item = &str> {
+    let mut rest = text;
+    std::iter::from_fn(move || {
+        let ends = rest.match_indices(['.', '?', '!', ';', '。']).map(|(at, mark)| at + mark.len());
+        let mut ends = ends.filter(|&end| {
+            let (before, after) = rest.split_at(end);
+            (after.starts_with(char::is_whitespace) || before.ends_with('。'))
+                && !["e.g.", "i.e.", "vs."].iter().any(|short| before.ends_with(short))
+        });
+        let sentence;
+        (sentence, rest) = rest.split_at(ends.next().unwrap_or(rest.len()));
+        (!sentence.is_empty()).then_some(sentence)
+    })
+}
+
+/// Whether the sentence asks or tells about something, and proposes nothing.
+pub fn only_inquires(sentence: &str) -> bool {
+    let lower = sentence.trim_start().to_lowercase().replace('’', "'");
+    let asked = ["please ", "can you ", "could you "].iter().find_map(|p| lower.strip_prefix(p));
+    let first = asked.unwrap_or(&lower).split([' ', '\'']).next().unwrap_or_default();
+    let suggests = ["why not", "why don't we", "what about", "how about", "what if", "is it ok"];
+    let is_condition = among(first, "when where") && !lower.ends_with('?');
+    let is_upkeep = among(first, UPKEEP)
+        && !lower.split(' ').any(|word| among(word, ADOPTIONS) || among(word, "by with"));
+    let is_about_docs = ["in the docs", "in the readme", "a comment", "an adr", "the changelog"];
+    (among(first, INQUIRIES) && !is_condition && !suggests.iter().any(|s| lower.starts_with(s)))
+        || is_upkeep
+        || is_about_docs.iter().any(|phrase| lower.contains(phrase))
+}
+
+/// Marks the words that a sentence turns down or only describes.
+pub fn mark_moods(words: &mut Words, range: Range<usize>) {
+    let mut refusal: Option<String> = None;
+    let mut clause = range.start;
+    let (mut moves, mut adopts) = (false, false);
+    for index in range.clone() {
+        let at = |offset: isize| {
+            let index = index.checked_add_signed(offset).filter(|index| range.contains(index));
+            index.map_or("", |index| words.spelling(index))
+        };
+        let (word, next) = (at(0), at(1));
+        let pause = index > range.start && words.symbols_after(index - 1).contains([',', ':', ')']);
+        let substitutes =
+            refusal.as_deref().is_some_and(|r| r.starts_with("replac") || r == "swap");
+        let resumes = among(word, TURNS)
+            || (pause && !among(word, "or nor") && refusal.as_deref() != Some("no"))
+            || ((pause || at(-1) == "and") && (among(word, ADOPTIONS) || word == "do"))
+            || (substitutes && among(word, "with by for"))
+            || (word == "to" && refusal.as_deref() == Some("from"))
+            || among(word, "favor favour");
+        let is_suggestion = at(-1) == "why" || (word == "instead" && next != "of");
+        moves |= among(word, "migrate migrating move moving switch switching away convert port");
+        let refuses = (among(word, REFUSALS) && !is_suggestion)
+            || (word == "from" && moves)
+            || (word == "off" && among(at(-1), "turn turning switch move migrate"))
+            || (word == "can" && next == "t");
+        adopts = (adopts && !resumes) || among(word, ADOPTIONS);
+        let is_praised = (1..=3).any(|offset| among(at(offset), PRAISE)) && next != "not";
+        let describes = (!adopts && among(word, STATES) && !is_praised)
+            || (word == "would" && among(next, "break not cost hurt"))
+            || among(word, "overkill rejected");
+        let opens_clause = among(word, "when if that which where while until unless after before");
+        // An opening word set off by a comma is a remark, whatever else it may name.
+        let is_aside = index == range.start && words.symbols_after(index).starts_with(',');
+        let word = word.to_owned();
+        if resumes {
+            (refusal, clause) = (None, index);
+        }
+        if opens_clause {
+            clause = index;
+        }
+        if describes {
+            words.list[clause..index].iter_mut().for_each(|word| word.mood = Mood::Mentioned);
+            clause = index;
+        }
+        // The refusing word keeps the mood before it, so `never disable` refuses the disabling.
+        words.list[index].mood = match refusal {
+            Some(_) => Mood::Refused,
+            None if is_aside => Mood::Mentioned,
+            None => Mood::Affirmed,
+        };
+        if refuses && refusal.is_none() {
+            refusal = Some(word);
+        }
+    }
+}
+
+/// Whether the word turns down what follows it.
+pub fn is_refusal(word: &str) -> bool {
+    among(word, REFUSALS)
+}

@@ -1,0 +1,113 @@
+//! Text as the check searches it: words, each knowing its statement and whether it is meant.
+
+use std::ops::Range;
+
+use foldhash::HashMap;
+
+use crate::model::terms::{stem, words};
+
+#[derive(Clone, Debug, Default)]
+pub struct Words {
+    /// Lower-cased, without blanks, `_` and `-`, so that `local_storage` is `localStorage`.
+    squeezed: String,
+    pub list: Vec<Word>,
+    by_stem: HashMap<String, Vec<usize>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Word {
+    span: Range<usize>,
+    pub stem: String,
+    /// The number of its statement: a line of code, or a sentence.
+    pub statement: usize,
+    pub mood: Mood,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mood {
+    /// Used or asked for.
+    Affirmed,
+    /// Switched off or turned down.
+    Refused,
+    /// Only talked about.
+    Mentioned,
+}
+
+impl Words {
+    /// Adds a statement, and returns the indexes of its words.
+    pub fn push(&mut self, text: &str, statement: usize) -> Range<usize> {
+        let first = self.list.len();
+        let is_symbol = |c: char| c.is_ascii_punctuation() && !matches!(c, '_' | '-');
+        for piece in text.split_inclusive(is_symbol) {
+            for word in words(piece) {
+                let start = self.squeezed.len();
+                self.squeezed.push_str(&word);
+                let stem = stem(numeral(&word).map_or(word, str::to_owned));
+                self.by_stem.entry(stem.clone()).or_default().push(self.list.len());
+                let span = start..self.squeezed.len();
+                self.list.push(Word { span, stem, statement, mood: Mood::Affirmed });
+            }
+            self.squeezed.extend(piece.chars().next_back().filter(|&c| is_symbol(c)));
+        }
+        self.squeezed.push('\n');
+        first..self.list.len()
+    }
+
+    /// The word as it is spelled, in lower case.
+    pub fn spelling(&self, index: usize) -> &str {
+        &self.squeezed[self.list[index].span.clone()]
+    }
+
+    /// A run of words with the symbols between them.
+    pub fn spelling_of(&self, run: Range<usize>) -> &str {
+        &self.squeezed[self.list[run.start].span.start..self.list[run.end - 1].span.end]
+    }
+
+    /// The symbols between the word and the next one.
+    pub fn symbols_after(&self, index: usize) -> &str {
+        let end = self.list.get(index + 1).map_or(self.squeezed.len(), |next| next.span.start);
+        &self.squeezed[self.list[index].span.end..end]
+    }
+
+    pub fn with_stem(&self, stem: &str) -> &[usize] {
+        self.by_stem.get(stem).map_or(&[], Vec::as_slice)
+    }
+
+    /// The words of each place that spells the phrase, however it is spaced, cased or inflected.
+    pub fn with_phrase(&self, phrase: &str) -> Vec<Range<usize>> {
+        let kept = phrase.chars().filter(|c| !matches!(c, ' ' | '_' | '-'));
+        let mut squeezed = String::with_capacity(phrase.len());
+        squeezed.extend(kept);
+        if squeezed.is_empty() || !self.squeezed.contains(&squeezed) {
+            return Vec::new();
+        }
+        let whole_words = |(start, _): (usize, &str)| {
+            let end = start + squeezed.len();
+            let first = self.list.partition_point(|word| word.span.end <= start);
+            let last = self.list.partition_point(|word| word.span.start < end).checked_sub(1)?;
+            let ending = self.squeezed.get(end..self.list[last].span.end).unwrap_or_default();
+            let is_whole = self.list.get(first)?.span.start >= start
+                && (ending.is_empty()
+                    || (squeezed.len() > 2 && ["s", "es", "ed", "ing", "ly"].contains(&ending)));
+            (is_whole && first <= last && (squeezed.as_str(), ending) != ("http", "s"))
+                .then_some(first..last + 1)
+        };
+        self.squeezed.match_indices(&squeezed).filter_map(whole_words).collect()
+    }
+}
+
+fn numeral(word: &str) -> Option<&'static str> {
+    const NAMES: [&str; 9] =
+        ["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"];
+    const DIGITS: [&str; 9] = ["2", "3", "4", "5", "6", "7", "8", "9", "10"];
+    NAMES.iter().position(|name| *name == word).map(|index| DIGITS[index])
+}
+
+/// Whether the word is among the space-separated ones.
+pub fn among(word: &str, list: &str) -> bool {
+    let bytes = list.as_bytes();
+    let stands_alone = |(at, _): (usize, &str)| {
+        (at == 0 || bytes[at - 1] == b' ') && bytes.get(at + word.len()).is_none_or(|&b| b == b' ')
+    };
+    !word.is_empty() && list.contains(word) && list.match_indices(word).any(stands_alone)
+}
