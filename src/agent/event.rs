@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::headless::Headless;
 use crate::model::LineRange;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -18,7 +19,7 @@ pub struct Event {
     pub moment: Moment,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Moment {
     SessionStart(Start),
     SubagentStart,
@@ -39,7 +40,7 @@ pub enum Moment {
     SessionEnd,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Start {
     Fresh,
     /// With all that the context held before.
@@ -47,14 +48,14 @@ pub enum Start {
     Compacted,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Call {
     pub id: Option<String>,
     pub tool: Tool,
 }
 
 /// Paths are as the harness gave them: absolute, or relative to [`Event::cwd`].
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Tool {
     Read(Vec<FileRead>),
     /// Looks through files or their names.
@@ -77,20 +78,20 @@ pub enum Tool {
     Other(String),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct FileRead {
     pub path: PathBuf,
     /// `None` for all of them. The end may lie past the file's.
     pub lines: Option<LineRange>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct FileEdit {
     pub path: PathBuf,
     pub change: Change,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Change {
     /// The whole new contents.
     Write(String),
@@ -99,7 +100,7 @@ pub enum Change {
     Delete,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Replacement {
     /// Empty where text is only added, at no known place.
     pub old: String,
@@ -108,7 +109,7 @@ pub struct Replacement {
     pub all: bool,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Question {
     pub text: String,
     /// A word or two for its subject.
@@ -120,20 +121,20 @@ pub struct Question {
     pub note: String,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Choice {
     pub label: String,
     pub description: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Outcome {
     pub exit: Exit,
     /// What a shell command printed on both streams, or a tool's error.
     pub output: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Exit {
     Success,
     Failure,
@@ -169,7 +170,6 @@ pub enum Speaker {
 pub struct Reach {
     pub at_start: bool,
     pub at_prompt: bool,
-    /// Used only by a harness that has no event after a tool.
     pub before_tool: bool,
     pub after_tool: bool,
 }
@@ -188,6 +188,16 @@ impl Reach {
             Moment::Stop { .. } | Moment::BeforeCompaction | Moment::SessionEnd => false,
         }
     }
+}
+
+/// What the agent layer needs to know of the harness that it is talking to.
+pub trait Harness {
+    fn name(&self) -> &str;
+    fn reach(&self) -> Reach;
+    /// The turns in a transcript file, or in its tail.
+    fn turns(&self, transcript: &str) -> Vec<Turn>;
+    /// Its command for extracting observations.
+    fn observer(&self) -> Option<Headless>;
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -209,6 +219,11 @@ impl Reply {
 
     pub fn is_empty(&self) -> bool {
         self.text.is_empty() && !self.refuses
+    }
+
+    /// The bytes that it takes when another reply follows it.
+    pub fn size_with_gap(&self) -> usize {
+        if self.text.is_empty() { 0 } else { self.text.len() + 2 }
     }
 
     /// Both replies as one, which refuses if either does.

@@ -69,6 +69,7 @@ impl Headless {
         command.args(self.prompt_as_argument.then_some(prompt));
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = platform::isolate(&mut command).spawn().doing("run", program)?;
+        let tether = platform::Tether::to(&child);
 
         let mut stdin = child.stdin.take().expect("stdin is piped");
         let input = if self.prompt_as_argument { String::new() } else { prompt.to_owned() };
@@ -76,14 +77,9 @@ impl Headless {
         let stdout = collect(child.stdout.take().expect("stdout is piped"));
         let stderr = collect(child.stderr.take().expect("stderr is piped"));
 
-        let began = Instant::now();
-        let succeeded = loop {
-            match child.try_wait().doing("wait for", program)? {
-                Some(status) => break Some(status.success()),
-                None if began.elapsed() >= patience => break None,
-                None => thread::sleep(Duration::from_millis(10)),
-            }
-        };
+        let status = platform::wait_until(&mut child, Instant::now() + patience);
+        let succeeded = status.doing("wait for", program)?.map(|status| status.success());
+        drop(tether);
         // Even after a clean exit, a leftover child could hold the pipes open.
         platform::kill_tree(&mut child);
         let text = |stream: mpsc::Receiver<Vec<u8>>| {

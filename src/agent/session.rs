@@ -4,12 +4,16 @@ use std::collections::BTreeMap;
 use std::io::{Read, Seek, Write};
 use std::ops::{Deref, DerefMut};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use miette::Result;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::capture::Conversation;
+use super::delivery::Deliveries;
+use super::edits::Writing;
+use super::inject::Briefing;
 use crate::os::files::{self, IoContext, Lock};
 
 /// Sessions untouched for this long are removed.
@@ -22,6 +26,13 @@ pub struct State {
     /// The name of the harness that runs it.
     pub harness: String,
     pub work_dir: PathBuf,
+    /// The time of its first event, in seconds.
+    pub began: Option<i64>,
+    pub deliveries: Deliveries,
+    pub conversation: Conversation,
+    pub writing: Writing,
+    /// The transcript's size when it was last offered for observations.
+    pub offered_bytes: u64,
     /// By subagent; the main conversation has the empty name.
     pub contexts: BTreeMap<String, Context>,
     /// The workflow monitor's.
@@ -35,6 +46,19 @@ pub struct Context {
     /// Text that the harness could not take when it was ready.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub held: String,
+    pub briefing: Briefing,
+    /// It has had the text for the start of a session.
+    pub started: bool,
+    pub owed_start: bool,
+    /// The bytes that it was given before the tool that is running.
+    pub spent: usize,
+}
+
+impl Context {
+    /// A context that is new, or has been summarized.
+    pub fn owed_a_start() -> Self {
+        Self { owed_start: true, ..Self::default() }
+    }
 }
 
 /// A session's state, which no other process can use until this is dropped.
@@ -61,7 +85,7 @@ impl Session {
     pub fn latest(folder: &Path, work_dir: &Path, patience: Duration) -> Result<Option<Self>> {
         let mut paths = files::list(&folder.join("sessions"))?;
         paths.retain(|path| path.extension().is_some_and(|extension| extension == "json"));
-        paths.sort_by_cached_key(|path| std::cmp::Reverse(modified(path)));
+        paths.sort_by_cached_key(|path| files::age(path));
         for path in paths {
             let mut bytes = Vec::new();
             Lock::acquire(&path, patience)?.file().read_to_end(&mut bytes).doing("read", &path)?;
@@ -110,14 +134,5 @@ pub fn file(folder: &Path, id: &str, extension: &str) -> PathBuf {
 
 /// Removes the files of sessions that ended long ago.
 pub fn prune(folder: &Path) -> Result<()> {
-    for path in files::list(&folder.join("sessions"))? {
-        if modified(&path).and_then(|time| time.elapsed().ok()).is_some_and(|age| age > LIFETIME) {
-            files::remove(&path)?;
-        }
-    }
-    Ok(())
-}
-
-fn modified(path: &Path) -> Option<SystemTime> {
-    path.metadata().and_then(|file| file.modified()).ok()
+    files::remove_older(&folder.join("sessions"), LIFETIME)
 }

@@ -11,6 +11,7 @@ mod record;
 mod session;
 mod subject;
 mod unplaced;
+mod written;
 
 use miette::Result;
 
@@ -18,8 +19,9 @@ pub use branches::{MOST_SKETCHED_COMMITS, sketch_branch};
 pub use correct::{attach, detach, edit, latest_wording, retire, wordings};
 pub use fresh::{leftovers, take_pending, taken_by_index};
 pub use record::{Place, Recorded, as_committed, authored, entries_on, record, record_on};
-pub use session::note_written;
+pub use session::{is_prose, prune_sessions, record_captured, record_late};
 pub use unplaced::unplaced;
+pub use written::{Watched, drop_watch, end_watch, note_changes, watch};
 
 use crate::model::{Id, Oid};
 use crate::store::Store;

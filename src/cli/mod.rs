@@ -93,6 +93,9 @@ commands! {
 }
 
 pub fn main() -> ExitCode {
+    if let Some(code) = hook::shortcut() {
+        return code;
+    }
     let mut ui = Ui::default();
     let outcome = Cli::try_parse().unwrap_or_else(|error| help::exit(error)).command.run(&mut ui);
     ui.finish(outcome)

@@ -11,6 +11,7 @@ mod program;
 mod refs;
 mod remote;
 pub mod settings;
+mod values;
 mod walk;
 mod worktrees;
 mod write;

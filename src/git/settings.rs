@@ -33,6 +33,20 @@ settings! {
     // Agents
     OBSERVE: "snowball.observe" = Some("true"),
         "Whether observations are drawn from agents' transcripts. This spends tokens.";
+    OBSERVE_COMMAND: "snowball.observeCommand" = None,
+        "A shell line that extracts observations, in place of the harness's own headless command.";
+    OBSERVE_TIMEOUT: "snowball.observeTimeout" = Some("120"),
+        "The seconds that one extraction may take.";
+    OBSERVE_LIMIT: "snowball.observeLimit" = Some("40"),
+        "The most extractions in a day, for all of a repository's sessions together.";
+    GUARD: "snowball.guard" = Some("on"),
+        "Whether an agent's edit is refused once when it changes lines under a decision that it has not seen.";
+    BUDGET: "snowball.budget" = Some("3200"),
+        "The most bytes that an agent is given with one tool call or prompt.";
+    START_BUDGET: "snowball.startBudget" = Some("8000"),
+        "The most bytes that an agent is given at the start of a session, and after compaction.";
+    HOOK_TIMEOUT: "snowball.hookTimeout" = Some("200"),
+        "The milliseconds that an agent's hook waits for recall before it answers without it.";
 
     // The method
     METHOD: "snowball.method" = Some("true"),

@@ -5,8 +5,8 @@ use serde_json::Value;
 use super::Adapter;
 use super::fields::{self, given, items, text};
 use crate::agent::event::{
-    Call, Change, Event, Exit, FileEdit, FileRead, Moment, Outcome, Question, Replacement, Reply,
-    Speaker, Start, Tool, Transcript, Turn,
+    Call, Change, Event, Exit, FileEdit, FileRead, Moment, Outcome, Question, Reach, Replacement,
+    Reply, Speaker, Start, Tool, Transcript, Turn,
 };
 use crate::agent::headless::{Headless, Permit};
 
@@ -15,6 +15,10 @@ pub struct Claude;
 impl Adapter for Claude {
     fn name(&self) -> &'static str {
         "claude-code"
+    }
+
+    fn reach(&self) -> Reach {
+        Reach { before_tool: true, ..Reach::USUAL }
     }
 
     fn event(&self, payload: &Value, _: Option<&str>) -> Option<Event> {
@@ -183,7 +187,9 @@ fn outcome(response: &Value) -> Outcome {
         Exit::Success
     };
     let streams = ["stdout", "stderr"].into_iter().filter_map(|stream| given(&response[stream]));
-    Outcome { exit, output: streams.collect::<Vec<_>>().join("\n") }
+    let output = streams.reduce(|out, err| format!("{out}\n{err}"));
+    // The result of an MCP tool is a string or a list of blocks.
+    Outcome { exit, output: output.unwrap_or_else(|| fields::prose(response)) }
 }
 
 fn turn(line: &Value) -> Option<Turn> {

@@ -5,6 +5,7 @@ pub mod change;
 pub mod check;
 pub mod decision;
 pub mod diff;
+pub mod distinctive;
 pub mod entry;
 pub mod id;
 pub mod line_map;

@@ -70,6 +70,17 @@ pub fn remove(path: &Path) -> Result<()> {
     }
 }
 
+/// How long ago a file was last written; for ever, if there is no such file.
+pub fn age(path: &Path) -> Duration {
+    let written = path.metadata().and_then(|file| file.modified());
+    written.map_or(Duration::MAX, |time| time.elapsed().unwrap_or_default())
+}
+
+/// Removes the files in a folder that have not been written for so long.
+pub fn remove_older(folder: &Path, lifetime: Duration) -> Result<()> {
+    list(folder)?.iter().filter(|path| age(path) > lifetime).try_for_each(|path| remove(path))
+}
+
 /// Replaces a file in one step, creating its folder and keeping its permissions.
 pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
     write_then_rename(path, bytes, false).doing("write", path)

@@ -94,6 +94,25 @@ pub fn wait_until(child: &mut Child, deadline: Instant) -> io::Result<Option<Exi
     Ok(None)
 }
 
+/// While this is held, a child started under [`isolate`] ends when this process does, however it ends.
+/// On Unix only.
+pub struct Tether(Option<Child>);
+
+impl Tether {
+    pub fn to(child: &Child) -> Self {
+        // Our end of the pipe closes when we die, and then the `read` fails.
+        let mut watcher = shell(&format!("read _ || kill -9 -{}", child.id()));
+        watcher.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+        Self(cfg!(unix).then(|| isolate(&mut watcher).spawn().ok()).flatten())
+    }
+}
+
+impl Drop for Tether {
+    fn drop(&mut self) {
+        self.0.iter_mut().for_each(kill_tree);
+    }
+}
+
 /// Runs this program again with `args`, outliving the caller and holding none of its pipes.
 pub fn respawn_detached(args: &[&str], folder: &Path) -> io::Result<()> {
     let mut command = Command::new(std::env::current_exe()?);

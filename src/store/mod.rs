@@ -55,16 +55,16 @@ pub struct Store {
     lock: RefCell<Weak<Lock>>,
 }
 
+impl From<Repo> for Store {
+    fn from(git: Repo) -> Self {
+        Self { git, cache: OnceCell::new(), indexed: Cell::new(false), lock: RefCell::default() }
+    }
+}
+
 impl Store {
     /// Opens the repository that git would use in `folder`. Nothing else is read until needed.
     pub fn open(folder: &Path) -> Result<Self> {
-        let git = Repo::discover(folder)?;
-        Ok(Self {
-            git,
-            cache: OnceCell::new(),
-            indexed: Cell::new(false),
-            lock: RefCell::default(),
-        })
+        Repo::discover(folder).map(Self::from)
     }
 
     pub fn folder(&self) -> PathBuf {

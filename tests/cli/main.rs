@@ -25,6 +25,7 @@ mod summary;
 // Review
 
 // Agents
+pub mod agents;
 
 // Harnesses
 mod wiring;

@@ -6,9 +6,31 @@ mod proposal;
 pub(super) mod question;
 mod wording;
 
+use std::collections::BTreeMap;
+
+use miette::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Record, terms};
+use approval::{Approval, approval};
+use proposal::Proposal;
+use wording::Wording;
+
+use super::edits::Writing;
+use super::event::{Event, Harness, Question, Speaker};
+use super::inject::Briefing;
+use super::transcript;
+use crate::attach;
+use crate::model::redact::redact;
+use crate::model::{Id, Record, Source};
+use crate::store::{Store, Wish};
+
+/// Marks a decision about how to work. It has no anchors, and hooks never recall it.
+pub const PROCESS_TAG: &str = "process";
+
+/// An approval this soon after an answer only confirms it.
+const ECHO_SECONDS: i64 = 60;
+/// How much of a transcript's end is read for the agent's last message.
+const TAIL_BYTES: u64 = 512 * 1024;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Captured {
@@ -19,6 +41,110 @@ pub struct Captured {
     pub terms: Vec<String>,
 }
 
-fn distinctive_terms(text: &str) -> Vec<String> {
-    terms::terms(text)
+/// Where the conversation stands. It holds nothing that has not been redacted.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Conversation {
+    /// What the agent's last message put forward, until the user replies.
+    proposal: Option<Proposal>,
+    /// The harness gave that message, so the transcript has nothing to add.
+    heard: bool,
+    /// When something was last chosen, and its title, until the user's next prompt.
+    last_choice: Option<(i64, String)>,
+    /// The keys of what has been captured.
+    keys: Vec<Id>,
+    /// For each question, the decision that its latest answer became.
+    answers: BTreeMap<Id, Id>,
+}
+
+impl Conversation {
+    pub fn agent_said(&mut self, message: Option<&str>) {
+        self.heard = message.is_some();
+        self.proposal = message.and_then(proposal::in_message);
+    }
+}
+
+pub struct Capture<'a> {
+    pub store: &'a Store,
+    pub event: &'a Event,
+    pub harness: &'a dyn Harness,
+    pub conversation: &'a mut Conversation,
+    pub writing: &'a Writing,
+    pub briefing: &'a mut Briefing,
+}
+
+impl Capture<'_> {
+    pub fn answers(&mut self, questions: &[Question]) -> Result<()> {
+        for asked in questions {
+            let Some(mut captured) = question::capture(asked) else { continue };
+            let identity = Source::key_of(&[&redact(&question::identity(asked))]);
+            // A change of mind. Process questions recur, each time about something else.
+            let earlier = self.conversation.answers.get(&identity).filter(|_| !captured.process);
+            captured.record.supersedes.extend(earlier);
+            if let Some(id) = self.choose(captured)? {
+                self.conversation.answers.insert(identity, id);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn plan(&mut self, plan: &str) -> Result<()> {
+        proposal::in_plan(plan).map(|captured| self.choose(captured)).transpose().map(drop)
+    }
+
+    /// A prompt that a person typed.
+    pub fn prompt(&mut self, text: &str) -> Result<()> {
+        let Conversation { proposal, heard, last_choice, .. } = &mut *self.conversation;
+        let (proposal, heard, last_choice) =
+            (proposal.take(), std::mem::take(heard), last_choice.take());
+        let Some(approval) = approval(text) else { return Ok(()) };
+        let proposal = if heard { proposal } else { self.proposal_in_transcript(text)? };
+        let Some(Proposal { captured, asks }) = proposal else { return Ok(()) };
+        let echoes = last_choice.is_some_and(|(time, choice)| {
+            let choice = Wording::of(choice.rsplit([':', '?']).next().unwrap_or_default());
+            now() - time <= ECHO_SECONDS || Wording::of(&captured.record.title).includes(&choice)
+        });
+        if !echoes && (asks || approval == Approval::Outright) {
+            self.keep(captured)?;
+        }
+        Ok(())
+    }
+
+    fn proposal_in_transcript(&self, prompt: &str) -> Result<Option<Proposal>> {
+        let Some(source) = &self.event.transcript else { return Ok(None) };
+        let mut turns = transcript::turns(source, self.harness, TAIL_BYTES)?;
+        turns.pop_if(|turn| turn.speaker == Speaker::User && turn.text.trim() == prompt.trim());
+        let message = turns.pop().filter(|turn| turn.speaker == Speaker::Agent);
+        Ok(message.and_then(|turn| proposal::in_message(&turn.text)))
+    }
+
+    fn choose(&mut self, captured: Captured) -> Result<Option<Id>> {
+        self.conversation.last_choice = Some((now(), captured.record.title.clone()));
+        self.keep(captured)
+    }
+
+    /// Stores it, unless this session has already.
+    fn keep(&mut self, Captured { mut record, process, terms }: Captured) -> Result<Option<Id>> {
+        let session = &self.event.session;
+        let key = Source::key_of(&["captured", session, &redact(&record.context), &record.title]);
+        if self.conversation.keys.contains(&key) {
+            return Ok(None);
+        }
+        (record.source.key, record.source.session) = (Some(key), Some(session.clone()));
+        let wish = if process {
+            record.tags.push(PROCESS_TAG.to_owned());
+            Wish::Nowhere
+        } else {
+            let terms = if self.writing.wrote_code { Vec::new() } else { terms };
+            Wish::Session { id: session.clone(), terms }
+        };
+        let id = attach::record_captured(self.store, attach::authored(self.store, record), wish)?;
+        self.conversation.keys.push(key);
+        self.briefing.knows(id);
+        Ok(Some(id))
+    }
+}
+
+fn now() -> i64 {
+    chrono::Utc::now().timestamp()
 }

@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Captured;
 use super::process::{is_a_step, is_about_process};
 use super::wording::{Wording, capitalized, sentences, split_at};
-use super::{Captured, distinctive_terms};
+use crate::model::distinctive::distinctive_terms;
 use crate::model::redact::redact;
 use crate::model::text::shorten;
 use crate::model::{Mechanism, Record, Rejected, markdown};

@@ -1,9 +1,11 @@
 //! An answered question as a decision.
 
+use super::Captured;
 use super::process::is_about_process;
 use super::wording::Wording;
-use super::{Captured, distinctive_terms};
 use crate::agent::event::{Choice, Question};
+use crate::model::distinctive::distinctive_terms;
+use crate::model::redact::redact;
 use crate::model::text::{one_line, shorten};
 use crate::model::{Mechanism, Record, Rejected};
 
@@ -40,14 +42,14 @@ pub fn capture(question: &Question) -> Option<Captured> {
     });
     let rejected = lost.map(|option| Rejected {
         option: label(&option.label).to_owned(),
-        reason: match shorten(option.description.trim(), 1000).as_ref() {
+        reason: match shorten(&redact(option.description.trim()), 1000).as_ref() {
             "" => "not chosen".to_owned(),
             description => format!("not chosen; offered as: {description}"),
         },
     });
 
     let record = Record {
-        why: reasons.join("\n"),
+        why: shorten(&redact(&reasons.join("\n")), 8000).into_owned(),
         context: question.text.clone(),
         rejected: rejected.collect(),
         ..Record::new(title(question, &said), Mechanism::Question)
@@ -77,8 +79,7 @@ fn label(text: &str) -> &str {
 
 fn title(question: &Question, said: &str) -> String {
     // Redacted before it is cut: half a secret would not be recognised.
-    let brief =
-        |text: &str| shorten(&one_line(&crate::model::redact::redact(text)), 120).into_owned();
+    let brief = |text: &str| shorten(&one_line(&redact(text)), 120).into_owned();
     let needs_the_question = Wording::of(said).opens_with("yes|no|both|neither|none|all");
     match (brief(&question.header), brief(&question.text)) {
         (header, text) if header.is_empty() || needs_the_question => {

@@ -1,0 +1,309 @@
+//! Answers one event: captures what was decided, recalls what bears on it, and lets the monitor speak.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use miette::Result;
+
+use super::background::Deadline;
+use super::capture::Capture;
+use super::delivery::Delivery;
+use super::edits::{self, in_work_tree};
+use super::event::{
+    Call, Change, Event, Exit, FileEdit, FileRead, Harness, Moment, Outcome, Reply, Start, Tool,
+};
+use super::session::{self, Context, Session, State};
+use super::{observe, shell, shell_files, skills};
+use crate::attach;
+use crate::git::settings;
+use crate::model::Target;
+use crate::model::text::shorten;
+use crate::store::Store;
+
+/// How long a parallel hook of the same session is waited for.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+/// `began` is when the hook started. The event's folder is absolute.
+pub fn handle(
+    store: &Store,
+    event: &Event,
+    harness: &dyn Harness,
+    began: Instant,
+) -> Result<Reply> {
+    let work_dir = store.git.work_dir()?;
+    let mut session = Session::open(&store.folder(), &event.session, PATIENCE)?;
+    let delivery = Delivery::of(event);
+    if session.deliveries.repeats(delivery) {
+        return Ok(Reply::default());
+    }
+    harness.name().clone_into(&mut session.harness);
+    work_dir.clone_into(&mut session.work_dir);
+    session.began.get_or_insert_with(|| chrono::Utc::now().timestamp());
+
+    let name = event.subagent.clone().unwrap_or_default();
+    let mut context = session.contexts.remove(&name).unwrap_or_default();
+    let deadline = Deadline::new(store, began);
+    let reply =
+        Handler { store, event, harness, deadline, state: &mut session, context: &mut context }
+            .reply();
+    session.contexts.insert(name, context);
+    // The retry of a refused call is no repeat.
+    if !reply.refuses {
+        session.deliveries.add(delivery);
+    }
+    // Unless the refusal is remembered, the retry would be refused too.
+    session.save()?;
+    Ok(reply)
+}
+
+struct Handler<'a> {
+    store: &'a Store,
+    event: &'a Event,
+    harness: &'a dyn Harness,
+    deadline: Deadline,
+    state: &'a mut State,
+    context: &'a mut Context,
+}
+
+impl Handler<'_> {
+    /// A part that fails is logged, and the others still have their say.
+    fn reply(mut self) -> Reply {
+        let ours = self.remember();
+        let ours = self.or_log(ours);
+        if ours.refuses {
+            return ours;
+        }
+        let monitor = self.monitor();
+        let monitor = self.or_log(monitor);
+        if monitor.refuses && matches!(self.event.moment, Moment::BeforeTool(_)) {
+            return monitor;
+        }
+        let held = Reply::context(std::mem::take(&mut self.context.held)).and(monitor);
+        if self.harness.reach().covers(&self.event.moment) {
+            return self.deliver(held.text);
+        }
+        self.context.held = shorten(&held.text, self.budget(&settings::BUDGET)).into_owned();
+        Reply::default()
+    }
+
+    fn monitor(&mut self) -> Result<Reply> {
+        Ok(Reply::default())
+    }
+
+    /// Captures, notes what is written, and works out what the context is owed.
+    fn remember(&mut self) -> Result<Reply> {
+        let (store, event) = (self.store, self.event);
+        match &event.moment {
+            Moment::SessionStart(start) => self.start(*start)?,
+            Moment::SubagentStart => {}
+            Moment::Prompt { text, typed } => self.prompt(text, *typed)?,
+            Moment::BeforeTool(call) => {
+                let reply = self.before_tool(call)?;
+                if !reply.refuses && !self.harness.reach().after_tool {
+                    self.files_shown(&call.tool);
+                }
+                return Ok(reply);
+            }
+            Moment::AfterTool(call, outcome) => self.after_tool(call, outcome)?,
+            Moment::Stop { last_message } => {
+                if event.subagent.is_none() {
+                    self.state.conversation.agent_said(last_message.as_deref());
+                    self.state.writing.drop_watch(store, &event.session)?;
+                }
+            }
+            Moment::BeforeCompaction => *self.context = Context::owed_a_start(),
+            Moment::SessionEnd => self.context.briefing.close(),
+        }
+        observe::consider(store, event, self.harness, self.state)?;
+        Ok(Reply::default())
+    }
+
+    fn start(&mut self, start: Start) -> Result<()> {
+        if start != Start::Resumed || !self.context.started {
+            *self.context = Context::owed_a_start();
+        }
+        if start == Start::Fresh {
+            session::prune(&self.store.folder())?;
+            attach::prune_sessions(self.store)?;
+        }
+        Ok(())
+    }
+
+    fn prompt(&mut self, text: &str, typed: bool) -> Result<()> {
+        if !self.context.started && !self.harness.reach().at_start {
+            self.context.owed_start = true;
+        }
+        if typed && self.event.subagent.is_none() {
+            self.state.writing.drop_watch(self.store, &self.event.session)?;
+            self.capture().prompt(text)?;
+        } else if self.event.subagent.is_none() {
+            return Ok(());
+        }
+        self.context.briefing.check_prose(self.store, self.deadline, text, "This request")
+    }
+
+    fn before_tool(&mut self, call: &Call) -> Result<Reply> {
+        let (store, Event { session, cwd, .. }) = (self.store, self.event);
+        match &call.tool {
+            Tool::Edit(edits) => return self.before_edit(edits),
+            Tool::Plan(plan) => {
+                self.context.briefing.check_prose(store, self.deadline, plan, "This plan")?
+            }
+            Tool::Shell { command, folder } => {
+                let start = cwd.join(folder.as_deref().unwrap_or(Path::new("")));
+                self.state.writing.watch(
+                    store,
+                    session,
+                    &shell::commands(command),
+                    &start,
+                    self.deadline,
+                )?;
+            }
+            _ => {}
+        }
+        Ok(Reply::default())
+    }
+
+    fn before_edit(&mut self, edits: &[FileEdit]) -> Result<Reply> {
+        let (store, budget) = (self.store, self.budget(&settings::BUDGET));
+        let changes = edits::changes(store, &self.event.cwd, edits, false)?;
+        self.state.writing.note(store, &self.event.session, &changes)?;
+        self.state.writing.announced = true;
+        let briefing = &mut self.context.briefing;
+        for plan in edits.iter().filter_map(plan_text) {
+            briefing.check_prose(store, self.deadline, &plan, "This plan")?;
+        }
+        if changes.is_empty() {
+            return Ok(Reply::default());
+        }
+        briefing.before_edit(store, self.deadline, changes, budget)
+    }
+
+    fn after_tool(&mut self, call: &Call, outcome: &Outcome) -> Result<()> {
+        let (store, Event { session, cwd, .. }) = (self.store, self.event);
+        self.files_shown(&call.tool);
+        match &call.tool {
+            Tool::Ask(questions) if outcome.exit != Exit::Failure => {
+                self.capture().answers(questions)?
+            }
+            Tool::Plan(plan) if outcome.exit == Exit::Success => self.capture().plan(plan)?,
+            Tool::Edit(edits) if !self.state.writing.announced && outcome.exit != Exit::Failure => {
+                self.state.writing.note(
+                    store,
+                    session,
+                    &edits::changes(store, cwd, edits, true)?,
+                )?;
+            }
+            Tool::Shell { command, .. } => {
+                let shows =
+                    |words: &[String]| words.first().is_some_and(|name| tells_reasons(name));
+                if command.contains("snowball")
+                    && shell::commands(command)
+                        .iter()
+                        .filter_map(shell::Command::snowball)
+                        .any(shows)
+                {
+                    self.context.briefing.has_read(&outcome.output);
+                }
+                let written = self.state.writing.end_watch(store, session, self.deadline)?;
+                self.context
+                    .briefing
+                    .files_read(written.iter().take(8).map(Target::whole).collect());
+            }
+            Tool::Other(name)
+                if name.contains("snowball")
+                    && name.rsplit(['_', '-']).next().is_some_and(tells_reasons) =>
+            {
+                self.context.briefing.has_read(&outcome.output);
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn files_shown(&mut self, tool: &Tool) {
+        let cwd = &self.event.cwd;
+        let reads = match tool {
+            Tool::Read(reads) => reads.clone(),
+            Tool::Shell { command, folder } => shell_files::reads(
+                &shell::commands(command),
+                &cwd.join(folder.as_deref().unwrap_or(Path::new(""))),
+            ),
+            _ => return,
+        };
+        let target = |FileRead { path, lines }| {
+            let path =
+                cwd.join(&path).is_file().then(|| in_work_tree(self.store, cwd, &path))??;
+            Some(Target { path, lines })
+        };
+        self.context.briefing.files_read(reads.into_iter().filter_map(target).collect());
+    }
+
+    /// The monitor's words, then as much recall as the budget has room for.
+    fn deliver(&mut self, held: String) -> Reply {
+        let mut reply = Reply::default();
+        let mut budget = self.budget(&settings::BUDGET);
+        // What was said before a tool ran counts against the same call.
+        let spent = std::mem::take(&mut self.context.spent);
+        if matches!(self.event.moment, Moment::AfterTool(..)) {
+            budget = budget.saturating_sub(spent);
+        }
+        if std::mem::take(&mut self.context.owed_start) {
+            (self.context.started, budget) = (true, self.budget(&settings::START_BUDGET));
+            self.context.briefing.introduce();
+            if self.event.subagent.is_none() && self.store.git.flag(&settings::METHOD) {
+                reply = Reply::context(skills::bootstrap());
+            }
+        }
+        reply = reply.and(Reply::context(held));
+        let room = budget.saturating_sub(reply.size_with_gap());
+        reply = reply.and(Reply::context(self.context.briefing.deliver(
+            self.store,
+            self.deadline,
+            room,
+        )));
+        if matches!(self.event.moment, Moment::BeforeTool(_)) {
+            self.context.spent = reply.text.len();
+        }
+        reply
+    }
+
+    fn capture(&mut self) -> Capture<'_> {
+        let State { conversation, writing, .. } = &mut *self.state;
+        let briefing = &mut self.context.briefing;
+        Capture {
+            store: self.store,
+            event: self.event,
+            harness: self.harness,
+            conversation,
+            writing,
+            briefing,
+        }
+    }
+
+    fn budget(&self, setting: &settings::Setting) -> usize {
+        usize::try_from(self.store.git.number(setting)).unwrap_or(usize::MAX)
+    }
+
+    fn or_log(&self, reply: Result<Reply>) -> Reply {
+        reply.inspect_err(|error| self.store.log(error)).unwrap_or_default()
+    }
+}
+
+/// Whether this command of ours shows decisions with their reasons, or makes one.
+fn tells_reasons(command: &str) -> bool {
+    matches!(command, "why" | "show" | "recall" | "record" | "edit")
+}
+
+/// What an edit adds to a plan or a design, in the repository or in the harness's own folder.
+fn plan_text(edit: &FileEdit) -> Option<String> {
+    let folder = edit.path.parent()?.file_name()?;
+    let is_plan = edit.path.extension()? == "md" && (folder == "plans" || folder == "specs");
+    match &edit.change {
+        Change::Write(text) if is_plan => Some(text.clone()),
+        Change::Replace(pairs) if is_plan => {
+            Some(pairs.iter().flat_map(|pair| [&pair.new, "\n\n"]).collect())
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,141 @@
+//! What the store has to say about a moment in a session.
+
+use miette::Result;
+use serde::{Deserialize, Serialize};
+
+use super::notice::{Notice, Seen};
+use crate::agent::capture::PROCESS_TAG;
+use crate::materialize::summary;
+use crate::model::check::Proposal;
+use crate::model::lines::Hunk;
+use crate::model::{Decision, FileChange, Kind, LineRange, Match, MatchState, Status, Target};
+use crate::recall::{Filter, Recall};
+
+/// Of a branch that changes more files, only its own decisions are recalled.
+const MAX_BRANCH_FILES: usize = 150;
+const MAX_BRANCH_COMMITS: usize = 500;
+const SUMMARY_BYTES: usize = 2800;
+
+/// A question that can be put off, if the answer is late.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Lookup {
+    Introduction,
+    Files(Vec<Target>),
+}
+
+impl Lookup {
+    pub fn answer(&self, recall: &Recall, seen: &Seen) -> Result<Vec<Notice>> {
+        match self {
+            Self::Introduction => introduction(recall, seen),
+            Self::Files(targets) => Ok(vec![on_files(recall, targets, seen)?]),
+        }
+    }
+}
+
+fn introduction(recall: &Recall, seen: &Seen) -> Result<Vec<Notice>> {
+    let (repo, filter) = (&recall.store.git, Filter::default());
+    let excerpt = summary::excerpt(recall.store, recall, SUMMARY_BYTES)?;
+    let summary =
+        Notice::new("This project's summary.", "git snowball summary").with_prose(&excerpt);
+
+    let mut decisions = recall.pending()?;
+    decisions.retain(|found| {
+        found.kind != Kind::Lesson && found.retires.is_none() && found.status.in_force()
+    });
+    decisions.reverse();
+    let mut rest = "git snowball status".to_owned();
+    if let Some(tip) = recall.tip()
+        && let Some(base) = repo.branch_base(tip)?.filter(|&base| base != tip)
+    {
+        let files = repo.tree_changes(Some(repo.tree_of(base)?), Some(repo.tree_of(tip)?))?;
+        let mut around = if files.len() <= MAX_BRANCH_FILES {
+            recall.touched_since(Some(base), &filter)?
+        } else {
+            let commits = repo.difference(&[base], &[tip])?.gained;
+            recall.on_commits(&commits[..commits.len().min(MAX_BRANCH_COMMITS)], &filter)?
+        };
+        // Their line numbers are the base's, which would mislead.
+        around
+            .iter_mut()
+            .flat_map(|found| &mut found.matches)
+            .for_each(|at| at.state = MatchState::File);
+        around.sort_by_key(|found| found.kind);
+        decisions.extend(around);
+        rest = format!("git snowball recall {}..HEAD", base.short());
+    }
+    let mut listed = foldhash::HashSet::default();
+    decisions.retain(|found| !is_process(found) && listed.insert(found.id));
+    let branch =
+        Notice::new("Decisions around this branch's work.", rest).with_decisions(&decisions, seen);
+    Ok(vec![summary, branch])
+}
+
+/// The decisions of some files, with those on the targets' lines first.
+fn on_files(recall: &Recall, targets: &[Target], seen: &Seen) -> Result<Notice> {
+    let paths = targets.iter().map(|target| target.path.as_str());
+    let mut decisions = in_files(recall, paths.clone())?;
+    let is_read = |at: &Match| {
+        let on_lines =
+            |lines: LineRange| at.state != MatchState::File && lines.overlaps(at.lines());
+        targets.iter().any(|target| target.path == at.path && target.lines.is_some_and(on_lines))
+    };
+    decisions.iter_mut().for_each(|found| found.matches.sort_by_key(|at| !is_read(at)));
+    decisions.sort_by_cached_key(|found| !found.matches.first().is_some_and(is_read));
+    Ok(Notice::new("Why this code is as it is.", why_command(paths))
+        .with_decisions(&decisions, seen))
+}
+
+/// The decisions on the lines that changes are about to alter, and on their files as a whole.
+/// Each keeps only those matches.
+pub fn under_changes(recall: &Recall, changes: &[FileChange]) -> Result<Vec<Decision>> {
+    let is_altered = |at: &Match| {
+        let lines = at.lines().indexes();
+        let alters = |hunk: &Hunk| lines.start < hunk.old.end && hunk.old.start < lines.end;
+        let change = changes.iter().find(|change| change.path == at.path);
+        at.state == MatchState::File || change.is_some_and(|change| change.hunks.iter().any(alters))
+    };
+    let mut decisions = in_files(recall, changes.iter().map(|change| change.path.as_str()))?;
+    decisions.iter_mut().for_each(|found| found.matches.retain(is_altered));
+    decisions.retain(|found| !found.matches.is_empty());
+    Decision::sort_by_bearing(&mut decisions);
+    Ok(decisions)
+}
+
+/// Whether a decision says enough about its lines to be worth stopping an edit for.
+pub fn guards(decision: &Decision) -> bool {
+    let is_firm =
+        |at: &Match| at.state != MatchState::File && (at.given || !decision.rejected.is_empty());
+    decision.kind == Kind::Decision
+        && decision.status == Status::Active
+        && decision.matches.iter().any(is_firm)
+}
+
+/// The rejected options that a proposal takes up. `what` names it, as in "This plan".
+pub fn uptakes(recall: &Recall, proposal: &Proposal, what: &str, seen: &Seen) -> Result<Notice> {
+    let heading = format!("{what} seems to take up an option that was rejected.");
+    let mut notice = Notice::new(heading, "git snowball check");
+    for finding in
+        recall.check(proposal, &Filter::default())?.iter().filter(|f| !is_process(&f.decision))
+    {
+        notice.add_uptake(finding, seen);
+    }
+    Ok(notice)
+}
+
+pub fn why_command<'a>(paths: impl Iterator<Item = &'a str>) -> String {
+    let mut paths: Vec<_> = paths.take(3).collect();
+    paths.dedup();
+    let dashes = paths.iter().any(|path| path.starts_with('-')).then_some("--");
+    let paths = shlex::try_join(dashes.into_iter().chain(paths)).unwrap_or_default();
+    format!("git snowball why {paths}")
+}
+
+fn in_files<'a>(recall: &Recall, paths: impl Iterator<Item = &'a str>) -> Result<Vec<Decision>> {
+    let root = recall.store.git.work_dir()?;
+    let files: Vec<_> = paths.filter(|path| root.join(path).is_file()).map(Target::whole).collect();
+    recall.why(&files, &Filter::default())
+}
+
+fn is_process(decision: &Decision) -> bool {
+    decision.tags.iter().any(|tag| tag == PROCESS_TAG)
+}

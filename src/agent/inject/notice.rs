@@ -1,0 +1,94 @@
+//! Recalled decisions on their way to one context, which gets each of them once.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use crate::agent::frame::{Frame, Quote};
+use crate::model::Decision;
+use crate::recall::Finding;
+
+/// More than any budget holds. The rest are only counted.
+const MAX_ITEMS: usize = 120;
+
+/// Short ids of decisions, and names for the warnings about their rejected options.
+pub type Seen = BTreeSet<String>;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Notice {
+    heading: String,
+    items: Vec<Item>,
+    left_out: usize,
+    /// The command that shows what does not fit.
+    rest: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Item {
+    /// It is left out if the first has been seen. Showing it marks them all.
+    marks: Vec<String>,
+    quote: Quote,
+}
+
+impl Notice {
+    pub fn new(heading: impl Into<String>, rest: impl Into<String>) -> Self {
+        Self { heading: heading.into(), rest: rest.into(), ..Self::default() }
+    }
+
+    #[must_use]
+    pub fn with_decisions<'a>(
+        mut self,
+        decisions: impl IntoIterator<Item = &'a Decision>,
+        seen: &Seen,
+    ) -> Self {
+        for decision in decisions {
+            let mark = decision.id.short();
+            if seen.contains(&mark) {
+                continue;
+            }
+            if self.items.len() < MAX_ITEMS {
+                self.items.push(Item { marks: vec![mark], quote: Quote::of(decision) });
+            } else {
+                self.left_out += 1;
+            }
+        }
+        self
+    }
+
+    #[must_use]
+    pub fn with_prose(mut self, text: &str) -> Self {
+        self.items
+            .extend(Quote::prose(text).into_iter().map(|quote| Item { marks: Vec::new(), quote }));
+        self
+    }
+
+    /// Having seen a decision and taking up its rejected option anyway is worth one reminder.
+    pub fn add_uptake(&mut self, finding: &Finding, seen: &Seen) {
+        let Finding { decision, rejected, .. } = finding;
+        let (id, place) =
+            (decision.id.short(), decision.rejected.iter().position(|other| other == rejected));
+        let mark = format!("{id}-{}", place.unwrap_or_default());
+        if !seen.contains(&mark) && self.items.len() < MAX_ITEMS {
+            let quote = if seen.contains(&id) { Quote::against } else { Quote::against_in_full };
+            self.items.push(Item { marks: vec![mark, id], quote: quote(finding) });
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.items.is_empty()
+    }
+
+    /// At most `budget` bytes. What is shown is added to `seen`.
+    pub fn deliver(self, budget: usize, seen: &mut Seen) -> String {
+        let mut frame = Frame::new(&self.heading, budget);
+        for item in self.items {
+            if !item.marks.first().is_some_and(|mark| seen.contains(mark))
+                && frame.add_quote(&item.quote)
+            {
+                seen.extend(item.marks);
+            }
+        }
+        frame.leave_out(self.left_out);
+        frame.finish(&self.rest)
+    }
+}
