@@ -90,6 +90,7 @@ commands! {
 
     // For programs
     hook => Hook,
+    mcp => Mcp,
 }
 
 pub fn main() -> ExitCode {

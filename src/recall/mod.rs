@@ -4,6 +4,7 @@ mod check;
 mod file;
 mod lines;
 mod moved;
+mod scope;
 
 use std::cmp::Reverse;
 
@@ -12,6 +13,7 @@ use miette::Result;
 
 pub use check::Finding;
 pub use lines::RecallError;
+pub use scope::Scope;
 
 use crate::model::decision::Ending;
 use crate::model::terms::terms;

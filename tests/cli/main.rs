@@ -26,6 +26,7 @@ mod summary;
 
 // Agents
 pub mod agents;
+mod mcp;
 
 // Harnesses
 mod wiring;

@@ -1,0 +1,132 @@
+//! What each tool answers.
+
+use std::path::{Path, PathBuf};
+
+use miette::{IntoDiagnostic, Result, bail};
+
+use super::requests;
+use crate::agent::frame::{Frame, Quote};
+use crate::attach::{self, Place};
+use crate::model::check::Proposal;
+use crate::model::{Decision, Kind, Mechanism, Record, Rejected, Target};
+use crate::recall::{Filter, Recall, Scope};
+use crate::store::{Store, StoreError};
+
+const LISTING_BYTES: usize = 12_000;
+/// Room for the largest record, quoted.
+const RECORD_BYTES: usize = 256 * 1024;
+const MOST_FOUND: usize = 20;
+
+pub fn why(request: &requests::Why) -> Result<String> {
+    let (store, folder) = settled(&request.folder)?;
+    if request.targets.is_empty() {
+        bail!(help = "give PATH, PATH:12 or PATH:12-20", "`targets` is empty");
+    }
+    let targets = targets(&store, &folder, &request.targets)?;
+    let decisions =
+        Recall::at(&store, None)?.why(&targets, &Filter { all: request.all, kind: None })?;
+    Ok(listing(&decisions, "git snowball why TARGET"))
+}
+
+pub fn recall(request: &requests::Recall) -> Result<String> {
+    let (store, _) = settled(&request.folder)?;
+    let (range, task) = (given(&request.range), given(&request.task));
+    let decisions =
+        Scope { range, staged: request.staged, task }.decisions(&store, &Filter::default())?;
+    Ok(listing(&decisions, "git snowball recall"))
+}
+
+pub fn search(request: &requests::Search) -> Result<String> {
+    let (store, _) = settled(&request.folder)?;
+    let filter = Filter { all: request.all, kind: None };
+    let decisions = Recall::at(&store, None)?.search(&request.query, &filter, MOST_FOUND)?;
+    Ok(listing(&decisions, "git snowball search WORDS"))
+}
+
+pub fn show(request: &requests::Show) -> Result<String> {
+    let (store, _) = settled(&request.folder)?;
+    let unknown = || StoreError::Unknown(request.id.clone());
+    let id = match store.resolve(&request.id) {
+        Err(error) if matches!(error.downcast_ref(), Some(StoreError::Unknown(_))) => {
+            let commit = store.git.resolve(&request.id).map_err(|_| unknown())?;
+            let is_here =
+                store.git.head()?.map(|head| store.git.is_ancestor(commit, head)).transpose()?;
+            let recall = Recall::at(&store, (is_here != Some(true)).then_some(commit))?;
+            let decisions = recall.on_commits(&[commit], &Filter { all: true, kind: None })?;
+            return Ok(listing(&decisions, &format!("git snowball show {}", commit.short())));
+        }
+        id => attach::latest_wording(&store, id?)?,
+    };
+    let decision = Recall::at(&store, None)?.located(id)?;
+    if decision.kind == Kind::Lesson {
+        return Err(unknown().into());
+    }
+    let mut frame = Frame::new("One decision.", RECORD_BYTES);
+    frame.add_quote(&Quote::in_full(&decision));
+    Ok(frame.finish(&format!("git snowball show {}", id.short())))
+}
+
+pub fn check(request: &requests::Check) -> Result<String> {
+    let (store, _) = settled(&request.folder)?;
+    let proposal = match given(&request.text) {
+        Some(text) => Proposal::parse(text),
+        None => Proposal::changes(&store.git.uncommitted(false)?),
+    };
+    let findings = Recall::at(&store, None)?.check(&proposal, &Filter::default())?;
+    if findings.is_empty() {
+        return Ok("No rejected option is taken up.".to_owned());
+    }
+    let mut frame = Frame::new("This seems to take up an option that was rejected.", LISTING_BYTES);
+    for finding in &findings {
+        frame.add_quote(&Quote::against_in_full(finding));
+    }
+    Ok(frame.finish("git snowball check"))
+}
+
+pub fn record(request: requests::Record) -> Result<String> {
+    let (store, folder) = settled(&request.folder)?;
+    let record = Record {
+        why: request.why,
+        rejected: request.rejected.iter().map(|text| Rejected::parse(text)).collect(),
+        tags: request.tags,
+        supersedes: request
+            .supersedes
+            .iter()
+            .map(|prefix| store.resolve(prefix))
+            .collect::<Result<_>>()?,
+        ..Record::new(request.title, Mechanism::Mcp)
+    };
+    let place = Place::At(targets(&store, &folder, &request.at)?);
+    let recorded = attach::record(&store, attach::authored(&store, record), place)?;
+    Ok(format!(
+        "Recorded {}. It will be attached to the commit that brings its code.",
+        recorded.id.short()
+    ))
+}
+
+fn settled(folder: &Path) -> Result<(Store, PathBuf)> {
+    let folder = std::path::absolute(Path::new(".").join(folder)).into_diagnostic()?;
+    let store = Store::open(&folder)?;
+    attach::settle(&store)?;
+    Ok((store, folder))
+}
+
+fn targets(store: &Store, folder: &Path, texts: &[String]) -> Result<Vec<Target>> {
+    texts.iter().map(|text| store.git.target(folder, text)).collect()
+}
+
+/// Models fill in an argument that they have no use for with an empty string.
+fn given(text: &str) -> Option<&str> {
+    (!text.trim().is_empty()).then_some(text)
+}
+
+fn listing(decisions: &[Decision], rest: &str) -> String {
+    if decisions.is_empty() {
+        return "No decision is recorded for this.".to_owned();
+    }
+    let mut frame = Frame::new("Decisions, best first.", LISTING_BYTES);
+    for decision in decisions {
+        frame.add(decision);
+    }
+    frame.finish(rest)
+}
