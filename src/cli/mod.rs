@@ -69,6 +69,7 @@ commands! {
     show => Show,
 
     // Checking
+    check => Check,
 
     // Finishing
     finish => Finish,

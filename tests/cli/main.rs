@@ -39,3 +39,4 @@ mod companion;
 mod skills;
 
 // Text
+mod check;

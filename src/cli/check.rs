@@ -1,0 +1,102 @@
+use std::path::Path;
+use std::process::ExitCode;
+
+use miette::Result;
+use serde::Serialize;
+
+use super::view::Listing;
+use super::{Role, Ui};
+use crate::attach;
+use crate::model::check::Proposal;
+use crate::model::text::one_line;
+use crate::model::{Decision, Id, Rejected};
+use crate::os::input::read_bounded;
+use crate::recall::{Finding, Recall};
+
+const MAX_INPUT_BYTES: usize = 64 << 20;
+
+/// Show the decisions whose rejected option a change or a plan takes up
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  git snowball check
+  git snowball check main..HEAD --strict
+  echo 'Keep the sessions in Redis' | git snowball check -")]
+pub struct Args {
+    /// The change made by these commits, or - for a diff or a plan on standard input
+    /// [default: the uncommitted changes]
+    #[arg(conflicts_with = "staged")]
+    range: Option<String>,
+    /// The staged changes only
+    #[arg(long)]
+    staged: bool,
+    /// Exit with 1 if anything is found
+    #[arg(long)]
+    strict: bool,
+    #[command(flatten)]
+    listing: Listing,
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    decisions: Vec<&'a Decision>,
+    findings: Vec<Row<'a>>,
+}
+
+#[derive(Serialize)]
+struct Row<'a> {
+    decision: Id,
+    #[serde(flatten)]
+    rejected: &'a Rejected,
+    path: Option<&'a str>,
+    line: Option<u32>,
+    evidence: &'a str,
+}
+
+pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
+    let store = ui.settled_store()?;
+    let (proposal, revision) = match args.range.as_deref() {
+        Some("-") => {
+            let input = read_bounded(Path::new("-"), MAX_INPUT_BYTES)?;
+            (Proposal::parse(&input), None)
+        }
+        Some(range) => {
+            let (base, tip) = store.git.range_ends(range)?;
+            attach::carry_to(&store, tip)?;
+            (Proposal::changes(&store.git.changes_between(base, tip)?), Some(tip))
+        }
+        None => (Proposal::changes(&store.git.uncommitted(args.staged)?), None),
+    };
+    let findings = Recall::at(&store, revision)?.check(&proposal, &args.listing.filter())?;
+    let by_decision: Vec<_> = findings.chunk_by(|a, b| a.decision.id == b.decision.id).collect();
+    if args.listing.json {
+        let decisions = by_decision.iter().map(|findings| &findings[0].decision).collect();
+        ui.json(&Report { decisions, findings: findings.iter().map(row).collect() });
+    } else {
+        show(&by_decision, ui);
+    }
+    Ok(if args.strict && !findings.is_empty() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+fn row(finding: &Finding) -> Row<'_> {
+    let Finding { decision, rejected, path, line, evidence } = finding;
+    Row { decision: decision.id, rejected, path: path.as_deref(), line: *line, evidence }
+}
+
+fn show(by_decision: &[&[Finding]], ui: &mut Ui) {
+    for findings in by_decision {
+        for Finding { rejected, path, line, evidence, .. } in *findings {
+            let file = path.as_deref().map_or_else(|| "(input)".to_owned(), one_line);
+            let place = line.map_or_else(|| file.clone(), |line| format!("{file}:{line}"));
+            let (place, option) =
+                (ui.paint(Role::Path, place), ui.paint(Role::Bad, &rejected.option));
+            ui.line(format!("{place}: takes up a rejected option: {option}"));
+            ui.line(format!("    {} {evidence}", ui.paint(Role::Faint, "│")));
+        }
+        ui.decision(&findings[0].decision, "    ");
+        ui.line("");
+    }
+    ui.line(match by_decision {
+        [] => "No rejected option was found.",
+        _ => "If the reason no longer holds, say so: git snowball record TITLE --supersedes ID",
+    });
+}
