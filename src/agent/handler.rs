@@ -13,7 +13,7 @@ use super::event::{
     Call, Change, Event, Exit, FileEdit, FileRead, Harness, Moment, Outcome, Reply, Start, Tool,
 };
 use super::session::{self, Context, Session, State};
-use super::{observe, shell, shell_files, skills};
+use super::{observe, shell, shell_files, skills, workflow};
 use crate::attach;
 use crate::git::settings;
 use crate::model::Target;
@@ -87,7 +87,7 @@ impl Handler<'_> {
     }
 
     fn monitor(&mut self) -> Result<Reply> {
-        Ok(Reply::default())
+        workflow::observe(self.store, self.event, self.harness.reach(), &mut self.state.workflow)
     }
 
     /// Captures, notes what is written, and works out what the context is owed.

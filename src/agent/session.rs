@@ -36,7 +36,7 @@ pub struct State {
     /// By subagent; the main conversation has the empty name.
     pub contexts: BTreeMap<String, Context>,
     /// The workflow monitor's.
-    pub workflow: serde_json::Value,
+    pub workflow: super::workflow::State,
 }
 
 /// What one model's context window has been given.

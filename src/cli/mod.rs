@@ -83,6 +83,9 @@ commands! {
     import => Import,
 
     // The method
+    plan => Plan,
+    workflow => Workflow,
+    dispatch => Dispatch,
 
     // Skills
     reference => Reference,

@@ -4,6 +4,7 @@ use miette::Result;
 
 use super::wording::{Wording, in_editor};
 use super::{Ui, current_folder};
+use crate::agent::lessons;
 use crate::attach::{self, Place};
 use crate::model::{Mechanism, Record};
 
@@ -43,10 +44,11 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     if commit.is_some() && commit == store.git.head()? {
         targets = attach::as_committed(&store, targets)?;
     }
-    let recorded = match commit {
-        Some(commit) => attach::record_on(&store, vec![(record, commit, Place::At(targets))], &|| ())?[0],
-        None => attach::record(&store, record, Place::At(targets))?,
-    };
+    let place = Place::At(targets);
+    let recorded = lessons::deduplicated(&store, record, |record| match commit {
+        Some(commit) => Ok(attach::record_on(&store, vec![(record, commit, place)], &|| ())?[0]),
+        None => attach::record(&store, record, place),
+    })?;
     let id = recorded.id.short();
     match commit {
         _ if args.json => ui.json(&serde_json::json!({ "id": recorded.id })),

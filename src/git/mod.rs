@@ -11,6 +11,7 @@ mod program;
 mod refs;
 mod remote;
 pub mod settings;
+mod snapshot;
 mod values;
 mod walk;
 mod worktrees;
@@ -28,6 +29,7 @@ pub use diff::TreeChange;
 pub use objects::{Commit, TreeEntry};
 pub use refs::{Move, MoveKind};
 pub use remote::{Manner, Pushed, RefUpdate};
+pub use snapshot::{DirtyFile, Snapshot};
 pub use walk::Difference;
 pub use write::Batch;
 

@@ -53,6 +53,12 @@ settings! {
         "Whether agents get the skills and the workflow monitor. `init --memory-only` turns it off.";
 
     // The monitor
+    WORKFLOW: "snowball.workflow" = Some("advise"),
+        "The workflow monitor: `advise` refuses an untested commit or push once, `enforce` until tests pass, and `off` says nothing.";
+    TEST_COMMAND: "snowball.testCommand" = None,
+        "A command that runs the tests, beside the runners that the monitor knows. It may be repeated, and is recognised, never run.";
+    OGHAM: "snowball.ogham" = None,
+        "Keeps lessons in Ogham too: `true` for the profile `snowball-REPOSITORY`, or a profile's name.";
 }
 
 impl Repo {

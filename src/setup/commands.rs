@@ -2,7 +2,7 @@
 
 use miette::Result;
 
-use super::{Outcome, Report, block, data, harness, hooks, program, refspec};
+use super::{Outcome, Report, block, data, harness, hooks, monitor, program, refspec};
 use crate::git::{Manner, Repo, settings};
 use crate::store::Store;
 
@@ -58,6 +58,7 @@ pub fn doctor(store: &Store, report: &mut Report) -> Result<()> {
         report.problem("This repository is not set up.", "run `git snowball init`");
     }
     program::check(report);
+    monitor::check(store, report)?;
     data::check(store, report)
 }
 
@@ -66,6 +67,7 @@ pub fn fix(store: &Store, report: &mut Report) -> Result<()> {
     harness::install(store, &harness::wired(store)?, harness::Options::default(), report)?;
     wire(store, report)?;
     data::repair(&reopen(store)?, report)?;
+    monitor::repair(store, report);
     // The check tells how things stand now.
     report.findings.retain(|finding| finding.outcome == Outcome::Done);
     doctor(&reopen(store)?, report)

@@ -5,6 +5,7 @@ mod commands;
 mod data;
 pub mod harness;
 mod hooks;
+mod monitor;
 mod program;
 mod refspec;
 mod report;

@@ -32,6 +32,7 @@ mod mcp;
 mod wiring;
 
 // The monitor
+mod monitor;
 
 // Skills and their tools
 mod argdown;

@@ -1,0 +1,162 @@
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::Duration;
+
+use miette::{Diagnostic, Result};
+use thiserror::Error;
+
+use super::{Role, Ui};
+use crate::agent::dispatch::definition::{self, Definition};
+use crate::agent::dispatch::{self, Status, Task, TaskResult};
+use crate::agent::lessons;
+use crate::agent::workflow::steering;
+use crate::harness;
+use crate::model::text::{one_line, printable};
+use crate::os::input::read_bounded;
+use crate::setup;
+use crate::store::Store;
+
+const MAX_BRIEF_BYTES: usize = 1 << 20;
+
+/// Hand tasks to fresh agents, each a headless harness process in this work tree
+#[derive(clap::Args)]
+#[command(after_help = "Exits 1 unless every task completed.\n\nExample:\n  git snowball dispatch worker \"Fix tests/test_tax.py\" \"Fix tests/test_stock.py\"\n  git snowball dispatch code-reviewer - < brief.md")]
+pub struct Args {
+    /// implementer, worker, code-reviewer, spec-reviewer, or one in the project's agents/
+    #[arg(required_unless_present = "list")]
+    agent: Option<String>,
+    /// One task, with all that the agent needs to know; `-` is standard input
+    #[arg(value_name = "BRIEF", required_unless_present_any = ["list", "files"])]
+    briefs: Vec<String>,
+    /// Read a brief from this file; may be repeated
+    #[arg(long = "brief", value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// In place of the definition's model; if repeated, each brief goes to each model
+    #[arg(long)]
+    model: Vec<String>,
+    /// The harness to run [default: the current session's, else the one set up here]
+    #[arg(long, value_name = "NAME")]
+    harness: Option<String>,
+    /// How long each task may take
+    #[arg(long, value_name = "SECONDS", default_value_t = 600, value_parser = clap::value_parser!(u32).range(1..))]
+    timeout: u32,
+    /// How many tasks run at once
+    #[arg(long, value_name = "N", default_value_t = 4, value_parser = clap::value_parser!(u8).range(1..))]
+    jobs: u8,
+    /// List the agents
+    #[arg(long, conflicts_with_all = ["agent", "json"])]
+    list: bool,
+    /// Print {"results": [...], "lessons": [...]}
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Debug, Error, Diagnostic)]
+enum HarnessError {
+    #[error("it is not clear which harness to run")]
+    #[diagnostic(help("name one with --harness: {0}"))]
+    Unclear(String),
+    #[error("the harness {name:?} cannot run the agent {agent} headless")]
+    #[diagnostic(help("name another with --harness: {able}"))]
+    Unable { name: String, agent: String, able: String },
+}
+
+pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
+    let store = ui.open_store()?;
+    let work_dir = store.git.work_dir()?;
+    let Some(name) = &args.agent else { return list(work_dir, ui) };
+    let agent = Definition::find(work_dir, name)?;
+    let harness = args.harness.map_or_else(|| usual_harness(&store), |name| Ok(Some(name)))?;
+
+    let typed = args.briefs.into_iter().map(|brief| match brief.as_str() {
+        "-" => read_bounded(Path::new("-"), MAX_BRIEF_BYTES),
+        _ => Ok(brief),
+    });
+    let read = args.files.iter().map(|path| read_bounded(path, MAX_BRIEF_BYTES));
+    let briefs = typed.chain(read).collect::<Result<Vec<_>>>()?;
+    let mut models: Vec<_> = args.model.into_iter().map(Some).collect();
+    if models.is_empty() {
+        models.push(agent.permit.model.clone());
+    }
+    let mut tasks = Vec::new();
+    for brief in &briefs {
+        for model in &models {
+            let mut agent = agent.clone();
+            agent.permit.model.clone_from(model);
+            tasks.push(task(agent, brief, harness.as_deref())?);
+        }
+    }
+    dispatch::check(&tasks)?;
+
+    let hints = lessons::relevant(&store, &briefs.join("\n"));
+    let hints = hints.inspect_err(|error| store.log(error)).unwrap_or_default();
+    if !args.json && !hints.is_empty() {
+        ui.remark(lessons::framed("[lessons] Hints to verify. The agents are not given them.", &hints));
+    }
+    let timeout = Duration::from_secs(args.timeout.into());
+    let results = dispatch::run(&store.git, &tasks, args.jobs.into(), timeout)?;
+    if args.json {
+        ui.json(&serde_json::json!({ "results": results, "lessons": hints }));
+    } else {
+        (1..).zip(&results).for_each(|(number, result)| show(number, result, ui));
+    }
+    let completed = results.iter().all(|result| result.status == Status::Completed);
+    Ok(if completed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn usual_harness(store: &Store) -> Result<Option<String>> {
+    let session = steering::session(store, None)?.map(|session| session.harness.clone());
+    let only = match setup::harness::wired(store)?[..] {
+        [only] => Some(only.to_owned()),
+        _ => None,
+    };
+    Ok(session.filter(|name| !name.is_empty()).or(only))
+}
+
+fn task(agent: Definition, brief: &str, harness: Option<&str>) -> Result<Task> {
+    let able = harness::ADAPTERS.iter().filter(|adapter| adapter.dispatcher(&agent.permit).is_some());
+    let able = able.map(|adapter| adapter.name()).collect::<Vec<_>>().join(", ");
+    let Some(name) = harness else { return Err(HarnessError::Unclear(able).into()) };
+    let command = harness::named(name).and_then(|adapter| adapter.dispatcher(&agent.permit));
+    let unable = || HarnessError::Unable { name: name.to_owned(), agent: agent.name.clone(), able };
+    Ok(Task { command: command.ok_or_else(unable)?, brief: brief.to_owned(), agent })
+}
+
+fn list(work_dir: &Path, ui: &mut Ui) -> Result<ExitCode> {
+    for name in definition::names(work_dir)? {
+        match Definition::find(work_dir, &name) {
+            Ok(agent) => {
+                let limit = if agent.permit.read_only { " (read-only)" } else { "" };
+                let name = ui.paint(Role::Heading, format!("{name:14}"));
+                ui.line(format!("{name} {}{limit}", one_line(&agent.description)));
+            }
+            Err(error) => ui.remark(error),
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn show(number: usize, result: &TaskResult, ui: &mut Ui) {
+    let status = match result.status {
+        Status::Completed => ui.paint(Role::Good, "completed"),
+        Status::Failed => ui.paint(Role::Bad, "failed"),
+        Status::TimedOut => ui.paint(Role::Bad, "timed out"),
+    };
+    let model = result.model.as_ref().map(|model| format!(", {model}")).unwrap_or_default();
+    let heading = ui.paint(Role::Heading, format!("Task {number} ({}{model})", result.agent));
+    let gap = if number > 1 { "\n" } else { "" };
+    ui.line(format!("{gap}{heading}: {status} after {} s", result.seconds));
+    result.error.iter().for_each(|error| ui.line(format!("Error: {}", one_line(error))));
+    let files = one_line(&result.files_changed.join(", "));
+    ui.line(format!("Files changed: {}", if files.is_empty() { "none" } else { &files }));
+    ui.line(match (result.tests_ran, result.tests_passed) {
+        (None, _) => "Tests: unknown, since no hook ran",
+        (Some(false), _) => "Tests: not run",
+        (_, None) => "Tests: ran, with no clear result",
+        (_, Some(true)) => "Tests: passed",
+        (_, Some(false)) => "Tests: failed",
+    });
+    if !result.report.is_empty() {
+        ui.line(format!("\n{}", printable(&result.report)));
+    }
+}
