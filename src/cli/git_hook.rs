@@ -10,6 +10,7 @@ use crate::attach::{self, Hints};
 use crate::model::Oid;
 use crate::model::text::{count, one_line};
 use crate::os::{files, platform};
+use crate::review::trailers;
 use crate::store::Store;
 use crate::sync::{self, HOOK_PATIENCE, Manner, Tip};
 
@@ -39,6 +40,7 @@ pub fn run(name: &str, args: &[String]) {
         "post-checkout" if args.first().is_some_and(|old| old.bytes().all(|byte| byte == b'0')) => {
             crate::setup::harness::wire_new_worktree(&store)
         }
+        "commit-msg" => args.first().map_or(Ok(()), |file| trailers::add(&store, file.as_ref())),
         "catch-up" => attach::settle(&store).map(drop),
         "fetch" => fetch(&store),
         _ => Ok(()),

@@ -27,6 +27,9 @@ pub struct Args {
     /// Leave out the method's skills and the workflow monitor
     #[arg(long)]
     memory_only: bool,
+    /// Write GitHub or GitLab jobs that report on pull requests, for you to commit
+    #[arg(long)]
+    ci: bool,
 }
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
@@ -34,7 +37,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let manner = if attended { Manner::Interactive } else { Manner::within(FETCH_PATIENCE) };
     let wiring = harness::Options { shared: args.shared, memory_only: args.memory_only };
     report::run(ui, |store, report| {
-        setup::init(store, &Init { manner, harnesses: args.harnesses, wiring }, report)?;
+        setup::init(store, &Init { manner, harnesses: args.harnesses, wiring, ci: args.ci }, report)?;
         manual::keep_current(report);
         Ok(())
     })?;

@@ -2,6 +2,7 @@
 
 pub mod git_hook;
 pub mod help;
+mod page;
 mod progress;
 mod report;
 mod ui;
@@ -76,6 +77,8 @@ commands! {
     summary => Summary,
 
     // Reviewing
+    review => Review,
+    site => Site,
 
     // Sharing
     sync => Sync,

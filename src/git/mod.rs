@@ -5,6 +5,7 @@
 mod commit;
 mod config;
 mod diff;
+mod message;
 mod objects;
 mod paths;
 mod program;

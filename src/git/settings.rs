@@ -29,6 +29,8 @@ settings! {
         "Where `snowball.remote` holds only decisions, the remote whose pushes and commits count.";
 
     // Review
+    TRAILERS: "snowball.trailers" = Some("false"),
+        "Whether a commit's message names its decisions. Run `init` after changing this.";
 
     // Agents
     OBSERVE: "snowball.observe" = Some("true"),

@@ -1,1 +1,153 @@
+//! What a reviewer needs to know of a range of commits, and what the site shows.
 
+mod commits;
+mod companions;
+mod endings;
+mod excerpt;
+mod filed;
+mod overridden;
+pub mod site;
+pub mod site_folder;
+mod taken_up;
+pub mod trailers;
+
+use indexmap::{IndexMap, IndexSet};
+use miette::{Diagnostic, Result};
+use serde::{Serialize, Serializer};
+use thiserror::Error;
+
+pub use commits::{Explained, ReviewedCommit};
+pub use excerpt::{Excerpt, Excerpts};
+
+use crate::attach;
+use crate::git::Repo;
+use crate::model::target::is_within;
+use crate::model::{Decision, Id, Kind, Oid, madr};
+use crate::recall::{Filter, Recall};
+use crate::store::Store;
+
+#[derive(Debug, Error, Diagnostic)]
+pub enum ReviewError {
+    #[error("cannot tell which branch this one started from")]
+    #[diagnostic(help(
+        "give a range, such as trunk..HEAD; a shallow clone may need `git fetch --unshallow`"
+    ))]
+    NoBase,
+    #[error("the two ends of {0} share no history")]
+    #[diagnostic(help(
+        "a shallow clone may need `git fetch --unshallow`; otherwise give another range"
+    ))]
+    Unrelated(String),
+}
+
+#[derive(Debug, Serialize)]
+pub struct Review {
+    /// As people name it.
+    pub range: String,
+    /// None if the range is a first commit.
+    pub base: Option<Oid>,
+    pub tip: Oid,
+    /// Oldest first.
+    pub commits: Vec<ReviewedCommit>,
+    /// Those made in the range, as they stand at its tip.
+    #[serde(serialize_with = "as_list")]
+    pub decisions: IndexMap<Id, Decision>,
+    pub overridden: Vec<overridden::Overridden>,
+    pub taken_up: Vec<taken_up::TakenUp>,
+    /// Those that the range supersedes or retires.
+    pub superseded: Vec<Decision>,
+    pub rivals: Vec<endings::Rivals>,
+    pub companions: Vec<companions::Companion>,
+}
+
+fn as_list<S: Serializer>(decisions: &IndexMap<Id, Decision>, to: S) -> Result<S::Ok, S::Error> {
+    to.collect_seq(decisions.values())
+}
+
+impl Review {
+    pub fn decisions_of<'a>(&'a self, hunks: &'a Explained) -> impl Iterator<Item = &'a Decision> {
+        hunks.decisions.iter().map(|id| &self.decisions[id])
+    }
+}
+
+/// The ends of what is reviewed.
+struct Ends {
+    name: String,
+    base: Option<Oid>,
+    tip: Oid,
+    /// The branch that it would be merged into, which may have moved on from the base.
+    target: Option<Oid>,
+}
+
+impl Ends {
+    fn of(repo: &Repo, range: Option<&str>) -> Result<Self> {
+        let Some(range) = range else {
+            let tip = repo.resolve("HEAD")?;
+            let (default, target) = repo.default_branch()?.ok_or(ReviewError::NoBase)?;
+            let base = repo.merge_base(target, tip)?.ok_or(ReviewError::NoBase)?;
+            let name = format!("{default}..{}", repo.branch()?.as_deref().unwrap_or("HEAD"));
+            return Ok(Self { name, base: Some(base), tip, target: Some(target) });
+        };
+        let (base, tip) = repo.range_ends(range)?;
+        let from =
+            range.split_once("..").map(|(from, _)| if from.is_empty() { "HEAD" } else { from });
+        if from.is_some() && base.is_none() {
+            return Err(ReviewError::Unrelated(range.to_owned()).into());
+        }
+        let target = from.map(|from| repo.resolve(from)).transpose()?;
+        Ok(Self { name: range.to_owned(), base, tip, target })
+    }
+}
+
+/// Reviews a range such as `main..topic`, one commit, or by default the current branch.
+pub fn review(store: &Store, range: Option<&str>) -> Result<Review> {
+    let repo = &store.git;
+    let Ends { name, base, tip, target } = Ends::of(repo, range)?;
+    let from = target.or(base).map_or_else(String::new, |from| format!("{from}.."));
+    let mut commits = repo.commits(&format!("{from}{tip}"))?;
+    commits.reverse();
+    if repo.head()? != Some(tip) {
+        attach::carry_to(store, tip)?;
+    }
+    let changes = repo.changes_between(base, tip)?.into_iter();
+    let (files, changes): (Vec<_>, Vec<_>) =
+        changes.partition(|change| is_within(&change.path, madr::FOLDER));
+    let after = Recall::at(store, Some(tip))?;
+
+    let mut made = after.on_commits(&commits, &Filter { all: true, kind: None })?;
+    let mut anchored = commits::Anchored::default();
+    for decision in &made {
+        for (commit, anchors) in after.anchors(decision.id)? {
+            anchored.entry(commit).or_default().push((decision.id, anchors));
+        }
+    }
+    let mut retirements = after.retirements_on(&commits)?;
+    let mut strays = filed::without_commits(&after, &files)?;
+    retirements.extend(strays.extract_if(.., |stray| stray.retires.is_some()));
+    strays.retain(|stray| stray.kind != Kind::Lesson);
+    filed::place(&after, &strays, &commits, &mut anchored)?;
+    made.extend(strays);
+
+    let superseded = endings::ended(&after, made.iter().chain(&retirements))?;
+    let commits = commits::explain(repo, &commits, &anchored)?;
+    let shown = commits.iter().flat_map(|commit| &commit.explained);
+    let order: IndexSet<_> = shown.flat_map(|hunks| &hunks.decisions).collect();
+    made.sort_by_key(|decision| order.get_index_of(&decision.id));
+    let mut review = Review {
+        range: name,
+        base,
+        tip,
+        commits,
+        overridden: Vec::new(),
+        taken_up: taken_up::find(&after, &changes)?,
+        rivals: endings::rivals(&after, &superseded, target.filter(|_| target != base))?,
+        superseded,
+        companions: Vec::new(),
+        decisions: made.into_iter().map(|decision| (decision.id, decision)).collect(),
+    };
+    if let Some(base) = base.filter(|_| !changes.is_empty()) {
+        review.overridden = overridden::find(&Recall::at(store, Some(base))?, &after, &changes)?;
+        review.companions = companions::find(store, base, tip, &changes)?;
+    }
+    Ok(review)
+}

@@ -2,7 +2,7 @@
 
 use miette::Result;
 
-use super::{Outcome, Report, block, data, harness, hooks, monitor, program, refspec};
+use super::{Outcome, Report, block, ci, data, harness, hooks, monitor, program, refspec};
 use crate::git::{Manner, Repo, settings};
 use crate::store::Store;
 
@@ -16,6 +16,8 @@ pub struct Init {
     /// Empty for those that the project uses.
     pub harnesses: Vec<String>,
     pub wiring: harness::Options,
+    /// Also write the CI jobs.
+    pub ci: bool,
 }
 
 pub fn init(store: &Store, options: &Init, report: &mut Report) -> Result<()> {
@@ -25,6 +27,9 @@ pub fn init(store: &Store, options: &Init, report: &mut Report) -> Result<()> {
     wire(store, report)?;
     let store = &reopen(store)?;
     hooks::check(&store.git, &wanted_hooks(store)?, report);
+    if options.ci {
+        ci::install(store, report)?;
+    }
     data::fetch(store, options.manner, report)?;
     program::check(report);
     Ok(())
@@ -36,6 +41,7 @@ pub fn uninstall(store: &Store, report: &mut Report) -> Result<()> {
     harness::uninstall(store, report)?;
     hooks::uninstall(repo, report)?;
     refspec::uninstall(repo, report)?;
+    ci::uninstall(store, report)?;
     if exclude(repo, "")? {
         report.done(format!("{LOCAL_FOLDER}/ is no longer excluded from git."));
     }
@@ -97,6 +103,7 @@ fn wanted_hooks(store: &Store) -> Result<Vec<&'static str>> {
     let mut wanted = hooks::CORE.to_vec();
     // It wires the harnesses in a new worktree.
     wanted.extend((!harness::wired(store)?.is_empty()).then_some("post-checkout"));
+    wanted.extend(store.git.flag(&settings::TRAILERS).then_some("commit-msg"));
     Ok(wanted)
 }
 

@@ -1,6 +1,7 @@
 //! Wiring a repository up, checking the wiring, and taking it out again.
 
 pub mod block;
+mod ci;
 mod commands;
 mod data;
 pub mod harness;

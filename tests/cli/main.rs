@@ -23,6 +23,9 @@ mod import_adrs;
 mod summary;
 
 // Review
+mod ci;
+mod review;
+mod site;
 
 // Agents
 pub mod agents;

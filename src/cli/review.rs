@@ -1,0 +1,62 @@
+mod html;
+mod markdown;
+mod sections;
+mod text;
+
+use std::process::ExitCode;
+
+use miette::Result;
+
+use super::Ui;
+use crate::review;
+
+/// Show a branch's decisions beside its hunks, and the earlier decisions that it touches
+///
+/// After the commits come the earlier decisions whose lines the range changes without
+/// superseding them, the rejected options that it takes up, what it supersedes, and the files
+/// that usually change with these ones.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  git snowball review\n  git snowball review main..topic --format html > review.html")]
+pub struct Args {
+    /// Commits such as main..topic, or one commit [default: this branch, from its base]
+    range: Option<String>,
+    /// The form of the report
+    #[arg(long, default_value = "text", ignore_case = true)]
+    format: Format,
+    /// Print JSON
+    #[arg(long, conflicts_with = "format")]
+    json: bool,
+    /// Exit 1 if an earlier decision is overridden
+    #[arg(long)]
+    strict: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    /// For a terminal
+    Text,
+    /// For a comment on a pull request
+    Markdown,
+    /// One self-contained page
+    Html,
+    /// The same as --json
+    Json,
+}
+
+pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
+    let store = ui.settled_store()?;
+    let review = review::review(&store, args.range.as_deref())?;
+    match if args.json { Format::Json } else { args.format } {
+        Format::Text => {
+            ui.page(&store.git);
+            text::print(&review, ui);
+        }
+        Format::Markdown => ui.line(markdown::render(&review)),
+        Format::Html => ui.line(html::render(&review)),
+        Format::Json => ui.json(&review),
+    }
+    if args.range.is_none() && review.commits.is_empty() {
+        ui.remark("This branch has no commits of its own. Give a range, such as HEAD~5..HEAD.");
+    }
+    Ok(ExitCode::from(u8::from(args.strict && !review.overridden.is_empty())))
+}

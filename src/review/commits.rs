@@ -1,0 +1,100 @@
+//! Each commit's decisions, beside the hunks that they explain.
+
+use std::ops::Range;
+
+use chrono::{DateTime, Utc};
+use foldhash::HashMap;
+use miette::Result;
+use serde::Serialize;
+
+use super::excerpt::{Excerpts, Side};
+use crate::git::Repo;
+use crate::model::locate::Haystack;
+use crate::model::target::is_within;
+use crate::model::text::one_line;
+use crate::model::{Anchor, FileChange, Id, Oid, Span, lines};
+
+#[derive(Debug, Serialize)]
+pub struct ReviewedCommit {
+    pub id: Oid,
+    pub subject: String,
+    pub author: String,
+    pub date: Option<DateTime<Utc>>,
+    pub explained: Vec<Explained>,
+}
+
+/// Hunks, with all the decisions that are about just those.
+#[derive(Debug, Serialize)]
+pub struct Explained {
+    pub decisions: Vec<Id>,
+    #[serde(flatten)]
+    pub excerpts: Excerpts,
+}
+
+/// The decisions on each commit, with their anchors there.
+pub type Anchored = HashMap<Oid, Vec<(Id, Vec<Anchor>)>>;
+
+/// Only the files that decisions are anchored in are read, so most commits cost next to nothing.
+pub fn explain(repo: &Repo, commits: &[Oid], anchored: &Anchored) -> Result<Vec<ReviewedCommit>> {
+    repo.in_parallel(commits, |repo, &id| {
+        let commit = repo.commit(id)?;
+        let explained = anchored.get(&id).map(|anchored| explain_one(repo, id, anchored));
+        Ok(ReviewedCommit {
+            id,
+            subject: one_line(commit.subject()),
+            author: one_line(&commit.author),
+            date: DateTime::from_timestamp(commit.authored, 0),
+            explained: explained.transpose()?.unwrap_or_default(),
+        })
+    })
+}
+
+fn explain_one(repo: &Repo, commit: Oid, anchored: &[(Id, Vec<Anchor>)]) -> Result<Vec<Explained>> {
+    let all_anchors = || anchored.iter().flat_map(|(_, anchors)| anchors);
+    let mut files = repo.changed_files(commit)?;
+    // A deleted file may be where an anchored one came from.
+    files.retain(|file| {
+        file.new.is_none() || all_anchors().any(|anchor| is_within(&file.path, &anchor.path))
+    });
+    let mut changes = repo.read_changes_of(commit, files)?;
+    // A decision may explain lines that its commit left alone.
+    for anchor in all_anchors().filter(|anchor| anchor.spans.iter().any(|span| span.len > 0)) {
+        if !changes.iter().any(|change| change.path == anchor.path)
+            && let Some(text) = repo.file_at(commit, &anchor.path)?
+        {
+            let (path, new_blob) = (anchor.path.clone(), Some(repo.blob_id(&text)?));
+            changes.push(FileChange { path, new_blob, new: text, ..FileChange::default() });
+        }
+    }
+    let mut groups: Vec<Explained> = Vec::new();
+    for (id, anchors) in anchored {
+        let mut excerpts = Excerpts::default();
+        for anchor in anchors {
+            for change in changes.iter().filter(|change| is_within(&change.path, &anchor.path)) {
+                excerpts.add(change, Side::New, &ranges(anchor, change));
+            }
+        }
+        match groups.iter_mut().find(|group| group.excerpts == excerpts) {
+            Some(group) => group.decisions.push(*id),
+            None => groups.push(Explained { decisions: vec![*id], excerpts }),
+        }
+    }
+    groups.sort_by_key(|group| {
+        let first = group.excerpts.hunks.first();
+        first.map(|hunk| (hunk.path.clone(), hunk.lines[0].number()))
+    });
+    Ok(groups)
+}
+
+/// The anchor's lines; of one that names no lines, all that the commit changed.
+fn ranges(anchor: &Anchor, change: &FileChange) -> Vec<Range<usize>> {
+    if anchor.spans.iter().all(|span| span.len == 0) {
+        return change.hunks.iter().map(|hunk| hunk.new.clone()).collect();
+    }
+    if anchor.blob == change.new_blob {
+        return anchor.spans.iter().map(Span::indexes).collect();
+    }
+    // A decision file's line numbers may be those of another version.
+    let file = Haystack::new(&lines::prints(&change.new));
+    anchor.spans.iter().flat_map(|span| file.exact(span, &file.find_one(span))).collect()
+}

@@ -1,0 +1,183 @@
+//! The parts of a diff that a decision is about.
+
+use std::ops::Range;
+
+use serde::Serialize;
+
+use crate::model::text::{printable, shorten};
+use crate::model::{FileChange, lines};
+
+const CONTEXT_LINES: usize = 2;
+const MOST_LINES: usize = 40;
+const MOST_EXCERPTS: usize = 6;
+const LONGEST_LINE: usize = 300;
+
+/// Which version of a file some line numbers refer to.
+#[derive(Clone, Copy)]
+pub enum Side {
+    Old,
+    New,
+}
+
+/// The hunks to show beside a decision.
+#[derive(Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Excerpts {
+    pub hunks: Vec<Excerpt>,
+    /// How many more there are.
+    pub more_hunks: usize,
+}
+
+/// Consecutive lines of a unified diff.
+#[derive(Debug, PartialEq, Eq, Serialize)]
+pub struct Excerpt {
+    pub path: String,
+    pub lines: Vec<Line>,
+    pub more_lines: usize,
+}
+
+#[derive(Debug, PartialEq, Eq, Serialize)]
+pub struct Line {
+    /// Counted from 1. An added line has no old number, and a removed one no new number.
+    pub old: Option<usize>,
+    pub new: Option<usize>,
+    pub text: String,
+}
+
+impl Line {
+    pub fn sign(&self) -> char {
+        match (self.old, self.new) {
+            (None, _) => '+',
+            (_, None) => '-',
+            _ => ' ',
+        }
+    }
+
+    pub fn number(&self) -> usize {
+        self.new.or(self.old).unwrap_or_default()
+    }
+}
+
+impl Excerpt {
+    /// As `PATH:LINE`.
+    pub fn place(&self) -> String {
+        format!("{}:{}", self.path, self.lines.first().map_or(1, Line::number))
+    }
+}
+
+/// A line of the diff, by its indexes in the two versions.
+struct Row {
+    old: Option<usize>,
+    new: Option<usize>,
+    wanted: bool,
+}
+
+impl Excerpts {
+    /// Adds the lines in `ranges`, with those that they replaced or that replaced them.
+    /// An empty range is the place of a deletion.
+    pub fn add(&mut self, change: &FileChange, side: Side, ranges: &[Range<usize>]) {
+        let old: Vec<_> = lines::split(&change.old).collect();
+        let new: Vec<_> = lines::split(&change.new).collect();
+        let rows = rows(change, new.len(), side, ranges);
+        let line = |row: &Row| {
+            let text = row.new.map(|at| new[at]).or_else(|| Some(old.get(row.old?)?));
+            let text = String::from_utf8_lossy(text.unwrap_or_default().trim_ascii_end());
+            let text = printable(&shorten(&text, LONGEST_LINE)).into_owned();
+            Line { old: row.old.map(|at| at + 1), new: row.new.map(|at| at + 1), text }
+        };
+        for window in windows(&rows) {
+            if self.hunks.len() == MOST_EXCERPTS {
+                self.more_hunks += 1;
+                continue;
+            }
+            self.hunks.push(Excerpt {
+                path: change.path.clone(),
+                more_lines: window.len().saturating_sub(MOST_LINES),
+                lines: rows[window].iter().take(MOST_LINES).map(line).collect(),
+            });
+        }
+    }
+}
+
+fn rows(change: &FileChange, new_len: usize, side: Side, ranges: &[Range<usize>]) -> Vec<Row> {
+    let mut ranges = ranges.to_vec();
+    ranges.sort_by_key(|range| range.start);
+    let mut inside =
+        vec![
+            false;
+            ranges.iter().map(|range| range.end).max().unwrap_or(0).min(lines::MAX_TEXT_BYTES)
+        ];
+    for range in &ranges {
+        inside.iter_mut().take(range.end).skip(range.start).for_each(|line| *line = true);
+    }
+    let holds = |line: usize| inside.get(line) == Some(&true);
+    let row = |old: Option<usize>, new: Option<usize>, otherwise: bool| {
+        let own = if matches!(side, Side::Old) { old } else { new };
+        Row { old, new, wanted: own.map_or(otherwise, holds) }
+    };
+    let (mut rows, mut old, mut new) = (Vec::new(), 0, 0);
+    let kept = |(old, new)| row(Some(old), Some(new), false);
+    for hunk in &change.hunks {
+        rows.extend((old..).zip(new..hunk.new.start).map(kept));
+        let own = if matches!(side, Side::Old) { &hunk.old } else { &hunk.new };
+        let touched = own.clone().any(holds)
+            || own.is_empty()
+                && (holds(own.start) && holds(own.start.wrapping_sub(1))
+                    || ranges.binary_search_by_key(&own.start, |range| range.start).is_ok());
+        rows.extend(hunk.old.clone().map(|old| row(Some(old), None, touched)));
+        rows.extend(hunk.new.clone().map(|new| row(None, Some(new), touched)));
+        (old, new) = (hunk.old.end, hunk.new.end);
+    }
+    rows.extend((old..).zip(new..new_len).map(kept));
+    rows
+}
+
+/// The runs of wanted rows, with their context, joined where they meet.
+fn windows(rows: &[Row]) -> Vec<Range<usize>> {
+    let mut windows: Vec<Range<usize>> = Vec::new();
+    for at in (0..rows.len()).filter(|&at| rows[at].wanted) {
+        let window = at.saturating_sub(CONTEXT_LINES)..rows.len().min(at + 1 + CONTEXT_LINES);
+        match windows.last_mut() {
+            Some(last) if window.start <= last.end => last.end = window.end,
+            _ => windows.push(window),
+        }
+    }
+    windows
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn numbered(lines: Range<usize>) -> String {
+        lines.map(|number| format!("line {number}\n")).collect()
+    }
+
+    fn shown(old: &str, new: &str, side: Side, range: Range<usize>) -> Vec<String> {
+        let change = FileChange { old: old.into(), new: new.into(), ..FileChange::default() };
+        let mut excerpts = Excerpts::default();
+        excerpts.add(&change.with_hunks(), side, &[range]);
+        let lines = excerpts.hunks.iter().flat_map(|hunk| &hunk.lines);
+        lines.map(|line| format!("{}{}", line.sign(), line.text)).collect()
+    }
+
+    #[test]
+    fn only_the_hunk_at_the_lines_is_shown() {
+        let old = numbered(0..30);
+        let new = old.replace("line 5\n", "five\r\n").replace("line 20\n", "twenty\n");
+        let expected = [" line 3", " line 4", "-line 5", "+five", " line 6", " line 7"];
+        assert_eq!(shown(&old, &new, Side::New, 5..6), expected);
+        assert_eq!(shown(&old, &new, Side::Old, 5..6), expected);
+    }
+
+    #[test]
+    fn a_large_hunk_is_cut_to_the_lines() {
+        let lines = shown("", &numbered(0..500), Side::New, 200..201);
+        assert_eq!(lines, ["+line 198", "+line 199", "+line 200", "+line 201", "+line 202"]);
+        assert_eq!(shown("", &numbered(0..500), Side::New, 0..usize::MAX).len(), MOST_LINES);
+    }
+
+    #[test]
+    fn the_place_of_a_deletion_shows_what_went() {
+        assert_eq!(shown("a\nb\nc\n", "a\nc\n", Side::New, 1..1), [" a", "-b", " c"]);
+    }
+}

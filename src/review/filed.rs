@@ -1,0 +1,71 @@
+//! Decisions known only from the files that a range adds, as in a fork's pull request.
+//!
+//! After a rebase such a file names commits that are gone, so its lines say where it belongs.
+
+use foldhash::{HashMap, HashSet};
+use indexmap::IndexSet;
+use miette::Result;
+
+use super::commits::Anchored;
+use crate::model::lines::Print;
+use crate::model::{Anchor, Decision, FileChange, Oid, madr};
+use crate::recall::Recall;
+
+/// The records that are new in these decision files, and have no commit in this history.
+pub fn without_commits(after: &Recall<'_>, files: &[FileChange]) -> Result<Vec<Decision>> {
+    // `status` and `finish --check` report a file that cannot be read.
+    let ids = |path: &str, text: &[u8]| {
+        madr::parse(path, text).unwrap_or_default().into_iter().map(|filed| filed.id)
+    };
+    let known: HashSet<_> = files.iter().flat_map(|file| ids(file.old_path(), &file.old)).collect();
+    let added: IndexSet<_> = files.iter().flat_map(|file| ids(&file.path, &file.new)).collect();
+    let mut found = Vec::new();
+    for id in added.into_iter().filter(|id| !known.contains(id)) {
+        // A forgotten one has no link.
+        if !after.anchors(id)?.is_empty() {
+            found.extend(Some(after.decision(id)?).filter(|decision| decision.commits.is_empty()));
+        }
+    }
+    Ok(found)
+}
+
+/// Puts each decision on the commit that added most of its lines, or else on the last one.
+pub fn place(
+    after: &Recall<'_>,
+    strays: &[Decision],
+    commits: &[Oid],
+    anchored: &mut Anchored,
+) -> Result<()> {
+    if strays.is_empty() {
+        return Ok(());
+    }
+    let added = after.store.git.changes_of_each(commits, |commit, changes| {
+        let prints =
+            changes.into_iter().map(|change| (change.added().into_iter().collect(), change.path));
+        (
+            commit,
+            prints.map(|(prints, path)| (path, prints)).collect::<HashMap<_, HashSet<Print>>>(),
+        )
+    })?;
+    for stray in strays {
+        let anchors: Vec<_> =
+            after.anchors(stray.id)?.into_iter().flat_map(|(_, anchors)| anchors).collect();
+        let evidence = |files: &HashMap<String, HashSet<Print>>| -> u64 {
+            let in_file = |anchor: &Anchor| {
+                let added = files.get(&anchor.path)?;
+                let lines = anchor.spans.iter().flat_map(|span| span.lines.iter());
+                Some(
+                    1 + lines
+                        .filter(|line| added.contains(line))
+                        .map(|line| u64::from(line.weight()))
+                        .sum::<u64>(),
+                )
+            };
+            anchors.iter().filter_map(in_file).sum()
+        };
+        if let Some(&(commit, _)) = added.iter().max_by_key(|(_, files)| evidence(files)) {
+            anchored.entry(commit).or_default().push((stray.id, anchors));
+        }
+    }
+    Ok(())
+}
