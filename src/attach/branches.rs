@@ -41,7 +41,9 @@ fn sketch(store: &Store, ids: &[Oid], size: usize) -> Result<Option<Branch>> {
     let base_tree =
         base.map(|base| repo.tree_of(base)).transpose()?.map_or(Print::BLANK, blob_print);
     let trees = [base_tree].into_iter().chain(commits.iter().map(|commit| blob_print(commit.tree)));
-    let change = Outline::of(&repo.changes_between(base, tip.id)?).sketch(size);
+    // A history from its root adds a whole project. Its trees must do.
+    let changes = base.map(|base| repo.changes_between(Some(base), tip.id)).transpose()?;
+    let change = Outline::of(&changes.unwrap_or_default()).sketch(size);
     Ok(Some(Branch {
         base,
         time: tip.committed,

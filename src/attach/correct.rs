@@ -161,8 +161,14 @@ pub fn attach(store: &Store, id: Id, commit: Oid) -> Result<()> {
 
 /// The anchors' lines among those that the commit adds, or else anywhere in its files.
 fn lay(store: &Store, subject: &Subject, anchors: &[Anchor]) -> Result<Vec<Anchor>> {
-    let source =
-        Source { anchors, group: 0, trusting: true, own_rewrite: true, held: &HashSet::default() };
+    let source = Source {
+        anchors,
+        order: 0,
+        is_held: false,
+        trusting: true,
+        own_rewrite: true,
+        held: &HashSet::default(),
+    };
     let fates = project::own_spans(subject, &[source]).remove(0);
     let mut anchors = anchors.to_vec();
     for fate in fates.iter().filter(|fate| fate.found == 0 && !fate.edited) {

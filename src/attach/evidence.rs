@@ -119,7 +119,8 @@ impl<'a> Judge<'a> {
         }
         branches.sort_unstable();
         branches.dedup();
-        let (mut squashed, mut commits) = (HashMap::default(), HashSet::default());
+        let (mut squashed, mut commits, mut outside) =
+            (HashMap::default(), HashSet::default(), HashSet::default());
         let candidate_commits: HashSet<_> = links.iter().map(|link| link.commit).collect();
         for number in branches {
             let branch = self.branch(number)?;
@@ -130,6 +131,7 @@ impl<'a> Judge<'a> {
                 } else {
                     Sketch::default()
                 });
+                outside.extend(branch.commits.iter().copied());
                 squashed
                     .extend(branch.commits[range].iter().map(|&commit| (commit, left_out.clone())));
             } else if !is_one_commit
@@ -141,7 +143,11 @@ impl<'a> Judge<'a> {
         for &commit in commits.iter().chain(squashed.keys()) {
             links.extend(self.cache.links_on(commit)?);
         }
-        links.retain(|link| is_orphan(link, self.view));
+        // The trees show exactly which of a branch's commits these are, and so which they are not.
+        links.retain(|link| {
+            is_orphan(link, self.view)
+                && (squashed.contains_key(&link.commit) || !outside.contains(&link.commit))
+        });
         links.sort_by_key(|link| link.number);
         links.dedup_by_key(|link| link.number);
 
@@ -193,7 +199,7 @@ impl<'a> Judge<'a> {
     }
 
     /// Whether the commit was detached from the record, or came before the link's own commit.
-    fn is_barred(&self, subject: &Subject, case: &Case) -> Result<bool> {
+    fn is_barred(&mut self, subject: &Subject, case: &Case) -> Result<bool> {
         let (repo, commit) = (&self.store.git, &subject.commit);
         let reported = self.hints.rewritten.contains(&(case.of.commit, commit.id));
         for (id, detach) in self.cache.detaches(case.of.record)? {
@@ -207,8 +213,20 @@ impl<'a> Judge<'a> {
         if case.same_commit || case.squashed.is_some() || commit.committed > case.link.time {
             return Ok(false);
         }
-        Ok(commit.committed < case.link.time.saturating_sub(CLOCK_SKEW)
-            || repo.is_ancestor(commit.id, case.of.commit)?)
+        let mut known = vec![Some(case.of.commit), case.link.parent];
+        for number in self.cache.branches_with(case.of.commit)? {
+            let branch = self.branch(number)?;
+            known.extend([
+                branch.base,
+                branch.commits.iter().find(|&&own| own == commit.id).copied(),
+            ]);
+        }
+        for later in known.into_iter().flatten() {
+            if repo.is_ancestor(commit.id, later)? {
+                return Ok(true);
+            }
+        }
+        Ok(commit.committed < case.link.time.saturating_sub(CLOCK_SKEW))
     }
 
     fn moves(&mut self) -> Result<&[Move]> {
@@ -300,7 +318,8 @@ fn project(subject: &Subject, cases: &[Case], accepted: bool) -> Vec<Vec<Fate>> 
         .flat_map(|(group, cases)| cases.iter().map(move |case| (group, case)))
         .map(|(group, case)| Source {
             anchors: &case.link.anchors,
-            group,
+            order: group,
+            is_held: accepted,
             trusting: accepted || case.same_commit || case.squashed.is_some(),
             own_rewrite: case.same_commit && case.squashed.is_none(),
             held: case.held.as_deref().unwrap_or(&nothing),

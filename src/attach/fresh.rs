@@ -219,7 +219,8 @@ fn take_anchors(
 ) -> Result<Option<Taken>> {
     let source = Source {
         anchors,
-        group: 0,
+        order: 0,
+        is_held: false,
         trusting: belongs,
         own_rewrite: true,
         held: &HashSet::default(),

@@ -7,15 +7,18 @@ use super::subject::Subject;
 use crate::git::Repo;
 use crate::model::anchor::runs;
 use crate::model::lines::{self, Print, weight};
-use crate::model::locate::{CONVINCING, Found, Haystack, Needle};
+use crate::model::locate::{Found, Haystack, Line, Needle, Rival};
 use crate::model::sketch::name_print;
 use crate::model::{Anchor, FileChange, Span};
 
 /// Anchors to be laid onto a commit.
 pub struct Source<'a> {
     pub anchors: &'a [Anchor],
-    /// Sources of different groups never share an added line.
-    pub group: usize,
+    /// The place of the anchors' commit among those of all the sources.
+    pub order: usize,
+    /// The commit is known to hold the anchors' change. Its diff may have paired equal lines in
+    /// another way than theirs did, so lines that it does not show as added are looked at too.
+    pub is_held: bool,
     /// The commit is known to descend from the anchors', so a lone line needs no context.
     pub trusting: bool,
     /// The commit is the author's own new version, so lines in the place of the old ones count.
@@ -40,6 +43,9 @@ pub struct Fate {
     /// The number of the changed file that it lies in, and its spans there.
     placed: Option<(usize, Vec<Span>)>,
 }
+
+/// The winners of each line, by the number of its file.
+type Taken = HashMap<(usize, usize), Vec<Rival>>;
 
 /// A file of the commit, prepared once for all the sources.
 struct File<'a> {
@@ -70,7 +76,7 @@ pub fn own_spans(subject: &Subject, sources: &[Source<'_>]) -> Vec<Vec<Fate>> {
                 .for_each(|file| at_home.entry(file).or_default().push((source, number)));
         }
     }
-    let mut taken = HashMap::default();
+    let mut taken = Taken::default();
     for (file, wanted) in at_home {
         search(subject, sources, (file, true), &wanted, &mut fates, &mut taken);
     }
@@ -88,9 +94,11 @@ pub fn own_spans(subject: &Subject, sources: &[Source<'_>]) -> Vec<Vec<Fate>> {
                 .map(|print| print.weight())
                 .sum::<u32>()
         };
-        all.filter(|&(source, _, fate)| present(span(source, fate)) > 2 * fate.found)
-            .map(|(source, number, _)| (source, number))
-            .collect()
+        all.filter(|&(source, _, fate)| {
+            present(span(source, fate)) > 2 * fate.found && fate.found * 2 < fate.weight
+        })
+        .map(|(source, number, _)| (source, number))
+        .collect()
     };
     if !strays(&fates, &subject.outline.added).is_empty() {
         for (file, change) in subject.changes.iter().enumerate() {
@@ -125,48 +133,56 @@ fn unfound(source: &Source<'_>) -> Vec<Fate> {
     fates.filter(|fate| fate.weight > 0).collect()
 }
 
-/// Looks for some spans in one changed file. `taken` has the group that won each line.
+/// Looks for some spans in one changed file.
 fn search(
     subject: &Subject,
     sources: &[Source<'_>],
     (number, at_home): (usize, bool),
     wanted: &[(usize, usize)],
     fates: &mut [Vec<Fate>],
-    taken: &mut HashMap<(usize, usize), usize>,
+    taken: &mut Taken,
 ) {
     let file = File::new(&subject.changes[number]);
+    let rival = |source: usize| Rival { commit: sources[source].order, link: source };
     let needle = |&(source, fate): &(usize, usize)| {
-        let (Source { anchors, group, trusting, .. }, (anchor, span)) =
+        let (Source { anchors, trusting, .. }, (anchor, span)) =
             (&sources[source], fates[source][fate].of);
         Needle {
             span: &anchors[anchor].spans[span],
-            group: Some(*group),
+            rival: Some(rival(source)),
             trusting: *trusting && at_home,
         }
     };
     let needles: Vec<_> = wanted.iter().map(needle).collect();
-    let is_open = |taken: &HashMap<_, _>, source: &Source<'_>, line: usize| {
-        file.added[line]
-            && !source.held.contains(&file.prints[line])
-            && taken.get(&(number, line)).is_none_or(|&group| group == source.group)
+    let is_free = |taken: &Taken, source: usize, line: usize| {
+        let rivals = taken.get(&(number, line)).into_iter().flatten();
+        !sources[source].held.contains(&file.prints[line])
+            && rivals.into_iter().all(|other| other.can_share_with(rival(source)))
     };
-    let found = file
-        .haystack
-        .find(&needles, |needle, line| is_open(taken, &sources[wanted[needle].0], line));
+    let found = file.haystack.find(&needles, |needle, line| match wanted[needle].0 {
+        source if !is_free(taken, source, line) => Line::Barred,
+        source if !file.added[line] && at_home && sources[source].is_held => Line::Unlikely,
+        _ => Line::open_if(file.added[line]),
+    });
     for (&(source, _), found) in wanted.iter().zip(&found) {
-        taken.extend(found.lines.iter().map(|&(_, line)| ((number, line), sources[source].group)));
+        found
+            .lines
+            .iter()
+            .for_each(|&(_, line)| taken.entry((number, line)).or_default().push(rival(source)));
     }
     for ((&(source, fate), needle), found) in wanted.iter().zip(&needles).zip(found) {
+        let open = |&line: &usize| file.added[line] && is_free(taken, source, line);
         let (fate, source) = (&mut fates[source][fate], &sources[source]);
-        if !at_home
-            && (found.weight <= fate.found || (found.weight < CONVINCING && found.sides < 2))
-        {
+        if !at_home && (found.weight <= fate.found || !found.has_moved()) {
             continue;
         }
-        let open =
-            |line: &usize| is_open(taken, source, *line) || file.prints[*line] == Print::BLANK;
         let mut exact: Vec<_> =
-            file.haystack.exact(needle.span, &found).into_iter().flatten().filter(open).collect();
+            file.haystack.exact(needle.span, &found).into_iter().flatten().collect();
+        exact.retain(|line| {
+            needle.span.skip == 0
+                || open(line)
+                || found.lines.iter().any(|(_, found)| found == line)
+        });
         let mut edited: Vec<_> =
             file.haystack.edited(needle.span, &found).into_iter().filter(open).collect();
         edited.retain(|line| exact.binary_search(line).is_err());

@@ -45,6 +45,7 @@ impl Subject {
         Ok(Link {
             record,
             commit: self.commit.id,
+            parent: self.commit.parents.first().copied(),
             time: self.commit.committed,
             tick: repo.tick(&self.commit)?,
             stamp: stamp(&self.commit),

@@ -151,6 +151,13 @@ fn pre_push(store: &Store, ui: &mut Ui, args: &[String]) -> Result<()> {
     if store.ledger_tip()?.is_none() {
         return Ok(());
     }
+    if crate::setup::veto_may_follow(repo) {
+        miette::ensure!(
+            sync::unpushed(store)?.is_empty(),
+            "another pre-push hook could still refuse this push"
+        );
+        return Ok(());
+    }
     let mut tips = Vec::new();
     for update in updates {
         if let [_, name, id, ..] = update[..]

@@ -78,6 +78,19 @@ impl Repo {
         }
     }
 
+    /// A commit and its first parents, newest first, back to the first one older than `since`.
+    pub fn first_parents(&self, tip: Oid, since: i64) -> Result<Vec<Oid>> {
+        let (mut frontier, mut chain) = (Frontier::new(self), Vec::new());
+        frontier.push(tip)?;
+        while let Some((time, id, parents)) = frontier.pop() {
+            chain.push(id);
+            if let Some(&parent) = parents.first().filter(|_| time >= since) {
+                frontier.push(parent)?;
+            }
+        }
+        Ok(chain)
+    }
+
     /// Which of these commits, each given with its time, `tips` reach.
     pub fn reachable(&self, tips: &[Oid], commits: &[(Oid, i64)]) -> Result<HashSet<Oid>> {
         const DAY: i64 = 24 * 60 * 60;

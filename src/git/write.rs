@@ -68,9 +68,9 @@ impl Batch<'_> {
             match (path.split_once('/'), blob) {
                 (Some((folder, rest)), _) => folders.entry(folder).or_default().push((rest, blob)),
                 (None, Some(blob)) => {
-                    drop(entries.insert(path.into(), (EntryKind::Blob.into(), to_gix(blob))))
+                    _ = entries.insert(path.into(), (EntryKind::Blob.into(), to_gix(blob)))
                 }
-                (None, None) => drop(entries.remove(gix::bstr::BStr::new(path))),
+                (None, None) => _ = entries.remove(gix::bstr::BStr::new(path)),
             }
         }
         for (name, edits) in folders {

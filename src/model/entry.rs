@@ -31,6 +31,9 @@ pub enum Entry {
 pub struct Link {
     pub record: Id,
     pub commit: Oid,
+    /// The commit's first parent. Nothing that it already had is a rewrite of the commit.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parent: Option<Oid>,
     /// The commit's time in seconds, and its place among the commits of that second.
     pub time: i64,
     #[serde(default)]

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::anchor::runs;
 use super::lines::{self, Hunk, Print, weight};
-use super::locate::{CONVINCING, Haystack, Needle};
+use super::locate::{CONVINCING, Haystack, IN_PLACE, Line, Needle};
 use super::{Anchor, MatchState, Span, diff, rewrap};
 
 /// One version of a file.
@@ -155,27 +155,28 @@ impl LineMap {
         let spans: Vec<_> = numbers.iter().map(|&number| self.lost[number].span()).collect();
         let needles = spans.iter().zip(&numbers).map(|(span, &number)| Needle {
             span,
-            group: None,
+            rival: None,
             trusting: number >= earlier,
         });
         let file = Haystack::new(&new.prints);
-        let all_found = file.find(&needles.collect::<Vec<_>>(), |_, line| added[line]);
+        let all_found =
+            file.find(&needles.collect::<Vec<_>>(), |_, line| Line::open_if(added[line]));
         let mut settled = Vec::new();
         for ((&number, span), found) in numbers.iter().zip(&spans).zip(all_found) {
             let whole = weight(&span.lines);
             let reclaimed = found.lines.iter().any(|&(_, line)| is_new[line]);
+
+            let in_place = found.agreement >= IN_PLACE;
             let believed = match number >= earlier {
                 true => {
-                    found.weight >= CONVINCING
-                        || found.sides > 0
-                        || (found.weight == whole && whole >= 26)
+                    found.has_moved()
+                        || (found.weight == whole
+                            && (whole >= 38 || (whole >= 17 && found.agreement >= IN_PLACE / 2)))
                 }
                 false if reclaimed => {
-                    found.weight * 10 >= whole * 9 && found.weight >= CONVINCING && found.sides > 0
+                    found.weight * 10 >= whole * 9 && in_place && found.weight >= CONVINCING
                 }
-                false => {
-                    found.weight * 2 >= whole && (found.sides == 2 || found.weight >= CONVINCING)
-                }
+                false => found.weight * 2 >= whole && found.has_moved() && found.sides > 0,
             };
             if !believed || found.lines.is_empty() {
                 continue;

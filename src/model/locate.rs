@@ -8,12 +8,14 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
-use super::Span;
 use super::anchor::runs;
 use super::lines::{Print, weight};
+use super::{Span, diff};
 
 /// A run this heavy is the same code wherever it stands.
 pub const CONVINCING: u32 = 60;
+/// The agreement of a run whose nearest neighbours on both sides are what they were.
+pub const IN_PLACE: u32 = 60;
 /// A line in more places than this starts a run only if its span has no rarer line.
 const COMMON: usize = 24;
 /// How many places of a common line are tried, nearest to where it was.
@@ -32,10 +34,38 @@ pub struct Haystack {
 /// A span to look for.
 pub struct Needle<'a> {
     pub span: &'a Span,
-    /// Needles of different groups never share a line. On equal evidence the higher group wins.
-    pub group: Option<usize>,
+    pub rival: Option<Rival>,
     /// Whether a line that has only one possible place needs no other evidence.
     pub trusting: bool,
+}
+
+/// Who competes for lines. Two needles share a line only if they are of one commit and of
+/// different links. On equal evidence the later commit wins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Rival {
+    pub commit: usize,
+    pub link: usize,
+}
+
+impl Rival {
+    pub fn can_share_with(self, other: Self) -> bool {
+        self.commit == other.commit && self.link != other.link
+    }
+}
+
+/// Whether a needle may take a line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Line {
+    Barred,
+    /// Only on strong evidence.
+    Unlikely,
+    Open,
+}
+
+impl Line {
+    pub fn open_if(condition: bool) -> Self {
+        if condition { Self::Open } else { Self::Barred }
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -45,6 +75,17 @@ pub struct Found {
     pub weight: u32,
     /// On how many sides, at most, a run's context agreed.
     pub sides: u8,
+    /// How well, at most, a run's context agreed, out of 100.
+    pub agreement: u32,
+}
+
+impl Found {
+    /// Whether this much, found in another file, is the same code and not a likeness.
+    pub fn has_moved(&self) -> bool {
+        self.weight >= 2 * CONVINCING
+            || (self.weight >= CONVINCING && self.lines.len() > 2)
+            || self.agreement >= IN_PLACE
+    }
 }
 
 struct Run {
@@ -53,7 +94,50 @@ struct Run {
     to: usize,
     len: usize,
     sides: u8,
+    agreement: u32,
     score: u32,
+}
+
+/// Which needle's line lies on which line of the file.
+struct Board {
+    rivals: Vec<Option<Rival>>,
+    placed: Vec<Vec<Option<usize>>>,
+    holders: HashMap<usize, Vec<usize>>,
+}
+
+impl Board {
+    fn new(needles: &[Needle<'_>]) -> Self {
+        let placed = needles.iter().map(|needle| vec![None; needle.span.lines.len()]).collect();
+        Self {
+            rivals: needles.iter().map(|needle| needle.rival).collect(),
+            placed,
+            holders: HashMap::default(),
+        }
+    }
+
+    fn is_free(&self, needle: usize, from: usize, to: usize) -> bool {
+        let can_share = |&other: &usize| {
+            other != needle
+                && self.rivals[needle]
+                    .zip(self.rivals[other])
+                    .is_none_or(|(a, b)| a.can_share_with(b))
+        };
+        self.placed[needle][from].is_none()
+            && self.holders.get(&to).is_none_or(|holders| holders.iter().all(can_share))
+    }
+
+    fn place(&mut self, needle: usize, from: usize, to: usize) {
+        self.placed[needle][from] = Some(to);
+        self.holders.entry(to).or_default().push(needle);
+    }
+
+    fn placed(&self, needle: usize) -> Vec<(usize, usize)> {
+        self.placed[needle]
+            .iter()
+            .enumerate()
+            .filter_map(|(from, to)| Some((from, (*to)?)))
+            .collect()
+    }
 }
 
 impl Haystack {
@@ -74,102 +158,108 @@ impl Haystack {
 
     /// Finds one span anywhere in the file.
     pub fn find_one(&self, span: &Span) -> Found {
-        self.find(&[Needle { span, group: None, trusting: true }], |_, _| true).remove(0)
+        self.find_anywhere(std::slice::from_ref(span), true).remove(0)
     }
 
-    /// Finds the needles among the lines that `allowed(needle, line)` admits.
+    /// Finds one anchor's spans anywhere in the file.
+    pub fn find_anywhere(&self, spans: &[Span], trusting: bool) -> Vec<Found> {
+        let rival = Some(Rival { commit: 0, link: 0 });
+        let needles: Vec<_> = spans.iter().map(|span| Needle { span, rival, trusting }).collect();
+        self.find(&needles, |_, _| Line::Open)
+    }
+
+    /// Finds the needles among the lines that `access(needle, line)` admits.
     pub fn find(
         &self,
         needles: &[Needle<'_>],
-        allowed: impl Fn(usize, usize) -> bool,
+        access: impl Fn(usize, usize) -> Line,
     ) -> Vec<Found> {
-        let mut all: Vec<_> = needles
-            .iter()
-            .enumerate()
-            .flat_map(|(number, needle)| self.runs(number, needle, &allowed))
-            .collect();
+        let runs =
+            |(number, needle)| self.runs(number, needle, |at| access(number, self.lines[at]));
+        let mut all: Vec<_> = needles.iter().enumerate().flat_map(runs).collect();
         all.sort_by_key(|run| {
             let needle = &needles[run.needle];
             let distance = self.lines[run.to].abs_diff(needle.span.indexes().start + run.from);
-            (Reverse(run.score), Reverse(needle.group), distance)
+            (Reverse(run.score), Reverse(needle.rival.map(|rival| rival.commit)), distance)
         });
-        let mut owners = HashMap::<usize, usize>::default();
-        let mut used = foldhash::HashSet::default();
-        let mut placed: Vec<_> =
-            needles.iter().map(|needle| vec![None; needle.span.lines.len()]).collect();
+        let mut board = Board::new(needles);
         let mut found = vec![Found::default(); needles.len()];
         for run in all {
-            let Needle { span, group, .. } = &needles[run.needle];
-            let free = |&(from, to): &(usize, usize)| {
-                let contested =
-                    group.is_some_and(|group| owners.get(&to).is_some_and(|&owner| owner != group));
-                placed[run.needle][from].is_none()
-                    && !contested
-                    && !used.contains(&(run.needle, to))
-            };
-            let pairs: Vec<_> = (run.from..).zip(run.to..).take(run.len).filter(free).collect();
+            let pairs = (run.from..).zip(run.to..).take(run.len);
+            let pairs: Vec<_> =
+                pairs.filter(|&(from, to)| board.is_free(run.needle, from, to)).collect();
             // What a better run leaves of this one must still say something.
-            if pairs.len() < run.len
-                && !pairs.iter().any(|&(from, _)| span.lines[from].is_telling())
+            if pairs.len() == run.len
+                || pairs.iter().any(|&(from, _)| needles[run.needle].span.lines[from].is_telling())
             {
-                continue;
-            }
-            for (from, to) in pairs {
-                placed[run.needle][from] = Some(self.lines[to]);
-                used.insert((run.needle, to));
-                owners.extend(group.map(|group| (to, group)));
-                found[run.needle].weight += span.lines[from].weight();
-                found[run.needle].sides = found[run.needle].sides.max(run.sides);
+                pairs.into_iter().for_each(|(from, to)| board.place(run.needle, from, to));
+                let found = &mut found[run.needle];
+                (found.sides, found.agreement) =
+                    (found.sides.max(run.sides), found.agreement.max(run.agreement));
             }
         }
-        for (found, placed) in found.iter_mut().zip(placed) {
-            found.lines = placed
-                .into_iter()
-                .enumerate()
-                .filter_map(|(from, line)| Some((from, line?)))
-                .collect();
+        for (number, found) in found.iter_mut().enumerate() {
+            let wanted = &needles[number].span.lines;
+            // Lines too common to start a run are known by lying between two that were found.
+            for pair in board
+                .placed(number)
+                .windows(2)
+                .filter(|pair| pair[0].0 + 1 < pair[1].0 && pair[0].1 < pair[1].1)
+            {
+                let (from, to) = (pair[0].0 + 1..pair[1].0, pair[0].1 + 1..pair[1].1);
+                if to.len() <= 4 * from.len() + REACH {
+                    for (old, new) in diff::unchanged(
+                        &diff::between(&wanted[from.clone()], &self.prints[to.clone()]),
+                        from.len(),
+                    ) {
+                        let (from, to) = (from.start + old, to.start + new);
+                        if access(number, self.lines[to]) == Line::Open
+                            && board.is_free(number, from, to)
+                        {
+                            board.place(number, from, to);
+                        }
+                    }
+                }
+            }
+            found.lines =
+                board.placed(number).into_iter().map(|(from, to)| (from, self.lines[to])).collect();
+            found.weight = found.lines.iter().map(|&(from, _)| wanted[from].weight()).sum();
         }
         found
     }
 
     /// Every run of a needle's lines that has evidence enough.
-    fn runs(
-        &self,
-        number: usize,
-        needle: &Needle<'_>,
-        allowed: impl Fn(usize, usize) -> bool,
-    ) -> Vec<Run> {
+    fn runs(&self, number: usize, needle: &Needle<'_>, access: impl Fn(usize) -> Line) -> Vec<Run> {
         let span = needle.span;
         let wanted = &span.lines[..];
-        let open = |at: usize| allowed(number, self.lines[at]);
         let rare =
             |print: Print| print.is_telling() && (1..=COMMON).contains(&self.places(print).len());
         let (any_rare, any_telling) = (
             wanted.iter().any(|&print| rare(print)),
             wanted.iter().any(|print| print.is_telling()),
         );
+        let seeds = wanted.iter().copied().enumerate().filter(|&(_, print)| {
+            if any_rare { rare(print) } else { print.is_telling() || !any_telling }
+        });
         let (mut runs, mut reached) = (Vec::new(), HashMap::<isize, usize>::default());
-        let mut tried = 0;
-        for (seed, &print) in wanted.iter().enumerate() {
-            if !rare(print) {
-                if any_rare || (any_telling && !print.is_telling()) || tried >= COMMON {
-                    continue;
-                }
-                tried += 1;
-            }
+        for (seed, print) in seeds.take(if any_rare { usize::MAX } else { COMMON }) {
             let places = self.places(print);
             let nearest =
                 places.partition_point(|&at| self.lines[at] < span.indexes().start + seed);
-            let places =
-                places.iter().skip(nearest.saturating_sub(MOST_PLACES / 2)).take(MOST_PLACES);
-            let places: Vec<_> = places.copied().filter(|&at| open(at)).collect();
-            for &at in &places {
+            let places = places
+                .iter()
+                .copied()
+                .skip(nearest.saturating_sub(MOST_PLACES / 2))
+                .take(MOST_PLACES);
+            let is_alone = places.clone().filter(|&at| access(at) == Line::Open).count() == 1;
+            for at in places.filter(|&at| access(at) != Line::Barred) {
                 let reach = reached.entry(at as isize - seed as isize).or_default();
                 if seed < *reach {
                     continue;
                 }
-                let same =
-                    |&(from, to): &(usize, usize)| wanted[from] == self.prints[to] && open(to);
+                let same = |&(from, to): &(usize, usize)| {
+                    wanted[from] == self.prints[to] && access(to) != Line::Barred
+                };
                 let back = (0..seed).rev().zip((0..at).rev()).take_while(same).count();
                 let len =
                     back + (seed..wanted.len()).zip(at..self.prints.len()).take_while(same).count();
@@ -178,19 +268,30 @@ impl Haystack {
                 let (before, after) = self.agreement(span, from..from + len, to..to + len);
                 let (heft, sides) =
                     (weight(&wanted[from..from + len]), u8::from(before > 0) + u8::from(after > 0));
-                let alone = places.len() == 1 && (needle.trusting || span.skip > 0);
-                let enough =
-                    if any_telling { sides > 0 || heft >= CONVINCING || alone } else { sides == 2 };
-                if enough {
-                    runs.push(Run {
-                        needle: number,
-                        from,
-                        to,
-                        len,
-                        sides,
-                        score: heft + before + after,
-                    });
-                }
+                let (agreement, is_open) =
+                    (before + after, (to..to + len).any(|at| access(at) == Line::Open));
+                let is_enough = match (is_open, any_telling) {
+                    (false, _) => {
+                        agreement >= IN_PLACE
+                            || (heft >= 2 * CONVINCING && agreement >= IN_PLACE / 2)
+                    }
+                    (true, false) => sides == 2,
+                    (true, true) => {
+                        sides > 0
+                            || heft >= CONVINCING
+                            || (is_alone && (needle.trusting || span.skip > 0))
+                    }
+                };
+                let score = heft + agreement + if is_open { 10 } else { 0 };
+                runs.extend(is_enough.then_some(Run {
+                    needle: number,
+                    from,
+                    to,
+                    len,
+                    sides,
+                    agreement,
+                    score,
+                }));
             }
         }
         runs

@@ -35,13 +35,24 @@ pub fn descent(old: &[&[u8]], new: &[&[u8]]) -> Vec<(usize, usize, MatchState)> 
             _ => shared.push((from, to, size)),
         }
     }
+    let (mut old_edited, mut new_edited) = (vec![false; old.len()], vec![false; new.len()]);
+    for hunk in &hunks {
+        old_words[hunk.old.clone()].iter().for_each(|word| old_edited[word.line] = true);
+        new_words[hunk.new.clone()].iter().for_each(|word| new_edited[word.line] = true);
+    }
     let mut descent = Vec::new();
     for group in shared.chunk_by(|a, b| a.0 == b.0 || a.1 == b.1) {
         let (first, last) = (group[0], group[group.len() - 1]);
         let size: usize = group.iter().map(|pair| pair.2).sum();
         let old_size: usize = old_sizes[first.0..=last.0].iter().sum();
         let new_size: usize = new_sizes[first.1..=last.1].iter().sum();
-        let rewrapped = group.len() > 1 && size == old_size && size == new_size;
+        // Words that came or went right beside the group may be part of the same statement.
+        let is_beside = |edited: &[bool], first: usize, last: usize| {
+            edited[first.saturating_sub(1)..edited.len().min(last + 2)].contains(&true)
+        };
+        let rewrapped = group.len() > 1
+            && !is_beside(&old_edited, first.0, last.0)
+            && !is_beside(&new_edited, first.1, last.1);
         for &(from, to, shared) in group {
             if rewrapped {
                 descent.push((from, to, MatchState::Exact));

@@ -12,7 +12,7 @@ use crate::git::Repo;
 use crate::model::anchor::runs;
 use crate::model::line_map::{LineMap, Version};
 use crate::model::lines::{self, weight};
-use crate::model::locate::{CONVINCING, Haystack, Needle};
+use crate::model::locate::{CONVINCING, Haystack};
 use crate::model::{Anchor, Id, LineRange, Match, MatchState, Oid};
 use crate::store::{AnchorRef, Holder};
 
@@ -88,9 +88,7 @@ impl<'a> Matches<'a> {
         file: &Haystack,
         trusting: bool,
     ) {
-        let needles: Vec<_> =
-            anchor.spans.iter().map(|span| Needle { span, group: None, trusting }).collect();
-        for (span, found) in anchor.spans.iter().zip(file.find(&needles, |_, _| true)) {
+        for (span, found) in anchor.spans.iter().zip(file.find_anywhere(&anchor.spans, trusting)) {
             let is_enough = found.weight >= CONVINCING || found.weight * 4 >= weight(&span.lines);
             if is_enough || span.lines.len() == 1 {
                 self.add_lines(

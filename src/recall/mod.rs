@@ -5,6 +5,7 @@ mod file;
 mod lines;
 mod moved;
 mod scope;
+mod witness;
 
 use std::cmp::Reverse;
 

@@ -7,9 +7,10 @@ use miette::Result;
 use serde::{Deserialize, Serialize};
 
 use super::Recall;
+use super::witness::Witness;
 use crate::model::anchor::blob_print;
 use crate::model::lines::{Print, prints, weight};
-use crate::model::locate::{CONVINCING, Haystack, Needle};
+use crate::model::locate::{CONVINCING, Haystack};
 use crate::model::{Anchor, Id, Span};
 use crate::store::AnchorRef;
 
@@ -33,6 +34,8 @@ struct Suggested {
     /// The prints that have been looked up, sorted.
     looked_up: Vec<u32>,
     anchors: Vec<i64>,
+    /// Those of them whose code history shows coming over.
+    witnessed: Vec<i64>,
 }
 
 impl Recall<'_> {
@@ -56,6 +59,7 @@ impl Recall<'_> {
         let known: Suggested = self.store.memo(&name, |_| true)?.unwrap_or_default();
         let mut suggested = self.suggest(path, &own, &known)?;
 
+        let mut witness = Witness::new(repo, self.tip, path);
         let mut origins = HashMap::<String, Option<Vec<Print>>>::default();
         let (mut former_names, mut dismissed) = (HashSet::default(), HashSet::default());
         for &number in suggested.anchors.iter().rev() {
@@ -101,14 +105,30 @@ impl Recall<'_> {
             let has_left = |origin: &[Print]| {
                 !origin.is_empty() && likeness(&then, &origin.iter().copied().collect(), true) < 15
             };
-            if is_same_file && origin.is_none_or(has_left) {
-                former_names.insert(of.path);
+            let is_renamed = is_same_file && origin.is_none_or(has_left);
+            retain_absent(&mut spans, origin.filter(|_| !is_renamed));
+            if !is_renamed && spans.is_empty() {
                 continue;
             }
-            retain_absent(&mut spans, origin);
-            if !spans.is_empty() {
-                let spans = spans.into_iter().map(|(span, _)| span.clone()).collect();
-                arrivals.moved.push((of.link.record, Anchor { spans, ..anchor.clone() }));
+            let spans: Vec<_> = spans.into_iter().map(|(span, _)| span.clone()).collect();
+            if !suggested.witnessed.contains(&number) {
+                let code = if is_renamed {
+                    then
+                } else {
+                    remembered(&Anchor { spans: spans.clone(), ..Anchor::default() })
+                };
+                if !witness
+                    .saw_move(&of, code.into_iter().filter(|print| own.contains(print)).collect())?
+                {
+                    dismissed.insert(number);
+                    continue;
+                }
+                suggested.witnessed.push(number);
+            }
+            if is_renamed {
+                former_names.insert(of.path);
+            } else {
+                arrivals.moved.push((of.link.record, Anchor { spans, ..anchor }));
             }
         }
         arrivals.moved.retain(|(_, anchor)| !former_names.contains(&anchor.path));
@@ -119,6 +139,7 @@ impl Recall<'_> {
         suggested.anchors.retain(|number| !dismissed.contains(number));
         let is_stale = suggested.last_link > known.last_link + MANY_LINKS / 8;
         if is_stale
+            || suggested.witnessed != known.witnessed
             || suggested.anchors != known.anchors
             || suggested.looked_up.len().abs_diff(known.looked_up.len()) > 32
             || !dismissed.is_empty()
@@ -153,7 +174,7 @@ impl Recall<'_> {
         }
         anchors.sort_unstable();
         anchors.dedup();
-        Ok(Suggested { last_link, looked_up, anchors })
+        Ok(Suggested { last_link, looked_up, anchors, witnessed: known.witnessed.clone() })
     }
 }
 
@@ -183,14 +204,8 @@ fn likeness(then: &[Print], now: &HashSet<Print>, whole: bool) -> u64 {
 
 /// The spans that a file has enough of, each with the weight that it has.
 fn convincing<'a>(spans: &'a [Span], file: &Haystack) -> Vec<(&'a Span, u32)> {
-    let needles: Vec<_> =
-        spans.iter().map(|span| Needle { span, group: None, trusting: false }).collect();
-    let found = spans.iter().zip(file.find(&needles, |_, _| true));
-    let found = found.filter(|(_, found)| {
-        found.weight >= 2 * CONVINCING
-            || (found.weight >= CONVINCING && found.lines.len() > 2)
-            || found.sides == 2
-    });
+    let found =
+        spans.iter().zip(file.find_anywhere(spans, false)).filter(|(_, found)| found.has_moved());
     found.map(|(span, found)| (span, found.weight)).collect()
 }
 

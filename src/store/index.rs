@@ -149,6 +149,7 @@ impl Store {
             let link = Link {
                 record: id,
                 commit,
+                parent: None,
                 time,
                 tick: 0,
                 stamp: 0,

@@ -1,0 +1,84 @@
+//! Asks history whether code came over from another file, or only looks like code that once was there.
+
+use foldhash::{HashMap, HashSet};
+use miette::Result;
+
+use crate::git::Repo;
+use crate::model::Oid;
+use crate::model::anchor::blob_print;
+use crate::model::lines::{Print, prints};
+use crate::store::{AnchorRef, Holder};
+
+/// How many commits may lie between taking code out of one file and putting it in another.
+const MOST_COMMITS_BETWEEN: usize = 3;
+
+pub struct Witness<'a> {
+    repo: &'a Repo,
+    tip: Option<Oid>,
+    path: &'a str,
+    versions: HashMap<Oid, Option<HashSet<Print>>>,
+}
+
+impl<'a> Witness<'a> {
+    pub fn new(repo: &'a Repo, tip: Option<Oid>, path: &'a str) -> Self {
+        Self { repo, tip, path, versions: HashMap::default() }
+    }
+
+    /// Bisects for the commit that brought the lines into the file, and looks whether it took them
+    /// from somewhere. Where a shallow or partial clone cannot tell, content alone has decided.
+    pub fn saw_move(&mut self, from: &AnchorRef, lines: HashSet<Print>) -> Result<bool> {
+        let Some(tip) = self.tip.filter(|_| !lines.is_empty()) else { return Ok(true) };
+        let chain = self.repo.first_parents(tip, from.link.order.0)?;
+        let (mut low, mut high) = (0, chain.len());
+        while low < high {
+            let middle = (low + high) / 2;
+            match self.holds_at(chain[middle], self.path, &lines)? {
+                Some(true) => low = middle + 1,
+                Some(false) => high = middle,
+                None => return Ok(true),
+            }
+        }
+        if low == chain.len() {
+            return Ok(self.repo.commit(chain[low - 1])?.parents.is_empty()
+                || from.link.holder == Holder::File);
+        }
+        for &before in chain[low..].iter().take(MOST_COMMITS_BETWEEN) {
+            if self.holds_at(before, &from.path, &lines)? != Some(false) {
+                return Ok(true);
+            }
+        }
+        // It may have come by way of a third file, or within a branch that was then merged.
+        let Some(brought) = low.checked_sub(1).map(|index| chain[index]) else { return Ok(false) };
+        let commit = self.repo.commit(brought)?;
+        for file in
+            self.repo.tree_changes(Some(self.repo.tree_of(chain[low])?), Some(commit.tree))?
+        {
+            if file.path != self.path && self.holds(file.old, &lines)? != Some(false) {
+                return Ok(true);
+            }
+        }
+        Ok(commit.parents.len() > 1 && !self.repo.is_ancestor(from.link.commit, chain[low])?)
+    }
+
+    fn holds_at(
+        &mut self,
+        commit: Oid,
+        path: &str,
+        lines: &HashSet<Print>,
+    ) -> Result<Option<bool>> {
+        self.holds(self.repo.blob_at(self.repo.tree_of(commit)?, path)?, lines)
+    }
+
+    /// Whether a file has most of the lines; `None` if this clone lacks it.
+    fn holds(&mut self, blob: Option<Oid>, lines: &HashSet<Print>) -> Result<Option<bool>> {
+        let Some(blob) = blob else { return Ok(Some(false)) };
+        if !self.versions.contains_key(&blob) {
+            let version =
+                |text: Vec<u8>| prints(&text).into_iter().chain([blob_print(blob)]).collect();
+            self.versions.insert(blob, self.repo.local_text(blob)?.map(version));
+        }
+        Ok(self.versions[&blob]
+            .as_ref()
+            .map(|version| lines.intersection(version).count() * 3 >= lines.len() * 2))
+    }
+}
