@@ -30,6 +30,9 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let ids = attach::wordings(&store, id)?;
     let was_stored = store.forget(&ids)?;
     ui.line(format!("Erased {}.", id.short()));
+    for path in crate::materialize::erase(&store, &ids)? {
+        ui.line(format!("Took it out of {}.", ui.paint(super::Role::Path, path)));
+    }
     if !was_stored {
         return Ok(ExitCode::SUCCESS);
     }

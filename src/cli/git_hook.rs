@@ -7,6 +7,7 @@ use miette::Result;
 
 use super::{Ui, current_folder};
 use crate::attach::{self, Hints};
+use crate::materialize;
 use crate::model::Oid;
 use crate::model::text::{count, one_line};
 use crate::os::{files, platform};
@@ -26,7 +27,11 @@ pub fn run(name: &str, args: &[String]) {
         "post-commit" | "post-applypatch" if store.git.is_rebasing() => {
             attach::take_pending(&store, &Hints::default()).map(|attached| ui.attached(&attached))
         }
-        "post-commit" => settle(&store, &mut ui, &Hints { committed: true, ..Hints::default() }),
+        "post-commit" => {
+            let action = std::env::var("GIT_REFLOG_ACTION");
+            let committed = !action.is_ok_and(|action| action == materialize::REFLOG_ACTION);
+            settle(&store, &mut ui, &Hints { committed, ..Hints::default() })
+        }
         "post-applypatch" => settle(&store, &mut ui, &Hints::default()),
         "post-rewrite" => {
             post_rewrite(&store, &mut ui, args.first().is_some_and(|kind| kind == "amend"))
@@ -175,6 +180,12 @@ fn pre_push(store: &Store, ui: &mut Ui, args: &[String]) -> Result<()> {
         sync::publish(store, &sync::chosen_remote(repo, Some(remote.clone()))?, &tips, manner)?;
     if published > 0 {
         ui.remark(format!("snowball: published {} to {remote}", count(published, "decision")));
+    }
+    if let Some(tip) = tips.iter().find(|tip| tip.branch.is_some())
+        && let Ok(behind @ 1..) = materialize::behind(store, tip.commit)
+    {
+        let unfiled = count(behind, "decision");
+        ui.remark(format!("snowball: no file yet for {unfiled}; run `git snowball finish`"));
     }
     Ok(())
 }

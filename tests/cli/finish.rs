@@ -60,6 +60,19 @@ fn the_default_branch_files_everything_and_base_narrows() {
 }
 
 #[test]
+fn leftovers_are_attached_and_the_commit_takes_no_pending_decision() {
+    let repo = on_branch();
+    write_hold(&repo);
+    repo.commit("Hold");
+    repo.record("An afterthought", &[]);
+    repo.record("On old code", &["--at", &format!("{FILE}:5")]);
+    assert!(repo.sb(&["finish"]).contains("On old code"));
+    assert_eq!(files(&repo).len(), 2);
+    assert_eq!(repo.titles(&["status"]), ["On old code"]);
+    assert_eq!(repo.note("HEAD"), "");
+}
+
+#[test]
 fn endings_update_the_status_and_keep_peoples_prose() {
     let repo = on_branch();
     let (rounding, hold) = (write_rounding(&repo), write_hold(&repo));
@@ -176,4 +189,23 @@ fn forgetting_takes_a_record_out_of_the_files_and_the_summary() {
     let [file] = &files(&repo)[..] else { panic!("one file stays") };
     let text = repo.read(file) + &repo.read(".snowball/adr.md");
     assert!(text.contains("Tills are slow") && !text.contains("Hold"), "{text}");
+}
+
+#[test]
+fn pushing_a_branch_that_is_behind_gives_a_hint() {
+    let (_origin, repo) = with_remote();
+    let hinted = || {
+        repo.run(&["git", "push", "-q", "origin", "HEAD"], "").stderr.contains("snowball finish")
+    };
+    feature(&repo);
+    assert!(hinted());
+    repo.sb(&["finish"]);
+    assert!(!hinted());
+    repo.git(&["switch", "-q", "main"]);
+    write_hold(&repo);
+    repo.commit("Straight onto main");
+    assert!(hinted());
+    repo.write("README.md", "No decision.\n");
+    repo.commit("More");
+    assert!(!hinted());
 }
