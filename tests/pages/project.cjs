@@ -124,17 +124,19 @@ function large() {
   const project = new Project("large");
   const numbers = Array.from({ length: 10_000 }, (_, number) => number);
   const file = (/** @type {number} */ number) => `src/part${Math.floor(number / 100)}.py`;
+  /** @type {string[]} */
+  const commits = [];
   for (let first = 0; first < numbers.length; first += 100) {
     project.write(file(first), numbers.slice(first, first + 100).map((number) => `limit_${number} = measure(${number})\n`).join(""));
+    commits.push(project.commit("Set limits"));
   }
-  const commit = project.commit("Set limits");
   project.import(
     numbers.map((number) => ({
       title: `Measure limit n${number}x`,
       why: "A fixed limit was too low on some days and too high on others. ".repeat(3),
       rejected: [{ option: "a constant", reason: "it was wrong within a week" }],
       date: new Date(Date.UTC(2020, 0, 1) + Math.sqrt(number) * 18 * 86_400_000).toISOString(),
-      commit,
+      commit: commits[Math.floor(number / 100)],
       at: [`${file(number)}:${(number % 100) + 1}`],
     })),
   );
