@@ -1,4 +1,5 @@
 use git_snowball::agent::skills;
+use git_snowball::cli::Cli;
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 use serde::Deserialize;
 
@@ -128,4 +129,37 @@ fn reference_lists_and_prints_each_topic_that_a_skill_points_to() {
         assert!(named_skills().iter().any(|(_, text)| text.contains(&pointer)), "{topic}");
     }
     assert!(folder.refused(&["reference", "tracing"]).contains("debug-tracing"));
+}
+
+/// The arguments of each `git snowball` command in a code span or a shell block.
+fn quoted_commands(markdown: &str) -> Vec<Vec<String>> {
+    let span = |event| if let Event::Code(code) = event { Some(code.to_string()) } else { None };
+    let scripts = blocks(markdown, "sh").concat().replace("\\\n", "");
+    let lines = Parser::new(markdown).filter_map(span).chain(scripts.lines().map(String::from));
+    let arguments = |line: String| {
+        let words = shlex::split(line.split_once("git snowball")?.1).expect(&line);
+        Some(words.into_iter().take_while(|word| !word.starts_with(['<', '>', '|'])).collect())
+    };
+    lines.filter_map(arguments).collect()
+}
+
+#[test]
+fn every_quoted_command_parses() {
+    let mut refused = Vec::new();
+    for (path, text) in documents() {
+        let commands = quoted_commands(text);
+        assert_eq!(commands.len(), text.matches("git snowball").count(), "unread in {path}");
+        for words in commands {
+            let line = ["git-snowball"].into_iter().chain(words.iter().map(String::as_str));
+            if let Err(error) = <Cli as clap::Parser>::try_parse_from(line) {
+                refused.push(format!("{path}: {words:?}: {error}"));
+            }
+            if let [command, topic] = &words[..]
+                && command == "reference"
+            {
+                skills::reference(topic).expect(path);
+            }
+        }
+    }
+    assert!(refused.is_empty(), "{}", refused.join("\n"));
 }
