@@ -1,7 +1,7 @@
 //! Keeps slow work out of the agent's way: it gets a deadline, or a process of its own.
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
@@ -10,7 +10,9 @@ use miette::{Result, miette};
 use serde::{Deserialize, Serialize};
 
 use super::observe;
+use crate::attach;
 use crate::git::settings;
+use crate::model::{Record, Target};
 use crate::os::files::IoContext;
 use crate::os::platform;
 use crate::store::Store;
@@ -55,14 +57,30 @@ pub enum Job {
         paths: Vec<String>,
     },
     Observe(observe::Job),
+    Record(Box<Late>),
+}
+
+/// A record about work that a session has done, which may be committed by now.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Late {
+    pub record: Record,
+    pub session: String,
+    /// When the session began, in seconds.
+    pub since: i64,
+    pub targets: Vec<Target>,
+}
+
+impl Late {
+    pub fn store(self, store: &Store) -> Result<()> {
+        attach::record_late(store, self.record, &self.session, self.since, &self.targets)
+    }
 }
 
 impl Job {
     /// The job goes through a pipe, because it may hold a transcript, which is never stored.
     pub fn start(&self, work_dir: &Path) -> Result<()> {
         let spawn = || {
-            let program: PathBuf = std::env::current_exe()?;
-            let mut command = Command::new(program);
+            let mut command = Command::new(std::env::current_exe()?);
             command.args(["hook", "work"]).current_dir(work_dir);
             command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
             let stdin = platform::isolate(&mut command).spawn()?.stdin.take();

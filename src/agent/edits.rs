@@ -10,9 +10,10 @@ use super::background::Deadline;
 use super::event::{Change, FileEdit, Replacement};
 use super::shell::Command;
 use super::shell_files::{may_write, named_by_writers};
+use super::workflow::runners;
 use crate::attach::{self, Watched};
 use crate::model::FileChange;
-use crate::model::lines::is_text;
+use crate::model::lines::{MAX_TEXT_BYTES, is_text};
 use crate::store::{Store, Wish};
 
 /// The most paths that a session remembers by name.
@@ -25,6 +26,8 @@ pub struct Writing {
     pub paths: BTreeSet<String>,
     /// Until it has, the session is still designing.
     pub wrote_code: bool,
+    /// Since the user last typed.
+    pub coded_this_turn: bool,
 
     /// The harness tells of edits before it makes them, so they need no noting afterwards.
     pub announced: bool,
@@ -85,7 +88,9 @@ fn replaced(text: &[u8], pairs: impl Iterator<Item = Replacement>) -> Vec<u8> {
             let gap = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
             text.extend([gap, &new]);
         } else if pair.all {
-            text = text.replace(&old, &new);
+            if text.matches(&old).count().saturating_mul(new.len()) <= MAX_TEXT_BYTES {
+                text = text.replace(&old, &new);
+            }
             cursor = 0;
         } else {
             let start = text[cursor..].find(&old).map(|at| cursor + at).or_else(|| text.find(&old));
@@ -125,7 +130,10 @@ impl Writing {
         start: &Path,
         deadline: Deadline,
     ) -> Result<()> {
-        if !commands.iter().any(may_write) {
+        // Tests write no code, and run long enough for a person to edit meanwhile.
+        let mut writers = commands.iter().enumerate().filter(|(_, command)| may_write(command));
+        let tests = runners::find(&store.git, commands);
+        if writers.all(|(position, _)| tests.contains(&position)) {
             return Ok(());
         }
         let is_ours = |wish: &Wish| matches!(wish, Wish::Session { id, .. } if id == session);
@@ -169,7 +177,8 @@ impl Writing {
     }
 
     fn remember(&mut self, path: &str) {
-        self.wrote_code |= !attach::is_prose(path);
+        self.coded_this_turn |= !attach::is_prose(path);
+        self.wrote_code |= self.coded_this_turn;
         if self.paths.len() < MAX_PATHS {
             self.paths.insert(path.to_owned());
         }

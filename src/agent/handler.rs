@@ -23,6 +23,25 @@ use crate::store::Store;
 /// How long a parallel hook of the same session is waited for.
 const PATIENCE: Duration = Duration::from_secs(5);
 
+/// The work tree that an event is about, if any. An agent reaches into other worktrees by path.
+pub fn store_for(event: &Event) -> Option<Store> {
+    let reached = match &event.moment {
+        Moment::BeforeTool(call) | Moment::AfterTool(call, _) => match &call.tool {
+            Tool::Read(reads) => reads.first().map(|read| &read.path),
+            Tool::Edit(edits) => edits.first().map(|edit| &edit.path),
+            Tool::Shell { folder, .. } => folder.as_ref(),
+            _ => None,
+        },
+        _ => None,
+    };
+    let reached = reached.map(|path| event.cwd.join(path));
+    let top =
+        reached.as_ref().and_then(|path| path.ancestors().find(|top| top.join(".git").exists()));
+    // A repository that has never seen us, such as a dependency's checkout, is left alone.
+    let other = top.and_then(|top| Store::open(top).ok()).filter(|store| store.folder().exists());
+    other.or_else(|| Store::open(&event.cwd).ok()).filter(|store| store.git.work_dir().is_ok())
+}
+
 /// `began` is when the hook started. The event's folder is absolute.
 pub fn handle(
     store: &Store,
@@ -41,12 +60,12 @@ pub fn handle(
     session.began.get_or_insert_with(|| chrono::Utc::now().timestamp());
 
     let name = event.subagent.clone().unwrap_or_default();
-    let mut context = session.contexts.remove(&name).unwrap_or_default();
+    let mut context = session.take_context(&name);
     let deadline = Deadline::new(store, began);
     let reply =
         Handler { store, event, harness, deadline, state: &mut session, context: &mut context }
             .reply();
-    session.contexts.insert(name, context);
+    session.put_context(name, context);
     // The retry of a refused call is no repeat.
     if !reply.refuses {
         session.deliveries.add(delivery);
@@ -107,12 +126,15 @@ impl Handler<'_> {
             Moment::AfterTool(call, outcome) => self.after_tool(call, outcome)?,
             Moment::Stop { last_message } => {
                 if event.subagent.is_none() {
-                    self.state.conversation.agent_said(last_message.as_deref());
+                    self.capture().agent_said(last_message.as_deref());
                     self.state.writing.drop_watch(store, &event.session)?;
                 }
             }
             Moment::BeforeCompaction => *self.context = Context::owed_a_start(),
-            Moment::SessionEnd => self.context.briefing.close(),
+            Moment::SessionEnd => {
+                self.context.briefing.close();
+                self.state.conversation.close();
+            }
         }
         observe::consider(store, event, self.harness, self.state)?;
         Ok(Reply::default())
@@ -135,7 +157,9 @@ impl Handler<'_> {
         }
         if typed && self.event.subagent.is_none() {
             self.state.writing.drop_watch(self.store, &self.event.session)?;
-            self.capture().prompt(text)?;
+            let captured = self.capture().prompt(text);
+            self.state.writing.coded_this_turn = false;
+            captured?;
         } else if self.event.subagent.is_none() {
             return Ok(());
         }
@@ -251,7 +275,9 @@ impl Handler<'_> {
         if std::mem::take(&mut self.context.owed_start) {
             (self.context.started, budget) = (true, self.budget(&settings::START_BUDGET));
             self.context.briefing.introduce();
-            if self.event.subagent.is_none() && self.store.git.flag(&settings::METHOD) {
+            let has_method =
+                self.event.subagent.is_none() && self.store.git.flag(&settings::METHOD);
+            if has_method && skills::bootstrap().len() <= budget {
                 reply = Reply::context(skills::bootstrap());
             }
         }
@@ -269,7 +295,7 @@ impl Handler<'_> {
     }
 
     fn capture(&mut self) -> Capture<'_> {
-        let State { conversation, writing, .. } = &mut *self.state;
+        let State { conversation, writing, began, .. } = &mut *self.state;
         let briefing = &mut self.context.briefing;
         Capture {
             store: self.store,
@@ -278,6 +304,7 @@ impl Handler<'_> {
             conversation,
             writing,
             briefing,
+            began: began.unwrap_or_default(),
         }
     }
 

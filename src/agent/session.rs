@@ -1,11 +1,11 @@
 //! What is remembered from one hook of a session to the next: a small file, locked while in use.
 
-use std::collections::BTreeMap;
 use std::io::{Read, Seek, Write};
 use std::ops::{Deref, DerefMut};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use indexmap::IndexMap;
 use miette::Result;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
@@ -18,6 +18,7 @@ use crate::os::files::{self, IoContext, Lock};
 
 /// Sessions untouched for this long are removed.
 const LIFETIME: Duration = Duration::from_secs(30 * 24 * 3600);
+const MAX_CONTEXTS: usize = 32;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -33,10 +34,26 @@ pub struct State {
     pub writing: Writing,
     /// The transcript's size when it was last offered for observations.
     pub offered_bytes: u64,
-    /// By subagent; the main conversation has the empty name.
-    pub contexts: BTreeMap<String, Context>,
+    /// By subagent, the last active at the end. The main conversation has the empty name.
+    contexts: IndexMap<String, Context>,
     /// The workflow monitor's.
     pub workflow: super::workflow::State,
+}
+
+impl State {
+    pub fn take_context(&mut self, name: &str) -> Context {
+        self.contexts.shift_remove(name).unwrap_or_default()
+    }
+
+    /// Subagents that have long been idle are forgotten, since every hook reads the whole file.
+    pub fn put_context(&mut self, name: String, context: Context) {
+        if self.contexts.len() >= MAX_CONTEXTS
+            && let Some(idlest) = self.contexts.keys().position(|name| !name.is_empty())
+        {
+            self.contexts.shift_remove_index(idlest);
+        }
+        self.contexts.insert(name, context);
+    }
 }
 
 /// What one model's context window has been given.

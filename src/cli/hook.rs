@@ -82,11 +82,15 @@ fn reply(adapter: &'static dyn Adapter, event_name: Option<&str>) -> Result<Opti
     let Some(mut event) = event else { return Ok(None) };
     event.cwd = std::path::absolute(Path::new(".").join(&event.cwd)).into_diagnostic()?;
     event.subagent = event.subagent.or_else(|| std::env::var(SUBAGENT_VARIABLE).ok());
-    // Harnesses run outside repositories too.
-    let Ok(store) = Store::open(&event.cwd) else { return Ok(None) };
-    let reply = handler::handle(&store, &event, &Adapted(adapter), began);
-    let reply = reply.inspect_err(|error| store.log(error)).unwrap_or_default();
-    Ok((!reply.is_empty()).then(|| adapter.render(&payload, &event, &reply)))
+    
+    let reply = handler::store_for(&event).and_then(|store| {
+let reply = handler::handle(&store, &event, &Adapted(adapter), began);
+reply.inspect_err(|error| store.log(error)).ok()
+});
+    Ok(Some(match reply.filter(|reply| !reply.is_empty()) {
+        Some(reply) => adapter.render(&payload, &event, &reply),
+        None => adapter.silence_at(&event.moment).to_owned(),
+    }))
 }
 
 /// Does the job that a hook left to a detached process.
@@ -94,7 +98,8 @@ fn work() -> Result<()> {
     let (job, store) = (read_json()?, Store::open(Path::new("."))?);
     match job {
         Job::Warm { paths } => inject::warm(&store, &paths),
-        Job::Observe(job) => {
+        Job::Record(late) => late.store(&store),
+Job::Observe(job) => {
             let adapter = harness::named(&job.harness).ok_or_else(|| miette!("no harness {}", job.harness))?;
             job.run(&store, &Adapted(adapter))
         }

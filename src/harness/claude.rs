@@ -2,11 +2,10 @@
 
 use serde_json::Value;
 
-use super::Adapter;
 use super::fields::{self, given, items, text};
+use super::{Adapter, launch, tools};
 use crate::agent::event::{
-    Call, Change, Event, Exit, FileEdit, FileRead, Moment, Outcome, Question, Reach, Replacement,
-    Reply, Speaker, Start, Tool, Transcript, Turn,
+    Call, Change, Event, Exit, FileEdit, Moment, Outcome, Question, Reach, Replacement, Tool, Turn,
 };
 use crate::agent::headless::{Headless, Permit};
 
@@ -29,11 +28,7 @@ impl Adapter for Claude {
             return None;
         }
         let moment = match payload["hook_event_name"].as_str()? {
-            "SessionStart" => Moment::SessionStart(match payload["source"].as_str() {
-                Some("resume") => Start::Resumed,
-                Some("compact") => Start::Compacted,
-                _ => Start::Fresh,
-            }),
+            "SessionStart" => fields::session_start(&payload["source"]),
             "SubagentStart" => Moment::SubagentStart,
             "UserPromptSubmit" => {
                 let text = text(&payload["prompt"]);
@@ -52,17 +47,12 @@ impl Adapter for Claude {
             "SessionEnd" => Moment::SessionEnd,
             _ => return None,
         };
-        Some(Event {
-            session: text(&payload["session_id"]),
-            subagent: given(&payload["agent_id"]),
-            cwd: text(&payload["cwd"]).into(),
-            transcript: given(&payload["transcript_path"]).map(|p| Transcript::File(p.into())),
-            moment,
-        })
+        Some(fields::event(payload, moment))
     }
 
-    fn render(&self, payload: &Value, _: &Event, reply: &Reply) -> String {
-        fields::hook_specific_output(&text(&payload["hook_event_name"]), reply)
+    fn silence_at(&self, moment: &Moment) -> &'static str {
+        // What a hook prints then becomes an instruction for the summary.
+        if *moment == Moment::BeforeCompaction { "" } else { self.silence() }
     }
 
     fn turns(&self, transcript: &str) -> Vec<Turn> {
@@ -73,38 +63,23 @@ impl Adapter for Claude {
         // Not `--bare`, which also skips the user's login.
         let settings = r#"{"disableAllHooks":true}"#;
         let quiet = ["--strict-mcp-config", "--disable-slash-commands", "--no-session-persistence"];
-        let arguments = [&["-p", "--tools", "", "--settings", settings][..], &quiet].concat();
+        // Claude Code's own system prompt would cost more than the transcript.
+        let role = ["--system-prompt", "You read conversations and answer in JSON Lines."];
+        let arguments =
+            [&["-p", "--tools", "", "--settings", settings][..], &quiet, &role].concat();
         Some(Headless::new("claude", &arguments))
     }
 
     fn dispatcher(&self, permit: &Permit) -> Option<Headless> {
-        let mut tools: Vec<&str> = permit.tools.iter().map(|tool| own_name(tool)).collect();
-        if tools.is_empty() {
-            tools = ["read", "search", "edit", "write", "shell"].map(own_name).into();
-        }
-        if permit.read_only {
-            tools.retain(|tool| !["Edit", "Write", "NotebookEdit"].contains(tool));
-        }
-        let available = tools.join(",");
+        let available =
+            launch::tools(permit, ["Read", "Grep,Glob", "Edit", "Write", "Bash"]).join(",");
         let mut arguments = vec!["-p", "--no-session-persistence", "--tools", &available];
         // A reader's shell is left to Claude Code's own rules, which pass commands that only read.
         if !permit.read_only {
             arguments.extend(["--allowedTools", &available]);
         }
-        arguments.extend(permit.model.iter().flat_map(|model| ["--model", model]));
         arguments.extend(permit.extensions.iter().flat_map(|path| ["--plugin-dir", path]));
-        Some(Headless::new("claude", &arguments))
-    }
-}
-
-fn own_name(tool: &str) -> &str {
-    match tool {
-        "read" => "Read",
-        "search" => "Grep,Glob",
-        "edit" => "Edit",
-        "write" => "Write",
-        "shell" => "Bash",
-        other => other,
+        Some(launch::command("claude", &arguments, permit))
     }
 }
 
@@ -118,24 +93,17 @@ fn is_from_harness(text: &str) -> bool {
 
 fn call(payload: &Value) -> Option<Call> {
     let (input, response) = (&payload["tool_input"], &payload["tool_response"]);
-    let path = || given(&input["file_path"]).or_else(|| given(&input["notebook_path"]));
-    let edit = |change| Some(Tool::Edit(vec![FileEdit { path: path()?.into(), change }]));
     let tool = match payload["tool_name"].as_str()? {
-        "Read" => {
-            let lines = fields::window(&input["offset"], &input["limit"]);
-            Tool::Read(vec![FileRead { path: path()?.into(), lines }])
-        }
+        "Read" => tools::read(input)?,
         "Grep" | "Glob" => Tool::Search,
-        "Write" => edit(Change::Write(text(&input["content"])))?,
-        "Edit" => edit(Change::Replace(vec![replacement(input)]))?,
-        "MultiEdit" => {
-            edit(Change::Replace(items(&input["edits"]).iter().map(replacement).collect()))?
-        }
+        "Write" => tools::write(input)?,
+        "Edit" | "MultiEdit" => tools::replace(input)?,
         "NotebookEdit" => {
-            let new = text(&input["new_source"]);
-            edit(Change::Replace(vec![Replacement { new, ..Replacement::default() }]))?
+            let cell = Replacement { new: text(&input["new_source"]), ..Replacement::default() };
+            let path = given(&input["notebook_path"])?.into();
+            Tool::Edit(vec![FileEdit { path, change: Change::Replace(vec![cell]) }])
         }
-        "Bash" | "PowerShell" => Tool::Shell { command: text(&input["command"]), folder: None },
+        "Bash" | "PowerShell" => tools::shell(input)?,
         "AskUserQuestion" => {
             let questions = response.get("questions").unwrap_or(&input["questions"]);
             Tool::Ask(items(questions).iter().map(|asked| answered(asked, response)).collect())
@@ -148,14 +116,6 @@ fn call(payload: &Value) -> Option<Call> {
         other => Tool::Other(other.to_owned()),
     };
     Some(Call { id: given(&payload["tool_use_id"]), tool })
-}
-
-fn replacement(edit: &Value) -> Replacement {
-    Replacement {
-        old: text(&edit["old_string"]),
-        new: text(&edit["new_string"]),
-        all: edit["replace_all"] == true,
-    }
 }
 
 fn answered(asked: &Value, response: &Value) -> Question {
@@ -193,15 +153,9 @@ fn outcome(response: &Value) -> Outcome {
 }
 
 fn turn(line: &Value) -> Option<Turn> {
-    let speaker = match line["type"].as_str()? {
-        "user" => Speaker::User,
-        "assistant" => Speaker::Agent,
-        _ => return None,
-    };
     let aside = ["isSidechain", "isMeta", "isCompactSummary"].iter().any(|key| line[key] == true);
     // Feedback on a plan fires no hook, and is only here.
     let text =
         given(&line["userFeedback"]).unwrap_or_else(|| fields::prose(&line["message"]["content"]));
-    let said = !aside && !text.trim().is_empty() && !is_from_harness(&text);
-    said.then_some(Turn { speaker, text })
+    fields::turn(line["type"].as_str()?, text).filter(|turn| !aside && !is_from_harness(&turn.text))
 }

@@ -18,7 +18,7 @@ mod vtcode;
 
 use serde_json::Value;
 
-use crate::agent::event::{Event, Reach, Reply, Turn};
+use crate::agent::event::{Event, Moment, Reach, Reply, Turn};
 use crate::agent::headless::{Headless, Permit};
 
 #[rustfmt::skip]
@@ -59,6 +59,11 @@ pub trait Adapter: Sync {
     /// What to print for no opinion. Never an `allow`, which would skip the user's own prompt.
     fn silence(&self) -> &'static str {
         "{}"
+    }
+
+    /// For a harness that takes even that amiss at some moments.
+    fn silence_at(&self, _moment: &Moment) -> &'static str {
+        self.silence()
     }
 
     /// The turns in a transcript file, or in its tail, whose first line may be cut.

@@ -15,8 +15,9 @@ use approval::{Approval, approval};
 use proposal::Proposal;
 use wording::Wording;
 
+use super::background::{Job, Late};
 use super::edits::Writing;
-use super::event::{Event, Harness, Question, Speaker};
+use super::event::{Event, Harness, Question, Speaker, Transcript};
 use super::inject::Briefing;
 use super::transcript;
 use crate::attach;
@@ -58,9 +59,9 @@ pub struct Conversation {
 }
 
 impl Conversation {
-    pub fn agent_said(&mut self, message: Option<&str>) {
-        self.heard = message.is_some();
-        self.proposal = message.and_then(proposal::in_message);
+    /// If the session is resumed, its transcript has the proposal.
+    pub fn close(&mut self) {
+        (self.proposal, self.heard) = (None, false);
     }
 }
 
@@ -71,9 +72,23 @@ pub struct Capture<'a> {
     pub conversation: &'a mut Conversation,
     pub writing: &'a Writing,
     pub briefing: &'a mut Briefing,
+    /// When the session began, in seconds.
+    pub began: i64,
 }
 
 impl Capture<'_> {
+    /// The agent has ended its turn. Only a request for leave is kept: any other message can be
+    /// read from the transcript, in the rare case that it is approved.
+    pub fn agent_said(&mut self, message: Option<&str>) {
+        let is_unrecorded = self.event.transcript.as_ref().is_none_or(|source| {
+            matches!(source, Transcript::Turns(_)) || transcript::size(source) == 0
+        });
+        let proposal = message.and_then(proposal::in_message);
+        self.conversation.heard = message.is_some()
+            && proposal.as_ref().is_none_or(|proposal| proposal.asks || is_unrecorded);
+        self.conversation.proposal = proposal.filter(|_| self.conversation.heard);
+    }
+
     pub fn answers(&mut self, questions: &[Question]) -> Result<()> {
         for asked in questions {
             let Some(mut captured) = question::capture(asked) else { continue };
@@ -99,15 +114,21 @@ impl Capture<'_> {
             (proposal.take(), std::mem::take(heard), last_choice.take());
         let Some(approval) = approval(text) else { return Ok(()) };
         let proposal = if heard { proposal } else { self.proposal_in_transcript(text)? };
-        let Some(Proposal { captured, asks }) = proposal else { return Ok(()) };
+        let Some(Proposal { captured, asks, looks_ahead }) = proposal else { return Ok(()) };
         let echoes = last_choice.is_some_and(|(time, choice)| {
             let choice = Wording::of(choice.rsplit([':', '?']).next().unwrap_or_default());
             now() - time <= ECHO_SECONDS || Wording::of(&captured.record.title).includes(&choice)
         });
-        if !echoes && (asks || approval == Approval::Outright) {
-            self.keep(captured)?;
+        if echoes || (!asks && approval == Approval::Assent) {
+            return Ok(());
         }
-        Ok(())
+        if looks_ahead || captured.process || !self.writing.coded_this_turn {
+            return self.keep(captured).map(drop);
+        }
+        // Finished work was approved. Its lines may be committed already, and the next ones are not it.
+        let (record, session) = (self.sourced(captured.record), self.event.session.clone());
+        Job::Record(Box::new(Late { record, session, since: self.began, targets: Vec::new() }))
+            .start(self.store.git.work_dir()?)
     }
 
     fn proposal_in_transcript(&self, prompt: &str) -> Result<Option<Proposal>> {
@@ -123,22 +144,28 @@ impl Capture<'_> {
         self.keep(captured)
     }
 
-    /// Stores it, unless this session has already.
-    fn keep(&mut self, Captured { mut record, process, terms }: Captured) -> Result<Option<Id>> {
+    fn sourced(&self, mut record: Record) -> Record {
         let session = &self.event.session;
         let key = Source::key_of(&["captured", session, &redact(&record.context), &record.title]);
-        if self.conversation.keys.contains(&key) {
-            return Ok(None);
-        }
         (record.source.key, record.source.session) = (Some(key), Some(session.clone()));
+        attach::authored(self.store, record)
+    }
+
+    /// Stores it, unless this session has already.
+    fn keep(&mut self, Captured { record, process, terms }: Captured) -> Result<Option<Id>> {
+        let mut record = self.sourced(record);
+        let Some(key) = record.source.key.filter(|key| !self.conversation.keys.contains(key))
+        else {
+            return Ok(None);
+        };
         let wish = if process {
             record.tags.push(PROCESS_TAG.to_owned());
             Wish::Nowhere
         } else {
             let terms = if self.writing.wrote_code { Vec::new() } else { terms };
-            Wish::Session { id: session.clone(), terms }
+            Wish::Session { id: self.event.session.clone(), terms }
         };
-        let id = attach::record_captured(self.store, attach::authored(self.store, record), wish)?;
+        let id = attach::record_captured(self.store, record, wish)?;
         self.conversation.keys.push(key);
         self.briefing.knows(id);
         Ok(Some(id))

@@ -45,13 +45,15 @@ pub struct Proposal {
     pub captured: Captured,
     /// It asks for leave, so that a bare "yes" approves it.
     pub asks: bool,
+    /// It is worded as a proposal, and so is no report of finished work.
+    pub looks_ahead: bool,
 }
 
 /// The proposal in an agent's message. A choice left open is none.
 pub fn in_message(message: &str) -> Option<Proposal> {
     if let Some((_, plan)) = message.split_once("<proposed_plan>") {
         let plan = plan.split("</proposed_plan>").next().unwrap_or(plan);
-        return Some(Proposal { captured: in_plan(plan)?, asks: true });
+        return Some(Proposal { captured: in_plan(plan)?, asks: true, looks_ahead: true });
     }
     let message = readable(message);
     let plain = markdown::plain(&message).replace('’', "'");
@@ -73,17 +75,17 @@ pub fn in_message(message: &str) -> Option<Proposal> {
             (whole_words && says_what).then(|| after.to_owned())
         })
     };
-    let gist = led(LEADS[0], &statements).or_else(|| {
-        (!is_open).then_some(())?;
-        let asked = || led(LEADS[2], &questions);
-        let design_asked =
-            asked().filter(|_| !is_about_process(questions.last().unwrap_or(&""), &[]));
-        led(LEADS[1], &statements)
-            .or(design_asked)
-            .or_else(|| heading(&message))
-            .or_else(asked)
-            .or_else(|| statements.iter().find(tells).map(|&sentence| sentence.to_owned()))
-    })?;
+    let recommended = led(LEADS[0], &statements);
+    if is_open && recommended.is_none() {
+        return None;
+    }
+    let asked = led(LEADS[2], &questions);
+    let design_asked =
+        asked.clone().filter(|_| !is_about_process(questions.last().unwrap_or(&""), &[]));
+    let proposed = recommended.or_else(|| led(LEADS[1], &statements)).or(design_asked);
+    let looks_ahead = proposed.is_some();
+    let first_statement = || statements.iter().find(tells).map(|&sentence| sentence.to_owned());
+    let gist = proposed.or_else(|| heading(&message)).or(asked).or_else(first_statement)?;
 
     let (what, reason) = split_at(&gist, REASONS).unwrap_or((&gist, ""));
     let rest = statements.iter().filter(tells).filter(|sentence| !sentence.contains(gist.as_str()));
@@ -96,7 +98,7 @@ pub fn in_message(message: &str) -> Option<Proposal> {
         captured.terms = distinctive_terms(chosen);
     }
     captured.process = is_a_step(what);
-    Some(Proposal { captured, asks: last_question.is_some() && !is_open })
+    Some(Proposal { captured, asks: last_question.is_some() && !is_open, looks_ahead })
 }
 
 /// An approved plan.

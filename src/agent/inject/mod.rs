@@ -110,10 +110,16 @@ impl Briefing {
             decisions.iter().filter(|d| lookup::guards(d) && is_new(d.id.short())).collect();
         if !guarding.is_empty() && self.refusals < MAX_REFUSALS && store.git.flag(&settings::GUARD)
         {
-            self.refusals += 1;
-            self.stopped.extend(guarding.iter().map(|decision| decision.id.short()));
-            let reason = Notice::new(REFUSAL, rest).with_decisions(guarding, &self.seen);
-            return Ok(Reply::refusal(reason.deliver(budget, &mut self.seen)));
+            let reason =
+                Notice::new(REFUSAL, &rest).with_decisions(guarding.iter().copied(), &self.seen);
+            let known = self.seen.len();
+            let reason = reason.deliver(budget, &mut self.seen);
+            // In a very small budget no decision fits, and a refusal without one only puzzles.
+            if self.seen.len() > known {
+                self.refusals += 1;
+                self.stopped.extend(guarding.iter().map(|decision| decision.id.short()));
+                return Ok(Reply::refusal(reason));
+            }
         }
         let under = Notice::new("Decisions on the code that this edit changes.", rest);
         self.owe([uptakes, under.with_decisions(&decisions, &self.seen)]);

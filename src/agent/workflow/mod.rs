@@ -8,7 +8,7 @@ mod monitor;
 mod paths;
 mod phases;
 mod plan;
-mod runners;
+pub(super) mod runners;
 mod saved;
 mod shipping;
 pub mod steering;

@@ -65,6 +65,10 @@ impl Claude {
         payload["transcript_path"] = json!(self.transcript());
         let ran = self.repo.run(&["git-snowball", "hook", "claude-code"], &payload.to_string());
         assert_eq!((ran.code, ran.stderr.as_str()), (0, ""));
+        if event == "PreCompact" {
+            assert_eq!(ran.stdout, "", "it would become an instruction for the summary");
+            return Said::default();
+        }
         let reply = &serde_json::from_str::<Value>(&ran.stdout).unwrap()["hookSpecificOutput"];
         assert!(reply.is_null() || reply["hookEventName"] == event, "{reply}");
         let text =

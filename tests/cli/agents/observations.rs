@@ -61,11 +61,7 @@ fn short_turns_wait_and_each_is_sent_once_redacted() {
         [QUOTE, "The conversation:", "Vq83kdhTw02x"].map(|text| asked.matches(text).count()),
         [1, 2, 0]
     );
-    assert_eq!(
-        repo.run(&["grep", "-r", "Much more work", ".git/snowball", "--exclude-dir=sessions"], "")
-            .stdout,
-        ""
-    );
+    assert_eq!(repo.run(&["grep", "-r", "Much more work", ".git/snowball"], "").stdout, "");
 }
 
 #[test]

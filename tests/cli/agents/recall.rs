@@ -138,7 +138,10 @@ fn a_crowded_file_keeps_to_the_budget_and_lessons_stay_out() {
         &["git-snowball", "import", "-"],
         &(0..60).map(|n| format!("{}\n", row(n))).collect::<String>(),
     );
-    repo.record("A lesson", &["--kind", "lesson", "--at", &format!("{FILE}:1-30")]);
+    repo.record(
+        "A lesson",
+        &["--kind", "lesson", "--commit", "HEAD", "--at", &format!("{FILE}:1-30")],
+    );
     let read = Claude::new(&repo, "one").read(FILE);
     assert!(
         read.len() <= 3200
@@ -163,4 +166,19 @@ fn a_late_answer_warms_the_cache_and_comes_with_the_next_result() {
     eventually("warming", || cache.exists());
     repo.git(&["config", "snowball.hookTimeout", "60000"]);
     assert!(claude.shell("true").contains(ROUNDING_WHY));
+}
+
+#[test]
+fn a_file_in_another_worktree_is_recalled_from_that_branch() {
+    let repo = decided();
+    repo.git(&["switch", "-q", "main"]);
+    repo.git(&["worktree", "add", "-q", ".worktrees/feature", "feature"]);
+    let claude = Claude::new(&repo, "one");
+    assert_eq!(claude.read(FILE), "");
+    assert!(claude.edit(&format!(".worktrees/feature/{FILE}"), HOLD_LINE, "minutes=5").refused);
+
+    let stranger = repo.sandbox.repo("stranger", &[]);
+    stranger.write("a.py", "A = 1\n");
+    claude.read("../stranger/a.py");
+    assert!(!stranger.path.join(".git/snowball").exists());
 }
