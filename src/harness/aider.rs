@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::{Adapter, fields, launch};
 use crate::agent::event::{Event, Moment, Reach, Reply, Start, Transcript, Turn};
 use crate::agent::headless::{Headless, Permit};
+use crate::agent::skills;
 
 pub struct Aider;
 
@@ -42,9 +43,9 @@ impl Adapter for Aider {
         Some(Event { session, subagent: None, cwd, transcript, moment })
     }
 
-    /// The text goes into a file that Aider then reads.
+    /// The text goes into a file that Aider then reads. Aider cannot load skills.
     fn render(&self, _: &Value, _: &Event, reply: &Reply) -> String {
-        reply.text.clone()
+        reply.text.trim_start_matches(skills::bootstrap()).trim_start().to_owned()
     }
 
     fn silence(&self) -> &'static str {

@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
-use serde_json::{Value, json};
+use indexmap::IndexMap;
+use serde_json::{Map, Value, json};
 
 use super::fields::{self, given, items, text};
 use super::{Adapter, launch, tools};
 use crate::agent::event::{
-    Call, Event, Exit, Moment, Outcome, Question, Reply, Tool, Transcript, Turn,
+    Call, Choice, Event, Exit, Moment, Outcome, Question, Reply, Tool, Transcript, Turn,
 };
 use crate::agent::headless::{Headless, Permit};
 
@@ -104,7 +105,7 @@ fn call(payload: &Value) -> Option<Call> {
         "edit" => tools::replace(input)?,
         "apply_patch" => tools::apply_patch(input)?,
         "bash" | "powershell" => tools::shell(input)?,
-        "ask_user" => Tool::Ask(vec![question(input, &payload["toolResult"])]),
+        "ask_user" => Tool::Ask(questions(input, &payload["toolResult"])),
         "task" => Tool::Dispatch(text(&input["prompt"])),
         "skill" => Tool::Skill(text(&input["skill"])),
         other => Tool::Other(other.to_owned()),
@@ -112,12 +113,57 @@ fn call(payload: &Value) -> Option<Call> {
     Some(Call { id: None, tool })
 }
 
-/// When nobody answers, as in autopilot, the result has neither of these openings.
-fn question(input: &Value, result: &Value) -> Question {
+/// A question with choices, or a form with a question in each field.
+fn questions(input: &Value, result: &Value) -> Vec<Question> {
+    // When nobody answers, as in autopilot, the result has neither of these openings.
     let said = text(&result["textResultForLlm"]);
-    let answer = said.strip_prefix("User selected: ").or(said.strip_prefix("User responded: "));
-    let asked = json!({ "question": input["question"], "options": items(&input["choices"]) });
-    Question { answer: Vec::from_iter(answer.map(str::to_owned)), ..fields::question(&asked) }
+    let said = said.strip_prefix("User selected: ").or(said.strip_prefix("User responded: "));
+    let Some(form) = input["requestedSchema"]["properties"].as_object() else {
+        let asked = json!({ "question": input["question"], "options": input["choices"] });
+        let answer = Vec::from_iter(said.map(str::to_owned));
+        return vec![Question { answer, ..fields::question(&asked) }];
+    };
+    let question = |(key, field): (&String, &Value)| {
+        let title = given(&field["title"]).unwrap_or_else(|| key.clone());
+        let (text, header, said) = match form.len() {
+            1 => (text(&input["message"]), title, said),
+            _ => (title, String::new(), said.and_then(|said| value_of(key, form, said))),
+        };
+        Question { text, header, ..form_field(field, said) }
+    };
+    form.iter().map(question).collect()
+}
+
+/// One value in a form's answer, which reads `store=SQLite, systems=Linux, BSD`.
+fn value_of<'a>(key: &str, form: &Map<String, Value>, said: &'a str) -> Option<&'a str> {
+    let later = || Some(said.split_once(&format!(", {key}="))?.1);
+    let rest = said.strip_prefix(&format!("{key}=")).or_else(later)?;
+    let end = form.keys().filter_map(|other| rest.find(&format!(", {other}="))).min();
+    Some(&rest[..end.unwrap_or(rest.len())])
+}
+
+/// The options of a field and its answer, by the labels that the user saw.
+fn form_field(field: &Value, said: Option<&str>) -> Question {
+    let schema = field.get("items").unwrap_or(field);
+    let titled = items(&schema["oneOf"]).iter().chain(items(&schema["anyOf"]));
+    let titled = titled.map(|option| (text(&option["const"]), given(&option["title"])));
+    let plain = fields::strings(&schema["enum"]).into_iter().enumerate();
+    let plain = plain.map(|(index, value)| (value, given(&schema["enumNames"][index])));
+    let labels: IndexMap<_, _> = titled.chain(plain).collect();
+
+    let label = |value: &String| labels.get(value).cloned().flatten().unwrap_or(value.clone());
+    let choice = |label| Choice { label, ..Choice::default() };
+    let values = match said {
+        Some(joined) if field["type"] == "array" => {
+            fields::split_answer(joined, &labels.keys().cloned().map(choice).collect::<Vec<_>>())
+        }
+        _ => Vec::from_iter(said.map(str::to_owned)),
+    };
+    Question {
+        options: labels.keys().map(label).map(choice).collect(),
+        answer: values.iter().map(label).collect(),
+        ..Question::default()
+    }
 }
 
 fn outcome(payload: &Value) -> Outcome {

@@ -52,9 +52,11 @@ impl Adapter for Gemini {
     }
 
     fn observer(&self) -> Option<Headless> {
+        // Only a policy file turns all tools off. It goes into the observer's empty folder.
         let policy = "[[rule]]\ntoolName = \"*\"\ndecision = \"deny\"\npriority = 999\n";
-        let command = ["gemini", "--skip-trust", "--extensions", "none", "--policy", "policy.toml"];
-        Some(launch::after_writing("policy.toml", policy, &command))
+        let line = r#"printf %s "$0" > policy.toml &&
+            exec gemini --skip-trust --extensions none --policy policy.toml"#;
+        Some(Headless::new("sh", &["-c", line, policy]))
     }
 
     fn dispatcher(&self, permit: &Permit) -> Option<Headless> {

@@ -30,9 +30,3 @@ pub fn ending_in_prompt(mut command: Headless, flags: &[&str]) -> Headless {
     command.arguments.extend(flags.iter().map(|&flag| flag.to_owned()));
     Headless { prompt_as_argument: true, ..command }
 }
-
-/// An observer whose tools only a file can turn off. It writes that file in its empty folder.
-pub fn after_writing(file: &str, text: &str, command: &[&str]) -> Headless {
-    let line = r#"printf %s "$1" > "$0" && shift && exec "$@""#;
-    Headless::new("sh", &[&["-c", line, file, text], command].concat())
-}

@@ -6,7 +6,9 @@ use serde_json::{Map, Value, json};
 
 use super::fields::{self, given, items, text};
 use super::{Adapter, launch, tools};
-use crate::agent::event::{Call, Event, Exit, Moment, Outcome, Reply, Tool, Transcript, Turn};
+use crate::agent::event::{
+    Call, Event, Exit, Moment, Outcome, Reach, Reply, Tool, Transcript, Turn,
+};
 use crate::agent::headless::{Headless, Permit};
 
 pub struct OpenCode;
@@ -14,6 +16,10 @@ pub struct OpenCode;
 impl Adapter for OpenCode {
     fn name(&self) -> &'static str {
         "opencode"
+    }
+
+    fn reach(&self) -> Reach {
+        Reach { at_start: false, ..Reach::USUAL }
     }
 
     fn event(&self, payload: &Value, name: Option<&str>) -> Option<Event> {
@@ -48,8 +54,7 @@ impl Adapter for OpenCode {
     }
 
     fn observer(&self) -> Option<Headless> {
-        let config = r#"{"permission": {"*": "deny"}}"#;
-        Some(launch::after_writing("opencode.json", config, &["opencode", "run"]))
+        Some(run(json!({ "*": "deny", "skill": "deny" }), &Permit::default()))
     }
 
     fn dispatcher(&self, permit: &Permit) -> Option<Headless> {
@@ -62,13 +67,18 @@ impl Adapter for OpenCode {
                 shell[format!("{command} *")] = json!("allow");
             }
         }
-        // Version 2 would hand the task to its background service, which has other settings.
-        let line = r#"case $(opencode --version) in 1.*) ;; *) set -- --standalone "$@" ;; esac
-            exec opencode run "$@""#;
-        let config = json!({ "permission": rules }).to_string();
-        let command = launch::command("sh", &["-c", line, "sh"], permit);
-        Some(command.with_variable("OPENCODE_CONFIG_CONTENT", &config))
+        Some(run(rules.into(), permit))
     }
+}
+
+/// `opencode run` under these permissions. A given title saves a request to the model.
+fn run(permission: Value, permit: &Permit) -> Headless {
+    // Version 2 would hand the prompt to its background service, which has other settings.
+    let line = r#"case $(opencode --version) in 1.*) ;; *) set -- --standalone "$@" ;; esac
+        exec opencode run --title git-snowball "$@""#;
+    let config = json!({ "permission": permission }).to_string();
+    launch::command("sh", &["-c", line, "sh"], permit)
+        .with_variable("OPENCODE_CONFIG_CONTENT", &config)
 }
 
 /// One use of a tool, from either version.

@@ -65,6 +65,7 @@ pub static HARNESSES: [Harness; 11] = [
         parts: &[
             Json(".codex/hooks.json", hooks!("codex.json")),
             Toml(".codex/config.toml", hooks!("mcp/codex.toml")),
+            Whole(".codex/rules/snowball.rules", hooks!("codex.rules")),
         ],
         method: &[SKILLS],
         trust: Some("trust this project, then approve each hook in `/hooks`"),

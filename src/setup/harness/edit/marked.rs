@@ -50,7 +50,7 @@ pub fn append(text: &str, body: &str, comment: Comment) -> String {
 
 pub fn strip(text: &str, comment: Comment) -> Edit {
     let mut text = text.to_owned();
-    while let Some((block, _)) = first_block(&text, comment)? {
+    while let Some((block, _)) = last_block(&text, comment)? {
         let (before, after) = (&text[..block.start], &text[block.end..]);
         let without_gap = before.strip_suffix("\r\n").or(before.strip_suffix('\n'));
         // The gap stays when it has become the only thing between two of the user's lines.
@@ -64,16 +64,16 @@ pub fn strip(text: &str, comment: Comment) -> Edit {
 /// What the intact blocks say, in a form fit for comparing.
 pub fn bodies(mut text: &str, comment: Comment) -> Vec<String> {
     let mut bodies = Vec::new();
-    while let Ok(Some((block, body))) = first_block(text, comment) {
+    while let Ok(Some((block, body))) = last_block(text, comment) {
         bodies.push(body.replace("\r\n", "\n"));
-        text = &text[block.end..];
+        text = &text[..block.start];
     }
     bodies.sort();
     bodies
 }
 
-fn first_block(text: &str, comment: Comment) -> Result<Option<(Range<usize>, &str)>, Obstacle> {
-    let Some(start) = text.find(&comment.opening()) else { return Ok(None) };
+fn last_block(text: &str, comment: Comment) -> Result<Option<(Range<usize>, &str)>, Obstacle> {
+    let Some(start) = text.rfind(&comment.opening()) else { return Ok(None) };
     let body_start = end_of_line(text, start);
     let length = text[body_start..].find(&comment.closing_prefix()).ok_or(Obstacle::Edited)?;
     let (body, rest) = text[body_start..].split_at(length);
