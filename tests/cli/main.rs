@@ -32,6 +32,7 @@ pub mod agents;
 mod mcp;
 
 // Harnesses
+mod adapters;
 mod wiring;
 
 // The monitor

@@ -1,0 +1,186 @@
+#!/usr/bin/env python3
+"""Runs real coding clients against a scripted model, with only git-snowball between them.
+
+RIG is a folder of `run-CLIENT.sh PROJECT SCRIPT REQUEST_LOG [ARGUMENT]...` scripts.
+docs/harnesses.md says what they must do, and which variables name the clients.
+"""
+
+import argparse
+import json
+import shlex
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+sys.dont_write_bytecode = True
+
+from clients import CLIENTS, Client
+from lab import CHECKOUT, READ_REASON, REASON, Lab, Request
+
+PROPOSAL = (
+    "I propose streaming uploads in 8 MB chunks, because buffering whole files exhausts memory. "
+    "The chunks are sent one after another, and a chunk that fails is sent again by itself, "
+    "so that a bad connection never costs more than one of them. Shall I go ahead?"
+)
+# Words of the prompt that asks for observations.
+OBSERVER = "Pick out what"
+
+
+def first_with(requests: list[Request], text: str) -> int:
+    found = [index for index, request in enumerate(requests) if text in request.body]
+    assert found, f"{text!r} never reached the model"
+    return found[0]
+
+
+def session(lab: Lab, client: Client) -> None:
+    """Start text, skills, MCP, recall on read, the refused edit, the gate and capture."""
+    lab.init()
+    lab.git("config", "snowball.workflow", "enforce")
+    lab.git("config", "snowball.testCommand", "sh check.sh")
+    edit = client.edit("retry.py", "ATTEMPTS = 3", "ATTEMPTS = 5")
+
+    def commit(mark: str) -> str:
+        return f"touch {mark}.mark && git commit -qam Retry"
+
+    # The check prints nothing, so only its exit status can tell a pass from a failure.
+    commands = [commit("untested"), "sh check.sh", commit("failing")]
+    commands += ["touch fixed.mark", "sh check.sh", commit("passing")]
+    steps = [client.read("limits.py"), edit, client.shell("cp retry.py refused.mark"), edit]
+    steps += [*map(client.shell, commands), {"text": PROPOSAL}]
+    requests = lab.run("Retry more often.", steps)
+
+    assert "# Using snowball" in requests[0].body, "no start text"
+    assert "verification-before-completion" in requests[0].body, "no skills"
+    assert first_with(requests, READ_REASON) == 1, "reading did not recall the decision"
+    assert first_with(requests, REASON) == 2, "the refusal did not give the decision"
+    assert "ATTEMPTS = 3" in lab.read("refused.mark"), "the first edit was not refused"
+    assert "ATTEMPTS = 5" in lab.read("retry.py"), "the second edit was refused"
+    marks = sorted(path.stem for path in lab.project.glob("*.mark"))
+    assert marks == ["fixed", "passing", "refused"], f"the gate let through {marks}"
+
+    lab.run("lgtm", [], *client.resume)
+    assert "8 MB chunks" in lab.snowball("status"), "the approval was not captured"
+
+
+def record(lab: Lab, client: Client) -> None:
+    """The agent records a decision from its shell, sandboxed or not, and through MCP."""
+    lab.init()
+    steps = [client.shell("git snowball record 'From the shell' --why Because")]
+    steps.append(client.mcp("record", {"title": "Through MCP", "why": "Because"}))
+    lab.run("Record two decisions.", steps)
+    status = lab.snowball("status")
+    assert "From the shell" in status and "Through MCP" in status, status
+
+
+def observe(lab: Lab, client: Client) -> None:
+    """The transcript goes to the client's own headless command, which is offered no tools."""
+    lab.init()
+    lab.git("config", "snowball.observe", "true")
+    lab.after = lab.awaiting(OBSERVER)
+    lab.run("How should uploads work?", [{"text": PROPOSAL}])
+    sent = [request for request in lab.requests() if OBSERVER in request.body]
+    assert sent, "no observer ran: " + lab.snowball_log()
+    assert all("8 MB chunks" in request.body for request in sent), "the turn was not sent"
+    tools = {tool for request in sent for tool in request.tools}
+    assert tools <= set(client.unremovable_tools), f"the observer has {sorted(tools)}"
+
+
+def dispatch(lab: Lab, client: Client) -> None:
+    """A worker changes a file and runs a command; a reviewer reads history and changes nothing."""
+    lab.init()
+    launch = f"git snowball dispatch --harness {client.harness} --json"
+    edit = client.edit("check.sh", "test -e fixed.mark", "true")
+
+    lab.instead = f"{launch} code-reviewer 'Review the last commit.'"
+    requests = lab.run("", [client.shell("git log -1 --format=%s"), edit, {"text": "Reviewed."}])
+    first_with(requests, "Add the limits")
+    assert lab.git("status", "--porcelain") == "", "the reviewer changed a file"
+
+    lab.instead = f"{launch} worker 'Simplify the check.'"
+    lab.run("", [edit, client.shell("touch worked.mark"), {"text": "Simplified."}])
+    [result] = json.loads(lab.output)["results"]
+    assert result["status"] == "completed" and "Simplified." in result["report"], result
+    assert result["files_changed"] == ["check.sh"], result
+    assert (lab.project / "worked.mark").exists(), "the worker had no shell"
+
+
+def plugin(lab: Lab, client: Client) -> None:
+    """The plugin works alone, and beside init's wiring nothing arrives twice."""
+    lab.before = client.install_plugin.format(checkout=shlex.quote(str(CHECKOUT)))
+    edit = client.edit("retry.py", "ATTEMPTS = 3", "ATTEMPTS = 5")
+    steps = [client.read("limits.py"), edit, client.shell("cp retry.py refused.mark"), edit]
+    for beside_init in (False, True):
+        if beside_init:
+            lab.init()
+        lab.forget_client()
+        lab.git("checkout", "retry.py")
+        last = lab.run("Retry more often.", steps, *client.with_plugins)[-1].body
+        counts = [last.count(text) for text in ("# Using snowball", READ_REASON, REASON)]
+        assert counts == [1, 1, 1], f"the start text and two decisions came {counts} times"
+        assert "structured-argumentation" in last, "no skills"
+        assert "ATTEMPTS = 3" in lab.read("refused.mark"), "the first edit was not refused"
+        assert "ATTEMPTS = 5" in lab.read("retry.py"), "the second edit was refused"
+
+
+def pi_tools(lab: Lab, _: Client) -> None:
+    """The tools that Pi's shim registers."""
+    lab.init()
+    calls = [
+        ("plan_tracker", {"action": "init", "tasks": ["-Parse", "Print"]}),
+        ("plan_tracker", {"action": "update", "number": 1, "status": "complete"}),
+        ("workflow_reference", {"topic": "debug-tracing"}),
+        ("subagent", {"agent": "worker", "tasks": ["Say something."]}),
+    ]
+    steps = [{"tool": tool, "input": arguments} for tool, arguments in calls]
+    last = lab.run("Plan the work.", [*steps, {"text": "The worker's words."}])[-1].body
+    reference = lab.snowball("reference", "debug-tracing").splitlines()[0]
+    assert "1/2" in lab.snowball("plan", "status"), "the plan was not tracked"
+    assert reference in last and "The worker's words." in last, "a tool gave no result"
+
+
+def aider(lab: Lab, _: Client) -> None:
+    """Aider gets the start text, and what is said in it goes to an observer."""
+    lab.init()
+    lab.git("config", "snowball.observe", "true")
+    model = "ANTHROPIC_API_BASE=$COPILOT_PROVIDER_BASE_URL ANTHROPIC_API_KEY=none"
+    typed = shlex.quote(PROPOSAL * 20)
+    flags = "--no-check-update --no-show-release-notes --no-analytics --no-gitignore"
+    lab.instead, lab.after = f"echo {typed} | {model} aider {flags}", lab.awaiting(OBSERVER)
+    lab.run("", [])
+    bodies = [request.body for request in lab.requests()]
+    assert any("Filler." in body and OBSERVER not in body for body in bodies), "no start text"
+    assert any(OBSERVER in body and "8 MB chunks" in body for body in bodies), "no observer ran"
+
+
+CHECKS: dict[str, Callable[[Lab, Client], None]] = {
+    check.__name__: check for check in (session, record, observe, dispatch, plugin, pi_tools, aider)
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("rig", type=Path)
+    parser.add_argument("--client", action="append", choices=CLIENTS, help="default: all")
+    parser.add_argument("--check", action="append", choices=CHECKS, help="default: all")
+    parser.add_argument("--keep", type=Path, help="keep each run's files under this folder")
+    options = parser.parse_args()
+    failures = 0
+    for name in options.client or CLIENTS:
+        for check in filter((options.check or CHECKS).__contains__, CLIENTS[name].checks):
+            began = time.monotonic()
+            with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+                root = options.keep / f"{name}-{check}" if options.keep else Path(scratch)
+                try:
+                    CHECKS[check](Lab(root, options.rig, CLIENTS[name]), CLIENTS[name])
+                    verdict = "ok"
+                except AssertionError as error:
+                    failures += 1
+                    verdict = f"FAILED: {error}"
+            print(f"{name:10}{check:10}{time.monotonic() - began:4.0f} s  {verdict}", flush=True)
+    return 1 if failures else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
