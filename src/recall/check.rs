@@ -9,6 +9,9 @@ use super::{Filter, Recall};
 use crate::model::check::{Proposal, Uptake, takes_up};
 use crate::model::{Decision, Id, Rejected};
 
+/// Marks a decision about how the work goes, such as which branch to use.
+pub const PROCESS_TAG: &str = "process";
+
 #[derive(Clone, Debug)]
 pub struct Finding {
     pub decision: Decision,
@@ -28,7 +31,10 @@ impl Recall<'_> {
         if terms.is_empty() {
             return Ok(findings);
         }
-        for decision in self.rejecting(&terms, filter)? {
+        let mut candidates = self.rejecting(&terms, filter)?;
+        // "Open a pull request" lost for one branch, not for the code.
+        candidates.retain(|decision| !decision.tags.iter().any(|tag| tag == PROCESS_TAG));
+        for decision in candidates {
             // Few candidates get far enough to need their anchors.
             let paths = LazyCell::new(|| self.anchored_paths(decision.id));
             let governs =

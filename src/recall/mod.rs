@@ -12,7 +12,7 @@ use std::cmp::Reverse;
 use foldhash::HashSet;
 use miette::Result;
 
-pub use check::Finding;
+pub use check::{Finding, PROCESS_TAG};
 pub use lines::RecallError;
 pub use scope::Scope;
 

@@ -69,3 +69,11 @@ fn a_pending_decision_counts() {
     repo.write("send.py", "time.sleep(2 ** attempt)\n");
     assert_eq!(repo.titles(&["check"]), ["Retry three times"]);
 }
+
+#[test]
+fn an_answer_about_process_is_not_checked() {
+    let repo = plain(&[]);
+    repo.record("Merge locally", &["--rejected", "Open a pull request", "--tag", "process"]);
+    let said = repo.ok(&["git", "snowball", "check", "-"], "Then open a pull request.");
+    assert!(said.contains("No rejected option"), "{said}");
+}

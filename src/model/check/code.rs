@@ -51,6 +51,12 @@ impl Role {
     }
 }
 
+/// A file's type says nothing of its subject.
+pub fn without_extension(path: &str) -> &str {
+    let is_extension = |(stem, end): &(&str, &str)| !stem.is_empty() && !end.contains('/');
+    path.rsplit_once('.').filter(is_extension).map_or(path, |(stem, _)| stem)
+}
+
 /// Takes comments and messages out of a file's lines, one after another.
 pub struct Reader {
     line_comments: &'static [&'static str],
@@ -111,7 +117,11 @@ impl Reader {
             } else if after_blank && self.line_comments.iter().any(|c| rest.starts_with(c)) {
                 break;
             } else if let Some(literal) = literal(rest, &code) {
-                code.push_str(if is_message(literal, 3) { "\"\"" } else { literal });
+                // A condition looks for a name, often to refuse it.
+                let is_sought = ["if ", "elif ", "} else if ", "case ", "assert"]
+                    .iter()
+                    .any(|start| code.starts_with(start));
+                code.push_str(if is_sought || is_message(literal, 3) { "\"\"" } else { literal });
                 rest = &rest[literal.len()..];
             } else {
                 code.push(next);

@@ -124,19 +124,45 @@ impl Search<'_> {
 
     /// Whether the words at this place stand for the option, and not for something else.
     fn is_meant(&self, place: usize, needed: &[&Idea]) -> bool {
-        let words = &self.passage.words;
-        let beside = self.ideas.iter().filter(|idea| is_beside(words, place, &idea.places(words)));
-        let weight: usize =
-            beside.map(|idea| if idea.is_common() && !idea.is_number() { 1 } else { 2 }).sum();
-        let is_prose = self.passage.role.is_none();
-        let is_phrase = weight >= if is_prose { 3 } else { 4 };
         let concepts = || needed.iter().filter_map(|idea| idea.concept);
         let is_unmistakable = concepts().any(|concept| !concept.is_everyday)
             || concepts().count() > 1
-            || (self.passage.depends(words.list[place].statement) && concepts().count() == 0)
-            || needed.iter().any(|idea| idea.is_name() && (is_prose || idea.spelling.len() >= 10));
+            || (needed.iter().any(|idea| idea.is_name()) && self.is_product(place));
         let is_scoped = self.ideas.iter().any(|idea| idea.shared && !idea.is_common());
-        is_phrase || (is_unmistakable && !is_scoped) || self.is_on_subject(place, needed)
+        (is_unmistakable && !is_scoped)
+            || self.is_spelled_out(place)
+            || self.is_on_subject(place, needed)
+    }
+
+    /// Whether a name that may also be a word, such as Parcel, is used as a product's is.
+    fn is_product(&self, place: usize) -> bool {
+        let words = &self.passage.words;
+        let before = |back| place.checked_sub(back).map_or("", |index| words.spelling(index));
+        if self.passage.role.is_none() {
+            return prose::takes_a_product(before(2), before(1));
+        }
+        self.passage.depends(words.list[place].statement)
+            || words.symbols_after(place).starts_with("::")
+            || (place > 0 && words.symbols_after(place - 1).ends_with('@'))
+    }
+
+    /// Whether the whole option stands here, in its own order, as a phrase or an identifier.
+    fn is_spelled_out(&self, place: usize) -> bool {
+        let words = &self.passage.words;
+        let places: Vec<_> = self.ideas.iter().map(|idea| idea.places(words)).collect();
+        // `timeout_seconds = 30` for "a 30 second timeout".
+        if self.ideas.iter().any(Idea::is_number) && self.ideas.iter().any(|idea| idea.shared) {
+            return places.iter().all(|places| is_beside(words, place, places));
+        }
+        let [first, .., last] = self.ideas else { return false };
+        let length = last.run.start - first.run.start;
+        (place.saturating_sub(length)..=place).any(|start| {
+            let is_in_place = |(idea, places): (&Idea, &Vec<usize>)| {
+                places.binary_search(&(start + idea.run.start - first.run.start)).is_ok()
+            };
+            self.ideas.iter().zip(&places).all(is_in_place)
+                && (start..start + length).all(|at| words.symbols_after(at).is_empty())
+        })
     }
 
     /// Whether the title's other words are close by, or the decision is anchored in this file.
@@ -144,7 +170,7 @@ impl Search<'_> {
         let (title, words) = (self.title, &self.passage.words);
         let of_option: Vec<usize> = needed.iter().flat_map(|idea| idea.places(title)).collect();
         let file = self.passage.path.as_deref().and_then(|path| path.rsplit('/').next());
-        let file = option::sentence(file.unwrap_or_default());
+        let file = option::sentence(code::without_extension(file.unwrap_or_default()));
         let weigh = |index: usize| {
             let stem = title.list[index].stem.as_str();
             let says_nothing = vocabulary::is_filler(title.spelling(index), stem)

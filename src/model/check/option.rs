@@ -22,7 +22,7 @@ pub struct Idea {
     /// Written as a product's name is.
     pub proper: bool,
     /// Its words in the option.
-    run: Range<usize>,
+    pub run: Range<usize>,
 }
 
 impl Idea {
@@ -54,7 +54,9 @@ impl Idea {
         let is_sign = |place: &Range<usize>| among(words.spelling(place.end - 1), "false none");
         let agrees = |index: usize| words.list[index].mood == self.mood;
         let phrases = phrases.into_iter().filter(|place| agrees(place.start) || is_sign(place));
-        let single = words.with_stem(&self.stem).iter().copied().filter(|&index| agrees(index));
+        // Puppeteer has the stem of Puppet.
+        let stems = if self.is_name() { &[] } else { words.with_stem(&self.stem) };
+        let single = stems.iter().copied().filter(|&index| agrees(index));
         let mut places: Vec<usize> = phrases.map(|place| place.start).chain(single).collect();
         places.sort_unstable();
         places.dedup();
@@ -102,7 +104,8 @@ fn ideas(option: &str, title: &Words) -> Vec<Idea> {
             runs.iter().filter(|(run, _)| run.start == index).max_by_key(|(run, _)| run.end);
         let end = longest.map_or(index + 1, |(run, _)| run.end);
         let spelling = words.spelling_of(index..end).to_owned();
-        let says_nothing = is_filler(&spelling, &word.stem) || prose::is_refusal(&spelling);
+        let says_nothing =
+            (is_filler(&spelling, &word.stem) && spelling != "per") || prose::is_refusal(&spelling);
         if (longest.is_some() || !says_nothing)
             && !ideas.iter().any(|idea| idea.spelling == spelling)
         {
@@ -131,7 +134,9 @@ fn names_in_code(option: &str) -> impl Iterator<Item = &str> {
     let spelled = option.split([' ', '`']).filter(move |word| {
         let is_humped =
             word.contains(char::is_lowercase) && word.chars().skip(1).any(char::is_uppercase);
+        let is_numbered = word.starts_with(char::is_alphabetic) && word.ends_with(char::is_numeric);
         is_humped
+            || is_numbered
             || word.trim_matches(['.', ':']).contains(['_', '.', ':'])
             || (is_alone && word.contains('-'))
     });
@@ -139,14 +144,21 @@ fn names_in_code(option: &str) -> impl Iterator<Item = &str> {
     names.map(|name| name.trim_matches(|c: char| !c.is_alphanumeric()))
 }
 
-/// A capital says little at the start of a phrase, unless the word stands alone.
+/// A capital says little at the start of a phrase, and an acronym such as CSV names no product.
+/// A word that is the whole option names one, unless it ends as English nouns do.
 fn is_proper(option: &str, word: &str) -> bool {
     let written = option.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    let alone = written.clone().count() == 1 && !word.ends_with("ing") && !word.ends_with('s');
-    let is_product = lexicon::concepts().any(|concept| concept.has_sign(word));
-    written.enumerate().any(|(index, written)| {
-        let mut capitals = written.chars().skip(usize::from(index == 0 && !alone && !is_product));
-        written.eq_ignore_ascii_case(word) && capitals.any(char::is_uppercase)
+    let is_english = ["ing", "ion", "ance", "ment", "ity", "ies", "ts", "es", "rs"]
+        .iter()
+        .any(|end| word.ends_with(end));
+    let is_alone = written.clone().count() == 1;
+    let is_known = || lexicon::concepts().any(|concept| concept.has_sign(word));
+    let mut spellings =
+        written.enumerate().filter(|(_, written)| written.eq_ignore_ascii_case(word));
+    spellings.any(|(index, written)| {
+        let is_acronym = written.len() <= 4 && !written.contains(char::is_lowercase);
+        let is_capitalised = written.starts_with(char::is_uppercase);
+        !is_acronym && ((is_alone && !is_english) || (is_capitalised && (index > 0 || is_known())))
     })
 }
 
@@ -181,7 +193,7 @@ pub fn needed(ideas: &[Idea]) -> Vec<&Idea> {
     let has_name = needed.iter().any(|idea| idea.is_name());
     let has_concept = needed.iter().any(|idea| idea.concept.is_some());
     let narrows = |idea: &&Idea| {
-        (!has_name && among(&idea.stem, "global singl custom manual separ share"))
+        (!has_name && among(&idea.stem, "global singl custom manual separ share per"))
             || (!has_concept && idea.is_number())
     };
     needed.extend(own().filter(narrows));

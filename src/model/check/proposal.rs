@@ -153,7 +153,8 @@ impl Proposal {
         if role == Role::Inert {
             return;
         }
-        let (around, language) = (format!("{path}\n"), language.unwrap_or(path));
+        let (around, language) =
+            (format!("{}\n", code::without_extension(path)), language.unwrap_or(path));
         let mut passage =
             Passage { path: file.path.clone(), role: Some(role), around, ..Passage::default() };
         for Hunk { start, lines } in &file.hunks {

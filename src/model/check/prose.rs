@@ -12,13 +12,17 @@ const REFUSALS: &str = "no not never without avoid avoids avoiding nor neither c
     removed drop dropping delete uninstall disable disabling disabled stop skip skipping rid rip \
     ditch forbid ban reject rejected rejecting ruled deprecate eliminate replace replacing \
     replaces swap rather instead than considered tried";
+/// What these take is on its way out.
+const CONVERSIONS: &str = "convert migrate port";
+const SUBJECTS: &str = "the a an our my their its this these there it";
 /// After these, a sentence says what is wanted again.
 const TURNS: &str = "but so then just however because since";
 const ADOPTIONS: &str = "use using add adding switch move keep store go put make try adopt introduce \
     write implement install create build run wrap pull bring set enable need want let";
 /// What comes before one of these is being described, unless `PRAISE` follows.
 const STATES: &str = "is are was were isn aren has have seems keeps fails failed broke crashed won";
-const PRAISE: &str = "better best faster simpler easier cheaper ideal right perfect good way";
+const PRAISE: &str =
+    "better best faster simpler easier cheaper ideal right perfect good way help solve fix";
 /// Work on what is there already.
 const UPKEEP: &str = "fix debug investigate rename review check profile upgrade bump";
 /// A sentence that starts so asks to be told something.
@@ -127,59 +131,76 @@ pub fn only_inquires(sentence: &str) -> bool {
 
 /// Marks the words that a sentence turns down or only describes.
 pub fn mark_moods(words: &mut Words, range: Range<usize>) {
-    let mut refusal: Option<String> = None;
-    let mut clause = range.start;
-    let (mut moves, mut adopts) = (false, false);
+    // The word that opened a refusal, and where the clause began.
+    let (mut refusal, mut clause) = (None::<String>, range.start);
+    // A clause that opens with its subject tells how things are, until it asks for something.
+    let (mut tells, mut asks, mut moves) = (false, false, false);
     for index in range.clone() {
         let at = |offset: isize| {
             let index = index.checked_add_signed(offset).filter(|index| range.contains(index));
             index.map_or("", |index| words.spelling(index))
         };
-        let (word, next) = (at(0), at(1));
-        let pause = index > range.start && words.symbols_after(index - 1).contains([',', ':', ')']);
-        let substitutes =
-            refusal.as_deref().is_some_and(|r| r.starts_with("replac") || r == "swap");
-        let resumes = among(word, TURNS)
-            || (pause && !among(word, "or nor") && refusal.as_deref() != Some("no"))
-            || ((pause || at(-1) == "and") && (among(word, ADOPTIONS) || word == "do"))
-            || (substitutes && among(word, "with by for"))
-            || (word == "to" && refusal.as_deref() == Some("from"))
-            || among(word, "favor favour");
-        let is_suggestion = at(-1) == "why" || (word == "instead" && next != "of");
-        moves |= among(word, "migrate migrating move moving switch switching away convert port");
-        let refuses = (among(word, REFUSALS) && !is_suggestion)
-            || (word == "from" && moves)
-            || (word == "off" && among(at(-1), "turn turning switch move migrate"))
-            || (word == "can" && next == "t");
-        adopts = (adopts && !resumes) || among(word, ADOPTIONS);
-        let is_praised = (1..=3).any(|offset| among(at(offset), PRAISE)) && next != "not";
-        let describes = (!adopts && among(word, STATES) && !is_praised)
-            || (word == "would" && among(next, "break not cost hurt"))
-            || among(word, "overkill rejected");
-        let opens_clause = among(word, "when if that which where while until unless after before");
+        let (previous, word, next) = (at(-1), at(0), at(1));
+        let is_first = index == range.start;
+        let pause = !is_first && words.symbols_after(index - 1).contains([',', ':', ')']);
+        if resumes(refusal.as_deref(), previous, word, pause) {
+            (refusal, clause, tells, asks) = (None, index, false, false);
+        }
+        if among(word, "when if that which where while until unless after before") {
+            clause = index;
+        }
+        tells |= (is_first || among(previous, TURNS)) && among(word, SUBJECTS);
+        let is_verb = |verbs| !asks && among(word, verbs);
+        let is_praise = (1..=3).any(|offset| among(at(offset), PRAISE)) && next != "not";
+        let verdict = match () {
+            () if (is_verb(STATES) || is_verb("would")) && is_praise => Some(Mood::Affirmed),
+            () if is_verb(STATES) || is_verb("would") || among(word, "overkill rejected") => {
+                Some(Mood::Mentioned)
+            }
+            () => None,
+        };
+        asks |= among(word, ADOPTIONS) || among(word, "should must could will");
+        moves |= among(word, "migrating move moving switch switching away");
+        let refuses =
+            (is_refusal(word) && previous != "why" && (word != "instead" || next == "of"))
+                || (word == "from" && moves)
+                || (among(word, CONVERSIONS) && index == clause)
+                || (word == "off" && among(previous, "turn turning switch move"))
+                || matches!((word, next), ("can", "t") | ("free" | "short", "of"));
         // An opening word set off by a comma is a remark, whatever else it may name.
-        let is_aside = index == range.start && words.symbols_after(index).starts_with(',');
-        let word = word.to_owned();
-        if resumes {
-            (refusal, clause) = (None, index);
-        }
-        if opens_clause {
-            clause = index;
-        }
-        if describes {
-            words.list[clause..index].iter_mut().for_each(|word| word.mood = Mood::Mentioned);
-            clause = index;
-        }
+        let is_remark = is_first && words.symbols_after(index).starts_with(',');
         // The refusing word keeps the mood before it, so `never disable` refuses the disabling.
-        words.list[index].mood = match refusal {
+        let mood = match refusal {
             Some(_) => Mood::Refused,
-            None if is_aside => Mood::Mentioned,
+            None if is_remark || (tells && !asks) => Mood::Mentioned,
             None => Mood::Affirmed,
         };
-        if refuses && refusal.is_none() {
-            refusal = Some(word);
+        refusal = refusal.or_else(|| refuses.then(|| word.to_owned()));
+        words.list[index].mood = mood;
+        if let Some(mood) = verdict {
+            let subject = words.list[clause..index].iter_mut();
+            subject.filter(|word| word.mood != Mood::Refused).for_each(|word| word.mood = mood);
+            clause = index;
         }
     }
+}
+
+/// Whether the word starts a new thought, which ends a refusal.
+fn resumes(refusal: Option<&str>, previous: &str, word: &str, after_pause: bool) -> bool {
+    let refusal = refusal.unwrap_or_default();
+    among(word, TURNS)
+        || among(word, "favor favour")
+        || (after_pause && !among(word, "or nor") && refusal != "no")
+        || ((after_pause || previous == "and") && (among(word, ADOPTIONS) || word == "do"))
+        || (among(word, "with by for") && (refusal.starts_with("replac") || refusal == "swap"))
+        || (among(word, "to into onto") && (refusal == "from" || among(refusal, CONVERSIONS)))
+}
+
+/// Whether a name after these two words is that of something to build with.
+pub fn takes_a_product(second_last: &str, last: &str) -> bool {
+    among(last, "use using add adding adopt introduce install try with")
+        || (among(last, "to in on up")
+            && among(second_last, "switch move moving back pull bring set stand"))
 }
 
 /// Whether the word turns down what follows it.

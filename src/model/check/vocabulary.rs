@@ -28,7 +28,7 @@ const COMMON: &str = "file path name type valu data code line list map set strin
     requir includ import export init main self true fals null none ignor pattern rule step order \
     block group share larg small long short big fast slow hand top level part side point case \
     copi merg branch commit repo repositori git doc document comment note link mode featur \
-    implement generat wrap wait pass fail after befor until under";
+    implement generat wrap wait pass fail after befor until under per";
 
 fn set(stems: &'static str) -> HashSet<&'static str> {
     stems.split(' ').collect()
