@@ -33,10 +33,11 @@ pub struct Hint {
 }
 
 impl Hint {
-    pub const KEY_LENGTH: usize = 7;
+    /// That of a short id.
+    pub const KEY_LENGTH: usize = 8;
 
     fn new(id: Id, text: String, from: &'static str, date: Option<String>) -> Self {
-        Self { key: id.to_string()[..Self::KEY_LENGTH].to_owned(), text, from, date }
+        Self { key: id.short(), text, from, date }
     }
 
     fn of(lesson: &Decision) -> Self {

@@ -154,7 +154,7 @@ impl Phases {
         let (occasion, artifact) = match phase {
             Phase::Brainstorm => ("Once the design is approved", " DESIGN_FILE"),
             Phase::Plan => ("Once the plan is approved", " PLAN_FILE"),
-            Phase::Execute => ("Every task is done. Now", ""),
+            Phase::Execute => ("With every task done", ""),
             Phase::Verify => ("The tests pass. Once the other checks do", ""),
             _ => {
                 ("Once the findings are dealt with, the docs updated and any lessons recorded", "")
