@@ -13,7 +13,9 @@ use crate::model::text::{one_line, shorten};
 use crate::model::{Confidence, Mechanism, Record, Status, stated};
 
 /// The document stays the place to read a long passage in full.
-const PASSAGE_BYTES: usize = 6000;
+const PASSAGE_BYTES: usize = 3000;
+const DATES: [&str; 7] =
+    ["date", "decision date", "decided", "decided on", "date decided", "created", "revdate"];
 
 fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("the pattern is valid")
@@ -49,7 +51,8 @@ pub struct Adr {
 /// The ADR in a file, or what the file is instead.
 pub fn read(file_name: &str, text: &str) -> Result<Adr, &'static str> {
     let stem = words(file_name.rsplit_once('.').map_or(file_name, |(stem, _)| stem));
-    let text = markdown::normalized(text);
+    // A no-break space after `#`, easily typed or pasted, would hide the heading.
+    let text = markdown::normalized(text).replace('\u{a0}', " ");
     let (front_matter, body) = markdown::front_matter(&text);
     let body = markup::to_markdown(file_name, &COMMENT.replace_all(body, ""));
     let outline = Outline::of(&body);
@@ -88,6 +91,10 @@ pub fn read(file_name: &str, text: &str) -> Result<Adr, &'static str> {
         fields.all("status").chain([outline.preamble]).chain(outline.body(Part::Links)),
     );
     adr.read_fields(&fields, status.as_deref());
+    if fields.get(&DATES).is_none() && adr.record.date.is_none() {
+        let log = outline.body(Part::Changelog).map(plain).unwrap_or_default();
+        adr.record.date = log.lines().map(stated::date).min().flatten();
+    }
     Ok(adr)
 }
 
@@ -145,7 +152,11 @@ impl Adr {
                 };
                 // A table's cell ends the phrase.
                 let named = found[3].trim_start_matches([':', '*', '|', ' ']).split('|').next();
-                list.extend(named.filter(|_| found.get(1).is_none()).map(str::to_owned));
+                let is_whole = |named: &&str| {
+                    let partial = ["some ", "part ", "parts ", "aspects ", "section ", "in part"];
+                    found.get(1).is_none() && !partial.iter().any(|word| named.starts_with(word))
+                };
+                list.extend(named.filter(is_whole).map(str::to_owned));
             }
         }
     }
@@ -164,16 +175,7 @@ impl Adr {
                 Status::Proposed
             });
         }
-        let dates = [
-            "date",
-            "decision date",
-            "decided",
-            "decided on",
-            "date decided",
-            "created",
-            "revdate",
-        ];
-        if let Some(text) = fields.get(&dates).map(plain) {
+        if let Some(text) = fields.get(&DATES).map(plain) {
             record.date = stated::date(&text);
             if record.date.is_none() {
                 self.doubts.push(format!("left out the date {text:?}, which names no one day"));
@@ -263,6 +265,20 @@ mod tests {
             rejected("# M\n## Decision\nCents.\n## Alternatives\n### Floats\nThey drift."),
             ["Floats: They drift."]
         );
+    }
+
+    #[test]
+    fn bold_lines_can_stand_for_headings() {
+        let text = "# M\n## Decision\nCents.\n## Alternatives\n**1. Floats**\n- Finding: fast\n\
+            - Rejected: they drift\n\n**Option 2**: Text\n\nIt sorts badly.";
+        assert_eq!(rejected(text), ["Floats: they drift", "Text: It sorts badly."]);
+    }
+
+    #[test]
+    fn superseding_a_part_ends_nothing() {
+        let adr = |text| read("a.md", &format!("# M\n{text}\n## Decision\nCents.")).unwrap();
+        assert_eq!(adr("Supersedes ADR-3").supersedes, ["ADR-3"]);
+        assert!(adr("This supersedes some aspects of ADR-3").supersedes.is_empty());
     }
 
     #[test]

@@ -105,7 +105,7 @@ pub fn read(repo: &Repo, folder: &str, report: &mut Imported) -> Result<Vec<Foun
         let read = match str::from_utf8(&bytes) {
             _ if is_ours(&file, &bytes) => Err("written by finish, and read already"),
             _ if !can_read(&file) => Err("not Markdown, reStructuredText or AsciiDoc"),
-            Ok("") | Err(_) => Err("empty, a link, over 8 MB or not UTF-8 text"),
+            Ok("") | Err(_) => Err("empty, binary, a link, over 8 MB or not UTF-8"),
             Ok(text) if file_name(&file) == observations::FILE_NAME => {
                 Ok(read_observations(&file, text, report))
             }
@@ -155,7 +155,10 @@ fn read_observations(file: &str, text: &str, report: &mut Imported) -> Vec<Found
                     superseded_by,
                 });
             }
-            _ => report.skipped.push(Note::new(format!("{file}:{number}"), "not an observation")),
+            _ => report.skipped.push(Note::new(
+                format!("{file}:{number}"),
+                "not a JSON object with an observation's content",
+            )),
         }
     }
     found

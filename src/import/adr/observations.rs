@@ -1,5 +1,6 @@
 //! The earlier snowball's `observations.jsonl`.
 
+use clap::ValueEnum;
 use serde::Deserialize;
 
 use crate::model::text::{one_line, shorten};
@@ -17,7 +18,7 @@ struct Line {
     session_id: Option<String>,
     #[serde(rename = "type")]
     kind: Option<String>,
-    confidence: Option<Confidence>,
+    confidence: Option<String>,
     related_files: Option<Vec<String>>,
     tags: Option<Vec<String>>,
 }
@@ -33,8 +34,14 @@ pub fn read(line: &str) -> Result<(Record, Vec<String>), serde_json::Error> {
         record.context = content;
     }
     record.date = line.timestamp.as_deref().and_then(stated::date);
-    record.confidence = line.confidence;
-    record.tags = line.kind.into_iter().chain(line.tags.unwrap_or_default()).collect();
+    record.confidence =
+        line.confidence.and_then(|word| Confidence::from_str(word.trim(), true).ok());
+    record.tags = line
+        .kind
+        .map(|kind| kind.to_lowercase())
+        .into_iter()
+        .chain(line.tags.unwrap_or_default())
+        .collect();
     record.source.session = line.session_id;
     Ok((record, line.related_files.unwrap_or_default()))
 }

@@ -111,9 +111,12 @@ fn is_same(one: &str, other: &str) -> bool {
     name(one) == name(other) || number(one).is_some_and(|n| Some(n) == number(other))
 }
 
-/// The options of a section: its list, its table's rows, or its subsections.
+/// The options of a section: its numbered bold lines, its list, its subsections or its table's rows.
 fn listed(section: &str) -> Vec<Rejected> {
-    let mut options: Vec<_> = markdown::items(lead(section)).into_iter().map(item).collect();
+    let mut options = bold_lines(section);
+    if options.is_empty() {
+        options.extend(markdown::items(lead(section)).into_iter().map(item));
+    }
     if options.is_empty() {
         options = subsections(section);
     }
@@ -129,41 +132,60 @@ fn listed(section: &str) -> Vec<Rejected> {
     options
 }
 
+/// Lines such as `**Option 2: Polling**`, which stand in for headings.
+fn bold_lines(section: &str) -> Vec<Rejected> {
+    let is_option =
+        |line: &&str| line.strip_prefix("**").is_some_and(|rest| NUMBERED.is_match(rest));
+    let lines: Vec<_> = section.lines().collect();
+    let option = |(at, line): (usize, &&str)| {
+        let said =
+            lines[at + 1..].iter().take_while(|line| !is_option(line) && !line.starts_with('#'));
+        let said = said.copied().collect::<Vec<_>>().join("\n");
+        let Rejected { option, reason } = item(markdown::items(&format!("- {line}")).pop()?);
+        Some(Rejected { option, reason: objection(&format!("{reason}\n\n{said}")) })
+    };
+    lines.iter().enumerate().filter(|(_, line)| is_option(line)).filter_map(option).collect()
+}
+
 fn item(Item { label, text }: Item) -> Rejected {
-    let is_whole = |label: &String| !name(label).is_empty();
+    let is_separator = |c| " \n—–-:.".contains(c);
     let (option, reason) = match label {
-        Some(label) if is_whole(&label) => (label, text.as_str()),
-        label => {
-            let start = NUMBERED.find(&text).map_or(0, |number| number.end());
-            let ends = ["\n", " — ", " – ", " - ", " -- ", ": ", ". "];
-            let end = ends.iter().filter_map(|end| text[start..].find(end)).min();
-            let (option, reason) = text.split_at(end.map_or(text.len(), |end| start + end));
-            (format!("{} {option}", label.unwrap_or_default()), reason)
-        }
+        Some(label) if !name(&label).is_empty() => (label, text),
+        Some(number) => split(&format!("{number} {}", text.trim_start_matches(is_separator))),
+        None => split(&text),
     };
     Rejected {
         option: option.trim().trim_end_matches([':', '.']).to_owned(),
-        reason: reason.trim_start_matches([' ', '\n', '—', '–', '-', ':', '.']).to_owned(),
+        reason: reason.trim_start_matches(is_separator).to_owned(),
     }
 }
 
-/// Each subsection as an option. Its reason is what is said against it, or else all that is said.
+/// An option's name, and what is said after it.
+fn split(text: &str) -> (String, String) {
+    let start = NUMBERED.find(text).map_or(0, |number| number.end());
+    let ends = ["\n", " — ", " – ", " - ", " -- ", ": ", ". "];
+    let ends = ends.iter().flat_map(|end| text[start..].match_indices(end).take(8));
+    let is_outside_code = |&at: &usize| text[..at].matches('`').count().is_multiple_of(2);
+    let end = ends.map(|(at, _)| start + at).filter(is_outside_code).min();
+    let (option, reason) = text.split_at(end.unwrap_or(text.len()));
+    (option.to_owned(), reason.to_owned())
+}
+
 fn subsections(text: &str) -> Vec<Rejected> {
     let sections = markdown::sections(text);
     let level = sections.iter().map(|section| section.level).min();
-    let option = |section: &markdown::Section| {
-        let said = markdown::plain(section.body);
-        let against = said.lines().filter_map(|line| {
-            let leads = ["Bad, because", "Bad:", "Con:", "Cons:", "Rejected because", "Rejected:"];
-            leads.iter().find_map(|lead| line.strip_prefix(lead))
-        });
-        let against: Vec<_> = against.map(|line| line.trim().trim_end_matches('.')).collect();
-        let reason = if against.iter().all(|line| line.is_empty()) {
-            said.clone()
-        } else {
-            against.join("; ")
-        };
-        Rejected { option: section.heading.clone(), reason }
-    };
-    sections.iter().filter(|section| Some(section.level) == level).map(option).collect()
+    let outermost = sections.into_iter().filter(|section| Some(section.level) == level);
+    outermost
+        .map(|section| Rejected { option: section.heading, reason: objection(section.body) })
+        .collect()
+}
+
+/// What is said against an option, or else all that is said of it.
+fn objection(text: &str) -> String {
+    let said = markdown::plain(text);
+    let leads = ["Bad, because", "Bad:", "Con:", "Cons:", "Rejected because", "Rejected:"];
+    let against =
+        said.lines().filter_map(|line| leads.iter().find_map(|lead| line.strip_prefix(lead)));
+    let against: Vec<_> = against.map(|line| line.trim().trim_end_matches('.')).collect();
+    if against.iter().all(|line| line.is_empty()) { said.clone() } else { against.join("; ") }
 }

@@ -15,6 +15,7 @@ pub enum Part {
     Decision,
     Rationale,
     Links,
+    Changelog,
     /// Known, and so no title, but not kept.
     Aside,
 }
@@ -54,9 +55,8 @@ impl Part {
             "links" | "more information" | "related" | "related decisions" | "references" => {
                 Self::Links
             }
-            "consequences" | "changelog" | "summary" | "abstract" | "decision drivers" => {
-                Self::Aside
-            }
+            "changelog" => Self::Changelog,
+            "consequences" | "summary" | "abstract" | "decision drivers" => Self::Aside,
             _ => return None,
         })
     }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::Prose;
-use crate::model::markdown::inline;
+use crate::model::markdown::{inline, plain};
 use crate::model::text::{one_line, shorten};
 use crate::model::{Decision, Kind, Status};
 
@@ -51,7 +51,7 @@ fn entry(decision: &Decision) -> String {
 
 /// As many whole sentences as fit, without the last full stop.
 fn sentence(text: &str) -> String {
-    let text = one_line(&shorten(text, 2 * SENTENCE_BYTES));
+    let text = one_line(&plain(&shorten(text, 2 * SENTENCE_BYTES)));
     let short = shorten(&text, SENTENCE_BYTES);
     let whole =
         short.rfind(". ").filter(|&end| short.len() < text.len() && end > SENTENCE_BYTES / 3);

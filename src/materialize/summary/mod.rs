@@ -198,8 +198,14 @@ pub fn excerpt(store: &Store, recall: &Recall, max_bytes: usize) -> Result<Strin
         ["PURPOSE", "ARCHITECTURE"].map(|name| (name, document::section(&summary.text, name)));
     let sections = theirs.into_iter().chain([(TRADEOFFS, tradeoffs), (PHILOSOPHY, philosophy)]);
     let sections = sections.filter(|(_, body)| !body.is_empty() && body != derive::NOTHING);
-    let mut sections: Vec<_> =
-        sections.map(|(name, body)| format!("## {name}\n{}", printable(&body))).collect();
+    Ok(fitted(
+        sections.map(|(name, body)| format!("## {name}\n{}", printable(&body))).collect(),
+        max_bytes,
+    ))
+}
+
+/// Sections, each a heading and its lines, cut to share `max_bytes` fairly.
+fn fitted(mut sections: Vec<String>, max_bytes: usize) -> String {
     // Shortest first, so that a long section gets the room that the others leave.
     let mut by_length: Vec<_> = sections.iter_mut().collect();
     by_length.sort_by_key(|section| section.len());
@@ -209,7 +215,7 @@ pub fn excerpt(store: &Store, recall: &Recall, max_bytes: usize) -> Result<Strin
         room = room.saturating_sub(section.len() + "\n\n".len());
     }
     sections.retain(|section| section.contains('\n'));
-    Ok(sections.join("\n\n"))
+    sections.join("\n\n")
 }
 
 /// At most `bytes` of the text, ending with a whole line where that loses little.
@@ -217,4 +223,19 @@ fn cut(text: &str, bytes: usize) -> String {
     let short = shorten(text, bytes);
     let end = short.rfind('\n').filter(|&end| text.len() > bytes && end > bytes / 2);
     short[..end.unwrap_or(short.len())].trim_end().to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_excerpt_keeps_to_its_budget_and_spares_short_sections() {
+        let sections =
+            vec![format!("## A\n{}", "- 長い行\n".repeat(50)), "## B\nShort.".to_owned()];
+        for budget in 0..200 {
+            assert!(fitted(sections.clone(), budget).len() <= budget);
+        }
+        assert_eq!(fitted(sections, 52), "## A\n- 長い行\n- 長い行\n\n## B\nShort.");
+    }
 }

@@ -30,6 +30,8 @@ struct Snowball {
     id: Option<Id>,
     nonce: String,
     kind: Option<Kind>,
+    /// Only written: the mechanism implies it.
+    source: String,
     confidence: Option<Confidence>,
     capture_mechanism: Mechanism,
     session_id: Option<String>,
@@ -107,6 +109,10 @@ pub fn render(filed: &Filed, breaks: Breaks) -> String {
         id: Some(filed.id),
         nonce: record.nonce,
         kind: Some(record.kind).filter(|&kind| kind != Kind::Decision),
+        source: match record.source.mechanism {
+            Mechanism::Mcp | Mechanism::Transcript => "agent".into(),
+            _ => "operator".into(),
+        },
         confidence: record.confidence,
         capture_mechanism: record.source.mechanism,
         session_id: record.source.session,
