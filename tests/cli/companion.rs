@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use crate::agents::{self, Claude};
 use crate::project::{self, NONE};
 use crate::sandbox::Repo;
 
@@ -98,6 +99,21 @@ fn a_click_reaches_the_waiting_agent_and_becomes_a_decision() {
     assert_eq!(decision["why"], "The list stays in view.\nWe use laptops.");
     assert_eq!(decision["rejected"], json!([{"option": "One column", "reason": "more clicks."}]));
     assert_eq!(decision["source"]["mechanism"], "companion");
+}
+
+#[test]
+fn in_an_agents_session_the_decision_goes_to_the_lines_that_it_wrote() {
+    let repo = agents::quiet();
+    let claude = Claude::new(&repo, "one");
+    claude.start("startup");
+    repo.write(SCREEN_FILE, SCREEN);
+    let page = Page::show(repo.clone(), &[]);
+    assert_eq!(page.click("Two panes", ""), 200);
+    claude.write("src/inbox.py", "layout = Split(folders, message)\n");
+    repo.write("src/other.py", "written_by = 'a person'\n");
+    repo.commit("Lay out the inbox");
+    assert_eq!(repo.titles(&["why", "src/inbox.py"]), ["Which layout? Two panes"]);
+    assert_eq!(repo.titles(&["why", "src/other.py"]), NONE);
 }
 
 #[test]

@@ -13,7 +13,7 @@ use tiny_http::{Method, Request, Server};
 use super::http::{Door, Reply, refusal, reply};
 use super::{ADDRESS, CHOICE, Choice, Companion, CompanionError, SERVER_LOCK, SHOWING};
 use super::{PATIENCE, Screen, Showing};
-use crate::agent::capture::Captured;
+use crate::agent::capture::{Captured, PROCESS_TAG};
 use crate::agent::session::Session;
 use crate::attach::{self, Place};
 use crate::model::Id;
@@ -146,6 +146,7 @@ impl Site {
         let store = Store::open(&self.companion.work_dir)?;
         let session = Session::latest(&store.folder(), store.git.work_dir()?, PATIENCE)?;
         record.source.session = session.map(|session| session.id.clone());
+        record.tags.extend(process.then(|| PROCESS_TAG.to_owned()));
         let place = match record.source.session.clone() {
             _ if process => Place::Nowhere,
             Some(id) => Place::Session { id, terms },
