@@ -4,6 +4,7 @@ use miette::Result;
 
 use super::{Outcome, Report, block, ci, data, harness, hooks, monitor, program, refspec};
 use crate::git::{Manner, Repo, settings};
+use crate::import::adr::find_folder;
 use crate::store::Store;
 
 /// Where `finish` keeps the project summary.
@@ -32,7 +33,21 @@ pub fn init(store: &Store, options: &Init, report: &mut Report) -> Result<()> {
     }
     data::fetch(store, options.manner, report)?;
     program::check(report);
+    if store.ledger_tip()?.is_none() && store.pending()?.is_empty() {
+        report.note(first_step(&store.git));
+    }
     Ok(())
+}
+
+/// How a project with no decisions gets its first.
+fn first_step(repo: &Repo) -> String {
+    match find_folder(repo) {
+        Some(folder) => format!(
+            "This project has ADRs. At its top, `git snowball import {}` brings them in.",
+            shlex::try_quote(&folder).unwrap_or_default()
+        ),
+        None => "There are no decisions yet. `git snowball record` writes the first.".to_owned(),
+    }
 }
 
 /// Undoes `init`. The decisions stay.

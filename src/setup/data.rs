@@ -3,11 +3,12 @@
 use miette::Result;
 
 use super::Report;
+use crate::attach::{self, Attached};
 use crate::git::{Manner, Repo};
 use crate::model::Oid;
 use crate::model::text::{count, one_line};
 use crate::store::{LEDGER_REF, NOTES_ALIAS, NOTES_REF, Store, shared_ref, tracking_ref};
-use crate::{attach, sync};
+use crate::sync;
 
 /// How many skipped entries `doctor` names.
 const MAX_LISTED: usize = 10;
@@ -28,7 +29,7 @@ pub fn fetch(store: &Store, manner: Manner, report: &mut Report) -> Result<()> {
             Ok(()) => {}
         }
     }
-    attach::settle(store)?;
+    settle(store, report)?;
     if notes_fault(&store.git)?.is_some() {
         store.repair_notes()?;
     }
@@ -90,10 +91,18 @@ pub fn repair(store: &Store, report: &mut Report) -> Result<()> {
         report.done("Rebuilt the cache from the refs.");
     }
     let fault = notes_fault(repo)?;
-    attach::settle(store)?;
+    settle(store, report)?;
     if fault.is_some() || notes_fault(repo)?.is_some() {
         store.repair_notes()?;
         report.done(format!("Restored the notes and {NOTES_ALIAS}."));
+    }
+    Ok(())
+}
+
+/// Catches up on what hooks have missed.
+fn settle(store: &Store, report: &mut Report) -> Result<()> {
+    for Attached { title, commit, .. } in attach::settle(store)?.attached {
+        report.done(format!("Attached \"{}\" to {}.", one_line(&title), commit.short()));
     }
     Ok(())
 }

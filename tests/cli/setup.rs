@@ -76,6 +76,19 @@ fn a_tracked_summary_is_not_excluded() {
 }
 
 #[test]
+fn init_offers_to_import_adrs_until_there_are_decisions() {
+    let repo = plain(&[]);
+    repo.write(
+        "my docs/adr/0001-use-sqlite.md",
+        "# 1. Use SQLite\n\n## Status\n\nAccepted\n\n## Decision\n\nWe use it.\n",
+    );
+    repo.commit("Decide");
+    assert!(repo.sb(&["init"]).contains("git snowball import 'my docs/adr'"));
+    repo.sb(&["import", "my docs/adr"]);
+    assert!(!repo.sb(&["init"]).contains("import"));
+}
+
+#[test]
 fn a_remote_that_cannot_be_reached_is_only_a_remark() {
     let repo = plain(&[]);
     repo.git(&["remote", "add", "origin", "../gone.git"]);
