@@ -5,7 +5,6 @@ use miette::Result;
 use super::Report;
 use crate::attach::{self, Attached};
 use crate::git::{Manner, Repo};
-use crate::model::Oid;
 use crate::model::text::{count, one_line};
 use crate::store::{LEDGER_REF, NOTES_ALIAS, NOTES_REF, Store, shared_ref, tracking_ref};
 use crate::sync;
@@ -38,9 +37,9 @@ pub fn fetch(store: &Store, manner: Manner, report: &mut Report) -> Result<()> {
 
 pub fn check(store: &Store, report: &mut Report) -> Result<()> {
     let repo = &store.git;
-    let damaged = damaged_refs(repo)?;
-    for (name, id) in &damaged {
-        report.problem(format!("{name} points at {id}, which is no commit here."), Report::FIX);
+    let damaged = store.damaged_refs()?;
+    for name in &damaged {
+        report.problem(format!("{name} is damaged: it names no commit."), Report::FIX);
     }
     if !damaged.is_empty() {
         return Ok(());
@@ -77,13 +76,12 @@ pub fn check(store: &Store, report: &mut Report) -> Result<()> {
 pub fn repair(store: &Store, report: &mut Report) -> Result<()> {
     let repo = &store.git;
     let _lock = store.lock()?;
-    let damaged = damaged_refs(repo)?;
-    for &(name, id) in &damaged {
-        if repo.has(id) {
-            repo.move_ref(&format!("refs/snowball/damaged/{id}"), None, id)?;
-        }
-        repo.delete_ref(name)?;
-        report.done(format!("Removed {name}, which pointed at {id}."));
+    let damaged = store.damaged_refs()?;
+    for name in &damaged {
+        report.done(match store.reset_ref(name)? {
+            Some(tip) => format!("Put {name} back at {}.", tip.short()),
+            None => format!("Removed the damaged {name}."),
+        });
     }
     // A fresh cache takes in the fetched ledgers again.
     if !damaged.is_empty() || is_ledger_lost(repo)? || store.check_cache()?.is_some() {
@@ -105,18 +103,6 @@ fn settle(store: &Store, report: &mut Report) -> Result<()> {
         report.done(format!("Attached \"{}\" to {}.", one_line(&title), commit.short()));
     }
     Ok(())
-}
-
-fn damaged_refs(repo: &Repo) -> Result<Vec<(&'static str, Oid)>> {
-    let mut damaged = Vec::new();
-    for name in [LEDGER_REF, NOTES_REF] {
-        if let Some(id) = repo.read_ref(name)?
-            && repo.try_commit(id)?.is_none()
-        {
-            damaged.push((name, id));
-        }
-    }
-    Ok(damaged)
 }
 
 /// Whether the ledger is gone although a remote's was taken in, and can be again.

@@ -8,6 +8,7 @@ mod memo;
 mod notes;
 mod pending;
 mod query;
+mod recover;
 mod view;
 
 use std::cell::{Cell, OnceCell, RefCell};

@@ -146,6 +146,19 @@ fn doctor_restores_a_ledger_from_the_fetched_copy() {
 }
 
 #[test]
+fn a_garbled_ref_loses_no_unpushed_decision() {
+    let repo = started();
+    let (first, _) = feature(&repo);
+    for name in ["decisions", "notes"] {
+        repo.write(format!(".git/refs/snowball/{name}"), "");
+        assert!(complaint(&repo).contains("damaged"));
+        repo.sb(&["doctor", "--fix"]);
+        both_hold(&repo, FILE);
+        assert!(repo.note(&first).contains(ROUNDING));
+    }
+}
+
+#[test]
 fn doctor_survives_a_damaged_cache() {
     let repo = started();
     feature(&repo);

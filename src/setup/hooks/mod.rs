@@ -119,7 +119,7 @@ pub fn check(repo: &Repo, hooks: &[&'static str], report: &mut Report) -> bool {
         let overridden =
             ours.join("redirect").exists() && repo.hooks_paths().contains(&ours) && active != ours;
         let next = if overridden {
-            "move core.hooksPath above the last [include] of the repository's config"
+            "core.hooksPath is set after ours is read; move it to the first [core] section of the repository's config"
         } else {
             Report::FIX
         };
