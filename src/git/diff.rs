@@ -124,7 +124,7 @@ impl Repo {
         self.read_changes(self.tree_changes(old, Some(self.tree_of(new)?))?)
     }
 
-    fn read_changes(&self, files: Vec<TreeChange>) -> Result<Vec<FileChange>> {
+    pub(super) fn read_changes(&self, files: Vec<TreeChange>) -> Result<Vec<FileChange>> {
         self.fetch_missing(
             &files.iter().flat_map(|file| [file.old, file.new]).flatten().collect::<Vec<_>>(),
         )?;

@@ -15,6 +15,7 @@ pub mod settings;
 mod snapshot;
 mod values;
 mod walk;
+mod wide_diff;
 mod worktrees;
 mod write;
 

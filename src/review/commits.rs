@@ -8,7 +8,7 @@ use miette::Result;
 use serde::Serialize;
 
 use super::excerpt::{Excerpts, Side};
-use crate::git::Repo;
+use crate::git::{Commit, Repo};
 use crate::model::locate::Haystack;
 use crate::model::target::is_within;
 use crate::model::text::one_line;
@@ -34,11 +34,25 @@ pub struct Explained {
 /// The decisions on each commit, with their anchors there.
 pub type Anchored = HashMap<Oid, Vec<(Id, Vec<Anchor>)>>;
 
+/// Changes by their path, old blob and new blob.
+type Known<'a> = HashMap<(&'a str, Option<Oid>, Option<Oid>), &'a FileChange>;
+
 /// Only the files that decisions are anchored in are read, so most commits cost next to nothing.
-pub fn explain(repo: &Repo, commits: &[Oid], anchored: &Anchored) -> Result<Vec<ReviewedCommit>> {
+/// Nor is a file read again whose change is the same in `net`, the change of the whole range.
+pub fn explain(
+    repo: &Repo,
+    commits: &[Oid],
+    anchored: &Anchored,
+    net: &[FileChange],
+) -> Result<Vec<ReviewedCommit>> {
+    let net: Known<'_> = net
+        .iter()
+        .map(|change| ((&*change.path, change.old_blob, change.new_blob), change))
+        .collect();
     repo.in_parallel(commits, |repo, &id| {
         let commit = repo.commit(id)?;
-        let explained = anchored.get(&id).map(|anchored| explain_one(repo, id, anchored));
+        let explained =
+            anchored.get(&id).map(|anchored| explain_one(repo, &commit, anchored, &net));
         Ok(ReviewedCommit {
             id,
             subject: one_line(commit.subject()),
@@ -49,18 +63,30 @@ pub fn explain(repo: &Repo, commits: &[Oid], anchored: &Anchored) -> Result<Vec<
     })
 }
 
-fn explain_one(repo: &Repo, commit: Oid, anchored: &[(Id, Vec<Anchor>)]) -> Result<Vec<Explained>> {
+fn explain_one(
+    repo: &Repo,
+    commit: &Commit,
+    anchored: &[(Id, Vec<Anchor>)],
+    known: &Known<'_>,
+) -> Result<Vec<Explained>> {
     let all_anchors = || anchored.iter().flat_map(|(_, anchors)| anchors);
-    let mut files = repo.changed_files(commit)?;
+    let mut files = repo.changed_files(commit.id)?;
     // A deleted file may be where an anchored one came from.
     files.retain(|file| {
         file.new.is_none() || all_anchors().any(|anchor| is_within(&file.path, &anchor.path))
     });
-    let mut changes = repo.read_changes_of(commit, files)?;
+    let mut changes = Vec::new();
+    files.retain(|file| {
+        let is_edit = commit.parents.len() == 1 && file.old.is_some() && file.new.is_some();
+        let same = known.get(&(&*file.path, file.old, file.new)).filter(|_| is_edit);
+        changes.extend(same.map(|&change| change.clone()));
+        same.is_none()
+    });
+    changes.extend(repo.read_changes_of(commit.id, files)?);
     // A decision may explain lines that its commit left alone.
     for anchor in all_anchors().filter(|anchor| anchor.spans.iter().any(|span| span.len > 0)) {
         if !changes.iter().any(|change| change.path == anchor.path)
-            && let Some(text) = repo.file_at(commit, &anchor.path)?
+            && let Some(text) = repo.file_at(commit.id, &anchor.path)?
         {
             let (path, new_blob) = (anchor.path.clone(), Some(repo.blob_id(&text)?));
             changes.push(FileChange { path, new_blob, new: text, ..FileChange::default() });

@@ -11,6 +11,8 @@ pub mod site_folder;
 mod taken_up;
 pub mod trailers;
 
+use std::thread::ScopedJoinHandle;
+
 use indexmap::{IndexMap, IndexSet};
 use miette::{Diagnostic, Result};
 use serde::{Serialize, Serializer};
@@ -21,6 +23,7 @@ pub use excerpt::{Excerpt, Excerpts};
 
 use crate::attach;
 use crate::git::Repo;
+use crate::model::check::Proposal;
 use crate::model::target::is_within;
 use crate::model::{Decision, Id, Kind, Oid, madr};
 use crate::recall::{Filter, Recall};
@@ -109,9 +112,10 @@ pub fn review(store: &Store, range: Option<&str>) -> Result<Review> {
     if repo.head()? != Some(tip) {
         attach::carry_to(store, tip)?;
     }
-    let changes = repo.changes_between(base, tip)?.into_iter();
-    let (files, changes): (Vec<_>, Vec<_>) =
+    let changes = repo.wide_changes_between(base, tip)?.into_iter();
+    let (files, mut changes): (Vec<_>, Vec<_>) =
         changes.partition(|change| is_within(&change.path, madr::FOLDER));
+    changes.sort_by_key(|change| !overridden::takes_away(change));
     let after = Recall::at(store, Some(tip))?;
 
     let mut made = after.on_commits(&commits, &Filter { all: true, kind: None })?;
@@ -129,25 +133,48 @@ pub fn review(store: &Store, range: Option<&str>) -> Result<Review> {
     made.extend(strays);
 
     let superseded = endings::ended(&after, made.iter().chain(&retirements))?;
-    let commits = commits::explain(repo, &commits, &anchored)?;
+    let rivals = endings::rivals(&after, &superseded, target.filter(|_| target != base))?;
+    let (changes, own_repo) = (&changes[..], repo.clone());
+    // The store stays on this thread. What needs only git, or nothing, runs beside it.
+    std::thread::scope(|scope| {
+        let commits =
+            scope.spawn(move || commits::explain(&own_repo, &commits, &anchored, changes));
+        let proposal =
+            store.cache()?.rejects_anything()?.then(|| scope.spawn(|| Proposal::changes(changes)));
+        let (mut overridden, mut companions) = (Vec::new(), Vec::new());
+        if let Some(base) = base.filter(|_| !changes.is_empty()) {
+            overridden = overridden::find(&Recall::at(store, Some(base))?, &after, changes)?;
+            companions = companions::find(store, base, tip, changes)?;
+        }
+        let taken_up = proposal.map(|proposal| taken_up::find(&after, &joined(proposal), changes));
+        let taken_up = taken_up.transpose()?.unwrap_or_default();
+        let commits = joined(commits)?;
+        let decisions = in_order_shown(made, &commits);
+        Ok(Review {
+            range: name,
+            base,
+            tip,
+            commits,
+            decisions,
+            overridden,
+            taken_up,
+            superseded,
+            rivals,
+            companions,
+        })
+    })
+}
+
+fn joined<T>(thread: ScopedJoinHandle<'_, T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+fn in_order_shown(
+    mut decisions: Vec<Decision>,
+    commits: &[ReviewedCommit],
+) -> IndexMap<Id, Decision> {
     let shown = commits.iter().flat_map(|commit| &commit.explained);
     let order: IndexSet<_> = shown.flat_map(|hunks| &hunks.decisions).collect();
-    made.sort_by_key(|decision| order.get_index_of(&decision.id));
-    let mut review = Review {
-        range: name,
-        base,
-        tip,
-        commits,
-        overridden: Vec::new(),
-        taken_up: taken_up::find(&after, &changes)?,
-        rivals: endings::rivals(&after, &superseded, target.filter(|_| target != base))?,
-        superseded,
-        companions: Vec::new(),
-        decisions: made.into_iter().map(|decision| (decision.id, decision)).collect(),
-    };
-    if let Some(base) = base.filter(|_| !changes.is_empty()) {
-        review.overridden = overridden::find(&Recall::at(store, Some(base))?, &after, &changes)?;
-        review.companions = companions::find(store, base, tip, &changes)?;
-    }
-    Ok(review)
+    decisions.sort_by_key(|decision| order.get_index_of(&decision.id));
+    decisions.into_iter().map(|decision| (decision.id, decision)).collect()
 }

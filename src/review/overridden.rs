@@ -20,13 +20,21 @@ pub struct Overridden {
     pub excerpts: Excerpts,
 }
 
+/// Whether the change deletes the file or some of its lines.
+pub fn takes_away(change: &FileChange) -> bool {
+    change.new_blob.is_none() || change.hunks.iter().any(|hunk| !hunk.old.is_empty())
+}
+
+/// The changes that [`takes_away`] holds for come first. No others can override anything.
 pub fn find(
     before: &Recall<'_>,
     after: &Recall<'_>,
     changes: &[FileChange],
 ) -> Result<Vec<Overridden>> {
+    let taken_from = changes.partition_point(takes_away);
     // Observations are guesses, and too many to fail a build on.
-    let touched = before.touched(changes, &Filter { all: false, kind: Some(Kind::Decision) })?;
+    let touched = before
+        .touched(&changes[..taken_from], &Filter { all: false, kind: Some(Kind::Decision) })?;
     if touched.is_empty() {
         return Ok(Vec::new());
     }

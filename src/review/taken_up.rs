@@ -17,8 +17,12 @@ pub struct TakenUp {
     pub excerpts: Excerpts,
 }
 
-pub fn find(after: &Recall<'_>, changes: &[FileChange]) -> Result<Vec<TakenUp>> {
-    let findings = after.check(&Proposal::changes(changes), &Filter::default())?;
+pub fn find(
+    after: &Recall<'_>,
+    proposal: &Proposal,
+    changes: &[FileChange],
+) -> Result<Vec<TakenUp>> {
+    let findings = after.check(proposal, &Filter::default())?;
     let mut found = Vec::new();
     for findings in findings.chunk_by(|a, b| a.decision.id == b.decision.id) {
         let mut excerpts = Excerpts::default();

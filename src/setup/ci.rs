@@ -24,8 +24,8 @@ pub fn install(store: &Store, report: &mut Report) -> Result<()> {
     let (repo, root) = (&store.git, store.git.work_dir()?);
     let (github, gitlab) = forges(repo, root);
     if github || !gitlab {
-        let branch = repo.default_branch()?.map_or_else(|| "main".to_owned(), |(name, _)| name);
-        let branch = serde_json::Value::from(branch).to_string();
+        let branch = repo.default_branch()?.map(|(name, _)| name).or(repo.branch()?);
+        let branch = serde_json::Value::from(branch.as_deref().unwrap_or("main")).to_string();
         write(root, WORKFLOW, &GITHUB.replace("\"main\"", &branch), report)?;
     }
     if gitlab || !github {
@@ -132,7 +132,9 @@ fn write(root: &Path, name: &str, template: &str, report: &mut Report) -> Result
 
 fn read(root: &Path, name: &str) -> Result<Option<String>> {
     let bytes = files::read(&root.join(name))?;
-    Ok(bytes.map(|bytes| markdown::normalized(&String::from_utf8_lossy(&bytes))))
+    Ok(bytes.map(|bytes| {
+        markdown::normalized(&String::from_utf8_lossy(&bytes)).trim_start().to_owned()
+    }))
 }
 
 const STAMP: &str = "# Written by `git snowball init --ci`";

@@ -9,6 +9,7 @@ mod notes;
 mod pending;
 mod query;
 mod recover;
+mod rejections;
 mod view;
 
 use std::cell::{Cell, OnceCell, RefCell};
