@@ -12,7 +12,7 @@ use super::carry::CLOCK_SKEW;
 use super::orphans::{Candidates, is_orphan};
 use super::project::{self, Fate, Source};
 use super::subject::{Subject, stamp};
-use crate::git::{Move, MoveKind};
+use crate::git::{Commit, Move, MoveKind};
 use crate::model::lines::Print;
 use crate::model::locate::CONVINCING;
 use crate::model::{Anchor, Branch, Id, Link, Oid, Origin, Sketch};
@@ -179,8 +179,7 @@ impl<'a> Judge<'a> {
         if !adds_lines && (on_commit || self.carried.iter().any(is_there)) {
             return Ok(());
         }
-        let is_ours = case.link.origin != Origin::Content
-            && (case.same_commit || self.was_made_here(subject.commit.id)?);
+        let is_ours = self.is_own_rewrite(&subject.commit, case)?;
         let link = subject.link(
             repo,
             record,
@@ -237,10 +236,31 @@ impl<'a> Judge<'a> {
         Ok(self.moves.as_deref().unwrap_or_default())
     }
 
-    fn was_made_here(&mut self, commit: Oid) -> Result<bool> {
-        let hinted = self.hints.committed && self.store.git.head()? == Some(commit);
-        Ok(hinted
-            || self.moves()?.iter().any(|step| step.to == commit && step.kind != MoveKind::Jump))
+    /// Whether the commit is the link's author's own rewrite, which may be the first to publish the record.
+    fn is_own_rewrite(&mut self, commit: &Commit, case: &Case) -> Result<bool> {
+        if case.link.origin == Origin::Content || case.link.stamp == stamp(commit) {
+            return Ok(case.link.origin != Origin::Content);
+        }
+        // Once someone else is known to have made the same change, this may be a rewrite of theirs.
+        for other in self.cache.links_of(case.of.record)? {
+            if other.carried && self.link(other.number)?.origin == Origin::Content {
+                return Ok(false);
+            }
+        }
+        let repo = &self.store.git;
+        let Some(source) =
+            repo.try_commit(case.of.commit)?.filter(|source| source.email == commit.email)
+        else {
+            return Ok(false);
+        };
+        let keeps_its_date = source.authored == commit.authored || case.squashed.is_some();
+        let is_hinted = self.hints.committed && repo.head()? == Some(commit.id);
+        let made = self.moves()?.iter().rfind(|step| step.to == commit.id).map(|step| step.kind);
+        Ok(match made {
+            Some(MoveKind::Commit) => true,
+            Some(MoveKind::Amend | MoveKind::Replay) => keeps_its_date || case.same_commit,
+            Some(MoveKind::Jump) | None => is_hinted,
+        })
     }
 
     /// The commit that `commit` is an amend of.

@@ -190,7 +190,8 @@ fn search(
         if source.own_rewrite {
             exact.append(&mut edited);
             exact.sort_unstable();
-        } else if found.lines.is_empty() {
+        } else if found.lines.is_empty() && edited.len().max(needle.span.lines.len()) > 2 {
+            // A whole block that is gone was replaced, not edited.
             edited.clear();
         }
         let spans = |lines, edited| {

@@ -82,6 +82,14 @@ fn from_gix(id: &gix::oid) -> Oid {
     Oid::from_bytes(id.as_bytes()).expect("git's hashes have 20 or 32 bytes")
 }
 
+/// The settings given as `git -c key=value`, which git hands down as quoted words and gix does not read.
+fn command_line_config() -> Vec<String> {
+    let words = std::env::var("GIT_CONFIG_PARAMETERS").unwrap_or_default();
+    // `-c key` alone means true, and is written `'key'=`; an empty value is `'key'=''`.
+    let words = format!("{words} ").replace("'= ", "'=true ");
+    shlex::split(&words).unwrap_or_default()
+}
+
 #[derive(Clone)]
 pub struct Repo {
     gix: gix::Repository,
@@ -99,8 +107,9 @@ pub struct Repo {
 impl Repo {
     /// Opens the repository that git would use in `folder`.
     pub fn discover(folder: &Path) -> Result<Self> {
-        let options =
-            |options: gix::open::Options, _| options.bail_if_untrusted(true).lossy_config(true);
+        let options = |options: gix::open::Options, _| {
+            options.bail_if_untrusted(true).lossy_config(true).cli_overrides(command_line_config())
+        };
         let found = gix::ThreadSafeRepository::discover_with_environment_overrides_opts(
             folder,
             gix::discover::upwards::Options {

@@ -139,7 +139,9 @@ impl Repo {
 
     /// Empties a ref's reflog, if it has one.
     pub fn expire_reflog(&self, name: &str) {
-        self.ask(&["reflog", "expire", "--expire=all", name]);
+        if self.reftable || self.common_dir.join("logs").join(name).exists() {
+            self.ask(&["reflog", "expire", "--expire=all", name]);
+        }
     }
 
     pub fn head(&self) -> Result<Option<Oid>> {

@@ -1,10 +1,11 @@
 //! Line diffs that are blind to whitespace and agree with git's on where a hunk lies.
 
 use std::hash::Hash;
+use std::ops::Range;
 
 use imara_diff::{Algorithm, Diff, IndentHeuristic, IndentLevel, InternedInput};
 
-use super::lines::{Hunk, prints_of, split};
+use super::lines::{Hunk, prints_after, prints_of, split};
 
 /// How many equal lines are kept beside the differing part, for hunks to slide over.
 const MARGIN: usize = 48;
@@ -12,14 +13,25 @@ const MARGIN: usize = 48;
 /// The hunks between two texts. Only the part in which they differ is fingerprinted.
 pub fn between_texts(old: &[u8], new: &[u8]) -> Vec<Hunk> {
     let (old, new): (Vec<_>, Vec<_>) = (split(old).collect(), split(new).collect());
-    let same = |(old, new): &(&&[u8], &&[u8])| old == new;
-    let head = old.iter().zip(&new).take_while(same).count();
+    trimmed(&old, &new, |old_part, new_part| {
+        let (old, new) = (&old[old_part], &new[new_part]);
+        let old_prints = prints_of(old.iter().copied());
+        slid((&old_prints, old), (&prints_after((&old_prints, old), new), new))
+    })
+}
+
+/// Runs a diff on the part between two sequences' common ends.
+fn trimmed<T: PartialEq>(
+    old: &[T],
+    new: &[T],
+    diff: impl FnOnce(Range<usize>, Range<usize>) -> Vec<Hunk>,
+) -> Vec<Hunk> {
+    let same = |(old, new): &(&T, &T)| old == new;
+    let head = old.iter().zip(new).take_while(same).count();
     let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(same).count();
     let (head, tail) = (head.saturating_sub(MARGIN), tail.saturating_sub(MARGIN));
-    let (old, new) = (&old[head..old.len() - tail], &new[head..new.len() - tail]);
-    let prints = |lines: &[&[u8]]| prints_of(lines.iter().copied());
-    let shift = |range: std::ops::Range<usize>| range.start + head..range.end + head;
-    let hunks = between_lines((&prints(old), old), (&prints(new), new));
+    let shift = |range: Range<usize>| range.start + head..range.end + head;
+    let hunks = diff(head..old.len() - tail, head..new.len() - tail);
     hunks.into_iter().map(|hunk| Hunk { old: shift(hunk.old), new: shift(hunk.new) }).collect()
 }
 
@@ -28,6 +40,13 @@ pub fn between_lines<K: Copy + Eq + Hash + Default>(
     old: (&[K], &[&[u8]]),
     new: (&[K], &[&[u8]]),
 ) -> Vec<Hunk> {
+    trimmed(old.0, new.0, |a, b| {
+        slid((&old.0[a.clone()], &old.1[a]), (&new.0[b.clone()], &new.1[b]))
+    })
+}
+
+/// The hunks, each slid to where git's indent heuristic would put it.
+fn slid<K: Copy + Eq + Hash + Default>(old: (&[K], &[&[u8]]), new: (&[K], &[&[u8]])) -> Vec<Hunk> {
     let (input, mut diff) = compute(old.0, new.0);
     let mut lines: Vec<&[u8]> = vec![b""; input.interner.num_tokens() as usize];
     for (token, line) in input.before.iter().zip(old.1).chain(input.after.iter().zip(new.1)) {
@@ -55,7 +74,7 @@ fn compute<K: Copy + Eq + Hash + Default>(old: &[K], new: &[K]) -> (InternedInpu
 }
 
 fn hunks(diff: &Diff) -> Vec<Hunk> {
-    let range = |range: std::ops::Range<u32>| range.start as usize..range.end as usize;
+    let range = |range: Range<u32>| range.start as usize..range.end as usize;
     diff.hunks().map(|hunk| Hunk { old: range(hunk.before), new: range(hunk.after) }).collect()
 }
 

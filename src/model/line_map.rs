@@ -25,8 +25,10 @@ impl<'a> Version<'a> {
         Self { prints: lines::prints_of(lines.iter().copied()), lines }
     }
 
-    pub fn with_prints(text: &'a [u8], prints: Vec<Print>) -> Self {
-        Self { lines: lines::split(text).collect(), prints }
+    /// Another version of the same file.
+    pub fn sibling<'b>(&self, text: &'b [u8]) -> Version<'b> {
+        let lines: Vec<_> = lines::split(text).collect();
+        Version { prints: lines::prints_after((&self.prints, &self.lines), &lines), lines }
     }
 }
 
@@ -78,7 +80,7 @@ impl Lost {
 impl LineMap {
     /// Moves the map from one version to the next, on which the `born` anchors were made.
     pub fn advance(&mut self, old: &Version<'_>, new: &Version<'_>, born: &[(i64, &Anchor)]) {
-        let mut fresh = Vec::new();
+        let (mut fresh, differs) = (Vec::new(), old.prints != new.prints);
         // Lines that these anchors' commit added descend from no earlier line, however alike.
         let mut is_new = vec![false; new.lines.len()];
         for &(number, anchor) in born {
@@ -86,14 +88,15 @@ impl LineMap {
                 let label = Label { anchor: number, given: anchor.given, changed: span.edited };
                 for line in span.indexes().take_while(|&line| line < new.lines.len()) {
                     fresh.push((line as u32, label));
-                    is_new[line] |= !span.old && old.prints != new.prints;
+                    is_new[line] |= !span.old;
                 }
             }
         }
-        if old.prints != new.prints && !(self.labels.is_empty() && self.lost.is_empty()) {
+        if differs && !(self.labels.is_empty() && self.lost.is_empty()) {
             self.follow(old, new, &is_new);
         }
         self.labels.extend(fresh);
+        // Mostly in order already, which this sort is quick at.
         self.labels.sort();
         self.labels.dedup_by_key(|&mut (line, label)| (line, label.anchor));
     }

@@ -87,6 +87,30 @@ pub fn prints_of<'a>(lines: impl Iterator<Item = &'a [u8]>) -> Vec<Print> {
     lines.map(print).collect()
 }
 
+/// The prints of some lines, taken over from an earlier version wherever the lines run the same.
+pub fn prints_after((old_prints, old): (&[Print], &[&[u8]]), lines: &[&[u8]]) -> Vec<Print> {
+    const LOOK_AHEAD: usize = 256;
+    let (mut buffer, mut next) = (Vec::new(), 0);
+    let print = |&line: &&[u8]| {
+        if old.get(next) == Some(&line) {
+            next += 1;
+            return old_prints[next - 1];
+        }
+        buffer.clear();
+        squeeze(line, &mut buffer);
+        let print = Print::of_squeezed(&buffer);
+        if print.weight() > 20 {
+            next += old_prints[next..]
+                .iter()
+                .take(LOOK_AHEAD)
+                .position(|&old| old == print)
+                .map_or(0, |skipped| skipped + 1);
+        }
+        print
+    };
+    lines.iter().map(print).collect()
+}
+
 /// Lines of an old text that gave way to lines of a new one, as indexes from 0.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Hunk {

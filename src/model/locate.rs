@@ -156,6 +156,10 @@ impl Haystack {
         self.places.get(&print).map_or(&[], Vec::as_slice)
     }
 
+    pub fn has(&self, print: Print) -> bool {
+        self.places.contains_key(&print)
+    }
+
     /// Finds one span anywhere in the file.
     pub fn find_one(&self, span: &Span) -> Found {
         self.find_anywhere(std::slice::from_ref(span), true).remove(0)

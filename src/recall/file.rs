@@ -16,8 +16,8 @@ use crate::model::locate::{CONVINCING, Haystack};
 use crate::model::{Anchor, Id, LineRange, Match, MatchState, Oid};
 use crate::store::{AnchorRef, Holder};
 
-/// How many versions of a file are in memory at once.
-const VERSIONS_AT_ONCE: usize = 96;
+/// About how much of a file's versions is in memory at once.
+const BYTES_AT_ONCE: usize = 8 << 20;
 
 /// A file's line map as of the last version that a decision was made on.
 #[derive(Default, Serialize, Deserialize)]
@@ -130,11 +130,11 @@ impl Recall<'_> {
         anchors.sort_by_key(|anchor| (anchor.link.order, anchor.link.commit, anchor.number));
         let records: HashMap<_, _> =
             anchors.iter().map(|anchor| (anchor.number, anchor.link.record)).collect();
-        let Mapped { apart, blob, mut map, .. } = self.mapped(path, &anchors)?;
+        let Mapped { apart, blob, mut map, .. } = self.mapped(path, &anchors, text.len())?;
         if let Some(last) = blob.map(|blob| self.store.git.local_text(blob)).transpose()?.flatten()
         {
             if last != text {
-                map.advance(&Version::new(&last), &now, &[]);
+                map.advance(&now.sibling(&last), &now, &[]);
             }
             for (label, lines) in map.ranges(&now) {
                 matches.add_lines((records[&label.anchor], label.given), label.changed, lines);
@@ -232,7 +232,7 @@ impl Recall<'_> {
     }
 
     /// The line map over these anchors, advanced from the longest one that the cache has.
-    fn mapped(&self, path: &str, anchors: &[AnchorRef]) -> Result<Mapped> {
+    fn mapped(&self, path: &str, anchors: &[AnchorRef], size: usize) -> Result<Mapped> {
         let (repo, name) = (&self.store.git, format!("map {path}"));
         let numbers: Vec<_> = anchors.iter().map(|anchor| anchor.number).collect();
         let fits = |mapped: &Mapped| {
@@ -257,25 +257,25 @@ impl Recall<'_> {
             born.extend((has_lines && is_here).then_some((number, anchor)));
         }
         let read = |repo: &Repo, blob: Option<Oid>| {
-            let text =
-                blob.map(|blob| repo.local_text(blob)).transpose()?.flatten().unwrap_or_default();
-            Ok::<_, miette::Report>((lines::prints(&text), text))
+            Ok::<_, miette::Report>(
+                blob.map(|blob| repo.local_text(blob)).transpose()?.flatten().unwrap_or_default(),
+            )
         };
         let steps: Vec<_> = born.chunk_by(|a, b| a.1.blob == b.1.blob).collect();
         let mut last = read(repo, mapped.blob)?;
-        for steps in steps.chunks(VERSIONS_AT_ONCE) {
-            let mut texts = repo.in_parallel(steps, |repo, step| read(repo, step[0].1.blob))?;
-            let mut old = Version::with_prints(&last.1, last.0.clone());
-            for (step, (prints, text)) in steps.iter().zip(&texts) {
-                let new = Version::with_prints(text, prints.clone());
-                mapped.map.advance(
-                    &old,
-                    &new,
-                    &step.iter().map(|(number, anchor)| (*number, anchor)).collect::<Vec<_>>(),
-                );
+        for steps in steps.chunks((BYTES_AT_ONCE / size.max(1)).clamp(1, 512)) {
+            // Newest first, because packs store old versions as changes to new ones.
+            let blobs: Vec<_> = steps.iter().rev().map(|step| step[0].1.blob).collect();
+            let mut texts = repo.in_parallel(&blobs, |repo, &blob| read(repo, blob))?;
+            let mut old = Version::new(&last);
+            for (step, text) in steps.iter().zip(texts.iter().rev()) {
+                let new = old.sibling(text);
+                let anchors: Vec<_> =
+                    step.iter().map(|(number, anchor)| (*number, anchor)).collect();
+                mapped.map.advance(&old, &new, &anchors);
                 (old, mapped.blob) = (new, step[0].1.blob);
             }
-            last = texts.pop().expect("a chunk is never empty");
+            last = texts.swap_remove(0);
         }
         mapped.anchors = numbers;
         self.memos.add(name, &mapped);

@@ -2,6 +2,9 @@
 //!
 //! The index of keys suggests anchors, and content decides. A copy takes nothing along.
 
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+
 use foldhash::{HashMap, HashSet};
 use miette::Result;
 use serde::{Deserialize, Serialize};
@@ -11,11 +14,13 @@ use super::witness::Witness;
 use crate::model::anchor::blob_print;
 use crate::model::lines::{Print, prints, weight};
 use crate::model::locate::{CONVINCING, Haystack};
-use crate::model::{Anchor, Id, Span};
+use crate::model::{Anchor, Id, Oid, Span};
 use crate::store::AnchorRef;
 
 /// Keys of this weight make an anchor worth a closer look.
 const WORTH_A_LOOK: u32 = 40;
+/// Fewer lookups than this are cheaper to repeat than to save.
+const WORTH_SAVING: usize = 64;
 /// With more new links than this, the file's lines are looked up afresh.
 const MANY_LINKS: i64 = 256;
 
@@ -28,14 +33,44 @@ pub(super) struct Arrivals {
 }
 
 /// The anchors elsewhere that a file's lines suggested.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Suggested {
     last_link: i64,
     /// The prints that have been looked up, sorted.
     looked_up: Vec<u32>,
-    anchors: Vec<i64>,
-    /// Those of them whose code history shows coming over.
-    witnessed: Vec<i64>,
+    anchors: BTreeMap<i64, Known>,
+}
+
+/// What an earlier look at an anchor showed.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+enum Known {
+    Nothing,
+    /// Its code is in its own file too, whose text had this hash.
+    Copied(u64),
+    /// History shows its code coming over.
+    Witnessed,
+}
+
+enum Verdict {
+    /// It is suggested again only when the file gains another of its keys.
+    Unrelated,
+    Copied,
+    Renamed,
+    Moved(Anchor),
+}
+
+/// The file that is being asked about.
+struct Here<'a, 'b> {
+    lines: HashSet<Print>,
+    file: &'a dyn Fn() -> &'b Haystack,
+    witness: Witness<'a>,
+}
+
+/// An anchor's own file as it is now.
+struct Origin {
+    text: Option<Vec<u8>>,
+    hash: u64,
+    file: OnceCell<Haystack>,
 }
 
 impl Recall<'_> {
@@ -45,122 +80,140 @@ impl Recall<'_> {
         lines: &[Print],
         file: &dyn Fn() -> &'a Haystack,
     ) -> Result<Arrivals> {
-        let mut arrivals = Arrivals::default();
+        let (repo, mut arrivals) = (&self.store.git, Arrivals::default());
         if self.cache.last_link()? == 0 {
             return Ok(arrivals);
         }
-        let repo = &self.store.git;
         let mut own: HashSet<_> =
             lines.iter().copied().filter(|print| print.is_telling()).collect();
         if let Some(tip) = self.tip.filter(|_| lines.is_empty()) {
             own.extend(repo.blob_at(repo.tree_of(tip)?, path)?.map(blob_print));
         }
         let name = format!("moved {path}");
-        let known: Suggested = self.store.memo(&name, |_| true)?.unwrap_or_default();
-        let mut suggested = self.suggest(path, &own, &known)?;
+        let before: Suggested = self.store.memo(&name, |_| true)?.unwrap_or_default();
+        let (mut suggested, lookups) = self.suggest(path, &own, &before)?;
 
-        let mut witness = Witness::new(repo, self.tip, path);
-        let mut origins = HashMap::<String, Option<Vec<Print>>>::default();
-        let (mut former_names, mut dismissed) = (HashSet::default(), HashSet::default());
-        for &number in suggested.anchors.iter().rev() {
+        let mut here = Here { lines: own, file, witness: Witness::new(repo, self.tip, path) };
+        let (mut origins, mut former_names) =
+            (HashMap::<String, Origin>::default(), HashSet::default());
+        for (number, known) in suggested.anchors.clone().into_iter().rev() {
             let Some(of) = self.cache.anchor_ref(number)? else { continue };
             if former_names.contains(&of.path) || !self.speaks(&of)? {
                 continue;
             }
-            let anchor = self.cache.anchor(number)?;
-            let then = anchor
-                .blob
-                .map(|blob| repo.local_text(blob))
-                .transpose()?
-                .flatten()
-                .map(|text| prints(&text));
-            let then =
-                then.filter(|lines| !lines.is_empty()).unwrap_or_else(|| remembered(&anchor));
-            let is_same_file =
-                likeness(&then, &own, anchor.blob.is_some_and(|blob| repo.has(blob))) >= 50;
-            let mut spans = convincing(&anchor.spans, file());
-            // What this file held already is a twin of that code, and not that code.
-            let commit =
-                repo.try_commit(of.link.commit)?.filter(|_| is_same_file || !spans.is_empty());
-            let before =
-                commit.map(|commit| repo.blob_at(commit.tree, path)).transpose()?.flatten();
-            let before = before
-                .map(|blob| repo.local_text(blob))
-                .transpose()?
-                .flatten()
-                .map(|text| prints(&text));
-            let is_same_file = is_same_file
-                && before
-                    .as_ref()
-                    .is_none_or(|before| !before.is_empty() && likeness(before, &own, true) < 25);
-            retain_absent(&mut spans, before.as_deref());
-            if !is_same_file && spans.is_empty() {
-                dismissed.insert(number);
-                continue;
-            }
             if !origins.contains_key(&of.path) {
-                origins.insert(of.path.clone(), self.text(&of.path)?.map(|text| prints(&text)));
+                let text = self.text(&of.path)?;
+                let hash = text.as_deref().map_or(0, xxhash_rust::xxh3::xxh3_64);
+                origins.insert(of.path.clone(), Origin { text, hash, file: OnceCell::new() });
             }
-            let origin = origins[&of.path].as_deref();
-            let has_left = |origin: &[Print]| {
-                !origin.is_empty() && likeness(&then, &origin.iter().copied().collect(), true) < 15
+            let origin = &origins[&of.path];
+            let verdict = match known {
+                Known::Copied(hash) if hash == origin.hash => Verdict::Copied,
+                _ => self.judge(&mut here, &of, origin, known == Known::Witnessed)?,
             };
-            let is_renamed = is_same_file && origin.is_none_or(has_left);
-            retain_absent(&mut spans, origin.filter(|_| !is_renamed));
-            if !is_renamed && spans.is_empty() {
-                continue;
-            }
-            let spans: Vec<_> = spans.into_iter().map(|(span, _)| span.clone()).collect();
-            if !suggested.witnessed.contains(&number) {
-                let code = if is_renamed {
-                    then
-                } else {
-                    remembered(&Anchor { spans: spans.clone(), ..Anchor::default() })
-                };
-                if !witness
-                    .saw_move(&of, code.into_iter().filter(|print| own.contains(print)).collect())?
-                {
-                    dismissed.insert(number);
-                    continue;
-                }
-                suggested.witnessed.push(number);
-            }
-            if is_renamed {
-                former_names.insert(of.path);
-            } else {
-                arrivals.moved.push((of.link.record, Anchor { spans, ..anchor }));
+            match verdict {
+                Verdict::Unrelated => suggested.anchors.remove(&number),
+                Verdict::Copied => suggested.anchors.insert(number, Known::Copied(origin.hash)),
+                _ => suggested.anchors.insert(number, Known::Witnessed),
+            };
+            match verdict {
+                Verdict::Renamed => _ = former_names.insert(of.path),
+                Verdict::Moved(anchor) => arrivals.moved.push((of.link.record, anchor)),
+                _ => {}
             }
         }
         arrivals.moved.retain(|(_, anchor)| !former_names.contains(&anchor.path));
         for name in former_names {
             arrivals.renamed.extend(self.anchors_at(&name)?);
         }
-        // A dismissed anchor is suggested again when the file gains another of its keys.
-        suggested.anchors.retain(|number| !dismissed.contains(number));
-        let is_stale = suggested.last_link > known.last_link + MANY_LINKS / 8;
-        if is_stale
-            || suggested.witnessed != known.witnessed
-            || suggested.anchors != known.anchors
-            || suggested.looked_up.len().abs_diff(known.looked_up.len()) > 32
-            || !dismissed.is_empty()
-        {
+        if lookups > WORTH_SAVING || suggested.anchors != before.anchors {
             self.memos.add(name, &suggested);
         }
         Ok(arrivals)
     }
 
-    /// Looks up only the lines, and the links, that are new since the last time.
-    fn suggest(&self, path: &str, own: &HashSet<Print>, known: &Suggested) -> Result<Suggested> {
+    /// Asks the cheap questions first, because most suggestions are only common lines.
+    fn judge(
+        &self,
+        here: &mut Here<'_, '_>,
+        of: &AnchorRef,
+        origin: &Origin,
+        witnessed: bool,
+    ) -> Result<Verdict> {
+        let (repo, anchor) = (&self.store.git, self.cache.anchor(of.number)?);
+        let read = |blob: Option<Oid>| {
+            Ok::<_, miette::Report>(
+                blob.map(|blob| repo.local_text(blob))
+                    .transpose()?
+                    .flatten()
+                    .map(|text| prints(&text)),
+            )
+        };
+        let mut spans = convincing(&anchor.spans, (here.file)());
+        let mut renamed_code = None;
+        if origin.text.is_none()
+            || (!anchor.sample.is_empty() && likeness(&anchor.sample, &here.lines, false) > 0)
+        {
+            let then = read(anchor.blob)?.filter(|lines| !lines.is_empty());
+            let is_whole = then.is_some();
+            let then = then.unwrap_or_else(|| remembered(&anchor));
+            let is_binary_twin =
+                anchor.blob.is_some_and(|blob| here.lines.contains(&blob_print(blob)));
+            renamed_code =
+                (is_binary_twin || likeness(&then, &here.lines, is_whole) >= 50).then_some(then);
+        }
+        if renamed_code.is_none() && spans.is_empty() {
+            return Ok(Verdict::Unrelated);
+        }
+        if let Some(text) = &origin.text {
+            let origin = origin.file.get_or_init(|| Haystack::new(&prints(text)));
+            // Another file may have taken the old name.
+            renamed_code.take_if(|code| {
+                text.is_empty()
+                    || code.iter().filter(|&&print| print.is_telling() && origin.has(print)).count()
+                        * 6
+                        >= code.len()
+            });
+            retain_absent(&mut spans, origin);
+            if renamed_code.is_none() && spans.is_empty() {
+                return Ok(Verdict::Copied);
+            }
+        }
+        let anchor = Anchor {
+            spans: spans.into_iter().map(|(span, _)| span.clone()).collect(),
+            ..anchor.clone()
+        };
+        let is_renamed = renamed_code.is_some();
+        let code = renamed_code
+            .unwrap_or_else(|| remembered(&anchor))
+            .into_iter()
+            .filter(|print| here.lines.contains(print));
+        Ok(match witnessed || here.witness.saw_move(of, code.collect())? {
+            false => Verdict::Unrelated,
+            true if is_renamed => Verdict::Renamed,
+            true => Verdict::Moved(anchor),
+        })
+    }
+
+    /// Looks up only the lines, and the links, that are new since the last time, and counts them.
+    fn suggest(
+        &self,
+        path: &str,
+        own: &HashSet<Print>,
+        known: &Suggested,
+    ) -> Result<(Suggested, usize)> {
         let last_link = self.cache.last_link()?;
         let afresh = known.looked_up.is_empty() || last_link - known.last_link > MANY_LINKS;
         let mut links: HashSet<_> =
             if afresh { HashSet::default() } else { (known.last_link + 1..=last_link).collect() };
+        let mut lookups = links.len();
         let mut looked_up: Vec<_> = own.iter().map(|print| print.0).collect();
         looked_up.sort_unstable();
         for &print in
             looked_up.iter().filter(|print| afresh || known.looked_up.binary_search(print).is_err())
         {
             links.extend(self.cache.owners(Print(print))?);
+            lookups += 1;
         }
         let mut anchors = known.anchors.clone();
         for link in links.into_iter().filter(|&link| link > 0) {
@@ -168,13 +221,12 @@ impl Recall<'_> {
                 let hit: u32 =
                     keys.iter().filter(|key| own.contains(key)).map(|key| key.weight()).sum();
                 if hit > 0 && (hit >= WORTH_A_LOOK || hit * 3 >= weight(&keys) * 2) {
-                    anchors.push(anchor);
+                    anchors.entry(anchor).or_insert(Known::Nothing);
+                    lookups += WORTH_SAVING;
                 }
             }
         }
-        anchors.sort_unstable();
-        anchors.dedup();
-        Ok(Suggested { last_link, looked_up, anchors, witnessed: known.witnessed.clone() })
+        Ok((Suggested { last_link, looked_up, anchors }, lookups))
     }
 }
 
@@ -210,8 +262,7 @@ fn convincing<'a>(spans: &'a [Span], file: &Haystack) -> Vec<(&'a Span, u32)> {
 }
 
 /// Keeps the spans that another file has less than half as much of.
-fn retain_absent(spans: &mut Vec<(&Span, u32)>, other: Option<&[Print]>) {
-    let Some(other) = other.filter(|_| !spans.is_empty()).map(Haystack::new) else { return };
+fn retain_absent(spans: &mut Vec<(&Span, u32)>, other: &Haystack) {
     spans.retain(|(span, here)| {
         let there = other.find_one(span);
         // The other file may keep the span's remainder, after only a part has moved.

@@ -28,6 +28,12 @@ impl<'a> Witness<'a> {
     /// from somewhere. Where a shallow or partial clone cannot tell, content alone has decided.
     pub fn saw_move(&mut self, from: &AnchorRef, lines: HashSet<Print>) -> Result<bool> {
         let Some(tip) = self.tip.filter(|_| !lines.is_empty()) else { return Ok(true) };
+        // What the file held already is a twin of that code, and not that code.
+        if self.repo.has(from.link.commit)
+            && self.holds_at(from.link.commit, self.path, &lines)? == Some(true)
+        {
+            return Ok(false);
+        }
         let chain = self.repo.first_parents(tip, from.link.order.0)?;
         let (mut low, mut high) = (0, chain.len());
         while low < high {

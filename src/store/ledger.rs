@@ -102,7 +102,11 @@ impl Store {
                 skipped = self.merge_into(LEDGER_REF, theirs)?;
                 self.merge_into(&shared_ref(&remote), theirs)?;
                 self.indexed.set(false);
-                self.cache()?;
+                if !self.cache()?.forgotten()?.is_empty() {
+                    [name.clone(), tracking_ref(&remote, "notes")]
+                        .iter()
+                        .for_each(|name| self.git.expire_reflog(name));
+                }
             }
             self.transaction(|cache| {
                 skipped

@@ -5,10 +5,15 @@ pub mod project;
 pub mod sandbox;
 
 // The main loop
+mod main_loop;
 
 // Rewrites
+mod random_rewrites;
+mod rewrites;
 
 // Sharing and durability
+mod durability;
+mod sharing;
 
 // Setting up
 mod hook_managers;

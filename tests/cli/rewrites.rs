@@ -1,0 +1,453 @@
+//! Decisions follow their code through rewrites and later edits, and reach no other code.
+
+use crate::project::*;
+use crate::sandbox::Repo;
+
+/// The feature branch, checked out, with main one commit further that shifts every line.
+fn diverged() -> Repo {
+    let repo = started();
+    feature(&repo);
+    repo.git(&["switch", "-q", "main"]);
+    repo.write(FILE, format!("\"\"\"The shop.\"\"\"\n\n{BASE}"));
+    repo.commit("Describe the module");
+    repo.git(&["switch", "-q", "feature"]);
+    repo
+}
+
+/// The two titles on each of the last commits, oldest first, as stock git shows them.
+#[track_caller]
+fn notes_are(repo: &Repo, wanted: &[&[&str]]) {
+    let on = |back| {
+        [ROUNDING, HOLD]
+            .into_iter()
+            .filter(|title| repo.note(&format!("HEAD~{back}")).contains(title))
+            .collect::<Vec<_>>()
+    };
+    assert_eq!((0..wanted.len()).rev().map(on).collect::<Vec<_>>(), wanted);
+}
+
+fn rebase_with(repo: &Repo, sed: &str) {
+    repo.with_env("GIT_SEQUENCE_EDITOR", &format!("sed -i.old '{sed}'"))
+        .git(&["rebase", "-qi", "main"]);
+}
+
+/// Merges as a forge's button does: without hooks, on a base that has moved, and deleting the branch.
+fn forge_merges(origin: &Repo, how: &str, branch: &str, into: &str) {
+    let forge = origin.sandbox.plain_clone(origin, &format!("forge-{branch}"), &["-b", into]);
+    forge.write(format!("{branch}.txt"), "Work that landed in the meantime.\n");
+    forge.commit("Other work");
+    if how == "squash" {
+        forge.git(&["merge", "-q", "--squash", &format!("origin/{branch}")]);
+        forge.git(&["commit", "-qm", "Ship it (#7)"]);
+    } else {
+        forge.git(&["cherry-pick", &format!("HEAD..origin/{branch}")]);
+    }
+    forge.git(&["push", "-q", "origin", into, &format!(":{branch}")]);
+    origin.git(&["gc", "-q", "--prune=now"]);
+}
+
+fn reader(origin: &Repo) -> Repo {
+    origin.sandbox.clone_of(origin, "reader", &[])
+}
+
+fn record_on_line(repo: &Repo, title: &str, needle: &str) -> String {
+    repo.record(title, &["--at", &format!("{FILE}:{}", repo.line(FILE, needle))])
+}
+
+#[test]
+fn amend_and_both_rebase_backends() {
+    let repo = diverged();
+    repo.replace(FILE, HOLD_LINE, "minutes=10.0");
+    repo.git(&["commit", "-qa", "--amend", "-m", "Reworded"]);
+    for backend in ["--merge", "--apply"] {
+        repo.git(&["switch", "-qc", &format!("try{backend}"), "feature"]);
+        repo.git(&["rebase", "-q", backend, "main"]);
+        notes_are(&repo, &[&[], &[ROUNDING], &[HOLD]]);
+        both_hold(&repo, FILE);
+    }
+}
+
+#[test]
+fn interactive_rebases() {
+    let both: &[&str] = &[ROUNDING, HOLD];
+    for (sed, notes) in [
+        ("2s/^pick/squash/", &[&[][..], both][..]),
+        ("2s/^pick/fixup/", &[&[], both]),
+        ("1s/^pick/reword/", &[&[], &[ROUNDING], &[HOLD]]),
+        ("1{h;d;};2G", &[&[], &[HOLD], &[ROUNDING]]),
+        ("1s/^pick/drop/", &[&[], &[HOLD]]),
+    ] {
+        let repo = diverged();
+        rebase_with(&repo, sed);
+        notes_are(&repo, notes);
+    }
+}
+
+#[test]
+fn a_dropped_decision_is_unplaced_until_it_is_attached() {
+    let repo = diverged();
+    assert_eq!(repo.json(&["status"])["unplaced"].as_array().unwrap().len(), 0);
+    rebase_with(&repo, "1s/^pick/drop/");
+    let id = repo.json(&["status"])["unplaced"][0]["id"].as_str().unwrap().to_owned();
+    assert!(repo.sb(&["status"]).contains(&format!("git snowball attach {} REV", &id[..8])));
+    repo.sb(&["attach", &id, "HEAD"]);
+    notes_are(&repo, &[&[ROUNDING, HOLD]]);
+    assert_eq!(repo.json(&["status"])["unplaced"].as_array().unwrap().len(), 0);
+}
+
+#[test]
+fn a_fixup_that_overwrites_the_only_line_keeps_the_decision() {
+    let repo = started();
+    repo.git(&["switch", "-qc", "feature"]);
+    repo.replace(FILE, "copies=2", "copies=3");
+    record_on_line(&repo, "More copies", "copies=");
+    repo.commit("Print more");
+    repo.replace(FILE, "copies=3", "copies=4");
+    repo.commit("Four");
+    rebase_with(&repo, "2s/^pick/fixup/");
+    assert_eq!(repo.why(FILE, "copies="), ["More copies"]);
+}
+
+#[test]
+fn a_split_shares_out_one_decisions_lines() {
+    let repo = started();
+    repo.write("a.py", ROUNDING_CODE);
+    repo.write("b.py", HOLD_CODE);
+    repo.record("Both", &[]);
+    repo.commit("Both");
+    repo.git(&["reset", "-q", "HEAD~"]);
+    for name in ["a.py", "b.py"] {
+        repo.git(&["add", name]);
+        repo.git(&["commit", "-qm", name]);
+        assert!(repo.note("HEAD").contains("Both"), "{name}");
+    }
+    assert_eq!(
+        [repo.titles(&["why", "a.py:2"]), repo.titles(&["why", "b.py:2"])],
+        [["Both"], ["Both"]]
+    );
+}
+
+#[test]
+fn a_conflict_is_followed_and_a_skip_is_not() {
+    for skip in [false, true] {
+        let repo = started();
+        repo.git(&["switch", "-qc", "feature"]);
+        repo.replace(FILE, "copies=2", "copies=3");
+        record_on_line(&repo, "More copies", "copies=");
+        repo.commit("Print more");
+        repo.git(&["switch", "-q", "main"]);
+        repo.replace(FILE, "copies=2", "copies=2, duplex=True");
+        repo.commit("Both sides");
+        assert_ne!(repo.run(&["git", "rebase", "main", "feature"], "").code, 0);
+        repo.write(FILE, BASE.replace("copies=2", "copies=3, duplex=True"));
+        repo.git(&["add", "-A"]);
+        repo.git(&["rebase", if skip { "--skip" } else { "--continue" }]);
+        assert_eq!(repo.why(FILE, "copies=").len(), usize::from(!skip));
+        assert_eq!(repo.note("HEAD").is_empty(), skip);
+    }
+}
+
+#[test]
+fn a_rebase_takes_only_what_was_recorded_at_its_stops() {
+    let repo = diverged();
+    repo.record("For the next commit", &[]);
+    rebase_with(&repo, "1s/^pick/edit/");
+    repo.write("stop.txt", "added at the stop\n");
+    repo.record("At the stop", &["--at", "stop.txt"]);
+    repo.git(&["add", "-A"]);
+    repo.git(&["commit", "-q", "--amend", "--no-edit"]);
+    repo.git(&["rebase", "--continue"]);
+    assert!(repo.note("HEAD~").contains("At the stop"));
+    assert_eq!(repo.titles(&["status"]), ["For the next commit"]);
+    both_hold(&repo, FILE);
+}
+
+#[test]
+fn picks_merges_resets_and_mail() {
+    for script in [
+        "git switch -q main && git cherry-pick feature~ feature",
+        "git switch -q main && git cherry-pick -n feature~ feature && git commit -qm Picked",
+        "git switch -q main && git merge -q --no-edit feature",
+        "git switch -q main && git merge -q --squash feature && git commit -qm Ship && git branch -qD feature",
+        "git reset -q --soft HEAD~2 && git commit -qm Both",
+        "git format-patch --stdout main > ../mail && git switch -q main && git am -q ../mail",
+        "git revert --no-edit HEAD && git revert --no-edit HEAD",
+        "git config core.logAllRefUpdates false && rm -r .git/logs && git rebase -q main && git commit -q --amend -m New",
+    ] {
+        let repo = diverged();
+        repo.ok(&["sh", "-c", script], "");
+        both_hold(&repo, FILE);
+    }
+}
+
+#[test]
+fn stashed_work_keeps_its_decision_from_code_put_in_its_place() {
+    let repo = started();
+    write_rounding(&repo);
+    repo.git(&["stash", "-q"]);
+    repo.replace(FILE, "# pricing\n", "# pricing\nprices = vendor.load_price_list()\n");
+    repo.commit("Use the vendor's prices");
+    assert_eq!(
+        (repo.note("HEAD"), repo.titles(&["status"])),
+        (String::new(), vec![ROUNDING.to_owned()])
+    );
+}
+
+#[test]
+fn decisions_find_their_commits_when_no_hook_runs() {
+    let repo = plain(&[]);
+    feature(&repo);
+    repo.git(&["reset", "-q", "--soft", "HEAD~2"]);
+    repo.git(&["commit", "-qm", "Both"]);
+    both_hold(&repo, FILE);
+    notes_are(&repo, &[&[ROUNDING, HOLD]]);
+}
+
+#[test]
+fn forge_merges_reach_a_reader_who_never_had_the_branch() {
+    for (how, notes) in
+        [("squash", &[&[][..], &[ROUNDING, HOLD]][..]), ("rebase", &[&[], &[ROUNDING], &[HOLD]])]
+    {
+        let (origin, repo) = with_remote();
+        feature(&repo);
+        repo.git(&["push", "-q", "origin", "feature"]);
+        forge_merges(&origin, how, "feature", "main");
+        let reader = reader(&origin);
+        both_hold(&reader, FILE);
+        notes_are(&reader, notes);
+    }
+}
+
+#[test]
+fn one_line_changes_deletions_and_retirements_survive_a_squash() {
+    let (origin, repo) = with_remote();
+    let old = write_rounding(&repo);
+    repo.commit("Add totals");
+    repo.git(&["push", "-q"]);
+    repo.git(&["switch", "-qc", "feature"]);
+    repo.sb(&["retire", &old, "--why", "The bank changed."]);
+    repo.write("draft.py", "A_FIRST_TRY = 'overwritten before the merge'\n");
+    repo.commit("Draft");
+    repo.write("draft.py", HOLD_CODE);
+    repo.replace(FILE, "copies=2", "copies=1");
+    record_on_line(&repo, "One copy", "copies=");
+    repo.commit("Save paper");
+    repo.replace(FILE, "    wanted = sku.strip().upper()\n", "");
+    repo.record("Callers normalize", &[]);
+    repo.commit("Trust the caller");
+    repo.git(&["push", "-q", "origin", "feature"]);
+    forge_merges(&origin, "squash", "feature", "main");
+    let reader = reader(&origin);
+    assert_eq!(reader.titles(&["why", FILE]), ["Callers normalize", "One copy"]);
+    assert_eq!(reader.why(FILE, "copies="), ["One copy"]);
+}
+
+#[test]
+fn stacked_branches_are_squashed_twice() {
+    let (origin, repo) = with_remote();
+    repo.git(&["switch", "-qc", "lower"]);
+    write_rounding(&repo);
+    repo.commit("Add totals");
+    repo.git(&["switch", "-qc", "upper"]);
+    write_hold(&repo);
+    repo.commit("Add reservations");
+    repo.git(&["mv", FILE, "src/store.py"]);
+    repo.commit("Rename");
+    repo.git(&["push", "-q", "origin", "lower", "upper"]);
+    forge_merges(&origin, "squash", "upper", "lower");
+    forge_merges(&origin, "squash", "lower", "main");
+    both_hold(&reader(&origin), "src/store.py");
+}
+
+#[test]
+fn a_history_moved_into_a_subfolder() {
+    let repo = started();
+    repo.record("By sku", &["--commit", "HEAD", "--at", &format!("{FILE}:4")]);
+    feature(&repo);
+    repo.record("A short readme", &["--commit", "HEAD", "--at", "README.md"]);
+    let filter = "mkdir shop && mv src README.md shop";
+    repo.with_env("FILTER_BRANCH_SQUELCH_WARNING", "1").git(&[
+        "filter-branch",
+        "--tree-filter",
+        filter,
+        "feature",
+    ]);
+    both_hold(&repo, &format!("shop/{FILE}"));
+    assert_eq!(repo.titles(&["why", &format!("shop/{FILE}:4")]), ["By sku"]);
+    assert_eq!(repo.titles(&["why", "shop/README.md"]), ["A short readme"]);
+}
+
+#[test]
+fn identical_lines_keep_their_own_decisions() {
+    let (origin, repo) = with_remote();
+    repo.git(&["switch", "-qc", "feature"]);
+    let check = "    audit.require_login(session)\n";
+    for function in ["def describe(item):\n", "def close_day(till):\n"] {
+        repo.replace(FILE, function, &format!("{function}{check}"));
+        repo.record(&function[4..9], &[]);
+        repo.commit(function);
+    }
+    repo.git(&["push", "-q", "origin", "feature"]);
+    forge_merges(&origin, "squash", "feature", "main");
+    for repo in [reader(&origin), repo] {
+        let under =
+            |function| repo.titles(&["why", &format!("{FILE}:{}", repo.line(FILE, function) + 1)]);
+        assert_eq!([under("def describe"), under("def close_day")], [["descr"], ["close"]]);
+    }
+}
+
+#[test]
+fn an_identical_line_elsewhere_takes_nothing_from_an_unmerged_branch() {
+    let repo = started();
+    let check = "    audit.require_login(session)\n";
+    repo.git(&["switch", "-qc", "experiment"]);
+    repo.replace(FILE, "def describe(item):\n", &format!("def describe(item):\n{check}"));
+    repo.record("Only here", &[]);
+    repo.commit("Guard labels");
+    repo.git(&["switch", "-q", "main"]);
+    repo.replace(FILE, "def close_day(till):\n", &format!("def close_day(till):\n{check}"));
+    repo.commit("Guard the till");
+    assert_eq!((repo.titles(&["why", FILE]).len(), repo.note("HEAD")), (0, String::new()));
+    assert_eq!(
+        repo.json(&["status"])["unplaced"].as_array().unwrap().len(),
+        0,
+        "its branch is alive"
+    );
+}
+
+#[test]
+fn moves_are_followed_and_copies_are_not() {
+    let repo = diverged();
+    repo.write("src/copy.py", format!("import money\n\n\n{ROUNDING_CODE}"));
+    assert_eq!(repo.titles(&["why", "src/copy.py"]), NONE);
+    repo.replace(FILE, ROUNDING_CODE, "");
+    assert_eq!(repo.why("src/copy.py", ROUNDING_LINE), [ROUNDING], "before the move is committed");
+    repo.replace(FILE, HOLD_CODE, "");
+    repo.replace(FILE, "def find_item", &format!("{HOLD_CODE}\n\ndef find_item"));
+    repo.commit("Move both");
+    repo.git(&["mv", "src/copy.py", "money.py"]);
+    repo.commit("Rename");
+    assert_eq!(repo.why("money.py", ROUNDING_LINE), [ROUNDING]);
+    assert_eq!(
+        (repo.titles(&["why", FILE]), repo.why(FILE, HOLD_LINE)),
+        (vec![HOLD.to_owned()], vec![HOLD.to_owned()])
+    );
+}
+
+#[test]
+fn a_formatter_changes_nothing() {
+    let repo = diverged();
+    let call = "holds.insert(item.sku, customer.id, expires)";
+    repo.replace(
+        FILE,
+        call,
+        "holds.insert(\n        item.sku,\n        customer.id,\n        expires,\n    )",
+    );
+    repo.write(FILE, repo.read(FILE).replace("    ", "\t").replace('\n', "\r\n"));
+    repo.commit("Reformat");
+    both_hold(&repo, FILE);
+    let found = repo.decisions(&["why", &format!("{FILE}:{}", repo.line(FILE, "customer.id"))]);
+    let matches = found[0]["matches"].as_array().unwrap();
+    assert_eq!((matches.len(), matches[0]["state"].as_str()), (1, Some("exact")), "{matches:?}");
+}
+
+#[test]
+fn detach_bars_a_commits_rewrites_until_attach() {
+    let repo = diverged();
+    repo.git(&["switch", "-q", "main"]);
+    repo.git(&["cherry-pick", "feature"]);
+    let id = repo.decisions(&["log"])[0]["id"].as_str().unwrap().to_owned();
+    repo.sb(&["detach", &id, "HEAD"]);
+    repo.git(&["commit", "-q", "--amend", "-m", "Reworded"]);
+    assert_eq!((repo.titles(&["why", FILE]).len(), repo.note("HEAD")), (0, String::new()));
+    assert_eq!(repo.titles(&["why", FILE, "--rev", "feature"]), [HOLD, ROUNDING]);
+    repo.sb(&["attach", &id, "HEAD"]);
+    repo.git(&["commit", "-q", "--amend", "-m", "Again"]);
+    assert_eq!(repo.why(FILE, HOLD_LINE), [HOLD]);
+}
+
+#[test]
+fn pending_records_follow_new_branches_and_renames_only() {
+    let repo = started();
+    repo.git(&["branch", "older"]);
+    repo.record("Waiting", &[]);
+    repo.git(&["switch", "-q", "older"]);
+    repo.write("older.txt", "unrelated\n");
+    repo.commit("Unrelated");
+    assert_eq!(repo.note("HEAD"), "");
+    repo.git(&["branch", "-m", "main", "trunk"]);
+    repo.git(&["worktree", "add", "-q", "../side", "-b", "side", "trunk"]);
+    let side = repo.sandbox.at("side");
+    side.write("side.txt", "the work\n");
+    side.commit("The work");
+    assert!(repo.note("side").contains("Waiting"));
+
+    side.record("Stranded", &[]);
+    repo.git(&["worktree", "remove", "../side"]);
+    repo.git(&["branch", "-qD", "side"]);
+    assert!(repo.sb(&["status"]).contains("Stranded"));
+}
+
+#[test]
+fn bare_layouts_submodules_and_moved_repositories() {
+    let source = plain(&[]);
+    let bare = source.sandbox.plain_clone(&source, "bare.git", &["--bare"]);
+    bare.git(&["worktree", "add", "-q", "../tree", "main"]);
+    source.git(&["submodule", "-q", "add", &bare.url(), "vendor"]);
+    for repo in [source.subfolder("vendor"), source.sandbox.at("tree")] {
+        repo.sb(&["init"]);
+        feature(&repo);
+        both_hold(&repo, FILE);
+    }
+    assert_eq!(bare.titles(&["why", FILE, "--rev", "feature"]), [HOLD, ROUNDING]);
+    assert_eq!(source.titles(&["log"]), NONE);
+    source.record("Waiting", &[]);
+    std::fs::rename(&source.path, source.sandbox.root.join("moved")).unwrap();
+    let moved = source.sandbox.at("moved");
+    both_hold(&moved.subfolder("vendor"), FILE);
+    assert_eq!(moved.titles(&["status"]), ["Waiting"]);
+}
+
+#[test]
+fn shallow_and_partial_clones_answer() {
+    let (origin, repo) = with_remote();
+    origin.git(&["config", "uploadpack.allowFilter", "true"]);
+    feature(&repo);
+    repo.git(&["push", "-q", "origin", "feature"]);
+    forge_merges(&origin, "rebase", "feature", "main");
+    for flag in ["--depth=1", "--filter=blob:none", "--filter=tree:0"] {
+        both_hold(&origin.sandbox.clone_of(&origin, &flag.replace([':', '-'], ""), &[flag]), FILE);
+    }
+    let shallow = origin.sandbox.at("depth=1");
+    assert!(
+        !shallow.sb(&["export"]).contains(&shallow.git(&["rev-parse", "HEAD"]))
+            || repo.git(&["rev-parse", "HEAD"]) == shallow.git(&["rev-parse", "HEAD"])
+    );
+    shallow.git(&["fetch", "-q", "--unshallow"]);
+    both_hold(&shallow, FILE);
+    notes_are(&shallow, &[&[ROUNDING], &[HOLD]]);
+}
+
+#[test]
+fn why_says_when_decisions_have_not_been_fetched() {
+    let (origin, repo) = with_remote();
+    let other = origin.sandbox.clone_of(&origin, "other", &[]);
+    feature(&repo);
+    repo.git(&["push", "-q", "origin", "feature:main"]);
+    assert!(
+        origin
+            .sandbox
+            .plain_clone(&origin, "new", &[])
+            .sb(&["why", FILE])
+            .contains("not been fetched")
+    );
+    assert!(other.sb(&["why", FILE]).contains("No decision"));
+    other.git(&["pull", "-q", "origin", "main"]);
+    for _ in 0..300 {
+        if !other.titles(&["why", FILE]).is_empty() {
+            break;
+        }
+        std::thread::sleep(std::time::Duration::from_millis(100));
+    }
+    both_hold(&other, FILE);
+}
