@@ -1,0 +1,159 @@
+//! Longer operations, each beside the plain git that it is held against.
+
+use std::fs::File;
+use std::io::BufWriter;
+
+use fastrand::Rng;
+
+use crate::history::{code, commit, now, write_decisions};
+use crate::lab::{Bench, Cost, Folder};
+
+const UNHOOKED: &str = "git -c core.hooksPath=/dev/null";
+
+fn report(name: &str, cost: Cost, yardstick: Option<(&str, Cost)>) {
+    let against = yardstick
+        .map_or(" | ".to_owned(), |(name, plain)| format!("{name} | {:.2}", cost.ms / plain.ms));
+    println!("| {name} | {:.1} | {:.0} | {against} |", cost.ms, cost.mb);
+}
+
+pub fn measure(bench: &Bench<'_>) {
+    println!("\n| Operation | ms | MB | Against | Ratio |\n|---|---|---|---|---|");
+    let scenarios: [(&str, fn(&Bench<'_>)); 4] =
+        [("review of 200", review), ("clone", clone_and_fetch), ("rebase", rebase), ("pull", pull)];
+    scenarios
+        .into_iter()
+        .filter(|(name, _)| bench.wants(name))
+        .for_each(|(_, scenario)| scenario(bench));
+}
+
+/// The newest first-parent ancestor that has at least `count` commits after it.
+fn commits_back(work: &Folder, count: usize) -> String {
+    let after = |back: usize| {
+        work.sh(&format!("git rev-list --count HEAD~{back}..HEAD")).parse::<usize>().unwrap()
+    };
+    let depth: usize = work.sh("git rev-list --first-parent --count HEAD").parse().unwrap();
+    let backs: Vec<_> = (1..depth.min(count + 1)).collect();
+    let back = backs[backs.partition_point(|&back| after(back) < count).min(backs.len() - 1)];
+    work.sh(&format!("git rev-parse HEAD~{back}"))
+}
+
+fn review(Bench { work, .. }: &Bench<'_>) {
+    let range = format!("{}..HEAD", commits_back(work, 200));
+    let plain =
+        Cost::median((0..5).map(|_| work.time(&["git", "log", "-p", &range], "")).collect());
+    report(
+        "review of 200 commits, first time",
+        work.snowball(&["review", &range]),
+        Some(("git log -p", plain)),
+    );
+    report(
+        "review of 200 commits, again",
+        work.snowball(&["review", &range]),
+        Some(("git log -p", plain)),
+    );
+}
+
+fn clone_and_fetch(Bench { work, files, .. }: &Bench<'_>) {
+    work.sh("git push -q && git clone -q --shared ../origin.git ../reader");
+    let (reader, why) = (work.beside("reader"), ["why", &files[0]]);
+    reader.sh("git config --add remote.origin.fetch '+refs/snowball/*:refs/snowball/remotes/origin/*' && git fetch -q");
+    report("first read in a new clone", reader.snowball(&why), None);
+    let after_fetch = |turn| {
+        work.sh(&format!("echo 'one more line, number {turn}' >> '{}' && git snowball record Fetched && git commit -qam More && git push -q", files[0]));
+        reader.sh("git pull -q");
+        reader.snowball(&why)
+    };
+    report(
+        "first read after a fetch of one decision",
+        Cost::median((0..9).map(after_fetch).collect()),
+        None,
+    );
+    let after_switch = |turn: usize| {
+        reader.sh(if turn.is_multiple_of(2) {
+            "git switch -q --detach main~5"
+        } else {
+            "git switch -q main"
+        });
+        reader.snowball(&why)
+    };
+    report(
+        "first read after switching branches",
+        Cost::median((0..9).map(after_switch).collect()),
+        None,
+    );
+}
+
+/// Adds commits that each put new lines into one of the busy files, on branches of `length` commits.
+fn add_branches(
+    Bench { work, files, .. }: &Bench<'_>,
+    (name, base): (&str, &str),
+    count: usize,
+    length: usize,
+) {
+    let mut stream = BufWriter::new(File::create(work.beside("stream").path).unwrap());
+    let (mut dice, mut texts) = (Rng::with_seed(count as u64), std::collections::HashMap::new());
+    for number in 0..count {
+        if number % length == 0 {
+            texts.clear();
+        }
+        let path = &files[dice.usize(..files.len())];
+        let text: &mut String = texts.entry(path).or_insert_with(|| {
+            work.sh(&format!("git show '{base}:{path}' 2>/dev/null || :")) + "\n"
+        });
+        let ends: Vec<_> = text.match_indices('\n').map(|(at, _)| at + 1).collect();
+        text.insert_str(ends[dice.usize(..ends.len())], &code(&mut dice, 6));
+        let branch = format!("{name}/{}", number / length);
+        commit(
+            &mut stream,
+            (&branch, (number % length == 0).then_some(base)),
+            now(),
+            &format!("{name} {number}"),
+            (path, text),
+        );
+    }
+    drop(stream);
+    work.sh("git fast-import --quiet < ../stream");
+    write_decisions(work, &format!("--branches={name} ^{base}"), count);
+    work.snowball(&["import", "../rows"]);
+}
+
+fn rebase(bench @ Bench { work, .. }: &Bench<'_>) {
+    add_branches(bench, ("long", &work.sh("git rev-parse HEAD")), 200, 200);
+    work.sh("mkdir ../idle && for hook in $(ls .git/hooks | grep -v sample); do printf '#!/bin/sh\\n' > ../idle/$hook; chmod +x ../idle/$hook; done");
+    let timed = |turn: usize, config: &str| {
+        work.sh(&format!("git switch -q main && echo {turn} > moved && git add moved && git commit -qm Moved && git switch -qC again long/0"));
+        work.snowball(&["show"]);
+        work.time(&["git", "-c", config, "rebase", "-q", "main"], "")
+    };
+    let idle = format!("core.hooksPath={}", work.beside("idle").path.display());
+    let (mut plain, mut ours) = (Vec::new(), Vec::new());
+    for turn in 0..3 {
+        ours.push(timed(2 * turn, "snowball.observe=false"));
+        assert!(work.sh("git log -1 --notes=snowball --format=%N").contains("long 199"));
+        plain.push(timed(2 * turn + 1, &idle));
+    }
+    report(
+        "rebase of 200 commits with decisions",
+        Cost::median(ours),
+        Some(("hooks that do nothing", Cost::median(plain))),
+    );
+    work.sh("git switch -q main");
+}
+
+fn pull(bench @ Bench { work, .. }: &Bench<'_>) {
+    let base = commits_back(work, 1000);
+    work.sh(&format!("{UNHOOKED} switch -qc behind {base}"));
+    // Without this, the cache would have seen the commits before they are pulled.
+    std::fs::remove_dir_all(work.path.join(".git/snowball/cache")).unwrap();
+    add_branches(bench, ("unmerged", &base), 1000, 5);
+    work.sh(&format!("{UNHOOKED} merge -q main"));
+    let plain = Cost::median(
+        (0..3).map(|_| work.time(&["git", "log", "-p", &format!("{base}..HEAD")], "")).collect(),
+    );
+    report(
+        "catching up on a pull of 1,000 commits",
+        work.snowball(&["show"]),
+        Some(("git log -p", plain)),
+    );
+    report("the read after that", work.snowball(&["show"]), None);
+}
