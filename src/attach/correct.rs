@@ -8,7 +8,7 @@ use super::project::{self, Source};
 use super::record::{Place, authored};
 use super::subject::Subject;
 use crate::model::entry::Stored;
-use crate::model::{Anchor, Detach, Entry, Id, Link, Mechanism, Oid, Origin, Record, Sketch};
+use crate::model::{Anchor, Detach, Entry, Id, Link, Mechanism, Oid, Origin, Record};
 use crate::store::{Ends, Holder, Pending, Store, Wish};
 
 #[derive(Debug, Error, Diagnostic)]
@@ -184,7 +184,7 @@ pub fn detach(store: &Store, id: Id, commit: Oid) -> Result<()> {
     if !links.iter().any(|link| link.commit == commit && link.holder != Holder::File) {
         return Err(CorrectionError::NotAttached(id, commit).into());
     }
-    let change = Subject::read(&store.git, commit)?.outline.sketch(Sketch::OF_A_COMMIT);
+    let change = Subject::read(&store.git, commit)?.sketch().clone();
     store.append(&[Entry::Detach(
         Detach { record: id, commit, nonce: Id::random(), change }.into(),
     )

@@ -106,11 +106,12 @@ impl<'a> Judge<'a> {
         let amended = self.amended_into(id);
         links
             .extend(amended.map(|old| self.cache.links_on(old)).transpose()?.into_iter().flatten());
-        let sketch = subject.outline.sketch(Sketch::OF_A_COMMIT);
+
         let mut is_one_commit = false;
         for link in &links {
-            is_one_commit |=
-                self.link(link.number).map(|link| link.stamp == stamp && link.change == sketch)?;
+            is_one_commit |= self
+                .link(link.number)
+                .map(|link| link.stamp == stamp && link.change == *subject.sketch())?;
         }
         if !is_one_commit {
             for link in &links {

@@ -1,5 +1,7 @@
 //! A commit with its change, as links are made from it and held against it.
 
+use std::sync::OnceLock;
+
 use miette::Result;
 
 use crate::git::{Commit, Repo};
@@ -10,6 +12,7 @@ pub struct Subject {
     pub commit: Commit,
     pub changes: Vec<FileChange>,
     pub outline: Outline,
+    sketch: OnceLock<Sketch>,
 }
 
 /// A hash of what amend, rebase, cherry-pick, mail and history filters keep of a commit.
@@ -24,7 +27,11 @@ impl Subject {
     }
 
     pub fn new(commit: Commit, changes: Vec<FileChange>) -> Self {
-        Self { commit, outline: Outline::of(&changes), changes }
+        Self { commit, outline: Outline::of(&changes), changes, sketch: OnceLock::new() }
+    }
+
+    pub fn sketch(&self) -> &Sketch {
+        self.sketch.get_or_init(|| self.outline.sketch(Sketch::OF_A_COMMIT))
     }
 
     pub fn change(&self, path: &str) -> Option<&FileChange> {
@@ -52,7 +59,7 @@ impl Subject {
             origin,
             from: None,
             overrides: Vec::new(),
-            change: self.outline.sketch(Sketch::OF_A_COMMIT),
+            change: self.sketch().clone(),
             anchors: Anchor::bounded(anchors),
         })
     }

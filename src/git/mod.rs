@@ -102,6 +102,7 @@ pub struct Repo {
     /// The remote that a partial clone gets missing objects from.
     promisor: OnceCell<Option<String>>,
     ticks: RefCell<HashMap<Oid, u32>>,
+    scratch: RefCell<Vec<u8>>,
 }
 
 impl Repo {
@@ -130,6 +131,7 @@ impl Repo {
             boundary: OnceCell::new(),
             promisor: OnceCell::new(),
             ticks: RefCell::default(),
+            scratch: RefCell::default(),
             gix,
         })
     }
@@ -175,7 +177,7 @@ impl Repo {
         work: impl Fn(&Self, &T) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
         const WORTH_A_THREAD: usize = 12;
-        const DELTA_CACHE_BYTES: usize = 48 << 20;
+        const DELTA_CACHE_BYTES: usize = 24 << 20;
         if items.len() < WORTH_A_THREAD {
             return items.iter().map(|item| work(self, item)).collect();
         }

@@ -39,14 +39,10 @@ impl Repo {
         if !self.could_have(id) {
             return Ok(None);
         }
-        let mut bytes = Vec::new();
-        let found = self.gix.objects.try_find(&to_gix(id), &mut bytes).or_git()?;
-        let Some(length) = found.filter(|data| data.kind == kind).map(|data| data.data.len())
-        else {
-            return Ok(None);
-        };
-        bytes.truncate(length);
-        Ok(Some(bytes))
+        // gix works in a buffer of several times the object's size, which is cheaper kept than zeroed.
+        let mut scratch = self.scratch.borrow_mut();
+        let found = self.gix.objects.try_find(&to_gix(id), &mut scratch).or_git()?;
+        Ok(found.filter(|data| data.kind == kind).map(|data| data.data.to_vec()))
     }
 
     /// An object, fetched first if this is a partial clone that lacks it.

@@ -148,8 +148,17 @@ impl LineMap {
         let arrived = hunks.iter().flat_map(|hunk| &new.prints[hunk.new.clone()]);
         let arrived: HashSet<_> =
             arrived.filter(|print| print.is_telling()).map(|print| print.0).collect();
-        let may_return =
-            |&number: &usize| self.lost[number].lines.iter().any(|print| arrived.contains(print));
+        let may_return = |&number: &usize| {
+            let telling = self.lost[number]
+                .lines
+                .iter()
+                .map(|&print| Print(print))
+                .filter(|print| print.is_telling());
+            let (back, all) = telling.fold((0, 0), |(back, all), print| {
+                (back + u64::from(arrived.contains(&print.0)), all + 1)
+            });
+            back > 0 && (number >= earlier || back * 3 >= all)
+        };
         let numbers: Vec<_> = (0..self.lost.len()).filter(may_return).collect();
         let mut returned = HashSet::default();
         if numbers.is_empty() {

@@ -5,30 +5,15 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 use miette::Result;
-use serde::{Deserialize, Serialize};
 
 use super::Recall;
-use crate::git::Repo;
+use super::mapped::Mapped;
 use crate::model::anchor::runs;
-use crate::model::line_map::{LineMap, Version};
+use crate::model::line_map::Version;
 use crate::model::lines::{self, weight};
 use crate::model::locate::{CONVINCING, Haystack};
-use crate::model::{Anchor, Id, LineRange, Match, MatchState, Oid};
+use crate::model::{Anchor, Id, LineRange, Match, MatchState};
 use crate::store::{AnchorRef, Holder};
-
-/// About how much of a file's versions is in memory at once.
-const BYTES_AT_ONCE: usize = 8 << 20;
-
-/// A file's line map as of the last version that a decision was made on.
-#[derive(Default, Serialize, Deserialize)]
-struct Mapped {
-    /// The anchors that went in, in order. The map serves any list that starts with them.
-    anchors: Vec<i64>,
-    /// Those that must be placed some other way: whole files, deletions, and versions not to be had.
-    apart: Vec<(i64, bool)>,
-    blob: Option<Oid>,
-    map: LineMap,
-}
 
 /// The matches found in one file so far.
 pub(super) struct Matches<'a> {
@@ -124,13 +109,17 @@ impl Recall<'_> {
         let file = || haystack.get_or_init(|| Haystack::new(&now.prints));
         let mut matches = Matches::new(path, now.prints.len());
 
-        let arrivals = self.arrivals(path, &now.prints, &file)?;
-        let mut anchors = self.anchors_at(path)?;
-        anchors.extend(arrivals.renamed);
-        anchors.sort_by_key(|anchor| (anchor.link.order, anchor.link.commit, anchor.number));
+        let own = self.anchors_at(path)?;
+        let (mut mapped, arrivals) = self.mapped_while(path, own.clone(), text.len(), || {
+            self.arrivals(path, &now.prints, &file)
+        })?;
+        let anchors = [own, arrivals.renamed.clone()].concat();
+        if !arrivals.renamed.is_empty() {
+            (mapped, ()) = self.mapped_while(path, anchors.clone(), text.len(), || Ok(()))?;
+        }
         let records: HashMap<_, _> =
             anchors.iter().map(|anchor| (anchor.number, anchor.link.record)).collect();
-        let Mapped { apart, blob, mut map, .. } = self.mapped(path, &anchors, text.len())?;
+        let Mapped { apart, blob, mut map, .. } = mapped;
         if let Some(last) = blob.map(|blob| self.store.git.local_text(blob)).transpose()?.flatten()
         {
             if last != text {
@@ -229,56 +218,5 @@ impl Recall<'_> {
             )
         };
         Ok(self.view.counts(link) && (link.holder != Holder::File || !is_outranked()?))
-    }
-
-    /// The line map over these anchors, advanced from the longest one that the cache has.
-    fn mapped(&self, path: &str, anchors: &[AnchorRef], size: usize) -> Result<Mapped> {
-        let (repo, name) = (&self.store.git, format!("map {path}"));
-        let numbers: Vec<_> = anchors.iter().map(|anchor| anchor.number).collect();
-        let fits = |mapped: &Mapped| {
-            numbers.starts_with(&mapped.anchors) && mapped.blob.is_none_or(|blob| repo.has(blob))
-        };
-        let mut mapped = if numbers.is_empty() { None } else { self.store.memo(&name, fits)? }
-            .unwrap_or_default();
-        if mapped.anchors.len() == numbers.len() {
-            return Ok(mapped);
-        }
-        let mut born = Vec::new();
-        for &number in &numbers[mapped.anchors.len()..] {
-            let anchor = self.cache.anchor(number)?;
-            let has_lines = anchor.spans.iter().any(|span| !span.lines.is_empty());
-            let is_here = anchor.blob.is_some_and(|blob| repo.has(blob));
-            if (has_lines && !is_here)
-                || anchor.spans.is_empty()
-                || anchor.spans.iter().any(|span| span.lines.is_empty())
-            {
-                mapped.apart.push((number, has_lines && !is_here));
-            }
-            born.extend((has_lines && is_here).then_some((number, anchor)));
-        }
-        let read = |repo: &Repo, blob: Option<Oid>| {
-            Ok::<_, miette::Report>(
-                blob.map(|blob| repo.local_text(blob)).transpose()?.flatten().unwrap_or_default(),
-            )
-        };
-        let steps: Vec<_> = born.chunk_by(|a, b| a.1.blob == b.1.blob).collect();
-        let mut last = read(repo, mapped.blob)?;
-        for steps in steps.chunks((BYTES_AT_ONCE / size.max(1)).clamp(1, 512)) {
-            // Newest first, because packs store old versions as changes to new ones.
-            let blobs: Vec<_> = steps.iter().rev().map(|step| step[0].1.blob).collect();
-            let mut texts = repo.in_parallel(&blobs, |repo, &blob| read(repo, blob))?;
-            let mut old = Version::new(&last);
-            for (step, text) in steps.iter().zip(texts.iter().rev()) {
-                let new = old.sibling(text);
-                let anchors: Vec<_> =
-                    step.iter().map(|(number, anchor)| (*number, anchor)).collect();
-                mapped.map.advance(&old, &new, &anchors);
-                (old, mapped.blob) = (new, step[0].1.blob);
-            }
-            last = texts.swap_remove(0);
-        }
-        mapped.anchors = numbers;
-        self.memos.add(name, &mapped);
-        Ok(mapped)
     }
 }

@@ -127,6 +127,17 @@ impl Recall<'_> {
         }
     }
 
+    pub(super) fn has_file(&self, path: &str) -> Result<bool> {
+        let repo = &self.store.git;
+        match self.tip {
+            _ if self.working => {
+                Ok(repo.work_dir()?.join(path).symlink_metadata().is_ok_and(|file| !file.is_dir()))
+            }
+            Some(tip) => Ok(repo.blob_at(repo.tree_of(tip)?, path)?.is_some()),
+            None => Ok(false),
+        }
+    }
+
     fn collect(
         &self,
         filter: &Filter,

@@ -3,6 +3,7 @@
 mod check;
 mod file;
 mod lines;
+mod mapped;
 mod moved;
 mod scope;
 mod witness;

@@ -54,7 +54,7 @@ enum Known {
 enum Verdict {
     /// It is suggested again only when the file gains another of its keys.
     Unrelated,
-    Copied,
+    Copied(u64),
     Renamed,
     Moved(Anchor),
 }
@@ -68,10 +68,12 @@ struct Here<'a, 'b> {
 
 /// An anchor's own file as it is now.
 struct Origin {
-    text: Option<Vec<u8>>,
+    text: Vec<u8>,
     hash: u64,
     file: OnceCell<Haystack>,
 }
+
+type Origins = HashMap<String, Option<Origin>>;
 
 impl Recall<'_> {
     pub(super) fn arrivals<'a>(
@@ -94,26 +96,25 @@ impl Recall<'_> {
         let (mut suggested, lookups) = self.suggest(path, &own, &before)?;
 
         let mut here = Here { lines: own, file, witness: Witness::new(repo, self.tip, path) };
-        let (mut origins, mut former_names) =
-            (HashMap::<String, Origin>::default(), HashSet::default());
+        let (mut origins, mut former_names) = (Origins::default(), HashSet::default());
         for (number, known) in suggested.anchors.clone().into_iter().rev() {
             let Some(of) = self.cache.anchor_ref(number)? else { continue };
             if former_names.contains(&of.path) || !self.speaks(&of)? {
                 continue;
             }
-            if !origins.contains_key(&of.path) {
-                let text = self.text(&of.path)?;
-                let hash = text.as_deref().map_or(0, xxhash_rust::xxh3::xxh3_64);
-                origins.insert(of.path.clone(), Origin { text, hash, file: OnceCell::new() });
-            }
-            let origin = &origins[&of.path];
             let verdict = match known {
-                Known::Copied(hash) if hash == origin.hash => Verdict::Copied,
-                _ => self.judge(&mut here, &of, origin, known == Known::Witnessed)?,
+                Known::Copied(hash)
+                    if self
+                        .origin(&mut origins, &of.path)?
+                        .is_some_and(|origin| origin.hash == hash) =>
+                {
+                    Verdict::Copied(hash)
+                }
+                _ => self.judge(&mut here, &of, &mut origins, known == Known::Witnessed)?,
             };
             match verdict {
                 Verdict::Unrelated => suggested.anchors.remove(&number),
-                Verdict::Copied => suggested.anchors.insert(number, Known::Copied(origin.hash)),
+                Verdict::Copied(hash) => suggested.anchors.insert(number, Known::Copied(hash)),
                 _ => suggested.anchors.insert(number, Known::Witnessed),
             };
             match verdict {
@@ -132,12 +133,24 @@ impl Recall<'_> {
         Ok(arrivals)
     }
 
+    fn origin<'a>(&self, origins: &'a mut Origins, path: &str) -> Result<Option<&'a Origin>> {
+        if !origins.contains_key(path) {
+            let origin = |text: Vec<u8>| Origin {
+                hash: xxhash_rust::xxh3::xxh3_64(&text),
+                text,
+                file: OnceCell::new(),
+            };
+            origins.insert(path.to_owned(), self.text(path)?.map(origin));
+        }
+        Ok(origins[path].as_ref())
+    }
+
     /// Asks the cheap questions first, because most suggestions are only common lines.
     fn judge(
         &self,
         here: &mut Here<'_, '_>,
         of: &AnchorRef,
-        origin: &Origin,
+        origins: &mut Origins,
         witnessed: bool,
     ) -> Result<Verdict> {
         let (repo, anchor) = (&self.store.git, self.cache.anchor(of.number)?);
@@ -151,7 +164,7 @@ impl Recall<'_> {
         };
         let mut spans = convincing(&anchor.spans, (here.file)());
         let mut renamed_code = None;
-        if origin.text.is_none()
+        if !self.has_file(&of.path)?
             || (!anchor.sample.is_empty() && likeness(&anchor.sample, &here.lines, false) > 0)
         {
             let then = read(anchor.blob)?.filter(|lines| !lines.is_empty());
@@ -165,8 +178,8 @@ impl Recall<'_> {
         if renamed_code.is_none() && spans.is_empty() {
             return Ok(Verdict::Unrelated);
         }
-        if let Some(text) = &origin.text {
-            let origin = origin.file.get_or_init(|| Haystack::new(&prints(text)));
+        if let Some(Origin { text, hash, file }) = self.origin(origins, &of.path)? {
+            let origin = file.get_or_init(|| Haystack::new(&prints(text)));
             // Another file may have taken the old name.
             renamed_code.take_if(|code| {
                 text.is_empty()
@@ -176,7 +189,7 @@ impl Recall<'_> {
             });
             retain_absent(&mut spans, origin);
             if renamed_code.is_none() && spans.is_empty() {
-                return Ok(Verdict::Copied);
+                return Ok(Verdict::Copied(*hash));
             }
         }
         let anchor = Anchor {

@@ -1,0 +1,105 @@
+//! Keeps each file's line map in the cache, and advances it over the anchors that are new.
+
+use miette::Result;
+use serde::{Deserialize, Serialize};
+
+use super::Recall;
+use crate::git::Repo;
+use crate::model::line_map::{LineMap, Version};
+use crate::model::{Anchor, Oid};
+use crate::store::AnchorRef;
+
+/// About how much of a file's versions is in memory at once.
+const BYTES_AT_ONCE: usize = 8 << 20;
+/// From this many new anchors on, the map is advanced on a thread of its own.
+const WORTH_A_THREAD: usize = 6;
+
+/// A file's line map as of the last version that a decision was made on.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Mapped {
+    /// The anchors that went in, in order. The map serves any list that starts with them.
+    anchors: Vec<i64>,
+    /// Those with places that the map does not hold, and whether their lines are among these,
+    /// because this clone lacks their version of the file.
+    pub apart: Vec<(i64, bool)>,
+    pub blob: Option<Oid>,
+    pub map: LineMap,
+}
+
+impl Recall<'_> {
+    /// The line map over these anchors of a file of about `size` bytes, and the result of other
+    /// work that is done meanwhile.
+    pub(super) fn mapped_while<T>(
+        &self,
+        path: &str,
+        mut anchors: Vec<AnchorRef>,
+        size: usize,
+        meanwhile: impl FnOnce() -> Result<T>,
+    ) -> Result<(Mapped, T)> {
+        anchors.sort_by_key(|anchor| (anchor.link.order, anchor.link.commit, anchor.number));
+        let (repo, name) = (&self.store.git, format!("map {path}"));
+        let numbers: Vec<_> = anchors.iter().map(|anchor| anchor.number).collect();
+        let fits = |mapped: &Mapped| {
+            numbers.starts_with(&mapped.anchors) && mapped.blob.is_none_or(|blob| repo.has(blob))
+        };
+        let known = if numbers.is_empty() {
+            None
+        } else {
+            self.store
+                .best_memo(&name, |mapped: &Mapped| fits(mapped).then_some(mapped.anchors.len()))?
+        };
+        let known = known.unwrap_or_default();
+        let new = numbers[known.anchors.len()..]
+            .iter()
+            .map(|&number| Ok((number, self.cache.anchor(number)?)));
+        let new = new.collect::<Result<Vec<_>>>()?;
+        let (mapped, other) = match new.len() {
+            0 => return Ok((known, meanwhile()?)),
+            1..WORTH_A_THREAD => (known.advance(repo, new, size)?, meanwhile()?),
+            _ => std::thread::scope(|scope| {
+                let repo = repo.clone();
+                let advancing = scope.spawn(move || known.advance(&repo, new, size));
+                let other = meanwhile()?;
+                Ok::<_, miette::Report>((
+                    advancing.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?,
+                    other,
+                ))
+            })?,
+        };
+        self.memos.add(name, &mapped);
+        Ok((mapped, other))
+    }
+}
+
+impl Mapped {
+    fn advance(mut self, repo: &Repo, new: Vec<(i64, Anchor)>, size: usize) -> Result<Self> {
+        let mut born = Vec::new();
+        for (number, anchor) in &new {
+            let has_lines = anchor.spans.iter().any(|span| !span.lines.is_empty());
+            let is_here = has_lines && anchor.blob.is_some_and(|blob| repo.has(blob));
+            if !is_here || anchor.spans.iter().any(|span| span.lines.is_empty()) {
+                self.apart.push((*number, has_lines && !is_here));
+            }
+            born.extend(is_here.then_some((*number, anchor)));
+            self.anchors.push(*number);
+        }
+        let read = |repo: &Repo, blob: Option<Oid>| -> Result<Vec<u8>> {
+            Ok(blob.map(|blob| repo.local_text(blob)).transpose()?.flatten().unwrap_or_default())
+        };
+        let steps: Vec<_> = born.chunk_by(|a, b| a.1.blob == b.1.blob).collect();
+        let mut last = read(repo, self.blob)?;
+        for steps in steps.chunks((BYTES_AT_ONCE / size.max(1)).clamp(1, 512)) {
+            // Newest first, because packs store old versions as changes to new ones.
+            let blobs: Vec<_> = steps.iter().rev().map(|step| step[0].1.blob).collect();
+            let mut texts = repo.in_parallel(&blobs, |repo, &blob| read(repo, blob))?;
+            let mut old = Version::new(&last);
+            for (step, text) in steps.iter().zip(texts.iter().rev()) {
+                let new = old.sibling(text);
+                self.map.advance(&old, &new, step);
+                (old, self.blob) = (new, step[0].1.blob);
+            }
+            last = texts.swap_remove(0);
+        }
+        Ok(self)
+    }
+}
