@@ -89,6 +89,10 @@ impl Quote {
         lines.map(|line| Self(format!("| {line}\n"))).collect()
     }
 
+    pub fn size(&self) -> usize {
+        self.0.len()
+    }
+
     fn titled(decision: &Decision) -> Self {
         let mut notes = vec![decision.id.short()];
         notes.extend((decision.kind != Kind::Decision).then(|| decision.kind.to_string()));

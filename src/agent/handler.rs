@@ -101,7 +101,8 @@ impl Handler<'_> {
         if self.harness.reach().covers(&self.event.moment) {
             return self.deliver(held.text);
         }
-        self.context.held = shorten(&held.text, self.budget(&settings::BUDGET)).into_owned();
+        self.context.held =
+            shorten(&held.text, self.store.git.bytes(&settings::BUDGET)).into_owned();
         Reply::default()
     }
 
@@ -189,7 +190,7 @@ impl Handler<'_> {
     }
 
     fn before_edit(&mut self, edits: &[FileEdit]) -> Result<Reply> {
-        let (store, budget) = (self.store, self.budget(&settings::BUDGET));
+        let (store, budget) = (self.store, self.store.git.bytes(&settings::BUDGET));
         let changes = edits::changes(store, &self.event.cwd, edits, false)?;
         self.state.writing.note(store, &self.event.session, &changes)?;
         self.state.writing.announced = true;
@@ -266,14 +267,14 @@ impl Handler<'_> {
     /// The monitor's words, then as much recall as the budget has room for.
     fn deliver(&mut self, held: String) -> Reply {
         let mut reply = Reply::default();
-        let mut budget = self.budget(&settings::BUDGET);
+        let mut budget = self.store.git.bytes(&settings::BUDGET);
         // What was said before a tool ran counts against the same call.
         let spent = std::mem::take(&mut self.context.spent);
         if matches!(self.event.moment, Moment::AfterTool(..)) {
             budget = budget.saturating_sub(spent);
         }
         if std::mem::take(&mut self.context.owed_start) {
-            (self.context.started, budget) = (true, self.budget(&settings::START_BUDGET));
+            (self.context.started, budget) = (true, self.store.git.bytes(&settings::START_BUDGET));
             self.context.briefing.introduce();
             let has_method =
                 self.event.subagent.is_none() && self.store.git.flag(&settings::METHOD);
@@ -306,10 +307,6 @@ impl Handler<'_> {
             briefing,
             began: began.unwrap_or_default(),
         }
-    }
-
-    fn budget(&self, setting: &settings::Setting) -> usize {
-        usize::try_from(self.store.git.number(setting)).unwrap_or(usize::MAX)
     }
 
     fn or_log(&self, reply: Result<Reply>) -> Reply {

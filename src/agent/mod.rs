@@ -17,5 +17,5 @@ pub mod session;
 pub mod shell;
 mod shell_files;
 pub mod skills;
-mod transcript;
+pub mod transcript;
 pub mod workflow;

@@ -28,7 +28,8 @@ pub fn size(source: &Transcript) -> u64 {
     }
 }
 
-fn tail(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+/// The last `limit` bytes of a file.
+pub fn tail(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     let (mut file, mut bytes) = (File::open(path)?, Vec::new());
     file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(limit)))?;
     file.take(limit).read_to_end(&mut bytes)?;

@@ -12,6 +12,11 @@ impl Repo {
         given.or_else(|| setting.default?.parse().ok()).unwrap_or_default()
     }
 
+    /// A number of bytes.
+    pub fn bytes(&self, setting: &Setting) -> usize {
+        usize::try_from(self.number(setting)).unwrap_or(usize::MAX)
+    }
+
     /// A command to run. It never comes from a file in the work tree, which a pull could change,
     /// even if git's configuration includes that file.
     pub fn trusted_setting(&self, setting: &Setting) -> Option<String> {

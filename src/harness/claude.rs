@@ -74,10 +74,11 @@ impl Adapter for Claude {
         let available =
             launch::tools(permit, ["Read", "Grep,Glob", "Edit", "Write", "Bash"]).join(",");
         let mut arguments = vec!["-p", "--no-session-persistence", "--tools", &available];
-        // A reader's shell is left to Claude Code's own rules, which pass commands that only read.
-        if !permit.read_only {
-            arguments.extend(["--allowedTools", &available]);
-        }
+        // Claude Code's own rules pass a reader's commands that only read, but do not know ours.
+        let queries = ["why", "recall", "search", "show", "log", "check"]
+            .map(|name| format!("Bash(git snowball {name}:*)"))
+            .join(",");
+        arguments.extend(["--allowedTools", if permit.read_only { &queries } else { &available }]);
         arguments.extend(permit.extensions.iter().flat_map(|path| ["--plugin-dir", path]));
         Some(launch::command("claude", &arguments, permit))
     }

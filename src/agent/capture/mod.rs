@@ -23,10 +23,8 @@ use super::transcript;
 use crate::attach;
 use crate::model::redact::redact;
 use crate::model::{Id, Record, Source};
+use crate::recall::PROCESS_TAG;
 use crate::store::{Store, Wish};
-
-/// Marks a decision about how to work. It has no anchors, and hooks never recall it.
-pub const PROCESS_TAG: &str = "process";
 
 /// An approval this soon after an answer only confirms it.
 const ECHO_SECONDS: i64 = 60;

@@ -34,7 +34,11 @@ const REASONS: &[&str] = &[" because ", ", since ", ", as ", " so that ", ", so 
 
 /// Headings that fit any plan or message.
 const GENERIC: &str = "plan|implementation|the|my|proposed|proposal|design|summary|overview|context|\
-    goal|goals|approach|steps|changes|background|recommendation|options|next|verification|problem";
+    goal|goals|approach|steps|changes|background|recommendation|options|next|verification|problem|\
+    architecture|components|details|here|is|what|i|changed|result|results|files";
+
+/// Marks a sentence that only hands the turn to the user.
+const SIGN_OFFS: &str = "let me know|once you|when you|if you|if this looks|if that looks|happy to";
 
 /// Sentences that tell nothing of what was done or proposed.
 const COURTESIES: &str = "done|all|set|ok|okay|great|sure|got it|thanks|perfect|good|question|here|is|\
@@ -63,8 +67,9 @@ pub fn in_message(message: &str) -> Option<Proposal> {
         let wording = Wording::of(question);
         wording.opens_with("which|what|where|when|who") || wording.has("or")
     });
-    let (questions, statements): (Vec<&str>, Vec<&str>) =
+    let (questions, mut statements): (Vec<&str>, Vec<&str>) =
         all.iter().partition(|s| s.ends_with('?'));
+    statements.retain(|sentence| !Wording::of(sentence).has(SIGN_OFFS));
     let tells = |sentence: &&&str| !Wording::of(sentence).is_only(&[COURTESIES]);
     let led = |leads: &[&str], among: &[&str]| {
         among.iter().find_map(|sentence| {
@@ -82,10 +87,12 @@ pub fn in_message(message: &str) -> Option<Proposal> {
     let asked = led(LEADS[2], &questions);
     let design_asked =
         asked.clone().filter(|_| !is_about_process(questions.last().unwrap_or(&""), &[]));
-    let proposed = recommended.or_else(|| led(LEADS[1], &statements)).or(design_asked);
+    let (heading, intended) = (heading(&message), led(LEADS[1], &statements));
+    // In a document, "we can" opens any detail. Its heading names the whole.
+    let proposed = recommended.or(intended.or(design_asked).filter(|_| heading.is_none()));
     let looks_ahead = proposed.is_some();
     let first_statement = || statements.iter().find(tells).map(|&sentence| sentence.to_owned());
-    let gist = proposed.or_else(|| heading(&message)).or(asked).or_else(first_statement)?;
+    let gist = proposed.or(heading).or(asked).or_else(first_statement)?;
 
     let (what, reason) = split_at(&gist, REASONS).unwrap_or((&gist, ""));
     let rest = statements.iter().filter(tells).filter(|sentence| !sentence.contains(gist.as_str()));
@@ -180,6 +187,16 @@ mod tests {
             (
                 "## Design: One queue per tenant\n\nEach gets a worker.\n\nDoes this look right?",
                 "One queue per tenant",
+                false,
+            ),
+            (
+                "Each tenant gets a queue. I'll start once you approve.",
+                "Each tenant gets a queue",
+                false,
+            ),
+            (
+                "# Signed cookies\n\nNo table is needed. We can rotate keys later.",
+                "Signed cookies",
                 false,
             ),
             (

@@ -13,7 +13,7 @@ use tiny_http::{Method, Request, Server};
 use super::http::{Door, Reply, refusal, reply};
 use super::{ADDRESS, CHOICE, Choice, Companion, CompanionError, SERVER_LOCK, SHOWING};
 use super::{PATIENCE, Screen, Showing};
-use crate::agent::capture::{Captured, PROCESS_TAG};
+use crate::agent::capture::Captured;
 use crate::agent::session::Session;
 use crate::attach::{self, Place};
 use crate::model::Id;
@@ -21,6 +21,7 @@ use crate::model::record::MAX_RECORD_BYTES;
 use crate::model::redact::redact;
 use crate::model::text::one_line;
 use crate::os::files::Lock;
+use crate::recall::PROCESS_TAG;
 use crate::store::Store;
 
 const IDLE_CHECK: Duration = Duration::from_millis(200);

@@ -4,12 +4,12 @@ use miette::Result;
 use serde::{Deserialize, Serialize};
 
 use super::notice::{Notice, Seen};
-use crate::agent::capture::PROCESS_TAG;
+use crate::git::settings;
 use crate::materialize::summary;
 use crate::model::check::Proposal;
 use crate::model::lines::Hunk;
 use crate::model::{Decision, FileChange, Kind, LineRange, Match, MatchState, Status, Target};
-use crate::recall::{Filter, Recall};
+use crate::recall::{Filter, PROCESS_TAG, Recall};
 
 /// Of a branch that changes more files, only its own decisions are recalled.
 const MAX_BRANCH_FILES: usize = 150;
@@ -64,9 +64,13 @@ fn introduction(recall: &Recall, seen: &Seen) -> Result<Vec<Notice>> {
         rest = format!("git snowball recall {}..HEAD", base.short());
     }
     let mut listed = foldhash::HashSet::default();
+    let is_process = |found: &Decision| found.tags.iter().any(|tag| tag == PROCESS_TAG);
     decisions.retain(|found| !is_process(found) && listed.insert(found.id));
-    let branch =
-        Notice::new("Decisions around this branch's work.", rest).with_decisions(&decisions, seen);
+    let branch = Notice::new("Decisions around this branch's work.", rest).with_decisions(
+        &decisions,
+        seen,
+        repo.bytes(&settings::START_BUDGET),
+    );
     Ok(vec![summary, branch])
 }
 
@@ -81,8 +85,11 @@ fn on_files(recall: &Recall, targets: &[Target], seen: &Seen) -> Result<Notice> 
     };
     decisions.iter_mut().for_each(|found| found.matches.sort_by_key(|at| !is_read(at)));
     decisions.sort_by_cached_key(|found| !found.matches.first().is_some_and(is_read));
-    Ok(Notice::new("Why this code is as it is.", why_command(paths))
-        .with_decisions(&decisions, seen))
+    Ok(Notice::new("Why this code is as it is.", why_command(paths)).with_decisions(
+        &decisions,
+        seen,
+        recall.store.git.bytes(&settings::BUDGET),
+    ))
 }
 
 /// The decisions on the lines that changes are about to alter, and on their files as a whole.
@@ -114,9 +121,7 @@ pub fn guards(decision: &Decision) -> bool {
 pub fn uptakes(recall: &Recall, proposal: &Proposal, what: &str, seen: &Seen) -> Result<Notice> {
     let heading = format!("{what} seems to take up an option that was rejected.");
     let mut notice = Notice::new(heading, "git snowball check");
-    for finding in
-        recall.check(proposal, &Filter::default())?.iter().filter(|f| !is_process(&f.decision))
-    {
+    for finding in &recall.check(proposal, &Filter::default())? {
         notice.add_uptake(finding, seen);
     }
     Ok(notice)
@@ -134,8 +139,4 @@ fn in_files<'a>(recall: &Recall, paths: impl Iterator<Item = &'a str>) -> Result
     let root = recall.store.git.work_dir()?;
     let files: Vec<_> = paths.filter(|path| root.join(path).is_file()).map(Target::whole).collect();
     recall.why(&files, &Filter::default())
-}
-
-fn is_process(decision: &Decision) -> bool {
-    decision.tags.iter().any(|tag| tag == PROCESS_TAG)
 }

@@ -110,8 +110,11 @@ impl Briefing {
             decisions.iter().filter(|d| lookup::guards(d) && is_new(d.id.short())).collect();
         if !guarding.is_empty() && self.refusals < MAX_REFUSALS && store.git.flag(&settings::GUARD)
         {
-            let reason =
-                Notice::new(REFUSAL, &rest).with_decisions(guarding.iter().copied(), &self.seen);
+            let reason = Notice::new(REFUSAL, &rest).with_decisions(
+                guarding.iter().copied(),
+                &self.seen,
+                budget,
+            );
             let known = self.seen.len();
             let reason = reason.deliver(budget, &mut self.seen);
             // In a very small budget no decision fits, and a refusal without one only puzzles.
@@ -122,7 +125,7 @@ impl Briefing {
             }
         }
         let under = Notice::new("Decisions on the code that this edit changes.", rest);
-        self.owe([uptakes, under.with_decisions(&decisions, &self.seen)]);
+        self.owe([uptakes, under.with_decisions(&decisions, &self.seen, budget)]);
         Ok(Reply::default())
     }
 

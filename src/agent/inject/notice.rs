@@ -8,8 +8,7 @@ use crate::agent::frame::{Frame, Quote};
 use crate::model::Decision;
 use crate::recall::Finding;
 
-/// More than any budget holds. The rest are only counted.
-const MAX_ITEMS: usize = 120;
+const MAX_UPTAKES: usize = 20;
 
 /// Short ids of decisions, and names for the warnings about their rejected options.
 pub type Seen = BTreeSet<String>;
@@ -35,19 +34,24 @@ impl Notice {
         Self { heading: heading.into(), rest: rest.into(), ..Self::default() }
     }
 
+    /// Those that could not fit in `room` bytes are only counted.
     #[must_use]
     pub fn with_decisions<'a>(
         mut self,
         decisions: impl IntoIterator<Item = &'a Decision>,
         seen: &Seen,
+        room: usize,
     ) -> Self {
+        let mut size = 0;
         for decision in decisions {
             let mark = decision.id.short();
             if seen.contains(&mark) {
                 continue;
             }
-            if self.items.len() < MAX_ITEMS {
-                self.items.push(Item { marks: vec![mark], quote: Quote::of(decision) });
+            if size <= room {
+                let quote = Quote::of(decision);
+                size += quote.size();
+                self.items.push(Item { marks: vec![mark], quote });
             } else {
                 self.left_out += 1;
             }
@@ -68,7 +72,7 @@ impl Notice {
         let (id, place) =
             (decision.id.short(), decision.rejected.iter().position(|other| other == rejected));
         let mark = format!("{id}-{}", place.unwrap_or_default());
-        if !seen.contains(&mark) && self.items.len() < MAX_ITEMS {
+        if !seen.contains(&mark) && self.items.len() < MAX_UPTAKES {
             let quote = if seen.contains(&id) { Quote::against } else { Quote::against_in_full };
             self.items.push(Item { marks: vec![mark, id], quote: quote(finding) });
         }

@@ -57,7 +57,7 @@ pub fn consider(
         return Ok(());
     };
     let size = transcript::size(source);
-    let is_due = size > 0 && (flush || size.abs_diff(state.offered_bytes) >= BATCH_BYTES as u64);
+    let is_due = flush || size.abs_diff(state.offered_bytes) >= BATCH_BYTES as u64;
     if !is_due || !store.git.flag(&settings::OBSERVE) || extractor(store, harness).is_none() {
         return Ok(());
     }
@@ -142,12 +142,12 @@ impl Job {
         Ok(())
     }
 
-    /// A harness may write the end of a turn only after its hook has run.
+    /// A harness may write the end of a turn, or the whole file, only after its hook has run.
     fn await_transcript(&self) {
         for _ in 0..10 {
             let before = transcript::size(&self.transcript);
             std::thread::sleep(Duration::from_millis(200));
-            if transcript::size(&self.transcript) == before {
+            if before > 0 && transcript::size(&self.transcript) == before {
                 return;
             }
         }

@@ -95,3 +95,11 @@ fn the_harness_runs_itself_unless_told_otherwise_by_a_private_setting() {
     });
     assert!(!repo.path.join("ran").exists());
 }
+
+#[test]
+fn a_transcript_that_is_written_after_the_last_hook_is_waited_for() {
+    let claude = observing(EXTRACT, &[]);
+    claude.send("SessionEnd", json!({}));
+    claude.say("assistant", QUOTE);
+    eventually("the run", || asked(&claude.repo).contains(QUOTE));
+}
