@@ -7,6 +7,7 @@ use thiserror::Error;
 
 use super::saved::Saved;
 use crate::git::Repo;
+use crate::model::markdown;
 use crate::model::redact::redact;
 use crate::model::text::{count, one_line, shorten};
 
@@ -120,9 +121,11 @@ impl Plan {
 }
 
 /// The names in a document's `Task N: NAME` headings, at any level.
-pub fn task_headings(markdown: &str) -> Vec<String> {
+pub fn task_headings(document: &str) -> Vec<String> {
     let (mut names, mut text) = (Vec::new(), String::new());
-    for event in Parser::new(markdown.trim_start_matches('\u{feff}')) {
+    // A no-break space after the hashes would make a heading plain text, and lose its task.
+    let document = markdown::normalized(document).replace('\u{a0}', " ");
+    for event in Parser::new(&document) {
         match event {
             Event::Start(Tag::Heading { .. }) => text.clear(),
             Event::Text(part) | Event::Code(part) => text.push_str(&part),
@@ -149,7 +152,7 @@ mod tests {
     #[test]
     fn tasks_are_headings_however_the_file_was_saved() {
         let plan = "\u{feff}## Task 1: Parse `rates`\r\n\r\n## Tasks\r\n```\r\n# Task 9: no\r\n```\r\n\
-            ### TASK 2b — 3 retries\r\n### Task 3\r\n";
+            ### TASK 2b — 3 retries\r\n###\u{a0}Task 3\r\n";
         assert_eq!(super::task_headings(plan), ["Parse rates", "3 retries", "Task 3"]);
     }
 }
