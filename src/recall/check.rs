@@ -1,12 +1,12 @@
 //! Decisions whose rejected option a change or a plan takes up.
 
 use std::cell::LazyCell;
-use std::path::Path;
 
 use miette::Result;
 
 use super::{Filter, Recall};
 use crate::model::check::{Proposal, Uptake, takes_up};
+use crate::model::target::is_within;
 use crate::model::{Decision, Id, Rejected};
 
 /// Marks a decision about how the work goes, such as which branch to use.
@@ -37,8 +37,7 @@ impl Recall<'_> {
         for decision in candidates {
             // Few candidates get far enough to need their anchors.
             let paths = LazyCell::new(|| self.anchored_paths(decision.id));
-            let governs =
-                |file: &str| paths.iter().flatten().any(|path| Path::new(file).starts_with(path));
+            let governs = |file: &str| paths.iter().flatten().any(|path| is_within(file, path));
             for Uptake { rejected, path, line, evidence } in takes_up(proposal, &decision, &governs)
             {
                 findings.push(Finding {

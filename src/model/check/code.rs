@@ -58,6 +58,7 @@ pub fn without_extension(path: &str) -> &str {
 }
 
 /// Takes comments and messages out of a file's lines, one after another.
+#[derive(Clone, Debug)]
 pub struct Reader {
     line_comments: &'static [&'static str],
     has_block_comments: bool,
@@ -84,6 +85,17 @@ impl Reader {
             _ => &["//", "# ", "-- ", "#!"],
         };
         Self { line_comments, has_block_comments: !hashes, closer: None, expects_docstring: true }
+    }
+
+    /// Reads past a line that is not wanted. Few can open or close a comment.
+    pub fn skip(&mut self, line: &str) {
+        let may_turn = line.contains(['*', '<', '>', '"', '\''])
+            && ["/*", "*/", "<!--", "-->", "\"\"\"", "'''"].iter().any(|mark| line.contains(mark));
+        if may_turn {
+            self.code(line);
+        } else if !line.trim_end().is_empty() {
+            self.expects_docstring = line.trim_end().ends_with(':');
+        }
     }
 
     /// The part of the line that does something.

@@ -1,41 +1,47 @@
 //! Other words for well-known options, and how they look in code. The entries are in `lexicon.txt`.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
-use super::words::Words;
+use super::words::{Phrase, Words};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Debug)]
 pub struct Concept {
-    names: &'static str,
-    signs: &'static str,
+    pub names: Vec<&'static str>,
+    pub signs: Vec<&'static str>,
+    /// The names, then the signs.
+    phrases: Vec<Phrase>,
     /// Whether it has so many uses that a change must also be on the decision's subject.
     pub is_everyday: bool,
 }
 
-pub fn concepts() -> impl Iterator<Item = Concept> {
-    let entries = include_str!("lexicon.txt").lines();
-    entries.filter(|line| !line.is_empty() && !line.starts_with('#')).map(|entry| {
-        let (names, signs) = entry.split_once(" => ").unwrap_or((entry, ""));
-        Concept {
-            names: names.trim_start_matches("~ "),
-            signs,
-            is_everyday: entry.starts_with('~'),
-        }
-    })
+pub fn concepts() -> impl Iterator<Item = &'static Concept> {
+    static CONCEPTS: LazyLock<Vec<Concept>> = LazyLock::new(|| {
+        let lines = include_str!("lexicon.txt").lines();
+        lines
+            .filter(|line| !line.is_empty() && !line.starts_with('#'))
+            .map(Concept::parse)
+            .collect()
+    });
+    CONCEPTS.iter()
 }
 
 impl Concept {
-    pub fn names(self) -> impl Iterator<Item = &'static str> {
-        self.names.split(", ")
+    fn parse(entry: &'static str) -> Self {
+        let (names, signs) = entry.split_once(" => ").unwrap_or((entry, ""));
+        let names: Vec<_> = names.trim_start_matches("~ ").split(", ").collect();
+        let signs: Vec<_> = signs.split_terminator(", ").collect();
+        let phrases = names.iter().chain(&signs).map(|text| Phrase::new(text)).collect();
+        Self { names, signs, phrases, is_everyday: entry.starts_with('~') }
     }
 
-    pub fn has_sign(self, word: &str) -> bool {
-        self.signs.contains(word) && self.signs.split(", ").any(|sign| sign == word)
+    /// Where the words name it.
+    pub fn mentions(&self, words: &Words) -> impl Iterator<Item = Range<usize>> {
+        self.phrases[..self.names.len()].iter().flat_map(|name| words.with_phrase(name))
     }
 
     /// Where the words name it or show it in use.
-    pub fn places(self, words: &Words) -> Vec<Range<usize>> {
-        let phrases = self.names().chain(self.signs.split(", "));
-        phrases.flat_map(|phrase| words.with_phrase(phrase)).collect()
+    pub fn places(&self, words: &Words) -> impl Iterator<Item = Range<usize>> {
+        self.phrases.iter().flat_map(|phrase| words.with_phrase(phrase))
     }
 }

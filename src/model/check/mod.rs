@@ -44,10 +44,13 @@ pub fn takes_up(
     let title = option::sentence(&record.title);
     let first_place = |rejected: &Rejected| {
         let alternatives = option::alternatives(&rejected.option, &title);
+        let alternatives: Vec<_> =
+            alternatives.iter().map(|ideas| (ideas, option::needed(ideas))).collect();
         proposal.passages.iter().find_map(|passage| {
-            let search =
-                |ideas| Search { proposal, passage, record, title: &title, ideas, governs };
-            let statement = alternatives.iter().find_map(|ideas| search(ideas).statement())?;
+            let statement = alternatives.iter().find_map(|(ideas, needed)| {
+                Search { proposal, passage, record, title: &title, ideas, governs }
+                    .statement(needed)
+            })?;
             let statement = &passage.statements[statement];
             let (path, line) = (passage.path.clone(), statement.line);
             Some(Uptake { rejected: rejected.clone(), path, line, evidence: statement.evidence() })
@@ -75,14 +78,13 @@ const NEARBY: usize = 12;
 const MOST_PLACES: usize = 50;
 
 impl Search<'_> {
-    fn statement(&self) -> Option<usize> {
-        let needed = option::needed(self.ideas);
+    fn statement(&self, needed: &[&Idea]) -> Option<usize> {
         // "winston with a JSON transport" is taken up by depending on winston.
         let head = self.ideas.first().filter(|idea| {
             let is_plain = idea.concept.is_none() && !idea.is_common() && !idea.is_verb();
             is_plain && !idea.shared && self.passage.role == Some(Role::Manifest)
         });
-        self.first_new(&needed, |place| self.is_meant(place, &needed))
+        self.first_new(needed, |place| self.is_meant(place, needed))
             .or_else(|| self.first_new(&[head?], |place| self.is_package(place)))
             .filter(|_| self.passage.role != Some(Role::Test) || self.is_about_tests())
     }
@@ -92,7 +94,7 @@ impl Search<'_> {
         let place = self.meetings(words, needed).into_iter().find(|&place| counts(place))?;
         let was_there = |words| !self.meetings(words, needed).is_empty();
         let is_new = self.passage.role.is_none()
-            || !(was_there(self.passage.before()) || was_there(self.proposal.removed()));
+            || !(was_there(self.passage.before.words()) || self.proposal.removed().any(was_there));
         is_new.then(|| words.list[place].statement)
     }
 
@@ -180,7 +182,7 @@ impl Search<'_> {
                 || title.with_stem(stem)[0] != index;
             let is_close = || {
                 is_near(words, place, words.with_stem(stem), NEARBY)
-                    || !self.passage.around().with_stem(stem).is_empty()
+                    || !self.passage.around.words().with_stem(stem).is_empty()
             };
             match () {
                 () if says_nothing => 0,

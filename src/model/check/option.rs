@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::lexicon::{self, Concept};
 use super::prose;
 use super::vocabulary::{is_common, is_filler, is_number};
-use super::words::{Mood, Words, among};
+use super::words::{Mood, Phrase, Words, among};
 use crate::model::text::shorten;
 
 /// One idea of an option: a word, or a phrase that the lexicon knows.
@@ -14,7 +14,8 @@ pub struct Idea {
     pub stem: String,
     /// As the option spells it.
     pub spelling: String,
-    pub concept: Option<Concept>,
+    phrase: Phrase,
+    pub concept: Option<&'static Concept>,
     /// `Refused` if the option is to do without this.
     pub mood: Mood,
     /// The chosen option has it too, so it names the subject and not the difference.
@@ -45,10 +46,10 @@ impl Idea {
 
     /// The first word of each place that holds the idea in the option's sense, in order.
     pub fn places(&self, words: &Words) -> Vec<usize> {
-        let phrases = match self.concept {
-            Some(concept) => concept.places(words),
+        let phrases: Vec<_> = match self.concept {
+            Some(concept) => concept.places(words).collect(),
             None if self.is_common() => Vec::new(),
-            None => words.with_phrase(&self.spelling),
+            None => words.with_phrase(&self.phrase).collect(),
         };
         // The sign `verify=false` holds its own negation.
         let is_sign = |place: &Range<usize>| among(words.spelling(place.end - 1), "false none");
@@ -89,13 +90,12 @@ pub fn alternatives(option: &str, title: &Words) -> Vec<Vec<Idea>> {
 fn ideas(option: &str, title: &Words) -> Vec<Idea> {
     let words = sentence(option);
     // Runs of words that are one idea: names in code, and then, to win a tie, the lexicon's.
-    let mut runs: Vec<(Range<usize>, Option<Concept>)> = Vec::new();
+    let mut runs: Vec<(Range<usize>, Option<&Concept>)> = Vec::new();
     for name in names_in_code(option) {
-        runs.extend(words.with_phrase(&name.to_lowercase()).into_iter().map(|run| (run, None)));
+        runs.extend(words.with_phrase(&Phrase::new(&name.to_lowercase())).map(|run| (run, None)));
     }
     for concept in lexicon::concepts() {
-        let places = concept.names().flat_map(|name| words.with_phrase(name));
-        runs.extend(places.map(|run| (run, Some(concept))));
+        runs.extend(concept.mentions(&words).map(|run| (run, Some(concept))));
     }
     let mut ideas: Vec<Idea> = Vec::new();
     let mut index = 0;
@@ -113,6 +113,7 @@ fn ideas(option: &str, title: &Words) -> Vec<Idea> {
             let mut idea = Idea {
                 stem: if end == index + 1 { word.stem.clone() } else { spelling.clone() },
                 proper: (longest.is_some() && concept.is_none()) || is_proper(option, &spelling),
+                phrase: Phrase::new(&spelling),
                 spelling,
                 concept,
                 mood: word.mood,
@@ -152,7 +153,7 @@ fn is_proper(option: &str, word: &str) -> bool {
         .iter()
         .any(|end| word.ends_with(end));
     let is_alone = written.clone().count() == 1;
-    let is_known = || lexicon::concepts().any(|concept| concept.has_sign(word));
+    let is_known = || lexicon::concepts().any(|concept| concept.signs.contains(&word));
     let mut spellings =
         written.enumerate().filter(|(_, written)| written.eq_ignore_ascii_case(word));
     spellings.any(|(index, written)| {

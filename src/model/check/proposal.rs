@@ -18,9 +18,8 @@ const LONGEST_LINE: usize = 1000;
 #[derive(Debug, Default)]
 pub struct Proposal {
     pub(super) passages: Vec<Passage>,
-    /// Code that goes, from any file.
-    removed: String,
-    removed_words: OnceLock<Words>,
+    /// The code that goes from each file.
+    removed: Vec<Unread>,
 }
 
 /// What is added to one file, or the sentences of a text.
@@ -32,11 +31,44 @@ pub(super) struct Passage {
     pub statements: Vec<Statement>,
     pub words: Words,
     /// The code that was there already, as far as it is known.
-    before: String,
-    before_words: OnceLock<Words>,
+    pub before: Unread,
     /// The path, and the lines next to the change.
-    around: String,
-    around_words: OnceLock<Words>,
+    pub around: Unread,
+}
+
+/// Lines that matter only once an option's words have been found, so are read only then.
+#[derive(Debug, Default)]
+pub(super) struct Unread {
+    /// Takes the comments out. Without one, they stay.
+    reader: Option<Reader>,
+    hunks: Vec<String>,
+    words: OnceLock<Words>,
+}
+
+impl Unread {
+    fn code(reader: &Reader) -> Self {
+        Self { reader: Some(reader.clone()), ..Self::default() }
+    }
+
+    fn push<'a>(&mut self, lines: impl IntoIterator<Item = &'a str>) {
+        self.hunks.push(lines.into_iter().flat_map(|line| [line, "\n"]).collect());
+    }
+
+    pub fn words(&self) -> &Words {
+        self.words.get_or_init(|| {
+            let mut words = Words::default();
+            let mut numbers = 0..;
+            for hunk in &self.hunks {
+                let mut reader = self.reader.clone();
+                for (line, number) in hunk.lines().zip(&mut numbers) {
+                    let code = reader.as_mut().map(|reader| reader.code(line));
+                    let line = words.push(code.as_deref().unwrap_or(line), number);
+                    code::mark_negations(&mut words, line);
+                }
+            }
+            words
+        })
+    }
 }
 
 #[derive(Debug)]
@@ -112,6 +144,7 @@ impl Proposal {
     pub fn parse(text: &str) -> Self {
         // `git diff --color` is a diff too.
         let text = anstream::adapter::strip_str(text.trim_start_matches('\u{feff}')).to_string();
+        let text = if text.contains('\n') { text } else { text.replace('\r', "\n") };
         if !patch::is_diff(&text) {
             return Self::prose(&text);
         }
@@ -133,16 +166,17 @@ impl Proposal {
                     found.insert(word.stem.clone());
                 }
             }
-            let shown = lexicon::concepts().filter(|concept| !concept.places(words).is_empty());
+            let shown =
+                lexicon::concepts().filter(|concept| concept.places(words).next().is_some());
             // Stemming leaves the plural of an acronym alone.
-            let names = shown.flat_map(|concept| concept.names());
+            let names = shown.flat_map(|concept| &concept.names);
             found.extend(names.flat_map(|name| terms(&format!("{name} {name}s"))));
         }
         found.into_iter().collect()
     }
 
-    pub(super) fn removed(&self) -> &Words {
-        self.removed_words.get_or_init(|| code_words(&self.removed))
+    pub(super) fn removed(&self) -> impl Iterator<Item = &Words> {
+        self.removed.iter().map(Unread::words)
     }
 
     fn add(&mut self, file: &File, language: Option<&str>) {
@@ -153,33 +187,41 @@ impl Proposal {
         if role == Role::Inert {
             return;
         }
-        let (around, language) =
-            (format!("{}\n", code::without_extension(path)), language.unwrap_or(path));
+        let reader = Reader::new(language.unwrap_or(path));
+        let (before, mut removed) = (Unread::code(&reader), Unread::code(&reader));
         let mut passage =
-            Passage { path: file.path.clone(), role: Some(role), around, ..Passage::default() };
+            Passage { path: file.path.clone(), role: Some(role), before, ..Passage::default() };
+        passage.around.push([code::without_extension(path)]);
         for Hunk { start, lines } in &file.hunks {
-            let (mut old, mut new) = (Reader::new(language), Reader::new(language));
-            let mut number = *start;
-            for (index, &(side, line)) in lines.iter().enumerate() {
-                let line = if line.len() > LONGEST_LINE { "" } else { line };
-                if side == Side::Added {
-                    passage.add_code(line, &new.code(line), number);
-                } else {
-                    let code = old.code(line);
-                    passage.before.extend([&code, "\n"]);
-                    let near = &lines[index.saturating_sub(REACH)..lines.len().min(index + REACH)];
-                    if near.iter().any(|(side, _)| *side == Side::Added) {
-                        passage.around.extend([line, "\n"]);
-                    }
-                    if side == Side::Removed {
-                        self.removed.extend([&code, "\n"]);
-                        continue;
-                    }
-                    new.code(line);
+            let lines = || {
+                lines
+                    .iter()
+                    .map(|&(side, line)| (side, if line.len() > LONGEST_LINE { "" } else { line }))
+            };
+            let old = || lines().enumerate().filter(|(_, (side, _))| *side != Side::Added);
+            let added = lines().enumerate().filter(|(_, (side, _))| *side == Side::Added);
+            let added: Vec<usize> = added.map(|(index, _)| index).collect();
+            let is_near = |index: usize| {
+                let next = added.get(added.partition_point(|&at| at + REACH < index));
+                next.is_some_and(|&at| at < index + REACH)
+            };
+            removed.push(lines().filter(|(side, _)| *side == Side::Removed).map(|(_, line)| line));
+            passage.before.push(old().map(|(_, (_, line))| line));
+            passage
+                .around
+                .push(old().filter(|&(index, _)| is_near(index)).map(|(_, (_, line))| line));
+
+            let (mut reader, mut number) = (reader.clone(), *start);
+            for (side, line) in lines().take(added.last().map_or(0, |last| last + 1)) {
+                match side {
+                    Side::Added => passage.add_code(line, &reader.code(line), number),
+                    Side::Context => reader.skip(line),
+                    Side::Removed => continue,
                 }
                 number = number.map(|number| number.saturating_add(1));
             }
         }
+        self.removed.push(removed);
         if !passage.statements.is_empty() {
             self.passages.push(passage);
         }
@@ -190,14 +232,6 @@ impl Passage {
     /// Whether the statement brings in a dependency.
     pub fn depends(&self, statement: usize) -> bool {
         self.role == Some(Role::Manifest) || self.statements[statement].imports
-    }
-
-    pub fn before(&self) -> &Words {
-        self.before_words.get_or_init(|| code_words(&self.before))
-    }
-
-    pub fn around(&self) -> &Words {
-        self.around_words.get_or_init(|| code_words(&self.around))
     }
 
     fn add_code(&mut self, text: &str, code: &str, line: Option<u32>) {
@@ -217,7 +251,7 @@ impl Passage {
             let breaks = |text: &str| u32::try_from(text.matches('\n').count()).unwrap_or(u32::MAX);
             let blank = &sentence[..sentence.len() - sentence.trim_start().len()];
             if prose::only_inquires(sentence) {
-                self.around.extend([sentence, "\n"]);
+                self.around.push([sentence]);
             } else {
                 let words = self.words.push(sentence, self.statements.len());
                 prose::mark_moods(&mut self.words, words);
@@ -231,13 +265,4 @@ impl Passage {
 
 fn sided<'a>(side: Side, lines: Option<&[&'a str]>) -> impl Iterator<Item = (Side, &'a str)> {
     lines.into_iter().flatten().map(move |&line| (side, line))
-}
-
-fn code_words(code: &str) -> Words {
-    let mut words = Words::default();
-    for (number, line) in code.lines().enumerate() {
-        let line = words.push(line, number);
-        code::mark_negations(&mut words, line);
-    }
-    words
 }

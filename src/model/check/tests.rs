@@ -105,7 +105,8 @@ fn a_diff_gives_the_same_place_however_it_was_saved() {
     let diff = "diff --git a/x b/x\n--- \"a/caf\\303\\251.py\"\n+++ \"b/caf\\303\\251.py\"\n\
         @@ -7,2 +7,3 @@\n import os\n\n-import sqlite3\n+import redis\n";
     let coloured = diff.replace("\n+", "\n\x1b[32m+");
-    for text in [diff, &diff.replace('\n', "\r\n"), &format!("\u{feff}{diff}"), &coloured] {
+    let [crlf, cr] = ["\r\n", "\r"].map(|ending| diff.replace('\n', ending));
+    for text in [diff, &crlf, &cr, &format!("\u{feff}{diff}"), &coloured] {
         assert_eq!(places(&Proposal::parse(text)), [(Some("café.py".into()), Some(9))], "{text}");
     }
 }

@@ -12,6 +12,29 @@ pub struct Words {
     squeezed: String,
     pub list: Vec<Word>,
     by_stem: HashMap<String, Vec<usize>>,
+    /// By the first bytes from each word's start on, so that finding a phrase takes no scan.
+    by_opening: HashMap<Opening, Vec<usize>>,
+}
+
+type Opening = [u8; 2];
+
+/// Words and symbols to look for, squeezed as text is.
+#[derive(Debug)]
+pub struct Phrase {
+    text: String,
+    /// How many symbols come before its first word.
+    lead: usize,
+}
+
+impl Phrase {
+    pub fn new(text: &str) -> Self {
+        let text = text.replace([' ', '_', '-'], "");
+        Self { lead: text.bytes().take_while(u8::is_ascii_punctuation).count(), text }
+    }
+}
+
+fn opening(text: &str, at: usize) -> Option<Opening> {
+    text.as_bytes().get(at..)?.first_chunk().copied()
 }
 
 #[derive(Clone, Debug)]
@@ -43,13 +66,20 @@ impl Words {
                 let start = self.squeezed.len();
                 self.squeezed.push_str(&word);
                 let stem = stem(numeral(&word).map_or(word, str::to_owned));
-                self.by_stem.entry(stem.clone()).or_default().push(self.list.len());
+                match self.by_stem.get_mut(&stem) {
+                    Some(places) => places.push(self.list.len()),
+                    None => _ = self.by_stem.insert(stem.clone(), vec![self.list.len()]),
+                }
                 let span = start..self.squeezed.len();
                 self.list.push(Word { span, stem, statement, mood: Mood::Affirmed });
             }
             self.squeezed.extend(piece.chars().next_back().filter(|&c| is_symbol(c)));
         }
         self.squeezed.push('\n');
+        for (index, word) in self.list.iter().enumerate().skip(first) {
+            let opening = opening(&self.squeezed, word.span.start).expect("a line feed follows");
+            self.by_opening.entry(opening).or_default().push(index);
+        }
         first..self.list.len()
     }
 
@@ -74,25 +104,20 @@ impl Words {
     }
 
     /// The words of each place that spells the phrase, however it is spaced, cased or inflected.
-    pub fn with_phrase(&self, phrase: &str) -> Vec<Range<usize>> {
-        let kept = phrase.chars().filter(|c| !matches!(c, ' ' | '_' | '-'));
-        let mut squeezed = String::with_capacity(phrase.len());
-        squeezed.extend(kept);
-        if squeezed.is_empty() || !self.squeezed.contains(&squeezed) {
-            return Vec::new();
-        }
-        let whole_words = |(start, _): (usize, &str)| {
-            let end = start + squeezed.len();
-            let first = self.list.partition_point(|word| word.span.end <= start);
-            let last = self.list.partition_point(|word| word.span.start < end).checked_sub(1)?;
-            let ending = self.squeezed.get(end..self.list[last].span.end).unwrap_or_default();
-            let is_whole = self.list.get(first)?.span.start >= start
-                && (ending.is_empty()
-                    || (squeezed.len() > 2 && ["s", "es", "ed", "ing", "ly"].contains(&ending)));
-            (is_whole && first <= last && (squeezed.as_str(), ending) != ("http", "s"))
-                .then_some(first..last + 1)
-        };
-        self.squeezed.match_indices(&squeezed).filter_map(whole_words).collect()
+    pub fn with_phrase(&self, phrase: &Phrase) -> impl Iterator<Item = Range<usize>> {
+        let Phrase { text, lead } = phrase;
+        let starts = opening(text, *lead).and_then(|opening| self.by_opening.get(&opening));
+        starts.into_iter().flatten().filter_map(move |&first| {
+            let start = self.list[first].span.start.checked_sub(*lead)?;
+            self.squeezed.as_bytes()[start..].starts_with(text.as_bytes()).then_some(())?;
+            let end = start + text.len();
+            let after = self.list.partition_point(|word| word.span.start < end);
+            let ending = self.squeezed.get(end..self.list[after - 1].span.end).unwrap_or_default();
+            let is_inflected = text.len() > 2 && ["s", "es", "ed", "ing", "ly"].contains(&ending);
+            let is_whole =
+                ending.is_empty() || (is_inflected && (text.as_str(), ending) != ("http", "s"));
+            is_whole.then_some(first..after)
+        })
     }
 }
 
