@@ -51,6 +51,7 @@ pub fn digest(text: &str) -> Option<&str> {
 pub fn rewritten(text: &str, prose: &Prose, digest: &str) -> String {
     let ending = if text.contains("\r\n") { "\r\n" } else { "\n" };
     let philosophy = format!("{}\n\n{MARKER}{digest} -->", prose.philosophy);
+    let (text, unclosed) = text.split_at(unclosed_block(text).unwrap_or(text.len()));
     let mut text = text.to_owned();
     for (name, body) in [(TRADEOFFS, &prose.tradeoffs), (PHILOSOPHY, &philosophy)] {
         let section = format!("## {name}\n\n{body}").replace('\n', ending);
@@ -66,7 +67,16 @@ pub fn rewritten(text: &str, prose: &Prose, digest: &str) -> String {
             text.extend([&section, ending]);
         }
     }
-    text
+    text + unclosed
+}
+
+/// Where a fence or an HTML block starts that is never closed, and so hides every later heading.
+fn unclosed_block(text: &str) -> Option<usize> {
+    let mark = text.len() - text.trim_start_matches('\u{feff}').len();
+    let probe = format!("{}\n\n## End", &text[mark..]);
+    let (_, last) = markdown::events(&probe).last()?;
+    let line = probe[..last.start].rfind('\n').map_or(0, |end| end + 1);
+    Some(mark + line).filter(|&start| start < text.len())
 }
 
 #[cfg(test)]
@@ -86,6 +96,17 @@ mod tests {
         let new = rewritten(&text("Old.", "Older.", "00"), &prose, "11");
         assert_eq!(new, text("New.", "Newer.", "11"));
         assert_eq!((Prose::of(&new), digest(&new)), (prose, Some("11")));
+    }
+
+    #[test]
+    fn an_unclosed_block_does_not_swallow_the_sections() {
+        let prose = Prose { tradeoffs: "A.".into(), philosophy: "B.".into() };
+        let ours = rewritten("Mine.", &prose, "11");
+        for open in ["```\ncode\n", "<!-- note"] {
+            let once = rewritten(&format!("Mine.\n\n{open}"), &prose, "11");
+            assert_eq!(once, format!("{ours}{open}"));
+            assert_eq!(rewritten(&once, &prose, "11"), once);
+        }
     }
 
     #[test]
