@@ -31,3 +31,6 @@ pub mod os;
 // Pure, with no I/O.
 pub mod argdown;
 pub mod model;
+
+#[cfg(test)]
+mod fuzz;

@@ -7,6 +7,8 @@ mod copilot;
 mod cursor;
 mod duo;
 pub mod fields;
+#[cfg(test)]
+mod fuzz;
 mod gemini;
 mod junie;
 mod launch;

@@ -50,3 +50,4 @@ mod skills;
 
 // Text
 mod check;
+mod fuzz;

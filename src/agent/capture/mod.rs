@@ -1,6 +1,8 @@
 //! Decisions taken in conversation: answers, approvals and approved plans.
 
 mod approval;
+#[cfg(test)]
+mod fuzz;
 mod process;
 mod proposal;
 pub(super) mod question;

@@ -3,6 +3,8 @@
 mod advice;
 mod cycle;
 mod edits;
+#[cfg(test)]
+mod fuzz;
 mod gate;
 mod monitor;
 mod paths;

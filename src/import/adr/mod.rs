@@ -3,6 +3,8 @@
 mod document;
 mod fields;
 mod folder;
+#[cfg(test)]
+mod fuzz;
 mod markup;
 mod mentions;
 mod observations;

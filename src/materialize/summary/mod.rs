@@ -2,6 +2,8 @@
 
 mod derive;
 mod document;
+#[cfg(test)]
+mod fuzz;
 
 use miette::{Diagnostic, Result};
 use serde::Serialize;

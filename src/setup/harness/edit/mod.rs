@@ -3,6 +3,8 @@
 //! Every edit only inserts text, and its undoing deletes exactly that text. No copy of the file
 //! is kept, since settings often hold keys.
 
+#[cfg(test)]
+mod fuzz;
 mod json;
 mod marked;
 mod toml;
