@@ -1,14 +1,12 @@
 //! OpenAI's Codex CLI.
 
-use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
-
 use serde_json::Value;
 
 use super::fields::{self, given, text};
 use super::{Adapter, launch, tools};
 use crate::agent::event::{Call, Event, Exit, Moment, Outcome, Tool, Turn};
 use crate::agent::headless::{Headless, Permit};
+use crate::agent::transcript;
 
 pub struct Codex;
 
@@ -109,10 +107,7 @@ fn outcome(payload: &Value) -> Outcome {
 fn exit_code(payload: &Value) -> Option<i64> {
     const TAIL_BYTES: u64 = 128 * 1024;
     let id = payload["tool_use_id"].as_str()?;
-    let mut file = File::open(payload["transcript_path"].as_str()?).ok()?;
-    let start = file.metadata().ok()?.len().saturating_sub(TAIL_BYTES);
-    let mut tail = Vec::new();
-    file.seek(SeekFrom::Start(start)).and_then(|_| file.read_to_end(&mut tail)).ok()?;
+    let tail = transcript::tail(payload["transcript_path"].as_str()?.as_ref(), TAIL_BYTES).ok()?;
     let mention = memchr::memmem::rfind(&tail, format!(r#""id":"{id}""#).as_bytes())?;
     let line_start = memchr::memrchr(b'\n', &tail[..mention]).map_or(0, |newline| newline + 1);
     let mut lines = serde_json::Deserializer::from_slice(&tail[line_start..]).into_iter::<Value>();

@@ -11,6 +11,8 @@ use crate::agent::headless::{Headless, Permit};
 pub struct Gemini;
 
 const SHELL: &str = "run_shell_command";
+/// Inside its own shell tool Gemini starts only with a `--prompt`, which it puts after stdin.
+const PROMPT: &str = "Do as the text above says.";
 
 impl Adapter for Gemini {
     fn name(&self) -> &'static str {
@@ -55,8 +57,8 @@ impl Adapter for Gemini {
         // Only a policy file turns all tools off. It goes into the observer's empty folder.
         let policy = "[[rule]]\ntoolName = \"*\"\ndecision = \"deny\"\npriority = 999\n";
         let line = r#"printf %s "$0" > policy.toml &&
-            exec gemini --skip-trust --extensions none --policy policy.toml"#;
-        Some(Headless::new("sh", &["-c", line, policy]))
+            exec gemini --skip-trust --extensions none --policy policy.toml --prompt "$1""#;
+        Some(Headless::new("sh", &["-c", line, policy, PROMPT]))
     }
 
     fn dispatcher(&self, permit: &Permit) -> Option<Headless> {
@@ -71,6 +73,7 @@ impl Adapter for Gemini {
         let allowed: Vec<_> = launch::tools(permit, own).into_iter().map(allow).collect();
         let allowed = allowed.join(",");
         let mut arguments = vec!["--approval-mode", "default", "--allowed-tools", &allowed];
+        arguments.extend(["--prompt", PROMPT]);
         arguments.extend(permit.extensions.iter().flat_map(|name| ["--extensions", name]));
         Some(launch::command("gemini", &arguments, permit))
     }

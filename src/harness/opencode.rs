@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use super::fields::{self, given, items, text};
 use super::{Adapter, launch, tools};
 use crate::agent::event::{
-    Call, Event, Exit, Moment, Outcome, Reach, Reply, Tool, Transcript, Turn,
+    Call, Event, Exit, Moment, Outcome, Reach, Reply, Speaker, Tool, Transcript, Turn,
 };
 use crate::agent::headless::{Headless, Permit};
 
@@ -24,6 +24,8 @@ impl Adapter for OpenCode {
 
     fn event(&self, payload: &Value, name: Option<&str>) -> Option<Event> {
         let parent = given(&payload["parentID"]);
+        let messages = payload["messages"].as_array().filter(|_| parent.is_none());
+        let turns: Option<Vec<_>> = messages.map(|all| all.iter().filter_map(turn).collect());
         let moment = match name? {
             "prompt" => {
                 let said = given(&payload["event"]["prompt"]["text"]);
@@ -32,16 +34,18 @@ impl Adapter for OpenCode {
             }
             "tool.before" => Moment::BeforeTool(Use::of(payload).call()?),
             "tool.after" => Moment::AfterTool(Use::of(payload).call()?, Use::of(payload).outcome()),
-            "idle" if parent.is_none() => Moment::Stop { last_message: None },
+            "idle" if parent.is_none() => {
+                let last =
+                    turns.iter().flatten().last().filter(|turn| turn.speaker == Speaker::Agent);
+                Moment::Stop { last_message: last.map(|turn| turn.text.clone()) }
+            }
             "compaction" => Moment::BeforeCompaction,
             "end" if parent.is_none() => Moment::SessionEnd,
             _ => return None,
         };
         let own = given(&payload["sessionID"])?;
-        let messages = payload["messages"].as_array().filter(|_| parent.is_none());
         Some(Event {
-            transcript: messages
-                .map(|all| Transcript::Turns(all.iter().filter_map(turn).collect())),
+            transcript: turns.map(Transcript::Turns),
             subagent: parent.is_some().then(|| own.clone()),
             session: parent.unwrap_or(own),
             cwd: text(&payload["directory"]).into(),

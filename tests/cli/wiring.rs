@@ -165,6 +165,21 @@ fn memory_only_takes_the_method_out() {
     let exists = |path: &str| repo.path.join(path).exists();
     assert!(exists(CLAUDE) && exists(".pi/extensions/snowball.ts"));
     assert!(!exists(".claude/skills") && !exists(".pi/extensions/snowball-method.ts"));
+    repo.sb(&["uninstall"]);
+    assert!(!repo.read(".git/config").contains("method"));
+}
+
+#[test]
+fn doctor_names_the_trust_step_until_a_hook_has_run() {
+    let repo = project();
+    init(&repo, &["codex", "gemini"]);
+    let start = r#"{"hook_event_name": "SessionStart", "session_id": "one"}"#;
+    repo.ok(&["git-snowball", "hook", "codex"], start);
+    let said = doctor(&repo).1;
+    assert!(
+        said.contains("Gemini CLI runs no hooks until") && !said.contains("Codex runs no"),
+        "{said}"
+    );
 }
 
 #[test]
@@ -239,4 +254,13 @@ fn the_manifests_have_the_crates_version() {
     for (path, version) in versions {
         assert_eq!(version, env!("CARGO_PKG_VERSION"), "{}", path.display());
     }
+}
+
+#[test]
+fn a_bare_repository_wires_its_worktrees() {
+    let repo = project();
+    let bare = repo.sandbox.plain_clone(&repo, "bare", &["--bare"]);
+    init(&bare, &["claude-code"]);
+    bare.git(&["worktree", "add", "-q", "../tree"]);
+    assert!(repo.sandbox.at("tree").read(CLAUDE).contains("git-snowball hook"));
 }

@@ -56,7 +56,7 @@ pub static HARNESSES: [Harness; 11] = [
         signs: &[".claude", "CLAUDE.md"],
         parts: &[Json(CLAUDE_PERSONAL, hooks!("claude-code.json")), Json(".mcp.json", MCP)],
         method: &[Skills(".claude/skills"), Agents(".claude/agents")],
-        trust: Some("trust this folder and approve the `snowball` MCP server when it asks"),
+        trust: Some("trust this folder; it asks about the `snowball` MCP server too"),
     },
     Harness {
         name: "codex",
@@ -129,7 +129,7 @@ pub static HARNESSES: [Harness; 11] = [
             ),
         ],
         method: &[SKILLS],
-        trust: Some("trust this workspace and enable the `snowball` MCP server"),
+        trust: Some("trust this workspace; enable the `snowball` MCP server too"),
     },
     Harness {
         name: "vtcode",

@@ -14,6 +14,7 @@ use self::edit::Obstacle;
 use self::receipt::{Receipt, Scope};
 use self::worktree::{Need, State, Worktree};
 use super::Report;
+use crate::agent::session;
 use crate::git::{Repo, settings};
 use crate::model::text::{count, one_line};
 use crate::os::files;
@@ -52,8 +53,11 @@ pub fn detected(store: &Store) -> Result<Vec<&'static str>> {
 /// Wires these harnesses, and refreshes those wired before, in every worktree.
 pub fn install(store: &Store, names: &[&str], options: Options, report: &mut Report) -> Result<()> {
     let repo = &store.git;
-    if options.memory_only {
-        repo.set_config(settings::METHOD.key, "false")?;
+    if options.memory_only && repo.flag(&settings::METHOD) {
+        Receipt::update(store, |receipt| {
+            receipt.turned_method_off = true;
+            repo.set_config(settings::METHOD.key, "false")
+        })?;
     }
     if names.is_empty() {
         return Ok(());
@@ -66,7 +70,9 @@ pub fn install(store: &Store, names: &[&str], options: Options, report: &mut Rep
                 *scope = Scope::Shared;
             }
         }
-        wire(repo, receipt, Reach::All, method, report)?;
+        if repo.work_dir().is_ok() {
+            wire(repo, receipt, Reach::All, method, report)?;
+        }
         let wire_other =
             |other| wire(other, receipt, Reach::Personal, method, &mut Report::default());
         repo.other_worktrees()?.iter().try_for_each(wire_other)
@@ -105,10 +111,11 @@ pub fn wire_new_worktree(store: &Store) -> Result<()> {
 }
 
 pub fn uninstall(store: &Store, report: &mut Report) -> Result<()> {
-    let titles: Vec<_> = chosen(&Receipt::read(store)?).map(|(harness, _)| harness.title).collect();
-    if titles.is_empty() {
+    let receipt = Receipt::read(store)?;
+    if receipt.is_empty() {
         return Ok(());
     }
+    let titles: Vec<_> = chosen(&receipt).map(|(harness, _)| harness.title).collect();
     Receipt::update(store, |receipt| {
         let others = store.git.other_worktrees()?;
         for repo in others.iter().chain([&store.git]).filter(|repo| repo.work_dir().is_ok()) {
@@ -121,10 +128,15 @@ pub fn uninstall(store: &Store, report: &mut Report) -> Result<()> {
             }
             files::remove(&tree.top.join(AIDER_CONTEXT))?;
         }
+        if receipt.turned_method_off {
+            store.git.unset_config(settings::METHOD.key, Some("false"))?;
+        }
         *receipt = Receipt::default();
         Ok(())
     })?;
-    report.done(format!("Removed the wiring of {}.", titles.join(", ")));
+    if !titles.is_empty() {
+        report.done(format!("Removed the wiring of {}.", titles.join(", ")));
+    }
     Ok(())
 }
 
@@ -135,7 +147,7 @@ pub fn check(store: &Store, report: &mut Report) -> Result<()> {
         return Ok(());
     }
     let had = receipt.worktrees.remove(&repo.worktree_name()).unwrap_or_default();
-    let tree = Worktree::of(repo)?;
+    let (tree, heard) = (Worktree::of(repo)?, heard_from(store)?);
     for (harness, scope) in chosen(&receipt) {
         let needs = tree.needs(harness, scope, repo.flag(&settings::METHOD), &had);
         let stale = describe_stale(&needs);
@@ -146,9 +158,19 @@ pub fn check(store: &Store, report: &mut Report) -> Result<()> {
         } else if hooked {
             report.fine(format!("{} is wired.", harness.title));
         }
-        report_trust(harness, report);
+        if !heard.contains(harness.name) {
+            report_trust(harness, report);
+        }
     }
     Ok(())
+}
+
+/// The harnesses whose hooks have lately run in this worktree, and so are trusted.
+fn heard_from(store: &Store) -> Result<HashSet<String>> {
+    let (work_dir, paths) = (store.git.work_dir()?, files::list(&store.folder().join("sessions"))?);
+    let read = |path| serde_json::from_slice::<session::State>(&std::fs::read(path).ok()?).ok();
+    let sessions = paths.into_iter().filter_map(read).filter(|state| state.work_dir == work_dir);
+    Ok(sessions.map(|state| state.harness).collect())
 }
 
 /// Which wiring to write. Shared files are written only in the worktree where the user asks.

@@ -26,6 +26,8 @@ struct Damaged {
 #[serde(default)]
 pub struct Receipt {
     pub harnesses: BTreeMap<String, Scope>,
+    /// `--memory-only` set `snowball.method`, and not the user.
+    pub turned_method_off: bool,
     /// By the worktree's name in the git folder, which survives a move. The main one has none.
     pub worktrees: BTreeMap<String, Entries>,
 }
@@ -69,7 +71,7 @@ impl Receipt {
         let mut receipt = Self::read(store)?;
         let changed = change(&mut receipt);
         receipt.worktrees.retain(|_, entries| !entries.is_empty());
-        if receipt.harnesses.is_empty() && receipt.worktrees.is_empty() {
+        if receipt.is_empty() {
             files::remove(&path)?;
         } else {
             files::replace(&path, &serde_json::to_vec(&receipt).into_diagnostic()?)?;
@@ -77,6 +79,10 @@ impl Receipt {
         let exclude = store.git.common_dir().join("info/exclude");
         block::write(&exclude, "harnesses", &receipt.exclusions())?;
         changed
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.harnesses.is_empty() && self.worktrees.is_empty() && !self.turned_method_off
     }
 
     fn path(store: &Store) -> PathBuf {

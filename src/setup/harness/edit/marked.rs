@@ -52,7 +52,7 @@ pub fn strip(text: &str, comment: Comment) -> Edit {
     let mut text = text.to_owned();
     while let Some((block, _)) = last_block(&text, comment)? {
         let (before, after) = (&text[..block.start], &text[block.end..]);
-        let without_gap = before.strip_suffix("\r\n").or(before.strip_suffix('\n'));
+        let without_gap = before.strip_suffix(newline_of(&text[block.clone()]));
         // The gap stays when it has become the only thing between two of the user's lines.
         let without_gap =
             without_gap.filter(|rest| after.is_empty() || rest.ends_with(['\n', '[']));
