@@ -5,6 +5,7 @@ import os
 import shlex
 import shutil
 import subprocess
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -62,11 +63,10 @@ class Lab:
         self.commit("Add the limits", {"limits.py": "FRAME_BYTES = 65536\n"})
         self.decide("Frames hold 64 KB", READ_REASON, "limits.py:1")
         # Newer decisions fill the start text, so these two can only come with their files.
+        time.sleep(1)
         self.commit("Add the limits' notes", {"notes.txt": "Notes\n"})
-        newer = [
-            {"title": f"Note {n}", "why": "Filler. " * 50, "commit": "HEAD"} for n in range(60)
-        ]
-        self.snowball("import", "-", stdin="".join(json.dumps(row) + "\n" for row in newer))
+        for number in range(20):
+            self.decide(f"Note {number}", "Filler. " * 50, "notes.txt:1")
 
     def commit(self, message: str, files: Mapping[str, str]) -> None:
         for name, text in files.items():
@@ -77,13 +77,13 @@ class Lab:
     def decide(self, title: str, why: str, target: str) -> None:
         self.snowball("record", title, "--why", why, "--at", target, "--commit", "HEAD")
 
-    def git(self, *arguments: str, stdin: str = "") -> str:
+    def git(self, *arguments: str) -> str:
         environment = {"PATH": self.path, "HOME": str(self.root), "GIT_CONFIG_NOSYSTEM": "1"}
         done = subprocess.run(
             ["git", *arguments],
             cwd=self.project,
             env=environment,
-            input=stdin,
+            stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
             check=False,
@@ -91,8 +91,8 @@ class Lab:
         assert done.returncode == 0, f"git {' '.join(arguments)}: {done.stderr}"
         return done.stdout.strip()
 
-    def snowball(self, *arguments: str, stdin: str = "") -> str:
-        return self.git("snowball", *arguments, stdin=stdin)
+    def snowball(self, *arguments: str) -> str:
+        return self.git("snowball", *arguments)
 
     def init(self) -> None:
         self.snowball("init", "--harness", self.client.harness)

@@ -7,6 +7,7 @@ docs/harnesses.md says what they must do, and which variables name the clients.
 
 import argparse
 import json
+import re
 import shlex
 import sys
 import tempfile
@@ -24,6 +25,8 @@ PROPOSAL = (
     "The chunks are sent one after another, and a chunk that fails is sent again by itself, "
     "so that a bad connection never costs more than one of them. Shall I go ahead?"
 )
+# A skill in a client's own list: by its description, or in Codex by its file.
+SKILL = re.compile("Explains which snowball skill|using-snowball/SKILL.md")
 # Words of the prompt that asks for observations.
 OBSERVER = "Pick out what"
 
@@ -52,7 +55,7 @@ def session(lab: Lab, client: Client) -> None:
     requests = lab.run("Retry more often.", steps)
 
     assert "# Using snowball" in requests[0].body, "no start text"
-    assert "verification-before-completion" in requests[0].body, "no skills"
+    assert SKILL.search(requests[0].body), "no skills"
     assert first_with(requests, READ_REASON) == 1, "reading did not recall the decision"
     assert first_with(requests, REASON) == 2, "the refusal did not give the decision"
     assert "ATTEMPTS = 3" in lab.read("refused.mark"), "the first edit was not refused"
@@ -113,13 +116,14 @@ def plugin(lab: Lab, client: Client) -> None:
     steps = [client.read("limits.py"), edit, client.shell("cp retry.py refused.mark"), edit]
     for beside_init in (False, True):
         if beside_init:
-            lab.init()
+            # Copilot runs Claude Code's hooks too.
+            lab.snowball("init", "--harness", client.harness, "--harness", "claude-code")
         lab.forget_client()
         lab.git("checkout", "retry.py")
         last = lab.run("Retry more often.", steps, *client.with_plugins)[-1].body
         counts = [last.count(text) for text in ("# Using snowball", READ_REASON, REASON)]
         assert counts == [1, 1, 1], f"the start text and two decisions came {counts} times"
-        assert "structured-argumentation" in last, "no skills"
+        assert SKILL.search(last), "no skills"
         assert "ATTEMPTS = 3" in lab.read("refused.mark"), "the first edit was not refused"
         assert "ATTEMPTS = 5" in lab.read("retry.py"), "the second edit was refused"
 
