@@ -57,7 +57,10 @@ pub fn rewritten(text: &str, prose: &Prose, digest: &str) -> String {
         let section = format!("## {name}\n\n{body}").replace('\n', ending);
         if let Some((start, body)) = locate(&text, name) {
             let end = text[..body.end].trim_end().len();
-            text.replace_range(start..end, &section);
+            // An underlined heading straight after the prose would become part of it.
+            let is_tight = text[end..].lines().nth(1).is_some_and(|next| !next.trim().is_empty());
+            let gap = if name == TRADEOFFS && is_tight { ending } else { "" };
+            text.replace_range(start..end, &(section + gap));
         } else if let Some((start, _)) = locate(&text, PHILOSOPHY) {
             text.insert_str(start, &[&section, ending, ending].concat());
         } else {
@@ -107,6 +110,14 @@ mod tests {
             assert_eq!(once, format!("{ours}{open}"));
             assert_eq!(rewritten(&once, &prose, "11"), once);
         }
+    }
+
+    #[test]
+    fn an_underlined_heading_after_our_section_stays_a_heading() {
+        let prose = Prose { tradeoffs: "- A.".into(), philosophy: "B.".into() };
+        let once = rewritten("## TRADEOFFS\nMine\n----\n", &prose, "11");
+        assert!(once.contains("- A.\n\nMine\n----\n"), "{once}");
+        assert_eq!(rewritten(&once, &prose, "11"), once);
     }
 
     #[test]
