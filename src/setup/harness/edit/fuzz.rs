@@ -21,19 +21,14 @@ fn settings_files() {
         ("a.md", Content::Block("Run git-snowball.\n".into()), "# Notes\n\nMine.\n"),
     ];
     for (path, content, seed) in files {
-        fuzz(300, &[seed], |theirs| {
+        fuzz(300, &[seed, "\r"], |theirs| {
             let mut added = Added::new();
             let Ok(edited) = apply(path, theirs, &content, &mut added) else { return };
             assert!(
                 apply(path, &edited, &content, &mut added).as_ref() == Ok(&edited),
                 "editing twice differs"
             );
-            // A lone CR at the end is taken for part of our own line break.
-            assert!(
-                theirs.ends_with('\r')
-                    || undo(path, &edited, false, &added).as_deref() == Ok(theirs),
-                "undoing differs"
-            );
+            assert!(undo(path, &edited, false, &added).as_deref() == Ok(theirs), "undoing differs");
         });
     }
 }
