@@ -179,5 +179,5 @@ fn keep(store: &Store, links: Vec<Link>) -> Result<()> {
     if !held.is_empty() {
         store.hold_links(held)?;
     }
-    store.append(&stored.into_iter().map(Into::into).collect::<Vec<_>>())
+    store.append(stored.into_iter().map(Into::into).collect::<Vec<_>>())
 }

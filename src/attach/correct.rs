@@ -53,7 +53,7 @@ pub fn edit(store: &Store, id: Id, wording: Record) -> Result<Id> {
         let detaches = detaches.filter(|detach| !linked.contains(&detach.commit));
         let detaches =
             detaches.map(|detach| Entry::Detach(Detach { record: new, ..detach }.into()).into());
-        store.append(&[stored].into_iter().chain(copies).chain(detaches).collect::<Vec<_>>())?;
+        store.append([stored].into_iter().chain(copies).chain(detaches).collect::<Vec<_>>())?;
         store.render_notes()?;
     }
     if let Some(pending) = pending {
@@ -154,7 +154,7 @@ pub fn attach(store: &Store, id: Id, commit: Oid) -> Result<()> {
     }
     let overrides = cache.detaches(id)?.into_iter().map(|(tombstone, _)| tombstone).collect();
     let link = Link { overrides, ..subject.link(repo, id, Origin::Manual, anchors)? };
-    store.append(&pending.iter().map(Pending::stored).chain([link.into()]).collect::<Vec<_>>())?;
+    store.append(pending.iter().map(Pending::stored).chain([link.into()]).collect::<Vec<_>>())?;
     store.remove_pending(id)?;
     store.render_notes()
 }
@@ -185,9 +185,8 @@ pub fn detach(store: &Store, id: Id, commit: Oid) -> Result<()> {
         return Err(CorrectionError::NotAttached(id, commit).into());
     }
     let change = Subject::read(&store.git, commit)?.sketch().clone();
-    store.append(&[Entry::Detach(
-        Detach { record: id, commit, nonce: Id::random(), change }.into(),
-    )
-    .into()])?;
+    store.append(vec![
+        Entry::Detach(Detach { record: id, commit, nonce: Id::random(), change }.into()).into(),
+    ])?;
     store.render_notes()
 }

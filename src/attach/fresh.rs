@@ -186,7 +186,7 @@ impl Outcome {
 
     /// The ledger comes first. If we are killed after it, the same links are made again.
     fn save(self, store: &Store) -> Result<Vec<Attached>> {
-        store.append(&self.entries)?;
+        store.append(self.entries)?;
         for (pending, waits) in self.pending {
             if waits { store.save_pending(&pending)? } else { store.remove_pending(pending.id)? }
         }

@@ -154,7 +154,7 @@ pub fn record_on(
         .then(|| store.lock())
         .transpose()?;
     let (recorded, entries) = entries_on(store, records, progress)?;
-    store.append(&entries)?;
+    store.append(entries)?;
     // The records are safe by now, and the next command would render their notes.
     store.render_notes().unwrap_or_else(|error| store.log(error));
     Ok(recorded)

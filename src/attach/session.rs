@@ -179,7 +179,7 @@ pub fn record_late(
     let stored = Stored::from(late);
     let link =
         subject.link(repo, stored.id, Origin::Fresh, own_anchors(&written, &subject.changes))?;
-    store.append(&[stored, link.into()])?;
+    store.append(vec![stored, link.into()])?;
     store.render_notes().map(drop)
 }
 

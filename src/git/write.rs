@@ -146,6 +146,7 @@ impl Batch<'_> {
                 Ok(part)
             })?;
         let mut pack = data::header::encode(data::Version::V2, objects.len() as u32).to_vec();
+        pack.reserve_exact(parts.iter().map(Vec::len).sum::<usize>() + 32);
         parts.into_iter().for_each(|part| pack.extend(part));
         let mut hasher = gix::hash::hasher(self.repo.gix.object_hash());
         hasher.update(&pack);

@@ -122,8 +122,7 @@ pub fn import(
         }
         entries.push(stored);
     }
-    store.append(&entries)?;
-    drop(entries);
+    store.append(entries)?;
     if !erase.is_empty() {
         store.forget(&erase)?;
     }

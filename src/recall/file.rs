@@ -110,24 +110,21 @@ impl Recall<'_> {
         let mut matches = Matches::new(path, now.prints.len());
 
         let own = self.anchors_at(path)?;
-        let (mut mapped, arrivals) = self.mapped_while(path, own.clone(), text.len(), || {
-            self.arrivals(path, &now.prints, &file)
-        })?;
+        let (mut mapped, arrivals) =
+            self.mapped_while(path, own.clone(), text, || self.arrivals(path, &now.prints, &file))?;
         let anchors = [own, arrivals.renamed.clone()].concat();
         if !arrivals.renamed.is_empty() {
-            (mapped, ()) = self.mapped_while(path, anchors.clone(), text.len(), || Ok(()))?;
+            (mapped, ()) = self.mapped_while(path, anchors.clone(), text, || Ok(()))?;
         }
         let records: HashMap<_, _> =
             anchors.iter().map(|anchor| (anchor.number, anchor.link.record)).collect();
+        let is_current = mapped.is_of(text);
         let Mapped { apart, blob, mut map, .. } = mapped;
-        if let Some(last) = blob.map(|blob| self.store.git.local_text(blob)).transpose()?.flatten()
-        {
-            if last != text {
-                map.advance(&now.sibling(&last), &now, &[]);
-            }
-            for (label, lines) in map.ranges(&now) {
-                matches.add_lines((records[&label.anchor], label.given), label.changed, lines);
-            }
+        if let Some(last) = blob.filter(|_| !is_current) {
+            map.advance(&now.sibling(&self.store.git.text(last)?), &now, &[]);
+        }
+        for (label, lines) in map.ranges(&now) {
+            matches.add_lines((records[&label.anchor], label.given), label.changed, lines);
         }
         for (number, by_prints) in apart {
             let anchor = self.cache.anchor(number)?;

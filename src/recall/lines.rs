@@ -127,15 +127,22 @@ impl Recall<'_> {
         }
     }
 
-    pub(super) fn has_file(&self, path: &str) -> Result<bool> {
+    /// A number that changes whenever a file does, had without reading it; `None` if there is no such file.
+    pub(super) fn version(&self, path: &str) -> Result<Option<u128>> {
         let repo = &self.store.git;
-        match self.tip {
-            _ if self.working => {
-                Ok(repo.work_dir()?.join(path).symlink_metadata().is_ok_and(|file| !file.is_dir()))
-            }
-            Some(tip) => Ok(repo.blob_at(repo.tree_of(tip)?, path)?.is_some()),
-            None => Ok(false),
+        if self.working {
+            let file =
+                repo.work_dir()?.join(path).symlink_metadata().ok().filter(|file| !file.is_dir());
+            let age = |file: &std::fs::Metadata| {
+                file.modified().ok()?.duration_since(std::time::UNIX_EPOCH).ok()
+            };
+            return Ok(file.map(|file| {
+                age(&file).unwrap_or_default().as_nanos() << 32 ^ u128::from(file.len())
+            }));
         }
+        let blob =
+            self.tip.map(|tip| repo.blob_at(repo.tree_of(tip)?, path)).transpose()?.flatten();
+        Ok(blob.map(|blob| xxhash_rust::xxh3::xxh3_128(blob.as_bytes())))
     }
 
     fn collect(

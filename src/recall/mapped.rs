@@ -2,6 +2,7 @@
 
 use miette::Result;
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::Recall;
 use crate::git::Repo;
@@ -23,32 +24,32 @@ pub struct Mapped {
     /// because this clone lacks their version of the file.
     pub apart: Vec<(i64, bool)>,
     pub blob: Option<Oid>,
+    /// A hash of that version, which spares reading it when the file is still the same.
+    hash: u64,
     pub map: LineMap,
 }
 
 impl Recall<'_> {
-    /// The line map over these anchors of a file of about `size` bytes, and the result of other
+    /// The line map over these anchors of a file that now has this text, and the result of other
     /// work that is done meanwhile.
     pub(super) fn mapped_while<T>(
         &self,
         path: &str,
         mut anchors: Vec<AnchorRef>,
-        size: usize,
+        text: &[u8],
         meanwhile: impl FnOnce() -> Result<T>,
     ) -> Result<(Mapped, T)> {
         anchors.sort_by_key(|anchor| (anchor.link.order, anchor.link.commit, anchor.number));
         let (repo, name) = (&self.store.git, format!("map {path}"));
         let numbers: Vec<_> = anchors.iter().map(|anchor| anchor.number).collect();
         let fits = |mapped: &Mapped| {
-            numbers.starts_with(&mapped.anchors) && mapped.blob.is_none_or(|blob| repo.has(blob))
+            let is_enough = mapped.anchors == numbers && mapped.is_of(text);
+            is_enough
+                || (numbers.starts_with(&mapped.anchors)
+                    && mapped.blob.is_none_or(|blob| repo.has(blob)))
         };
-        let known = if numbers.is_empty() {
-            None
-        } else {
-            self.store
-                .best_memo(&name, |mapped: &Mapped| fits(mapped).then_some(mapped.anchors.len()))?
-        };
-        let known = known.unwrap_or_default();
+        let known = if numbers.is_empty() { None } else { self.store.memo(&name, fits)? };
+        let (known, size) = (known.unwrap_or_default(), text.len());
         let new = numbers[known.anchors.len()..]
             .iter()
             .map(|&number| Ok((number, self.cache.anchor(number)?)));
@@ -72,6 +73,10 @@ impl Recall<'_> {
 }
 
 impl Mapped {
+    pub fn is_of(&self, text: &[u8]) -> bool {
+        self.hash == xxh3_64(text)
+    }
+
     fn advance(mut self, repo: &Repo, new: Vec<(i64, Anchor)>, size: usize) -> Result<Self> {
         let mut born = Vec::new();
         for (number, anchor) in &new {
@@ -83,15 +88,15 @@ impl Mapped {
             born.extend(is_here.then_some((*number, anchor)));
             self.anchors.push(*number);
         }
-        let read = |repo: &Repo, blob: Option<Oid>| -> Result<Vec<u8>> {
+        let read = |blob: Option<Oid>| -> Result<Vec<u8>> {
             Ok(blob.map(|blob| repo.local_text(blob)).transpose()?.flatten().unwrap_or_default())
         };
         let steps: Vec<_> = born.chunk_by(|a, b| a.1.blob == b.1.blob).collect();
-        let mut last = read(repo, self.blob)?;
+        let mut last = read(self.blob)?;
         for steps in steps.chunks((BYTES_AT_ONCE / size.max(1)).clamp(1, 512)) {
             // Newest first, because packs store old versions as changes to new ones.
-            let blobs: Vec<_> = steps.iter().rev().map(|step| step[0].1.blob).collect();
-            let mut texts = repo.in_parallel(&blobs, |repo, &blob| read(repo, blob))?;
+            let mut texts =
+                steps.iter().rev().map(|step| read(step[0].1.blob)).collect::<Result<Vec<_>>>()?;
             let mut old = Version::new(&last);
             for (step, text) in steps.iter().zip(texts.iter().rev()) {
                 let new = old.sibling(text);
@@ -100,6 +105,7 @@ impl Mapped {
             }
             last = texts.swap_remove(0);
         }
+        self.hash = xxh3_64(&last);
         Ok(self)
     }
 }

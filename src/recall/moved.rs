@@ -42,11 +42,11 @@ struct Suggested {
 }
 
 /// What an earlier look at an anchor showed.
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 enum Known {
     Nothing,
-    /// Its code is in its own file too, whose text had this hash.
-    Copied(u64),
+    /// Its code is in its own file too: the path, and its version then.
+    Copied(String, Option<u128>),
     /// History shows its code coming over.
     Witnessed,
 }
@@ -54,7 +54,7 @@ enum Known {
 enum Verdict {
     /// It is suggested again only when the file gains another of its keys.
     Unrelated,
-    Copied(u64),
+    Copied,
     Renamed,
     Moved(Anchor),
 }
@@ -69,7 +69,6 @@ struct Here<'a, 'b> {
 /// An anchor's own file as it is now.
 struct Origin {
     text: Vec<u8>,
-    hash: u64,
     file: OnceCell<Haystack>,
 }
 
@@ -98,23 +97,22 @@ impl Recall<'_> {
         let mut here = Here { lines: own, file, witness: Witness::new(repo, self.tip, path) };
         let (mut origins, mut former_names) = (Origins::default(), HashSet::default());
         for (number, known) in suggested.anchors.clone().into_iter().rev() {
+            if let Known::Copied(path, version) = &known
+                && self.version(path)? == *version
+            {
+                continue;
+            }
             let Some(of) = self.cache.anchor_ref(number)? else { continue };
             if former_names.contains(&of.path) || !self.speaks(&of)? {
                 continue;
             }
-            let verdict = match known {
-                Known::Copied(hash)
-                    if self
-                        .origin(&mut origins, &of.path)?
-                        .is_some_and(|origin| origin.hash == hash) =>
-                {
-                    Verdict::Copied(hash)
-                }
-                _ => self.judge(&mut here, &of, &mut origins, known == Known::Witnessed)?,
-            };
+            let version = self.version(&of.path)?;
+            let verdict = self.judge(&mut here, &of, &mut origins, known == Known::Witnessed)?;
             match verdict {
                 Verdict::Unrelated => suggested.anchors.remove(&number),
-                Verdict::Copied(hash) => suggested.anchors.insert(number, Known::Copied(hash)),
+                Verdict::Copied => {
+                    suggested.anchors.insert(number, Known::Copied(of.path.clone(), version))
+                }
                 _ => suggested.anchors.insert(number, Known::Witnessed),
             };
             match verdict {
@@ -135,11 +133,7 @@ impl Recall<'_> {
 
     fn origin<'a>(&self, origins: &'a mut Origins, path: &str) -> Result<Option<&'a Origin>> {
         if !origins.contains_key(path) {
-            let origin = |text: Vec<u8>| Origin {
-                hash: xxhash_rust::xxh3::xxh3_64(&text),
-                text,
-                file: OnceCell::new(),
-            };
+            let origin = |text: Vec<u8>| Origin { text, file: OnceCell::new() };
             origins.insert(path.to_owned(), self.text(path)?.map(origin));
         }
         Ok(origins[path].as_ref())
@@ -164,7 +158,7 @@ impl Recall<'_> {
         };
         let mut spans = convincing(&anchor.spans, (here.file)());
         let mut renamed_code = None;
-        if !self.has_file(&of.path)?
+        if self.version(&of.path)?.is_none()
             || (!anchor.sample.is_empty() && likeness(&anchor.sample, &here.lines, false) > 0)
         {
             let then = read(anchor.blob)?.filter(|lines| !lines.is_empty());
@@ -178,7 +172,7 @@ impl Recall<'_> {
         if renamed_code.is_none() && spans.is_empty() {
             return Ok(Verdict::Unrelated);
         }
-        if let Some(Origin { text, hash, file }) = self.origin(origins, &of.path)? {
+        if let Some(Origin { text, file }) = self.origin(origins, &of.path)? {
             let origin = file.get_or_init(|| Haystack::new(&prints(text)));
             // Another file may have taken the old name.
             renamed_code.take_if(|code| {
@@ -189,7 +183,7 @@ impl Recall<'_> {
             });
             retain_absent(&mut spans, origin);
             if renamed_code.is_none() && spans.is_empty() {
-                return Ok(Verdict::Copied(*hash));
+                return Ok(Verdict::Copied);
             }
         }
         let anchor = Anchor {

@@ -91,6 +91,7 @@ impl Store {
         if !is_sound(&cache.path) {
             return Err("it was damaged while in use").or_cache();
         }
+        cache.db.execute_batch("PRAGMA cache_size=-16000").or_cache()?;
         let transaction = cache.db.unchecked_transaction().or_cache()?;
         let value = change(cache)?;
         write_stamp(&cache.path, b"-")?;
@@ -130,8 +131,9 @@ impl Cache {
         db.busy_timeout(Duration::from_secs(120)).or_cache()?;
         db.set_prepared_statement_cache_capacity(64);
         // The stamp does a journal's job, provided that the file changes only during a commit.
+        // A read is quickest with few pages held: reading one again costs less than fresh memory.
         let settings = "PRAGMA synchronous=OFF; PRAGMA journal_mode=MEMORY; PRAGMA cache_spill=OFF; \
-            PRAGMA cache_size=-16000; PRAGMA secure_delete=ON; PRAGMA temp_store=MEMORY";
+            PRAGMA cache_size=48; PRAGMA secure_delete=ON; PRAGMA temp_store=MEMORY";
         db.execute_batch(settings).or_cache()?;
         Ok(Self { db, path: path.to_owned(), scratch })
     }

@@ -22,9 +22,11 @@ CREATE TABLE links (link INTEGER PRIMARY KEY AUTOINCREMENT, id UNIQUE, record, p
 CREATE INDEX links_record ON links (record);
 CREATE INDEX links_commit ON links ("commit");
 CREATE INDEX links_stamp ON links (stamp);
-CREATE TABLE anchors (anchor INTEGER PRIMARY KEY AUTOINCREMENT, link, path, keys, body);
-CREATE INDEX anchors_link ON anchors (link);
-CREATE INDEX anchors_path ON anchors (path, link);
+-- An anchor repeats its link's columns, so that one file's anchors lie on a few pages of one index.
+CREATE TABLE anchors (anchor INTEGER PRIMARY KEY AUTOINCREMENT, link, id, record, place, "commit", time, tick,
+    holder, barred DEFAULT 0, carried, path, keys, body);
+CREATE INDEX anchors_link ON anchors (link, anchor, path, keys);
+CREATE INDEX anchors_path ON anchors (path, barred, link, id, record, place, "commit", time, tick, holder, carried);
 CREATE TABLE branches (branch INTEGER PRIMARY KEY, id UNIQUE, body);
 CREATE TABLE branch_commits ("commit", branch, PRIMARY KEY ("commit", branch)) WITHOUT ROWID;
 -- The owner is a link, or negated a branch.

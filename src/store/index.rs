@@ -279,10 +279,9 @@ impl Cache {
         let mut all_keys = keys.0;
         for anchor in &anchors {
             let keys = Prints(anchor.keys());
-            self.execute(
-                "INSERT INTO anchors (link, path, keys, body) VALUES (?, ?, ?, ?)",
-                (number, &anchor.path, &keys, Json(anchor)),
-            )?;
+            let insert = r#"INSERT INTO anchors (link, id, record, place, "commit", time, tick, holder, carried, path, keys, body)
+                SELECT link, id, record, place, "commit", time, tick, holder, carried, ?, ?, ? FROM links WHERE link = ?"#;
+            self.execute(insert, (&anchor.path, &keys, Json(anchor), number))?;
             all_keys.extend(keys.0);
         }
         self.add_prints(number, all_keys)
@@ -340,6 +339,7 @@ impl Cache {
                     .any(|link| link.commit == detach.commit)
                 {
                     self.execute("UPDATE links SET barred = 1 WHERE id = ?", [id])?;
+                    self.execute("UPDATE anchors SET barred = 1 WHERE link = (SELECT link FROM links WHERE id = ?)", [id])?;
                     self.execute("INSERT OR IGNORE INTO stale_notes VALUES (?)", [link.commit])?;
                 }
             }

@@ -64,15 +64,14 @@ impl Store {
     }
 
     /// Adds entries, all or none. They are on disk when this returns.
-    pub fn append(&self, entries: &[Stored]) -> Result<()> {
+    pub fn append(&self, entries: Vec<Stored>) -> Result<()> {
         if entries.is_empty() {
             return Ok(());
         }
         let _lock = self.lock()?;
         let (old, mut batch) = (self.ledger_tip()?, self.git.batch());
-        let edits = entries
-            .iter()
-            .map(|stored| Ok((stored.path(), Some(batch.blob(stored.bytes.clone())?))));
+        let edits =
+            entries.into_iter().map(|stored| Ok((stored.path(), Some(batch.blob(stored.bytes)?))));
         let edits: Vec<_> = edits.collect::<Result<_>>()?;
         let tree = batch.tree(self.tree(old)?, &edits)?;
         if Some(tree) != self.tree(old)? {
@@ -226,7 +225,7 @@ impl Store {
         let records = stored;
         let tombstones: Vec<_> =
             records.iter().map(|&record| Stored::from(Entry::Forget { record })).collect();
-        self.append(&tombstones)?;
+        self.append(tombstones)?;
         let erased = records.iter().copied().collect();
         self.rewrite(LEDGER_REF, Vec::new(), &erased)?;
         for remote in self.git.remotes() {

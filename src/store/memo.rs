@@ -60,22 +60,16 @@ impl Store {
         name: &str,
         fits: impl Fn(&T) -> bool,
     ) -> Result<Option<T>> {
-        self.best_memo(name, |value| fits(value).then_some(0))
-    }
-
-    /// Of the values under a name that `score` accepts, the highest, then the newest.
-    pub fn best_memo<T: DeserializeOwned>(
-        &self,
-        name: &str,
-        score: impl Fn(&T) -> Option<usize>,
-    ) -> Result<Option<T>> {
-        let bodies: Vec<Vec<u8>> =
-            self.cache()?.column("SELECT body FROM memos WHERE name = ? ORDER BY rowid", [name])?;
-        let scored = bodies
-            .iter()
-            .filter_map(|body| postcard::from_bytes(body).ok())
-            .filter_map(|value| Some((score(&value)?, value)));
-        Ok(scored.max_by_key(|(score, _)| *score).map(|(_, value)| value))
+        let mut found = None;
+        self.cache()?.each(
+            "SELECT body FROM memos WHERE name = ? ORDER BY rowid DESC",
+            [name],
+            |body: Vec<u8>| {
+                found = postcard::from_bytes(&body).ok().filter(&fits);
+                Ok(found.is_none())
+            },
+        )?;
+        Ok(found)
     }
 
     pub fn save_memos(&self, memos: &Memos) {

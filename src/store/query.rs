@@ -234,7 +234,7 @@ impl Cache {
 
     fn anchors_where(&self, condition: &str, params: impl Params) -> Result<Vec<AnchorRef>> {
         let query = format!(
-            "SELECT {LINK_COLUMNS}, anchor, path FROM anchors JOIN links USING (link) WHERE NOT barred AND {condition}"
+            "SELECT {LINK_COLUMNS}, anchor, path FROM anchors WHERE NOT barred AND {condition}"
         );
         self.rows(&query, params, |row| {
             Ok(AnchorRef { link: link_ref(row)?, number: row.get(9)?, path: row.get(10)? })

@@ -1,18 +1,59 @@
 //! Which of the ledger's entries may go to a remote.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use miette::Result;
 
 use crate::git::TreeChange;
-use crate::model::entry::{Stored, owner_of, record_path};
-use crate::model::{Entry, Id, Link, Oid, Origin};
+use crate::model::entry::{link_path, owner_of, record_path};
+use crate::model::{Entry, Id, Oid, Origin};
 use crate::store::{Store, is_erased, shared_ref, tracking_ref};
 
 /// What a remote's ledger lacks and may have, and what it has and must lose.
 #[derive(Default)]
 pub struct Outgoing {
-    pub entries: Vec<(Stored, Oid)>,
+    pub entries: Vec<Lacking>,
     pub erased: Vec<String>,
+}
+
+/// An entry that the remote lacks, without its bulk, since a first publication lists them all.
+pub struct Lacking {
+    pub id: Id,
+    pub path: String,
+    pub blob: Oid,
+    pub about: About,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum About {
+    Record,
+    Link { record: Id, commit: Oid, time: i64, origin: Origin },
+    Detach { record: Id, commit: Oid },
+    Branch,
+    Forget,
+}
+
+fn lacking(store: &Store, changes: &[TreeChange]) -> Result<Vec<Lacking>> {
+    let mut lacking = Vec::new();
+    for changes in changes.chunks(4096) {
+        for (stored, blob) in store.entries(changes)? {
+            let about = match &stored.entry {
+                Entry::Record(_) => About::Record,
+                Entry::Link(link) => About::Link {
+                    record: link.record,
+                    commit: link.commit,
+                    time: link.time,
+                    origin: link.origin,
+                },
+                Entry::Detach(detach) => {
+                    About::Detach { record: detach.record, commit: detach.commit }
+                }
+                Entry::Branch(_) => About::Branch,
+                Entry::Forget { .. } => About::Forget,
+            };
+            lacking.push(Lacking { id: stored.id, path: stored.path(), blob, about });
+        }
+    }
+    Ok(lacking)
 }
 
 /// The tips of the code that a remote is known to have.
@@ -36,7 +77,8 @@ pub fn outgoing(
     let erased =
         changes.iter().filter(|change| change.new.is_none() && is_erased(&change.path, &forgotten));
     let erased = erased.map(|change| change.path.clone()).collect();
-    let lacking = store.entries(
+    let mut entries = lacking(
+        store,
         &changes
             .into_iter()
             .filter(|change| !is_erased(&change.path, &forgotten))
@@ -45,95 +87,75 @@ pub fn outgoing(
 
     // What the remote once had may always go back, which refills a wiped one.
     let shared = repo.read_ref(&shared_ref(remote))?;
-    let once: HashSet<_> = store
+    let once = store
         .ledger_changes(theirs, shared)?
         .into_iter()
-        .filter_map(|change| change.new.map(|_| change.path))
-        .collect();
-    let shared = store.tree(shared)?;
-    let was_shared = |id: Id| {
-        Ok::<_, miette::Report>(
-            shared.map(|tree| repo.entry(tree, &record_path(id))).transpose()?.flatten().is_some(),
-        )
+        .filter_map(|change| change.new.map(|_| change.path));
+    let (once, shared): (HashSet<_>, _) = (once.collect(), store.tree(shared)?);
+    let was_shared = |path: String| -> Result<bool> {
+        Ok(shared.map(|tree| repo.entry(tree, &path)).transpose()?.flatten().is_some())
     };
 
-    let links = || {
-        lacking.iter().filter_map(|(stored, _)| {
-            if let Entry::Link(link) = &stored.entry { Some((stored, &**link)) } else { None }
-        })
-    };
-    let there = repo
-        .reachable(tips, &links().map(|(_, link)| (link.commit, link.time)).collect::<Vec<_>>())?;
-    let mut public = HashMap::<Id, bool>::default();
-    for (stored, link) in links() {
-        let is_barred = || {
-            Ok::<_, miette::Report>(
-                !cache.links_of(link.record)?.iter().any(|known| known.id == stored.id),
-            )
-        };
-        if once.contains(&stored.path())
-            || (there.contains(&link.commit) && link.origin != Origin::Content && !is_barred()?)
-        {
-            public.insert(link.record, true);
+    let mut commits = Vec::new();
+    for entry in &entries {
+        match entry.about {
+            About::Link { commit, time, .. } => commits.push((commit, time)),
+            About::Detach { commit, .. } => {
+                commits.extend(repo.try_commit(commit)?.map(|found| (commit, found.committed)))
+            }
+            _ => {}
         }
     }
-    let mut is_public = |id: Id| -> Result<bool> {
-        if !public.contains_key(&id) {
-            // A new wording of a public record is public.
-            let mut wordings =
-                std::iter::successors(Some(id), |&id| cache.ledger_record(id).ok()??.replaces)
-                    .take(64);
-            public.insert(
-                id,
-                wordings
-                    .try_fold(false, |any, id| Ok::<_, miette::Report>(any || was_shared(id)?))?,
-            );
+    let there = repo.reachable(tips, &commits)?;
+
+    // A link that was found by content never makes a record public.
+    let mut public = HashSet::default();
+    for entry in &entries {
+        if let About::Link { record, commit, origin, .. } = entry.about
+            && origin != Origin::Content
+            && there.contains(&commit)
+            && cache.links_of(record)?.iter().any(|unbarred| unbarred.id == entry.id)
+        {
+            public.insert(record);
         }
-        Ok(public[&id])
+    }
+    let earlier_wording = |id: Id| cache.ledger_record(id).ok()??.replaces;
+    let is_public = |record: Id| -> Result<bool> {
+        let mut wordings = std::iter::successors(Some(record), |&id| earlier_wording(id)).take(64);
+        Ok(public.contains(&record)
+            || wordings.try_fold(false, |any, id| {
+                was_shared(record_path(id)).map(|shared| any || shared)
+            })?)
+    };
+    // A new wording follows the old one onto commits that a squash has since removed.
+    let follows_its_wording = |record: Id, commit: Oid| -> Result<bool> {
+        let links = earlier_wording(record).map(|earlier| cache.links_of(earlier)).transpose()?;
+        let mut twins = links.into_iter().flatten().filter(|link| link.commit == commit);
+        twins.try_fold(false, |any, link| Ok(any || was_shared(link_path(link.record, link.id))?))
     };
 
     let mut chosen = HashSet::default();
-    for (stored, link) in links() {
-        if once.contains(&stored.path())
-            || (is_public(link.record)?
-                && (there.contains(&link.commit) || rewords_a_shared_link(store, link, shared)?))
-        {
-            chosen.extend([stored.id, link.record]);
-        }
-    }
-    let mut entries = Vec::new();
-    for (stored, blob) in &lacking {
-        let goes = match &stored.entry {
-            Entry::Forget { .. } => true,
-            Entry::Detach(detach) => {
-                let is_there =
-                    there.contains(&detach.commit) || is_on_remote(store, detach.commit, tips)?;
-                is_there && (chosen.contains(&detach.record) || was_shared(detach.record)?)
+    for entry in &entries {
+        match entry.about {
+            About::Link { record, commit, .. }
+                if (there.contains(&commit) || follows_its_wording(record, commit)?)
+                    && is_public(record)? =>
+            {
+                chosen.extend([entry.id, record]);
             }
-            _ => chosen.contains(&stored.id),
-        };
-        if goes || once.contains(&stored.path()) {
-            entries.push((stored.clone(), *blob));
+            // A commit that this clone lacks cannot be its unpushed work.
+            About::Detach { record, commit }
+                if (there.contains(&commit) || !repo.has(commit)) && is_public(record)? =>
+            {
+                chosen.insert(entry.id);
+            }
+            _ => {}
         }
     }
+    entries.retain(|entry| {
+        entry.about == About::Forget || chosen.contains(&entry.id) || once.contains(&entry.path)
+    });
     Ok(Outgoing { entries, erased })
-}
-
-fn is_on_remote(store: &Store, commit: Oid, tips: &[Oid]) -> Result<bool> {
-    // A commit that this clone lacks cannot be its unpushed work.
-    let Some(commit) = store.git.try_commit(commit)? else { return Ok(true) };
-    Ok(!store.git.reachable(tips, &[(commit.id, commit.committed)])?.is_empty())
-}
-
-/// Whether the link's earlier wording was published on the same commit, which a squash has since removed.
-fn rewords_a_shared_link(store: &Store, link: &Link, shared: Option<Oid>) -> Result<bool> {
-    let (Some(tree), Some(earlier)) =
-        (shared, store.cache()?.ledger_record(link.record)?.and_then(|record| record.replaces))
-    else {
-        return Ok(false);
-    };
-    let twin = Stored::from(Link { record: earlier, ..link.clone() });
-    Ok(store.git.entry(tree, &twin.path())?.is_some())
 }
 
 /// The records in the ledger that the remote was not seen to have.

@@ -5,7 +5,7 @@ use std::time::Duration;
 use foldhash::HashSet;
 use miette::Result;
 
-use super::outgoing::{Outgoing, outgoing, remote_tips};
+use super::outgoing::{About, Outgoing, outgoing, remote_tips};
 use super::{Manner, SyncError};
 use crate::attach::sketch_branch;
 use crate::git::{Pushed, RefUpdate};
@@ -57,11 +57,7 @@ pub fn publish(store: &Store, remote: &str, pushed: &[Tip], manner: Manner) -> R
                 )?;
             }
             store.absorb()?;
-            return Ok(going
-                .entries
-                .iter()
-                .filter(|(stored, _)| matches!(stored.entry, Entry::Record(_)))
-                .count());
+            return Ok(going.entries.iter().filter(|entry| entry.about == About::Record).count());
         };
         attempt += 1;
         // At random, so that those who lost together do not try again together.
@@ -89,7 +85,7 @@ fn build(
     let (repo, erasing) = (&store.git, !going.erased.is_empty());
     let mut batch = repo.batch();
     let mut edits: Vec<_> =
-        going.entries.iter().map(|(stored, blob)| (stored.path(), Some(*blob))).collect();
+        going.entries.iter().map(|entry| (entry.path.clone(), Some(entry.blob))).collect();
     for sketch in sketches {
         edits.push((sketch.path(), Some(batch.blob(sketch.bytes.clone())?)));
     }
@@ -98,17 +94,17 @@ fn build(
     let new_ledger = batch.save(tree, ledger.filter(|_| !erasing), "Publish entries")?;
 
     let mut commits = if erasing { store.noted_commits(notes)? } else { Vec::new() };
-    for (stored, _) in &going.entries {
-        match &stored.entry {
-            Entry::Link(link) => commits.push(link.commit),
-            Entry::Detach(detach) => commits.extend(store.cache()?.commits_ever(detach.record)?),
+    for entry in &going.entries {
+        match entry.about {
+            About::Link { commit, .. } => commits.push(commit),
+            About::Detach { record, .. } => commits.extend(store.cache()?.commits_ever(record)?),
             _ => {}
         }
     }
     if notes.is_none() {
         commits.extend(store.cache()?.links_after(0)?.iter().map(|link| link.commit));
     }
-    let sent: HashSet<_> = going.entries.iter().map(|(stored, _)| stored.id).collect();
+    let sent: HashSet<_> = going.entries.iter().map(|entry| entry.id).collect();
     let mut batch = repo.batch();
     let is_published = |link: &crate::store::LinkRef| {
         Ok(sent.contains(&link.id) || repo.entry(tree, &link_path(link.record, link.id))?.is_some())
@@ -172,7 +168,7 @@ fn sketches(
             for &commit in &commits {
                 for link in store.cache()?.links_on(commit)? {
                     is_public = is_public
-                        || going.entries.iter().any(|(stored, _)| stored.id == link.id)
+                        || going.entries.iter().any(|entry| entry.id == link.id)
                         || is_sent(&link_path(link.record, link.id))?;
                 }
             }

@@ -167,7 +167,7 @@ fn save(
         }
         _ => stored,
     };
-    store.append(&entries.into_iter().map(with_later_paths).collect::<Vec<_>>())?;
+    store.append(entries.into_iter().map(with_later_paths).collect::<Vec<_>>())?;
     store.render_notes()?;
     let waiting = pending.len();
     pending
