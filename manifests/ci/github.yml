@@ -8,8 +8,9 @@ on:
 permissions: {}
 
 env:
-  # Arguments of `cargo install`. A repository variable of this name overrides them.
-  SNOWBALL_SOURCE: ${{ vars.SNOWBALL_SOURCE || 'git-snowball@VERSION' }}
+  # Put the arguments of `cargo install` between the quotes: --git URL --rev COMMIT. There is no
+  # default, because that code runs with write access. A repository variable overrides them.
+  SNOWBALL_SOURCE: ${{ vars.SNOWBALL_SOURCE || '' }}
 
 jobs:
   # Reads only, and runs none of the project's code, so it is safe on a fork's pull request.
@@ -34,7 +35,9 @@ jobs:
       - &install
         name: Install git-snowball
         if: steps.cache.outputs.cache-hit != 'true'
-        run: echo "$SNOWBALL_SOURCE" | xargs cargo install --locked
+        run: |
+          : "${SNOWBALL_SOURCE:?say where git-snowball comes from, as --git URL --rev COMMIT, in this workflow or in a repository variable}"
+          echo "$SNOWBALL_SOURCE" | xargs cargo install --locked
       - uses: actions/checkout@v6
         with:
           ref: ${{ github.event.pull_request.head.sha }}

@@ -7,13 +7,16 @@
     default: [tags]
   variables:
     GIT_DEPTH: "0"
-    # Arguments of `cargo install`. A CI/CD variable of this name overrides them.
-    SNOWBALL_SOURCE: git-snowball@VERSION
+    # Put the arguments of `cargo install` between the quotes: --git URL --rev COMMIT. There is no
+    # default, because that code runs with write access. A CI/CD variable overrides them.
+    SNOWBALL_SOURCE: ""
   cache:
     key: git-snowball
     paths: [.snowball-ci/]
     when: always
   before_script:
+    - |
+      : "${SNOWBALL_SOURCE:?say where git-snowball comes from, as --git URL --rev COMMIT, in this file or in a CI/CD variable}"
     # From outside the checkout, whose rust-toolchain.toml would choose the compiler.
     - (cd / && echo "$SNOWBALL_SOURCE" | xargs cargo install --locked --root "$CI_PROJECT_DIR/.snowball-ci")
     - export PATH="$CI_PROJECT_DIR/.snowball-ci/bin:$PATH"

@@ -113,8 +113,7 @@ fn install_gitlab(root: &Path, report: &mut Report) -> Result<()> {
 
 /// Writes a file, unless one is there that a person wrote or edited.
 fn write(root: &Path, name: &str, template: &str, report: &mut Report) -> Result<()> {
-    let version = concat!("@", env!("CARGO_PKG_VERSION"));
-    let text = stamped(&markdown::normalized(template).replace("@VERSION", version));
+    let text = stamped(&markdown::normalized(template));
     match read(root, name)? {
         Some(old) if old == text => report.fine(format!("{name} is up to date.")),
         Some(old) if !is_unedited(&old) => {
@@ -124,7 +123,10 @@ fn write(root: &Path, name: &str, template: &str, report: &mut Report) -> Result
         }
         _ => {
             files::replace(&root.join(name), text.as_bytes())?;
-            report.done(format!("Wrote {name}. Check its SNOWBALL_SOURCE, which says where CI installs from, and commit it."));
+            report.done(format!(
+                "Wrote {name}. Its jobs stop until you set SNOWBALL_SOURCE, there or as a CI variable, \
+                 to `--git URL --rev COMMIT` of a copy of git-snowball that you trust. Then commit it."
+            ));
         }
     }
     Ok(())

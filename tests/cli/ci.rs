@@ -103,6 +103,19 @@ fn the_review_job_reports_and_fails_until_the_branch_is_finished() {
 }
 
 #[test]
+fn no_job_installs_anything_until_a_source_is_given() {
+    let forge = Forge::new();
+    assert_eq!(forge.github["env"]["SNOWBALL_SOURCE"], "${{ vars.SNOWBALL_SOURCE || '' }}");
+    assert_eq!(forge.gitlab[".snowball"]["variables"]["SNOWBALL_SOURCE"], "");
+    let runner = forge.runner("runner", &forge.origin, "main").with_env("SNOWBALL_SOURCE", "");
+    for (_, script) in ["review", "sync"].into_iter().flat_map(|job| forge.scripts(job)) {
+        let outcome = runner.run(&["bash", "-ec", &script], "");
+        assert!(outcome.code != 0 && format!("{outcome:?}").contains("--git URL"), "{outcome:?}");
+    }
+    assert!(!runner.sandbox.at("home").path.join("cargo").exists());
+}
+
+#[test]
 fn a_forks_request_is_reviewed_from_its_files_alone() {
     let forge = Forge::new();
     forge.author.sb(&["finish"]);
