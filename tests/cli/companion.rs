@@ -109,6 +109,8 @@ fn in_an_agents_session_the_decision_goes_to_the_lines_that_it_wrote() {
     repo.write(SCREEN_FILE, SCREEN);
     let page = Page::show(repo.clone(), &[]);
     assert_eq!(page.click("Two panes", ""), 200);
+    claude.stop("I propose a split view of folders and message. Shall I go ahead?");
+    claude.prompt("lgtm");
     claude.write("src/inbox.py", "layout = Split(folders, message)\n");
     repo.write("src/other.py", "written_by = 'a person'\n");
     repo.commit("Lay out the inbox");

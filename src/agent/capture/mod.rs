@@ -59,6 +59,11 @@ pub struct Conversation {
 }
 
 impl Conversation {
+    /// Notes a choice, so that an approval straight after it is not taken for another.
+    pub fn chose(&mut self, title: &str) {
+        self.last_choice = Some((now(), redact(title).into_owned()));
+    }
+
     /// If the session is resumed, its transcript has the proposal.
     pub fn close(&mut self) {
         (self.proposal, self.heard) = (None, false);
@@ -140,7 +145,7 @@ impl Capture<'_> {
     }
 
     fn choose(&mut self, captured: Captured) -> Result<Option<Id>> {
-        self.conversation.last_choice = Some((now(), captured.record.title.clone()));
+        self.conversation.chose(&captured.record.title);
         self.keep(captured)
     }
 

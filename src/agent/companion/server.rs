@@ -145,8 +145,13 @@ impl Site {
     /// Placed as an answer in the conversation would be, if an agent's session is known here.
     fn record(&self, Captured { mut record, process, terms }: Captured) -> Result<Id> {
         let store = Store::open(&self.companion.work_dir)?;
-        let session = Session::latest(&store.folder(), store.git.work_dir()?, PATIENCE)?;
-        record.source.session = session.map(|session| session.id.clone());
+        if let Some(mut session) =
+            Session::latest(&store.folder(), store.git.work_dir()?, PATIENCE)?
+        {
+            session.conversation.chose(&record.title);
+            session.save()?;
+            record.source.session = Some(session.id.clone());
+        }
         record.tags.extend(process.then(|| PROCESS_TAG.to_owned()));
         let place = match record.source.session.clone() {
             _ if process => Place::Nowhere,
