@@ -61,8 +61,7 @@ pub fn parse(file_name: &str, bytes: &[u8]) -> Result<Vec<Filed>, MadrError> {
         _ => return Ok(Vec::new()),
     };
     let text = str::from_utf8(bytes).map_err(|_| MadrError::NotText { file: file_name.into() })?;
-    let filed = parse(file_name, &markdown::normalized(text))?;
-    Ok(filed.into_iter().map(|filed| Filed { record: filed.record.inert(), ..filed }).collect())
+    parse(file_name, &markdown::normalized(text))
 }
 
 fn parse_document(file: &str, text: &str) -> Result<Vec<Filed>, MadrError> {
@@ -72,6 +71,10 @@ fn parse_document(file: &str, text: &str) -> Result<Vec<Filed>, MadrError> {
     }
     let (mut filed, breaks) = front::parse(yaml).map_err(|e| MadrError::malformed(file, e))?;
     body::read_into(&mut filed.record, prose, breaks);
+    filed.record = filed.record.inert();
+    if filed.record.title.is_empty() {
+        return Err(MadrError::malformed(file, "it has no title"));
+    }
     Ok(vec![filed])
 }
 

@@ -1,5 +1,7 @@
 //! Observations, lessons and retirements, one JSON object a line.
 
+use std::fmt::Display;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -30,15 +32,20 @@ pub fn parse(file: &str, text: &str) -> Result<Vec<Filed>, MadrError> {
     let mut filed = Vec::new();
     let mut broken = None;
     for (number, text) in (1..).zip(text.lines()).filter(|(_, text)| !text.trim().is_empty()) {
-        let malformed = |error| MadrError::malformed(file, format!("line {number}: {error}"));
+        let malformed =
+            |error: &dyn Display| MadrError::malformed(file, format!("line {number}: {error}"));
         match serde_json::from_str::<Value>(text) {
             Ok(value) if is_ours(file, value["schema_version"].as_str())? => {
                 let Line { id, record, commits, anchors, .. } =
-                    serde_json::from_value(value).map_err(malformed)?;
+                    serde_json::from_value(value).map_err(|error| malformed(&error))?;
+                let record = record.inert();
+                if record.title.is_empty() {
+                    return Err(malformed(&"it has no title"));
+                }
                 filed.push(Filed { id, record, commits, anchors });
             }
             Ok(_) => {}
-            Err(error) => broken = broken.or(Some(malformed(error))),
+            Err(error) => broken = broken.or(Some(malformed(&error))),
         }
     }
     // A broken line matters only in a file of ours.

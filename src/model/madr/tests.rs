@@ -106,6 +106,16 @@ fn other_files_hold_nothing_and_newer_ones_say_so() {
 }
 
 #[test]
+fn a_line_without_a_title_is_refused() {
+    let line = render_lines(&[retry()]);
+    let title = format!("\"title\":\"{}\",", retry().record.title);
+    for blank in ["", "\"title\":\" \","] {
+        let error = parse("a.jsonl", (line.clone() + &line.replace(&title, blank)).as_bytes());
+        assert_eq!(error.unwrap_err().to_string(), "cannot read a.jsonl: line 2: it has no title");
+    }
+}
+
+#[test]
 fn names_are_safe_and_distinct() {
     let name = |title, id| document_name(Id::of(id), &Record { title, ..retry().record });
     assert_eq!(name("../Up & away".into(), b""), "2027-01-02T0930-up-away-e3b0c44298fc.md");
