@@ -97,7 +97,7 @@ impl Repo {
 
     /// Reads some of the files that [`Repo::changed_files`] gave.
     pub fn read_changes_of(&self, commit: Oid, files: Vec<TreeChange>) -> Result<Vec<FileChange>> {
-        let mut changes = self.read_changes(files)?;
+        let mut changes = self.read_changes(&files)?;
         if !changes.is_empty() {
             for &other in self.commit(commit)?.parents.iter().skip(1) {
                 for change in &mut changes {
@@ -118,22 +118,31 @@ impl Repo {
         self.in_parallel(commits, |repo, &commit| Ok(digest(commit, repo.changes(commit)?)))
     }
 
-    /// The net change from one commit, or from nothing, to another.
+    /// The net change from one commit, or from nothing, to another. A wide one is read on all cores.
     pub fn changes_between(&self, old: Option<Oid>, new: Oid) -> Result<Vec<FileChange>> {
         let old = old.map(|commit| self.tree_of(commit)).transpose()?;
-        self.read_changes(self.tree_changes(old, Some(self.tree_of(new)?))?)
+        let files = self.tree_changes(old, Some(self.tree_of(new)?))?;
+        self.fetch_sides(&files)?;
+        Ok(pair_renames(self.in_parallel(&files, Self::read_change)?))
     }
 
-    pub(super) fn read_changes(&self, files: Vec<TreeChange>) -> Result<Vec<FileChange>> {
+    fn read_changes(&self, files: &[TreeChange]) -> Result<Vec<FileChange>> {
+        self.fetch_sides(files)?;
+        Ok(pair_renames(files.iter().map(|file| self.read_change(file)).collect::<Result<_>>()?))
+    }
+
+    /// A partial clone gets all that it lacks in one request.
+    fn fetch_sides(&self, files: &[TreeChange]) -> Result<()> {
         self.fetch_missing(
             &files.iter().flat_map(|file| [file.old, file.new]).flatten().collect::<Vec<_>>(),
-        )?;
+        )
+    }
+
+    fn read_change(&self, &TreeChange { ref path, old, new }: &TreeChange) -> Result<FileChange> {
         let read = |blob: Option<Oid>| blob.map_or(Ok(Vec::new()), |blob| self.text(blob));
-        let change = |TreeChange { path, old, new }| {
-            let contents = FileChange { old: read(old)?, new: read(new)?, ..FileChange::default() };
-            Ok(FileChange { path, old_blob: old, new_blob: new, ..contents }.with_hunks())
-        };
-        Ok(pair_renames(files.into_iter().map(change).collect::<Result<_>>()?))
+        // The new side first, because packs store old versions as changes to new ones.
+        let contents = FileChange { new: read(new)?, old: read(old)?, ..FileChange::default() };
+        Ok(FileChange { path: path.clone(), old_blob: old, new_blob: new, ..contents }.with_hunks())
     }
 
     /// The change from HEAD to the index, or to the work tree with its untracked files.

@@ -15,7 +15,6 @@ pub mod settings;
 mod snapshot;
 mod values;
 mod walk;
-mod wide_diff;
 mod worktrees;
 mod write;
 

@@ -112,10 +112,10 @@ pub fn review(store: &Store, range: Option<&str>) -> Result<Review> {
     if repo.head()? != Some(tip) {
         attach::carry_to(store, tip)?;
     }
-    let changes = repo.wide_changes_between(base, tip)?.into_iter();
+    let changes = repo.changes_between(base, tip)?.into_iter();
     let (files, mut changes): (Vec<_>, Vec<_>) =
         changes.partition(|change| is_within(&change.path, madr::FOLDER));
-    changes.sort_by_key(|change| !overridden::takes_away(change));
+    let losses = overridden::Losses::sort_out(&mut changes);
     let after = Recall::at(store, Some(tip))?;
 
     let mut made = after.on_commits(&commits, &Filter { all: true, kind: None })?;
@@ -143,7 +143,8 @@ pub fn review(store: &Store, range: Option<&str>) -> Result<Review> {
             store.cache()?.rejects_anything()?.then(|| scope.spawn(|| Proposal::changes(changes)));
         let (mut overridden, mut companions) = (Vec::new(), Vec::new());
         if let Some(base) = base.filter(|_| !changes.is_empty()) {
-            overridden = overridden::find(&Recall::at(store, Some(base))?, &after, changes)?;
+            overridden =
+                overridden::find(&Recall::at(store, Some(base))?, &after, changes, &losses)?;
             companions = companions::find(store, base, tip, changes)?;
         }
         let taken_up = proposal.map(|proposal| taken_up::find(&after, &joined(proposal), changes));

@@ -20,27 +20,46 @@ pub struct Overridden {
     pub excerpts: Excerpts,
 }
 
-/// Whether the change deletes the file or some of its lines.
-pub fn takes_away(change: &FileChange) -> bool {
-    change.new_blob.is_none() || change.hunks.iter().any(|hunk| !hunk.old.is_empty())
+/// What a change takes away.
+pub struct Losses {
+    /// By old path, the indexes of the lines that are gone.
+    lines: HashMap<String, Vec<usize>>,
+    /// How many changes, at the front, delete a file or lose a line. No others override anything.
+    changes: usize,
 }
 
-/// The changes that [`takes_away`] holds for come first. No others can override anything.
+impl Losses {
+    /// Puts the changes that lose something first, since placing decisions in a file is the
+    /// dearest part of a review.
+    pub fn sort_out(changes: &mut [FileChange]) -> Self {
+        let added: HashSet<Print> = changes.iter().flat_map(FileChange::added).collect();
+        let mut lines = HashMap::default();
+        for change in &*changes {
+            let lost = lost_lines(change, &added);
+            if !lost.is_empty() || change.new_blob.is_none() {
+                lines.insert(change.old_path().to_owned(), lost);
+            }
+        }
+        let loses = |change: &FileChange| {
+            change.old_blob.is_some() && lines.contains_key(change.old_path())
+        };
+        changes.sort_by_key(|change| !loses(change));
+        Self { changes: changes.partition_point(loses), lines }
+    }
+}
+
+/// The changes are in the order that [`Losses::sort_out`] left them in.
 pub fn find(
     before: &Recall<'_>,
     after: &Recall<'_>,
     changes: &[FileChange],
+    losses: &Losses,
 ) -> Result<Vec<Overridden>> {
-    let taken_from = changes.partition_point(takes_away);
+    let changes = &changes[..losses.changes];
     // Observations are guesses, and too many to fail a build on.
-    let touched = before
-        .touched(&changes[..taken_from], &Filter { all: false, kind: Some(Kind::Decision) })?;
-    if touched.is_empty() {
-        return Ok(Vec::new());
-    }
-    let added: HashSet<Print> = changes.iter().flat_map(FileChange::added).collect();
+    let touched = before.touched(changes, &Filter { all: false, kind: Some(Kind::Decision) })?;
     let by_path: HashMap<_, _> = changes.iter().map(|change| (change.old_path(), change)).collect();
-    let (mut lost_by_path, mut found) = (HashMap::default(), Vec::new());
+    let mut found = Vec::new();
     for decision in touched {
         if after.decision(decision.id)?.ended_by.is_some() {
             continue;
@@ -50,9 +69,7 @@ pub fn find(
         paths.dedup();
         let (mut excerpts, mut hit) = (Excerpts::default(), false);
         for &change in paths.iter().filter_map(|path| by_path.get(path)) {
-            let lost =
-                lost_by_path.entry(change.old_path()).or_insert_with(|| lost_lines(change, &added));
-            let own = own_lines(&decision, change, lost);
+            let own = own_lines(&decision, change, &losses.lines[change.old_path()]);
             if !own.is_empty() {
                 excerpts.add(change, Side::Old, &own);
                 hit = true;
@@ -70,10 +87,12 @@ pub fn find(
 
 /// The indexes of the old lines that are gone: not moved, re-wrapped, blank or a lone bracket.
 fn lost_lines(change: &FileChange, added: &HashSet<Print>) -> Vec<usize> {
-    let old: Vec<_> = lines::split(&change.old).collect();
-    let new: Vec<_> = lines::split(&change.new).collect();
+    let removals = || change.hunks.iter().filter(|hunk| !hunk.old.is_empty());
+    let Some(last) = removals().next_back() else { return Vec::new() };
+    let old: Vec<_> = lines::split(&change.old).take(last.old.end).collect();
+    let new: Vec<_> = lines::split(&change.new).take(last.new.end).collect();
     let mut lost = Vec::new();
-    for hunk in &change.hunks {
+    for hunk in removals() {
         let removed = &old[hunk.old.clone()];
         let descent = rewrap::descent(removed, &new[hunk.new.clone()]);
         let exact = descent.iter().filter(|(.., state)| *state == MatchState::Exact);

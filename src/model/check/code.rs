@@ -89,7 +89,7 @@ impl Reader {
 
     /// Reads past a line that is not wanted. Few can open or close a comment.
     pub fn skip(&mut self, line: &str) {
-        let may_turn = line.contains(['*', '<', '>', '"', '\''])
+        let may_turn = line.bytes().any(|byte| matches!(byte, b'*' | b'<' | b'>' | b'"' | b'\''))
             && ["/*", "*/", "<!--", "-->", "\"\"\"", "'''"].iter().any(|mark| line.contains(mark));
         if may_turn {
             self.code(line);

@@ -8,9 +8,9 @@ use super::patch::{self, File, Hunk, Side};
 use super::prose::{self, Block};
 use super::words::Words;
 use super::{lexicon, vocabulary};
-use crate::model::FileChange;
 use crate::model::terms::terms;
 use crate::model::text::{one_line, shorten};
+use crate::model::{FileChange, lines};
 
 /// Longer lines are data, or the output of a tool.
 const LONGEST_LINE: usize = 1000;
@@ -121,15 +121,18 @@ impl Proposal {
     pub fn changes(changes: &[FileChange]) -> Self {
         let mut proposal = Self::default();
         for change in changes.iter().filter(|change| Role::of(&change.path) != Role::Inert) {
-            let (old, new) =
-                (String::from_utf8_lossy(&change.old), String::from_utf8_lossy(&change.new));
-            let (old, new): (Vec<_>, Vec<_>) = (old.lines().collect(), new.lines().collect());
+            let old: Vec<_> = lines::split(&change.old).collect();
+            let gone = |hunk: &lines::Hunk| old.get(hunk.old.clone()).unwrap_or_default().concat();
+            let gone: Vec<_> = change.hunks.iter().map(gone).collect();
+            let gone: Vec<_> = gone.iter().map(|text| String::from_utf8_lossy(text)).collect();
+            let new = String::from_utf8_lossy(&change.new);
+            let new: Vec<_> = new.lines().collect();
             // The whole file as one hunk, so that a comment opened far above is known.
             let mut lines = Vec::new();
             let mut done = 0;
-            for hunk in &change.hunks {
+            for (hunk, gone) in change.hunks.iter().zip(&gone) {
                 lines.extend(sided(Side::Context, new.get(done..hunk.new.start)));
-                lines.extend(sided(Side::Removed, old.get(hunk.old.clone())));
+                lines.extend(gone.lines().map(|line| (Side::Removed, line)));
                 lines.extend(sided(Side::Added, new.get(hunk.new.clone())));
                 done = hunk.new.end;
             }
