@@ -23,6 +23,11 @@ function connect(directory: string, sessions: Sessions) {
 
   return {
     send,
+    // The first prompt of a resumed session may approve what was said before this process began.
+    async prompt(sessionID: string, fields: object): Promise<Reply> {
+      const earlier = conversations.has(sessionID) ? undefined : sessions.messages(sessionID);
+      return send("prompt", sessionID, { ...fields, messages: await earlier?.catch(() => undefined) });
+    },
     async beforeTool(sessionID: string, fields: object): Promise<void> {
       const { text, refuses } = await send("tool.before", sessionID, fields);
       if (refuses) throw new Error(text);
@@ -56,7 +61,7 @@ async function server({ directory, client }: V1) {
   });
   return {
     async "chat.message"({ sessionID }: InSession, output: { message: { id: string }; parts: { id: string }[] }) {
-      const { text } = await snowball.send("prompt", sessionID, { output });
+      const { text } = await snowball.prompt(sessionID, { output });
       // Parts are ordered by id.
       const part = { id: `${output.parts.at(-1)?.id}s`, sessionID, messageID: output.message.id };
       if (text) output.parts.push(Object.assign(part, { type: "text", text, synthetic: true }));
@@ -105,7 +110,7 @@ async function setup({ location, session, tool }: V2) {
     messages: (sessionID) => session.context({ sessionID }),
   });
   await session.hook("prompt", async ({ sessionID, prompt }) => {
-    const { text } = await snowball.send("prompt", sessionID, { event: { prompt } });
+    const { text } = await snowball.prompt(sessionID, { event: { prompt } });
     if (text) await session.synthetic({ sessionID, text, resume: false });
   });
   await tool.hook("execute.before", ({ sessionID, tool, id, input }) =>

@@ -58,7 +58,7 @@ impl Adapter for OpenCode {
     }
 
     fn observer(&self) -> Option<Headless> {
-        Some(run(json!({ "*": "deny", "skill": "deny" }), &Permit::default()))
+        Some(run(json!({ "*": "deny" }), &Permit::default()))
     }
 
     fn dispatcher(&self, permit: &Permit) -> Option<Headless> {

@@ -176,7 +176,7 @@ fn a_transcript_gives_only_what_was_said() {
     let opencode = named("opencode").unwrap();
     for stop in samples(opencode).iter().filter(|sample| sample["story"] == "stop") {
         let event = event(opencode, stop).unwrap();
-        // No later event brings the conversation, so an approval needs this.
+        // The next prompt does not bring the conversation, so an approval needs this.
         assert_eq!(event.moment, Moment::Stop { last_message: Some(expected[1].1.clone()) });
         let Some(Transcript::Turns(turns)) = event.transcript else {
             panic!("no conversation in {stop}");
