@@ -1,6 +1,7 @@
 //! Decisions taken in conversation: answers, approvals and approved plans.
 
 mod approval;
+mod free_text;
 #[cfg(test)]
 mod fuzz;
 mod process;

@@ -3,13 +3,16 @@
 use super::wording::Wording;
 
 /// About git or the session, whatever the options are.
-const WORKFLOW: &str = "which branch|what branch|base branch|new branch|this branch|the branch|\
+const WORKFLOW: &str = "which branch|what branch|base branch|new branch|this branch|\
     feature branch|current branch|target branch|branch name|worktree|work tree|pull request|\
     merge request|a pr|the pr|or pr|commit message|commit this|commit these|commit it|\
     commit the changes|commit now|commit and push|i commit|i push|i merge|i rebase|push this|push it|\
-    push these|merge locally|merge back|to main|into main|to master|into master|ship it|\
-    fresh session|new session|this session|subagent|subagents|execute the plan|execute this plan|\
-    run the tests|visual companion";
+    push these|merge locally|merge back|ship it|fresh session|subagent|subagents|\
+    execute the plan|execute this plan|run the tests|tests first|visual companion";
+
+/// The same, unless every option names a design: "Where is this session token kept?"
+const LIKELY_WORKFLOW: &str =
+    "the branch|to main|into main|to master|into master|new session|this session";
 
 /// Asks for leave to go on. The options may still be about the code.
 const GOING_ON: &str = "go on|go ahead|proceed|continue|carry on|move on|keep going|ready|next|\
@@ -28,14 +31,18 @@ const PLAIN: &str = "yes|no|ok|okay|not|yet|now|later|first|go|on|ahead|proceed|
 pub fn is_about_process(question: &str, options: &[&str]) -> bool {
     let question = Wording::of(question);
     let options: Vec<_> = options.iter().map(|option| Wording::of(option)).collect();
-    let plain = options.iter().filter(|option| option.is_only(&[PLAIN]) || option.has(WORKFLOW));
-    let mostly_plain = plain.count() * 2 > options.len();
+    let plain = options.iter().filter(|option| option.is_only(&[PLAIN]) || names_a_step(option));
+    let plain = plain.count();
+    let mostly_plain = plain * 2 > options.len();
     let names_git =
-        |option: &Wording| option.has("pr|push|commit|rebase|squash") || option.has(WORKFLOW);
+        |option: &Wording| option.has("pr|push|commit|rebase|squash") || names_a_step(option);
+    let names_a_branch = options.iter().any(|option| option.opens_with("feat|feature|fix"));
     // "Shall I proceed with SQLite?" is about SQLite, even if the answer is "Yes".
     let about_something = question.has("with|using|by|to use")
         && !question.has("with the plan|with this|with that|with it|with the next|with implementation|with the implementation");
     question.has(WORKFLOW)
+        || (question.has(LIKELY_WORKFLOW)
+            && (plain > 0 || options.is_empty() || names_a_branch || options.iter().any(names_git)))
         || (question.has(GOING_ON) && !about_something && (mostly_plain || options.is_empty()))
         || (mostly_plain && options.iter().any(names_git))
 }
@@ -43,7 +50,11 @@ pub fn is_about_process(question: &str, options: &[&str]) -> bool {
 /// Whether what an agent offers to do, such as "commit and push", is only a step of the work.
 pub fn is_a_step(action: &str) -> bool {
     let action = Wording::of(action);
-    action.has(WORKFLOW) || action.is_only(&[PLAIN, GOING_ON])
+    names_a_step(&action) || action.is_only(&[PLAIN, GOING_ON])
+}
+
+fn names_a_step(text: &Wording) -> bool {
+    text.has(WORKFLOW) || text.has(LIKELY_WORKFLOW)
 }
 
 #[cfg(test)]
@@ -64,6 +75,9 @@ mod tests {
             (true, "Does this section look right?", &["Looks good", "Needs changes"]),
             (true, "How should I proceed?", &["Subagent-driven", "A fresh session"]),
             (true, "Shall I push it?", &[]),
+            (true, "What do I do with the branch?", &["Keep it", "Delete"]),
+            (false, "Where is this session token kept?", &["Cookie", "localStorage"]),
+            (false, "How do errors get to main?", &["Result", "panic"]),
             (false, "Where do sessions live?", &["SQLite", "Redis"]),
             (false, "How should we proceed on storage?", &["SQLite", "Redis"]),
             (false, "Shall I proceed with SQLite?", &["Yes", "No"]),

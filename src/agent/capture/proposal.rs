@@ -26,6 +26,7 @@ const LEADS: [&[&str]; 3] = [
     &[
         "the plan is to ", "my plan is to ", "i plan to ", "we should ", "i think we should ",
         "let's ", "i'll ", "i will ", "i'd ", "i would ", "we could ", "we can ",
+        "fix is to ", "solution is to ", "approach is to ", "option is to ", "way is to ", "idea is to ",
     ],
     &["shall i ", "should i ", "shall we ", "should we ", "want me to ", "like me to ", "how about "],
 ];
@@ -43,6 +44,17 @@ const SIGN_OFFS: &str = "let me know|once you|when you|if you|if this looks|if t
 /// Sentences that tell nothing of what was done or proposed.
 const COURTESIES: &str = "done|all|set|ok|okay|great|sure|got it|thanks|perfect|good|question|here|is|\
     the|my|a|plan|design|proposal|summary|tests|pass|passing|passed|are|now|finished|complete|it|that|i|of|what";
+
+/// After a lead, these go on with the talk and propose nothing: "Let's look at the options."
+const ASIDES: &str = "be honest|be brief|be frank|admit|say|note|like to|look at|take a look|see|\
+    explain|walk through|walk you|go through|go over|compare|recap|summarize|start by|wait";
+
+/// Opens a sentence about the talk or the search so far.
+const NARRATION: &str = "you right|you are right|sorry|apologies|good point|good catch|good question|\
+    i looked|i read|i couldn|i cannot|i checked|i see|i don think|let look|let me|i be honest";
+
+/// Marks the sentence that comes down on one side.
+const VERDICTS: &str = "best|better|cleanest|simplest|safest|is enough|are enough|the way to go";
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Proposal {
@@ -75,9 +87,13 @@ pub fn in_message(message: &str) -> Option<Proposal> {
         among.iter().find_map(|sentence| {
             let (before, after) = split_at(sentence, leads)?;
             let whole_words = !before.ends_with(char::is_alphanumeric);
-            let says_what = !Wording::of(after)
-                .is_only(&[COURTESIES, "this|following|go ahead|proceed|continue|go on|do"]);
-            (whole_words && says_what).then(|| after.to_owned())
+            let clause = before.rsplit([',', ';', ':']).next().unwrap_or_default();
+            let is_denied = Wording::of(clause).has("don|not|doubt|unsure|whether");
+            let what = Wording::of(after);
+            let says_what = !what.opens_with(ASIDES)
+                && !what
+                    .is_only(&[COURTESIES, "this|following|go ahead|proceed|continue|go on|do"]);
+            (whole_words && says_what && !is_denied).then(|| imperative(after))
         })
     };
     let recommended = led(LEADS[0], &statements);
@@ -91,11 +107,19 @@ pub fn in_message(message: &str) -> Option<Proposal> {
     // In a document, "we can" opens any detail. Its heading names the whole.
     let proposed = recommended.or(intended.or(design_asked).filter(|_| heading.is_none()));
     let looks_ahead = proposed.is_some();
-    let first_statement = || statements.iter().find(tells).map(|&sentence| sentence.to_owned());
-    let gist = proposed.or(heading).or(asked).or_else(first_statement)?;
+    let main_statement = || {
+        let mut told =
+            statements.iter().filter(tells).filter(|it| !Wording::of(it).opens_with(NARRATION));
+        let verdict =
+            told.clone().find(|it| last_question.is_some() && Wording::of(it).has(VERDICTS));
+        verdict.or(told.next()).map(|&sentence| sentence.to_owned())
+    };
+    let gist = proposed.or(heading).or(asked).or_else(main_statement)?;
 
     let (what, reason) = split_at(&gist, REASONS).unwrap_or((&gist, ""));
-    let rest = statements.iter().filter(tells).filter(|sentence| !sentence.contains(gist.as_str()));
+    let rest = statements.iter().filter(tells).filter(|sentence| {
+        !sentence.contains(gist.trim_start_matches("Avoid ").trim_start_matches("Do "))
+    });
     let reason = (!reason.is_empty()).then(|| format!("{}.", capitalized(reason)));
     let why = reason.iter().map(String::as_str).chain(rest.copied()).collect::<Vec<_>>().join(" ");
     let mut captured = decision(what, &why, &message, Mechanism::Approval)?;
@@ -106,6 +130,17 @@ pub fn in_message(message: &str) -> Option<Proposal> {
     }
     captured.process = is_a_step(what);
     Some(Proposal { captured, asks: last_question.is_some() && !is_open, looks_ahead })
+}
+
+/// What follows a lead, made to stand without it: "against Redis" is "Avoid Redis".
+fn imperative(text: &str) -> String {
+    match text.trim_start().split_once(' ') {
+        Some(("against", rest)) => format!("Avoid {rest}"),
+        Some(("not", rest)) if !rest.split(' ').next().is_some_and(|it| it.ends_with("ing")) => {
+            format!("Do not {rest}")
+        }
+        _ => text.to_owned(),
+    }
 }
 
 /// An approved plan.
@@ -204,6 +239,16 @@ mod tests {
                 "The importer now skips blank rows",
                 false,
             ),
+            ("I don't think we should use Redis. An LRU is enough. OK?", "An LRU is enough", false),
+            ("I recommend against Redis, because it adds a server. OK?", "Avoid Redis", false),
+            ("I'd not add a cache. Sound good?", "Do not add a cache", false),
+            ("I'll be honest: it is odd. The fix is to store cents. OK?", "Store cents", false),
+            (
+                "Let's look at both. Polling is easy. Webhooks fit best. OK?",
+                "Webhooks fit best",
+                false,
+            ),
+            ("You're right, sorry. Times go in UTC. Shall I proceed?", "Times go in UTC", false),
             ("All tests pass. Shall I commit and push?", "Commit and push", true),
             ("I'll open a pull request next. Fine?", "Open a pull request next", true),
         ] {

@@ -1,32 +1,33 @@
 //! An answered question as a decision.
 
-use super::Captured;
 use super::process::is_about_process;
 use super::wording::Wording;
+use super::{Captured, free_text};
 use crate::agent::event::{Choice, Question};
 use crate::model::distinctive::distinctive_terms;
 use crate::model::redact::redact;
 use crate::model::text::{one_line, shorten};
 use crate::model::{Mechanism, Record, Rejected};
 
-/// Free text that chooses nothing.
-const EVASIONS: &str = "no preference|you decide|you choose|you pick|your call|up to you|whatever|\
-    either|any|skip|idk|i don know|don know|not sure|don care|i|really|is fine|dunno|hmm|n a";
-
 pub fn capture(question: &Question) -> Option<Captured> {
     let offered = |answer: &str| question.options.iter().find(|o| label(&o.label) == label(answer));
-    let chooses = |answer: &&String| {
-        let evades = answer.trim_end().ends_with(['?', '？'])
-            || (answer.is_ascii() && Wording::of(answer).is_only(&[EVASIONS]));
-        offered(answer).is_some() || !evades
-    };
-    let answers: Vec<_> = question.answer.iter().filter(chooses).collect();
+    let marked: Vec<_> = question.options.iter().map(|option| option.label.as_str()).collect();
+    let labels: Vec<_> = marked.iter().copied().map(label).collect();
+    let mut answers = Vec::new();
+    for answer in &question.answer {
+        match free_text::pointed_at(answer, &marked) {
+            _ if offered(answer).is_some() => answers.push(answer.as_str()),
+            meant if !meant.is_empty() => answers.extend(meant.into_iter().map(|at| labels[at])),
+            _ if free_text::chooses_nothing(answer) => {}
+            _ => answers.push(answer),
+        }
+    }
     if answers.is_empty() {
         return None;
     }
-    let (chosen, free): (Vec<_>, Vec<_>) = answers.iter().partition(|a| offered(a).is_some());
-    let chosen: Vec<&Choice> = chosen.into_iter().filter_map(|a: &&String| offered(a)).collect();
-    let free = free.into_iter().map(|text: &&String| text.as_str()).collect::<Vec<_>>().join(", ");
+    let chosen: Vec<&Choice> = answers.iter().filter_map(|answer| offered(answer)).collect();
+    let free = answers.iter().copied().filter(|answer| offered(answer).is_none());
+    let free = free.collect::<Vec<_>>().join(", ");
     let said = answers.iter().map(|answer| label(answer)).collect::<Vec<_>>().join(", ");
 
     let mut reasons: Vec<&str> = chosen.iter().map(|choice| choice.description.as_str()).collect();
@@ -35,12 +36,11 @@ pub fn capture(question: &Question) -> Option<Captured> {
     reasons.retain(|reason| !reason.trim().is_empty());
 
     // "SQLite, but in WAL mode" does not reject SQLite.
-    let free_wording = Wording::of(&free);
-    let lost = question.options.iter().filter(|option| {
-        let name = Wording::of(label(&option.label));
-        !chosen.contains(option) && !free_wording.includes(&name) && !name.is_only(&["other"])
+    let lost = question.options.iter().zip(free_text::losers(&free, &labels));
+    let lost = lost.filter(|(option, loses)| {
+        *loses && !chosen.contains(option) && !Wording::of(&option.label).is_only(&["other"])
     });
-    let rejected = lost.map(|option| Rejected {
+    let rejected = lost.map(|(option, _)| Rejected {
         option: label(&option.label).to_owned(),
         reason: match shorten(&redact(option.description.trim()), 1000).as_ref() {
             "" => "not chosen".to_owned(),
@@ -54,7 +54,6 @@ pub fn capture(question: &Question) -> Option<Captured> {
         rejected: rejected.collect(),
         ..Record::new(title(question, &said), Mechanism::Question)
     };
-    let labels: Vec<_> = question.options.iter().map(|option| label(&option.label)).collect();
     let process = is_about_process(&question.text, &labels);
     // Words that the losing options share tell nothing of the choice.
     let shared = distinctive_terms(
@@ -113,6 +112,13 @@ mod tests {
             (&["Kafka", "SQS"], "Queue: Kafka, SQS", "NATS"),
             (&["Kafka, with one partition"], "Queue: Kafka, with one partition", "NATS SQS"),
             (&["None, use a table"], "Which queue? None, use a table", "NATS Kafka SQS"),
+            (&["Kafka, not SQS"], "Queue: Kafka, not SQS", "NATS SQS"),
+            (&["Anything but Kafka"], "Queue: Anything but Kafka", "Kafka"),
+            (&["Not Kafka"], "Queue: Not Kafka", "Kafka"),
+            (&["the second one"], "Queue: Kafka", "NATS SQS"),
+            (&["3"], "Queue: SQS", "NATS Kafka"),
+            (&["all of them"], "Queue: NATS, Kafka, SQS", ""),
+            (&["go with your recommendation"], "Queue: NATS", "Kafka SQS"),
         ] {
             let (found, rejected) = answered(answer).unwrap();
             assert_eq!((found.as_str(), rejected.join(" ").as_str()), (title, lost));
@@ -120,8 +126,27 @@ mod tests {
     }
 
     #[test]
+    fn an_option_that_is_named_loosely_did_not_lose() {
+        for (text, labels, lost) in [
+            ("postgres please", ["PostgreSQL", "SQLite"], [false, true]),
+            ("use sqlite", ["Use Postgres", "SQLite with WAL"], [true, false]),
+            ("no cache for now", ["No cache", "Redis"], [false, false]),
+        ] {
+            assert_eq!(free_text::losers(text, &labels), lost, "{text}");
+        }
+        assert!(free_text::pointed_at("2", &["3 retries", "5 retries"]).is_empty());
+    }
+
+    #[test]
     fn an_answer_that_chooses_nothing_is_no_decision() {
-        for answer in [&[][..], &["What is NATS?"], &["I don't know"], &["you decide"], &[" "]] {
+        for answer in [
+            &[][..],
+            &["What is NATS?"],
+            &["I don't know"],
+            &["you decide"],
+            &[" "],
+            &["wait, explain them first"],
+        ] {
             assert_eq!(answered(answer), None, "{answer:?}");
         }
     }

@@ -33,6 +33,14 @@ impl Wording {
         true
     }
 
+    /// The words before the first of the phrases, and those from it on.
+    pub fn split_before(&self, phrases: &str) -> (Vec<String>, Vec<String>) {
+        let places = phrases.split('|').filter_map(|phrase| self.0.find(&format!(" {phrase} ")));
+        let (before, after) = self.0.split_at(places.min().unwrap_or(self.0.len()));
+        let words = |text: &str| text.split_whitespace().map(str::to_owned).collect();
+        (words(before), words(after))
+    }
+
     pub fn includes(&self, other: &Self) -> bool {
         !other.0.trim().is_empty() && self.0.contains(&other.0)
     }
