@@ -32,6 +32,8 @@ static NUMBERING: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 static COMMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)<!--.*?-->"));
+static STRUCK: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)~~[^~]+~~|<(?:del|s|strike)>.*?</(?:del|s|strike)>"));
 static SUCCESSION: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?i)\b(part(?:ial)?ly )?(?:super[sc]edes|replaces|((?:super[sc]eded|replaced) by))\b(.*)",
@@ -60,7 +62,7 @@ pub fn read(file_name: &str, text: &str) -> Result<Adr, &'static str> {
     let title = outline.title.as_deref().or(fields.get(&["title"])).unwrap_or(&stem);
     let title =
         Some(NUMBERING.replace(title, "")).filter(|t| !t.is_empty()).unwrap_or(title.into());
-    let status = fields.get(&["status", "state"]).map(plain);
+    let status = fields.get(&["status", "state"]).map(|text| plain(&STRUCK.replace_all(text, "")));
     if is_template(&stem, &title, status.as_deref().unwrap_or_default()) {
         return Err("a template");
     }
@@ -120,6 +122,18 @@ fn is_template(stem: &str, title: &str, status: &str) -> bool {
         || offered.count() > 2
 }
 
+/// adr-tools and people alike add a line, or an arrow, when the status changes.
+fn latest_status(text: &str) -> Option<Status> {
+    let steps = || text.split(['\n', '→']).flat_map(|line| line.split("->"));
+    let opening = |step: &str| {
+        stated::status(words(step).split(' ').find(|w| w.starts_with(char::is_alphabetic))?)
+    };
+    let is_entry = |step: &&str| stated::date(step).is_some() || !words(step).contains(' ');
+    let ended = steps().filter_map(opening).filter(|status| !status.in_force()).last();
+    let accepted = steps().filter(is_entry).filter_map(opening).find(|&it| it == Status::Active);
+    ended.or(accepted).or_else(|| stated::status(text))
+}
+
 impl Adr {
     fn read_prose(&mut self, outline: &Outline) {
         let passage = |parts: &[Option<&str>]| {
@@ -164,12 +178,7 @@ impl Adr {
     fn read_fields(&mut self, fields: &Fields, status: Option<&str>) {
         let record = &mut self.record;
         if let Some(text) = status {
-            // adr-tools and people alike add a line when the status changes.
-            let opening = |line: &str| {
-                stated::status(words(line).split(' ').find(|w| w.starts_with(char::is_alphabetic))?)
-            };
-            let ended = text.lines().filter_map(opening).rfind(|status| !status.in_force());
-            record.status = ended.or_else(|| stated::status(text)).unwrap_or_else(|| {
+            record.status = latest_status(text).unwrap_or_else(|| {
                 let text = one_line(text);
                 self.doubts.push(format!("took the status {:?} as proposed", shorten(&text, 40)));
                 Status::Proposed
@@ -230,6 +239,21 @@ mod tests {
             let record = read(name, text).unwrap().record;
             let expected = ("Use cents", Status::Proposed, stated::date("2021-03-14"));
             assert_eq!((&*record.title, record.status, record.date), expected, "{text}");
+        }
+    }
+
+    #[test]
+    fn the_latest_status_counts() {
+        for (text, status) in [
+            ("~~Accepted~~ Deprecated", Status::Retired),
+            ("<del>Rejected</del> Accepted", Status::Active),
+            ("Proposed -> Accepted", Status::Active),
+            ("Accepted → Superseded by 7", Status::Superseded),
+            ("- 2020-01-02 Proposed\n- 2020-02-02 Accepted", Status::Active),
+            ("Proposed\n\nAccepted once the trial ends.", Status::Proposed),
+        ] {
+            let adr = read("a.md", &format!("# M\n## Status\n{text}\n## Decision\nCents."));
+            assert_eq!(adr.unwrap().record.status, status, "{text}");
         }
     }
 
