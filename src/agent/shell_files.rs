@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::event::FileRead;
 use super::shell::{Command, literal_path};
 use crate::model::LineRange;
+use crate::os::files;
 
 /// The most files that one command line is taken to concern.
 const MAX_FILES: usize = 32;
@@ -31,11 +32,27 @@ pub fn reads(commands: &[Command], start: &Path) -> Vec<FileRead> {
         let lines = window(command);
         let words = command.arguments().iter().chain(&command.reads);
         let paths =
-            words.filter(|word| !word.starts_with('-')).filter_map(|word| literal_path(word));
-        reads.extend(paths.map(|path| FileRead { path: folder.join(path), lines }));
+            words.filter(|word| !word.starts_with('-')).flat_map(|word| expanded(word, &folder));
+        reads.extend(paths.map(|path| FileRead { path, lines }));
     }
     reads.truncate(MAX_FILES);
     reads
+}
+
+/// The paths that a word stands for, if it is plain or has one `*` in its last part.
+fn expanded(word: &str, folder: &Path) -> Vec<PathBuf> {
+    let Some((before, end)) = word.split_once('*') else {
+        return literal_path(word).map(|path| folder.join(path)).into_iter().collect();
+    };
+    let (parent, start) = before.split_at(before.rfind('/').map_or(0, |slash| slash + 1));
+    let fits = |name: &str| {
+        name.starts_with('.') == start.starts_with('.')
+            && name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end))
+    };
+    let listed = literal_path(parent).and_then(|parent| files::list(&folder.join(parent)).ok());
+    let mut paths = listed.unwrap_or_default();
+    paths.retain(|path| path.file_name().and_then(|name| name.to_str()).is_some_and(fits));
+    paths
 }
 
 /// Whether the agent's own text could end up in a file. Git only moves other people's about.
@@ -144,6 +161,17 @@ mod tests {
                 read.map(|read| read.lines.map(|lines| lines.to_string()).unwrap_or_default());
             assert_eq!(lines.as_deref(), wanted, "{line}");
         }
+    }
+
+    #[test]
+    fn a_star_stands_for_the_files_that_it_fits() {
+        let top = tempfile::tempdir().unwrap();
+        for name in ["a.rs", "b.rs", "c.py", ".d.rs"] {
+            files::replace(&top.path().join("src").join(name), b"").unwrap();
+        }
+        let reads = reads(&commands("cat src/*.rs"), top.path());
+        let names: Vec<_> = reads.iter().filter_map(|read| read.path.file_name()).collect();
+        assert_eq!(names, ["a.rs", "b.rs"]);
     }
 
     #[test]
