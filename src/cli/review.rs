@@ -44,7 +44,8 @@ enum Format {
 }
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
-    let store = ui.settled_store()?;
+    let mut store = ui.settled_store()?;
+    store.git.keep_recent_objects();
     let review = review::review(&store, args.range.as_deref())?;
     match if args.json { Format::Json } else { args.format } {
         Format::Text => {

@@ -9,6 +9,7 @@ mod message;
 mod objects;
 mod paths;
 mod program;
+mod recent;
 mod refs;
 mod remote;
 pub mod settings;
