@@ -10,6 +10,8 @@ use crate::lab::{Bench, Cost, Folder};
 
 const UNHOOKED: &str = "git -c core.hooksPath=/dev/null";
 
+type Scenario = fn(&Bench<'_>);
+
 fn report(name: &str, cost: Cost, yardstick: Option<(&str, Cost)>) {
     let against = yardstick
         .map_or(" | ".to_owned(), |(name, plain)| format!("{name} | {:.2}", cost.ms / plain.ms));
@@ -18,7 +20,7 @@ fn report(name: &str, cost: Cost, yardstick: Option<(&str, Cost)>) {
 
 pub fn measure(bench: &Bench<'_>) {
     println!("\n| Operation | ms | MB | Against | Ratio |\n|---|---|---|---|---|");
-    let scenarios: [(&str, fn(&Bench<'_>)); 4] =
+    let scenarios: [(&str, Scenario); 4] =
         [("review of 200", review), ("clone", clone_and_fetch), ("rebase", rebase), ("pull", pull)];
     scenarios
         .into_iter()

@@ -133,7 +133,7 @@ fn scan(
     newest_first: &[Oid],
     judge: &mut Judge<'_>,
 ) -> Result<()> {
-    const AT_ONCE: usize = 512;
+    const AT_ONCE: usize = 1024;
     if links.is_empty() {
         return Ok(());
     }
@@ -143,13 +143,21 @@ fn scan(
         let stamped = orphans.has_stamp_of(&commit);
         let files =
             if stamped || commit.parents.len() < 2 { repo.changed_files(id)? } else { Vec::new() };
-        if !stamped && !files.iter().any(|file| orphans.may_be_in(file)) {
+        let likely: Vec<_> =
+            files.iter().filter(|file| stamped || orphans.may_be_in(file)).cloned().collect();
+        if !stamped && likely.is_empty() {
             return Ok(None);
         }
-        let subject = Subject::new(commit, repo.read_changes_of(id, files)?);
+        let is_all = likely.len() == files.len();
+        let mut subject = Subject::new(commit, repo.read_changes_of(id, likely)?);
+        if orphans.candidates(&subject).is_empty() {
+            return Ok(None);
+        }
+        if !is_all {
+            subject = Subject::new(subject.commit, repo.read_changes_of(id, files)?);
+        }
         let candidates = orphans.candidates(&subject);
-        Ok((!candidates.links.is_empty() || !candidates.branches.is_empty())
-            .then_some((subject, candidates)))
+        Ok(Some((subject, candidates)))
     };
     for chunk in newest_first.rchunks(AT_ONCE) {
         for (subject, candidates) in store.git.in_parallel(chunk, read)?.into_iter().rev().flatten()

@@ -2,6 +2,8 @@
 //!
 //! The reflog says which commits are fresh, so this works even when no hook ran.
 
+use std::collections::hash_map::Entry;
+
 use foldhash::{HashMap, HashSet};
 use miette::Result;
 
@@ -78,11 +80,12 @@ pub fn take_pending(store: &Store, hints: &Hints) -> Result<Vec<Attached>> {
         }
         let mut waits = true;
         for &commit in fresh.iter().rev().filter(|&&commit| repo.has(commit)) {
-            if !subjects.contains_key(&commit) {
-                subjects.insert(commit, Subject::read(repo, commit)?);
-            }
-            if let Some(taken) = take(store, &pending, &subjects[&commit], belongs)? {
-                waits = outcome.add(repo, &mut pending, &subjects[&commit], taken)?;
+            let subject = match subjects.entry(commit) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(slot) => slot.insert(Subject::read(repo, commit)?),
+            };
+            if let Some(taken) = take(store, &pending, subject, belongs)? {
+                waits = outcome.add(repo, &mut pending, subject, taken)?;
                 if !waits {
                     break;
                 }

@@ -29,6 +29,12 @@ pub struct Candidates {
     pub branches: Vec<i64>,
 }
 
+impl Candidates {
+    pub fn is_empty(&self) -> bool {
+        self.links.is_empty() && self.branches.is_empty()
+    }
+}
+
 pub fn is_orphan(link: &LinkRef, view: &View) -> bool {
     link.holder == Holder::Ledger && !view.counts(link)
 }

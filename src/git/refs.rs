@@ -107,7 +107,7 @@ impl Repo {
             PreviousValue::MustExistAndMatch(to_gix(id).into())
         });
         self.gix.reference(name, to_gix(new), expected, "snowball").or_git()?;
-        match platform::sync_file_and_name(&path) {
+        match platform::sync_files(std::slice::from_ref(&path)) {
             // `git pack-refs` has already taken it.
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(()),
             synced => synced.doing("sync", &path),

@@ -121,11 +121,8 @@ impl Batch<'_> {
         for (&id, (kind, bytes)) in &self.objects {
             self.repo.gix.objects.write_buf_with_known_id(*kind, bytes, to_gix(id)).or_git()?;
         }
-        // After all the writes, so that the file system can flush them together.
-        self.objects
-            .keys()
-            .map(|&id| self.repo.loose_path(id))
-            .try_for_each(|path| platform::sync_file_and_name(&path).doing("sync", &path))
+        let paths: Vec<_> = self.objects.keys().map(|&id| self.repo.loose_path(id)).collect();
+        platform::sync_files(&paths).doing("sync the objects in", self.repo.common_dir())
     }
 
     fn save_pack(&self) -> Result<()> {

@@ -65,8 +65,13 @@ impl FileChange {
 }
 
 fn prints_in(text: &[u8], ranges: impl Iterator<Item = Range<usize>>) -> Vec<Print> {
-    let lines: Vec<_> = lines::split(text).collect();
-    let mut prints = lines::prints_of(ranges.flat_map(|range| lines[range].iter().copied()));
+    let (mut rest, mut passed, mut chosen) = (text, 0, Vec::new());
+    for range in ranges.filter(|range| !range.is_empty()) {
+        rest = lines::skip(rest, range.start.saturating_sub(passed));
+        chosen.extend(lines::split(rest).take(range.len()));
+        passed = passed.max(range.start);
+    }
+    let mut prints = lines::prints_of(chosen.into_iter());
     prints.retain(|&print| print != Print::BLANK);
     prints
 }

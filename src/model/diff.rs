@@ -5,19 +5,30 @@ use std::ops::Range;
 
 use imara_diff::{Algorithm, Diff, IndentHeuristic, IndentLevel, InternedInput};
 
-use super::lines::{Hunk, prints_after, prints_of, split};
+use super::lines::{Hunk, prints_after, prints_of, skip, split};
 
 /// How many equal lines are kept beside the differing part, for hunks to slide over.
 const MARGIN: usize = 48;
 
 /// The hunks between two texts. Only the part in which they differ is fingerprinted.
 pub fn between_texts(old: &[u8], new: &[u8]) -> Vec<Hunk> {
-    let (old, new): (Vec<_>, Vec<_>) = (split(old).collect(), split(new).collect());
-    trimmed(&old, &new, |old_part, new_part| {
+    let blocks = old.chunks(256).zip(new.chunks(256)).take_while(|(old, new)| old == new);
+    let common =
+        memchr::memchr_iter(b'\n', &old[..blocks.map(|(block, _)| block.len()).sum()]).count();
+    let head = common.saturating_sub(MARGIN);
+    let (old, new): (Vec<_>, Vec<_>) =
+        (split(skip(old, head)).collect(), split(skip(new, head)).collect());
+    let hunks = trimmed(&old, &new, |old_part, new_part| {
         let (old, new) = (&old[old_part], &new[new_part]);
         let old_prints = prints_of(old.iter().copied());
         slid((&old_prints, old), (&prints_after((&old_prints, old), new), new))
-    })
+    });
+    shifted(hunks, head)
+}
+
+fn shifted(hunks: Vec<Hunk>, by: usize) -> Vec<Hunk> {
+    let shift = |range: Range<usize>| range.start + by..range.end + by;
+    hunks.into_iter().map(|hunk| Hunk { old: shift(hunk.old), new: shift(hunk.new) }).collect()
 }
 
 /// Runs a diff on the part between two sequences' common ends.
@@ -30,9 +41,7 @@ fn trimmed<T: PartialEq>(
     let head = old.iter().zip(new).take_while(same).count();
     let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(same).count();
     let (head, tail) = (head.saturating_sub(MARGIN), tail.saturating_sub(MARGIN));
-    let shift = |range: Range<usize>| range.start + head..range.end + head;
-    let hunks = diff(head..old.len() - tail, head..new.len() - tail);
-    hunks.into_iter().map(|hunk| Hunk { old: shift(hunk.old), new: shift(hunk.new) }).collect()
+    shifted(diff(head..old.len() - tail, head..new.len() - tail), head)
 }
 
 /// The hunks between two files, each given as a key for every line and as the lines themselves.

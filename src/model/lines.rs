@@ -59,6 +59,18 @@ pub fn split(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     ends.chain(unfinished).scan(0, |start, end| Some(&text[std::mem::replace(start, end)..end]))
 }
 
+/// The text without its first lines. Counting line ends in blocks is far quicker than finding each.
+pub fn skip(mut text: &[u8], mut lines: usize) -> &[u8] {
+    while let Some((block, rest)) = text.split_at_checked(1024) {
+        let ends = memchr::memchr_iter(b'\n', block).count();
+        if ends >= lines {
+            break;
+        }
+        (text, lines) = (rest, lines - ends);
+    }
+    &text[split(text).take(lines).map(<[u8]>::len).sum()..]
+}
+
 /// Appends the line to `buffer` without its whitespace.
 pub fn squeeze(line: &[u8], buffer: &mut Vec<u8>) {
     let line = line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(line).trim_ascii();

@@ -1,7 +1,7 @@
 //! Everything that differs between Unix and Windows.
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
@@ -13,14 +13,22 @@ pub fn sync_folder(folder: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// Makes a file that a library wrote durable, along with its name.
-pub fn sync_file_and_name(path: &Path) -> io::Result<()> {
-    // Windows flushes only through a handle that may write, which git's read-only objects refuse.
-    match std::fs::File::options().read(true).write(cfg!(windows)).open(path) {
-        Err(error) if cfg!(windows) && error.kind() == io::ErrorKind::PermissionDenied => {}
-        file => file?.sync_all()?,
+/// Makes files that a library wrote durable.
+pub fn sync_files(paths: &[PathBuf]) -> io::Result<()> {
+    let mut files = Vec::new();
+    for path in paths {
+        // Windows flushes only through a handle that may write, which git's read-only objects refuse.
+        match std::fs::File::options().read(true).write(cfg!(windows)).open(path) {
+            Err(error) if cfg!(windows) && error.kind() == io::ErrorKind::PermissionDenied => {}
+            file => files.push(file?),
+        }
     }
-    path.parent().map_or(Ok(()), sync_folder)
+    // This starts all the writes at once, so that one journal commit covers them.
+    #[cfg(target_os = "linux")]
+    for file in &files {
+        let _ = rustix::fs::fadvise(file, 0, None, rustix::fs::Advice::DontNeed);
+    }
+    files.iter().try_for_each(std::fs::File::sync_all)
 }
 
 /// Lets the file be run as a program.

@@ -10,6 +10,7 @@ use super::{Ends, Store};
 use crate::git::{Repo, TreeChange};
 use crate::model::entry::Stored;
 use crate::model::lines::{Print, Prints};
+use crate::model::sketch::{name_print, sample};
 use crate::model::terms::terms;
 use crate::model::text::one_line;
 use crate::model::{Branch, Entry, Id, Link, Oid, Origin, Record, madr};
@@ -258,9 +259,14 @@ impl Cache {
 
     fn add_link(&self, id: Id, mut link: Link, place: i64, holder: Holder) -> Result<()> {
         let (keys, anchors) = (Prints(link.keys()), std::mem::take(&mut link.anchors));
+        let names = anchors
+            .iter()
+            .map(|anchor| name_print(&anchor.path))
+            .chain(link.change.names.iter().copied());
+        let names = sample(names, usize::MAX);
         let insert = r#"INSERT OR IGNORE INTO links (id, record, place, "commit", time, tick, holder, carried, stamp, keys, names, body)
             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"#;
-        let Link { record, commit, time, tick, stamp, from, change, .. } = &link;
+        let Link { record, commit, time, tick, stamp, from, .. } = &link;
         let values = params![
             id,
             record,
@@ -272,7 +278,7 @@ impl Cache {
             from.is_some(),
             stamp,
             keys,
-            change.names,
+            names,
             Json(&link)
         ];
         let Some(number) = self.execute(insert, values)? else { return Ok(()) };

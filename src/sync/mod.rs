@@ -109,7 +109,7 @@ pub fn is_behind(store: &Store) -> bool {
         return false;
     }
     let fetched = String::from_utf8_lossy(&std::fs::read(path).unwrap_or_default()).into_owned();
-    let used_refspecs = follows && fetched.contains("\tnot-for-merge\t");
-    !fetched.contains("'refs/snowball/")
-        && !(used_refspecs && store.git.code_remote() == Some(remote))
+    let used_refspecs =
+        follows && fetched.contains("\tnot-for-merge\t") && store.git.code_remote() == Some(remote);
+    !(used_refspecs || fetched.contains("'refs/snowball/"))
 }
