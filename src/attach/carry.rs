@@ -40,7 +40,9 @@ pub fn to(store: &Store, tip: Oid, hints: &Hints) -> Result<usize> {
             .map(|before| store.git.difference(&[before.tip], &[tip]))
             .transpose()?
             .unwrap_or_default();
-        hold_if_abandoned(store, &difference.lost)?;
+        if difference.gained.len() < difference.lost.len() {
+            hold_if_abandoned(store, &difference.lost)?;
+        }
         let mut judge = Judge::new(store, &view, hints)?;
         cache.reading(|| examine(store, &view, (tip, before), &difference, &mut judge))?;
         carried = judge.carried;
@@ -77,10 +79,13 @@ fn examine(
     }
 
     let mut late = cache.links_after(before.map_or(0, |before| before.links))?;
-    for number in
-        before.iter().flat_map(|before| before.branches + 1..=cache.last_branch().unwrap_or(0))
+    for branch in before
+        .map(|before| cache.branches_after(before.branches))
+        .transpose()?
+        .into_iter()
+        .flatten()
     {
-        for commit in cache.branch(number)?.commits {
+        for commit in branch.commits {
             late.extend(cache.links_on(commit)?);
         }
     }

@@ -29,80 +29,87 @@ pub(super) struct Taken {
 }
 
 pub fn take_pending(store: &Store, hints: &Hints) -> Result<Vec<Attached>> {
-    let (repo, head) = (&store.git, store.git.head()?);
-    let has_moved = |pending: &Pending| pending.seen.0 != head && pending.base != head;
-    if head.is_none() || !store.pending()?.iter().any(has_moved) {
+    let repo = &store.git;
+    if due(store, hints)?.is_empty() {
         return Ok(Vec::new());
     }
-    let branch = repo.branch()?;
-    let mut moves = repo.reflog(
-        &branch.as_ref().map_or("HEAD".into(), |name| format!("refs/heads/{name}")),
-        MOST_MOVES,
-    )?;
-    if let Some(head) = head.filter(|_| hints.committed) {
-        // The reflog may be off, or its wording replaced by the caller.
-        if moves.first().is_none_or(|last| last.to != head) {
-            moves.insert(0, Move { to: head, time: i64::MAX, kind: MoveKind::Jump });
-        }
-        if moves[0].kind == MoveKind::Jump
-            && repo.read_ref("CHERRY_PICK_HEAD")?.is_none()
-            && !repo.is_rebasing()
-        {
-            moves[0].kind = MoveKind::Commit;
-        }
-    }
-    let fresh_for = |pending: &Pending| -> Vec<Oid> {
-        let is_later = |step: &&Move| {
-            step.time >= pending.seen.1 && ![pending.seen.0, pending.base].contains(&Some(step.to))
-        };
-        let fresh = moves
-            .iter()
-            .take_while(is_later)
-            .filter(|step| matches!(step.kind, MoveKind::Commit | MoveKind::Amend));
-        // A rebase's own stops take only what was recorded at them.
-        fresh
-            .map(|step| step.to)
-            .filter(|_| !repo.is_rebasing() || pending.detached_in.is_some())
-            .collect()
-    };
-    if store.pending()?.iter().all(|pending| fresh_for(pending).is_empty()) {
-        return Ok(Vec::new());
-    }
-
-    let _lock = store.lock()?;
-    let (working, mut subjects) = (repo.working_branch()?, HashMap::default());
-    let mut outcome = Outcome::default();
-    for mut pending in store.pending()? {
-        let fresh = fresh_for(&pending);
-        let belongs = !fresh.is_empty() && pending.belongs_to(repo, working.as_deref())?;
-        if fresh.is_empty() || (!belongs && pending.anchors().is_empty()) {
-            continue;
-        }
+    let (_lock, head) = (store.lock()?, repo.head()?);
+    let (mut subjects, mut outcome) = (HashMap::default(), Outcome::default());
+    // Again, because another process may have had the lock for the same work.
+    for Due { mut pending, belongs, fresh } in due(store, hints)? {
         let mut waits = true;
-        for &commit in fresh.iter().rev().filter(|&&commit| repo.has(commit)) {
+        for commit in fresh {
             let subject = match subjects.entry(commit) {
                 Entry::Occupied(known) => known.into_mut(),
                 Entry::Vacant(slot) => slot.insert(Subject::read(repo, commit)?),
             };
-            if let Some(taken) = take(store, &pending, subject, belongs)? {
+            if waits && let Some(taken) = take(store, &pending, subject, belongs)? {
                 waits = outcome.add(repo, &mut pending, subject, taken)?;
-                if !waits {
-                    break;
-                }
             }
         }
-        pending.seen = (
-            head,
-            moves
-                .iter()
-                .map(|step| step.time)
-                .find(|&time| time < i64::MAX)
-                .unwrap_or(0)
-                .max(pending.seen.1),
-        );
+        *(if belongs { &mut pending.seen } else { &mut pending.seen_elsewhere }) = head;
         outcome.pending.push((pending, waits));
     }
     outcome.save(store)
+}
+
+/// A pending record with the fresh commits that it has not been offered to, oldest first.
+struct Due {
+    pending: Pending,
+    belongs: bool,
+    fresh: Vec<Oid>,
+}
+
+fn due(store: &Store, hints: &Hints) -> Result<Vec<Due>> {
+    let (repo, mut due) = (&store.git, Vec::new());
+    let mut waiting = store.pending()?;
+    let head = if waiting.is_empty() { None } else { repo.head()? };
+    waiting.retain(|pending| !pending.has_seen(head));
+    // A rebase's own stops take only what was recorded at them.
+    waiting.retain(|pending| pending.detached_in.is_some() || !repo.is_rebasing());
+    let Some(head) = head.filter(|_| !waiting.is_empty()) else { return Ok(due) };
+    let (moves, branch) = (moves(repo, head, hints)?, repo.working_branch()?);
+    for pending in waiting {
+        let belongs = pending.belongs_to(repo, branch.as_deref())?;
+        let seen = moves.iter().position(|step| pending.has_seen(Some(step.to)));
+        // Reflog times can be set at will, so they count only where no known commit marks the place.
+        let is_marked = belongs && (seen.is_some() || pending.base.is_none());
+        let later = moves[..seen.unwrap_or(moves.len())]
+            .iter()
+            .rev()
+            .filter(|step| is_marked || step.time >= pending.time);
+        let fresh = later.filter(|step| {
+            matches!(step.kind, MoveKind::Commit | MoveKind::Amend) && repo.has(step.to)
+        });
+        let fresh: Vec<_> = fresh.map(|step| step.to).collect();
+        if !fresh.is_empty() && (belongs || !pending.anchors().is_empty()) {
+            due.push(Due { pending, belongs, fresh });
+        }
+    }
+    Ok(due)
+}
+
+/// The latest moves of the branch, or of a detached HEAD.
+fn moves(repo: &Repo, head: Oid, hints: &Hints) -> Result<Vec<Move>> {
+    let name = repo.branch()?.map_or("HEAD".into(), |name| format!("refs/heads/{name}"));
+    let mut moves = repo.reflog(&name, MOST_MOVES)?;
+    if hints.committed {
+        // The reflog may be off, or its wording replaced by the caller.
+        let logged =
+            moves.first().is_some_and(|last| last.to == head).then(|| moves.remove(0).kind);
+        let is_replay = || {
+            Ok::<_, miette::Report>(
+                repo.is_rebasing() || repo.read_ref("CHERRY_PICK_HEAD")?.is_some(),
+            )
+        };
+        let kind = match logged {
+            Some(kind) if kind != MoveKind::Jump => kind,
+            _ if is_replay()? => MoveKind::Replay,
+            _ => MoveKind::Commit,
+        };
+        moves.insert(0, Move { to: head, time: i64::MAX, kind });
+    }
+    Ok(moves)
 }
 
 /// Attaches to HEAD the pending records that point at no place. The rest stay pending.

@@ -27,7 +27,7 @@ CREATE TABLE anchors (anchor INTEGER PRIMARY KEY AUTOINCREMENT, link, id, record
     holder, barred DEFAULT 0, carried, path, keys, body);
 CREATE INDEX anchors_link ON anchors (link, anchor, path, keys);
 CREATE INDEX anchors_path ON anchors (path, barred, link, id, record, place, "commit", time, tick, holder, carried);
-CREATE TABLE branches (branch INTEGER PRIMARY KEY, id UNIQUE, body);
+CREATE TABLE branches (branch INTEGER PRIMARY KEY AUTOINCREMENT, id UNIQUE, held, body);
 CREATE TABLE branch_commits ("commit", branch, PRIMARY KEY ("commit", branch)) WITHOUT ROWID;
 -- The owner is a link, or negated a branch.
 CREATE TABLE prints (print INTEGER, owner INTEGER, PRIMARY KEY (print, owner)) WITHOUT ROWID;

@@ -17,6 +17,8 @@ use crate::model::{Branch, Entry, Id, Link, Oid, Origin, Record, madr};
 
 /// How many files are read before they are inserted, which bounds memory.
 const CHUNK: usize = 2048;
+/// How many sketches of local rewrites are kept.
+const KEPT_BRANCHES: i64 = 256;
 
 /// Where a link is kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -100,7 +102,15 @@ impl Store {
     /// Keeps a branch's sketch in the cache alone.
     pub fn hold_branch(&self, branch: Branch) -> Result<()> {
         let id = Stored::from(Entry::Branch(branch.clone().into())).id;
-        self.transaction(|cache| cache.add_branch(id, &branch))
+        self.transaction(|cache| {
+            cache.add_branch(id, &branch, true)?;
+            let oldest =
+                "SELECT branch FROM branches WHERE held ORDER BY branch DESC LIMIT -1 OFFSET ?";
+            cache
+                .column(oldest, [KEPT_BRANCHES])?
+                .into_iter()
+                .try_for_each(|number| cache.remove_branch(number))
+        })
     }
 
     /// Indexes decision files that have not been seen before.
@@ -211,7 +221,7 @@ impl Cache {
                 )?;
                 return Ok(Some(detach.record));
             }
-            Entry::Branch(branch) => self.add_branch(id, &branch)?,
+            Entry::Branch(branch) => self.add_branch(id, &branch, false)?,
             Entry::Forget { record } => {
                 self.execute("INSERT OR IGNORE INTO forgotten VALUES (?)", [record])?;
                 self.set_meta("purge notes", true)?;
@@ -293,13 +303,27 @@ impl Cache {
         self.add_prints(number, all_keys)
     }
 
-    fn add_branch(&self, id: Id, branch: &Branch) -> Result<()> {
-        let insert = "INSERT OR IGNORE INTO branches (id, body) VALUES (?, ?)";
-        let Some(number) = self.execute(insert, (id, Json(branch)))? else { return Ok(()) };
+    fn add_branch(&self, id: Id, branch: &Branch, held: bool) -> Result<()> {
+        let insert = "INSERT OR IGNORE INTO branches (id, held, body) VALUES (?, ?, ?)";
+        let Some(number) = self.execute(insert, (id, held, Json(branch)))? else { return Ok(()) };
         for commit in &branch.commits {
             self.execute("INSERT OR IGNORE INTO branch_commits VALUES (?, ?)", (commit, number))?;
         }
         self.add_prints(-number, branch.keys())
+    }
+
+    fn remove_branch(&self, number: i64) -> Result<()> {
+        let branch = self.branch(number)?;
+        for commit in &branch.commits {
+            self.execute(
+                r#"DELETE FROM branch_commits WHERE "commit" = ? AND branch = ?"#,
+                (commit, number),
+            )?;
+        }
+        for print in branch.keys() {
+            self.execute("DELETE FROM prints WHERE print = ? AND owner = ?", (print.0, -number))?;
+        }
+        self.execute("DELETE FROM branches WHERE branch = ?", [number]).map(drop)
     }
 
     fn add_prints(&self, owner: i64, mut prints: Vec<Print>) -> Result<()> {

@@ -48,8 +48,11 @@ pub struct Pending {
     pub detached_in: Option<String>,
     /// HEAD when it was recorded.
     pub base: Option<Oid>,
-    /// The last commit that did not take it, and when that was seen.
-    pub seen: (Option<Oid>, i64),
+    /// When it was recorded, in seconds.
+    pub time: i64,
+    /// The last commit that it was offered to on its own branch, and on any other.
+    pub seen: Option<Oid>,
+    pub seen_elsewhere: Option<Oid>,
     /// The branches that existed, which it does not follow the work onto.
     others: Prints,
 }
@@ -83,7 +86,9 @@ impl Pending {
             branch: repo.working_branch()?,
             detached_in: repo.branch()?.is_none().then(|| worktree_name(repo)),
             base,
-            seen: (base, chrono::Utc::now().timestamp()),
+            time: chrono::Utc::now().timestamp(),
+            seen: None,
+            seen_elsewhere: None,
             others: Prints(
                 repo.refs_under("refs/heads/")?
                     .iter()
@@ -105,6 +110,10 @@ impl Pending {
             bytes: self.entry.clone().into_bytes(),
             entry: Entry::Record(self.record.clone().into()),
         }
+    }
+
+    pub fn has_seen(&self, commit: Option<Oid>) -> bool {
+        commit.is_some() && [self.base, self.seen, self.seen_elsewhere].contains(&commit)
     }
 
     pub fn anchors(&self) -> &[Anchor] {
@@ -134,7 +143,7 @@ impl Pending {
             return Ok(self.detached_in == Some(worktree_name(repo))
                 && (has_base()? || repo.is_rebasing()));
         };
-        if self.others.contains(&branch_print(branch)) || !has_base()? {
+        if self.others.contains(&branch_print(branch)) {
             return Ok(false);
         }
         let start =
@@ -146,10 +155,10 @@ impl Pending {
             .transpose()?
             .flatten();
         match (start, home) {
-            (Some(start), Some(home)) => {
-                Ok(Some(start) == self.base || repo.is_ancestor(start, home)?)
-            }
-            _ => Ok(true),
+            (Some(start), Some(home)) => Ok(start == home
+                || Some(start) == self.base
+                || (repo.is_ancestor(start, home)? && has_base()?)),
+            _ => has_base(),
         }
     }
 }

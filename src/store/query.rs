@@ -284,6 +284,12 @@ impl Cache {
             .0)
     }
 
+    pub fn branches_after(&self, number: i64) -> Result<Vec<Branch>> {
+        self.rows("SELECT body FROM branches WHERE branch > ?", [number], |row| {
+            Ok(row.get::<_, Json<_>>(0)?.0)
+        })
+    }
+
     /// The newest sketched branches that hold a commit.
     pub fn branches_with(&self, commit: Oid) -> Result<Vec<i64>> {
         self.column(

@@ -204,6 +204,14 @@ fn decisions_find_their_commits_when_no_hook_runs() {
 }
 
 #[test]
+fn backdated_commits_take_pending_records() {
+    for repo in [started(), plain(&[])] {
+        feature(&repo.with_env("GIT_COMMITTER_DATE", "2020-01-01T00:00:00Z"));
+        assert_eq!(repo.titles(&["log"]), [HOLD, ROUNDING]);
+    }
+}
+
+#[test]
 fn forge_merges_reach_a_reader_who_never_had_the_branch() {
     for (how, notes) in
         [("squash", &[&[][..], &[ROUNDING, HOLD]][..]), ("rebase", &[&[], &[ROUNDING], &[HOLD]])]
