@@ -8,6 +8,7 @@ use super::subject::Subject;
 use crate::git::Repo;
 use crate::model::anchor::blob_print;
 use crate::model::lines::{Print, Prints};
+use crate::model::locate::CONVINCING;
 use crate::model::sketch::Outline;
 use crate::model::{Branch, Oid};
 use crate::store::Store;
@@ -76,5 +77,7 @@ pub(super) fn squashed_into(
             return Ok(Some(start..end));
         }
     }
-    Ok(branch.change.is_within(&subject.outline).then_some(0..branch.commits.len()))
+    let is_telling =
+        branch.change.weight() >= 2 * CONVINCING || branch.change.is_most_of(&subject.outline);
+    Ok((is_telling && branch.change.is_within(&subject.outline)).then_some(0..branch.commits.len()))
 }

@@ -7,10 +7,10 @@ use foldhash::HashSet;
 use miette::Result;
 
 use super::evidence::Judge;
-use super::orphans::{Candidates, Orphans, is_orphan};
+use super::orphans::{Orphans, is_orphan};
 use super::subject::Subject;
 use super::{Hints, branches};
-use crate::git::{Difference, Repo};
+use crate::git::{Commit, Difference, Repo, TreeChange};
 use crate::model::{Link, Oid};
 use crate::store::{Cache, Examined, Holder, LinkRef, Store, View};
 
@@ -142,31 +142,35 @@ fn scan(
     if links.is_empty() {
         return Ok(());
     }
-    let orphans = Orphans::of(store.cache()?, links)?;
-    let read = |repo: &Repo, &id: &Oid| -> Result<Option<(Subject, Candidates)>> {
+    let mut orphans = Orphans::of(store.cache()?, links)?;
+    let list = |repo: &Repo, orphans: &Orphans, id: Oid| {
         let commit = repo.commit(id)?;
-        let stamped = orphans.has_stamp_of(&commit);
-        let files =
-            if stamped || commit.parents.len() < 2 { repo.changed_files(id)? } else { Vec::new() };
+        let is_worth_it = commit.parents.len() < 2 || orphans.has_stamp_of(&commit);
+        Ok((commit, if is_worth_it { repo.changed_files(id)? } else { Vec::new() }))
+    };
+    let read = |repo: &Repo, orphans: &Orphans, (commit, files): &(Commit, Vec<TreeChange>)| {
+        let (id, stamped) = (commit.id, orphans.has_stamp_of(commit));
         let likely: Vec<_> =
             files.iter().filter(|file| stamped || orphans.may_be_in(file)).cloned().collect();
         if !stamped && likely.is_empty() {
             return Ok(None);
         }
         let is_all = likely.len() == files.len();
-        let mut subject = Subject::new(commit, repo.read_changes_of(id, likely)?);
+        let mut subject = Subject::new(commit.clone(), repo.read_changes_of(id, likely)?);
         if orphans.candidates(&subject).is_empty() {
             return Ok(None);
         }
         if !is_all {
-            subject = Subject::new(subject.commit, repo.read_changes_of(id, files)?);
+            subject = Subject::new(subject.commit, repo.read_changes_of(id, files.clone())?);
         }
         let candidates = orphans.candidates(&subject);
         Ok(Some((subject, candidates)))
     };
     for chunk in newest_first.rchunks(AT_ONCE) {
-        for (subject, candidates) in store.git.in_parallel(chunk, read)?.into_iter().rev().flatten()
-        {
+        let listed = store.git.in_parallel(chunk, |repo, &id| list(repo, &orphans, id))?;
+        listed.iter().rev().for_each(|(_, files)| orphans.follow_renames(files));
+        let found = store.git.in_parallel(&listed, |repo, listed| read(repo, &orphans, listed))?;
+        for (subject, candidates) in found.into_iter().rev().flatten() {
             judge.examine(&subject, candidates)?;
         }
     }

@@ -12,7 +12,7 @@ use super::carry::CLOCK_SKEW;
 use super::orphans::{Candidates, is_orphan};
 use super::project::{self, Fate, Source};
 use super::subject::{Subject, stamp};
-use crate::git::{Commit, Move, MoveKind};
+use crate::git::{Commit, Move, MoveKind, Repo};
 use crate::model::lines::Print;
 use crate::model::locate::CONVINCING;
 use crate::model::{Anchor, Branch, Id, Link, Oid, Origin, Sketch};
@@ -66,8 +66,11 @@ impl<'a> Judge<'a> {
             return Ok(());
         }
         let fates = project(subject, &cases, false);
-        let is_sure: Vec<_> =
-            cases.iter().zip(&fates).map(|(case, fates)| is_sure(subject, case, fates)).collect();
+        let is_sure: Vec<_> = cases
+            .iter()
+            .zip(&fates)
+            .map(|(case, fates)| is_sure(&self.store.git, subject, case, fates))
+            .collect();
         // Once a commit is known to hold part of a branch, less is asked of the branch's other links.
         let mut kin = HashSet::default();
         for (case, _) in cases.iter().zip(&is_sure).filter(|(_, sure)| **sure) {
@@ -258,7 +261,7 @@ impl<'a> Judge<'a> {
         let is_hinted = self.hints.committed && repo.head()? == Some(commit.id);
         let made = self.moves()?.iter().rfind(|step| step.to == commit.id).map(|step| step.kind);
         Ok(match made {
-            Some(MoveKind::Commit) => true,
+            Some(MoveKind::Commit | MoveKind::Revert) => true,
             Some(MoveKind::Amend | MoveKind::Replay) => keeps_its_date || case.same_commit,
             Some(MoveKind::Jump) | None => is_hinted,
         })
@@ -349,7 +352,7 @@ fn project(subject: &Subject, cases: &[Case], accepted: bool) -> Vec<Vec<Fate>> 
 }
 
 /// Whether the commit holds the link's change, on the link's own evidence.
-fn is_sure(subject: &Subject, case: &Case, fates: &[Fate]) -> bool {
+fn is_sure(repo: &Repo, subject: &Subject, case: &Case, fates: &[Fate]) -> bool {
     let Case { link, same_commit, .. } = case;
     let sum = |part: fn(&Fate) -> u32| fates.iter().map(part).sum::<u32>();
     let (whole, found) = (sum(|fate| fate.weight), sum(|fate| fate.found));
@@ -357,13 +360,21 @@ fn is_sure(subject: &Subject, case: &Case, fates: &[Fate]) -> bool {
     let in_context = fates.iter().any(|fate| fate.at_home && fate.sides > 0);
     let added: u32 = subject.outline.added.iter().map(|print| print.weight()).sum();
 
+    let has_left = !link.anchors.iter().any(|anchor| {
+        at_home == 0 && matches!(repo.entry(subject.commit.tree, &anchor.path), Ok(Some(_)))
+    });
     let mostly = match at_home * 2 >= found {
         true => {
             found * 2 >= whole
                 && (found >= 2 * CONVINCING
                     || (in_context && (found >= CONVINCING || found == whole)))
         }
-        false => found * 5 >= whole * 4 && found >= 2 * CONVINCING,
+        // In another file, a licence header alone would pass for most of a small one.
+        false => {
+            whole - found < 10
+                && has_left
+                && (found >= 2 * CONVINCING || fates.iter().any(|fate| fate.in_place))
+        }
     };
     // One piece of a split commit.
     let is_a_piece = at_home >= CONVINCING && found * 10 >= added * 7;
@@ -386,7 +397,8 @@ fn is_sure(subject: &Subject, case: &Case, fates: &[Fate]) -> bool {
         return found > 0 || !was_left_out;
     }
     if whole > 0 {
-        let in_its_place = fates.iter().any(|fate| fate.at_home && (fate.found > 0 || fate.edited));
+        let in_its_place =
+            fates.iter().any(|fate| fate.same_name && (fate.found > 0 || fate.edited));
         return mostly || is_a_piece || (*same_commit && in_its_place);
     }
 
@@ -400,11 +412,11 @@ fn is_sure(subject: &Subject, case: &Case, fates: &[Fate]) -> bool {
     };
     (*same_commit && same_files)
         || link.anchors.iter().any(same_version)
-        || (link.change.is_within(&subject.outline) && deletions_agree(subject, link))
+        || (link.change.is_within(&subject.outline) && is_no_coincidence(subject, link))
 }
 
-/// Whether a small deletion was made at the same place, and not of an identical line elsewhere.
-fn deletions_agree(subject: &Subject, link: &Link) -> bool {
+/// A small change must be a deletion at the same place, or be most of the commit.
+fn is_no_coincidence(subject: &Subject, link: &Link) -> bool {
     let context = |anchors: &[Anchor]| -> HashSet<_> {
         let places = anchors
             .iter()
@@ -416,8 +428,11 @@ fn deletions_agree(subject: &Subject, link: &Link) -> bool {
             .collect()
     };
     let ours = context(&link.anchors);
-    ours.is_empty()
-        || link.change.weight() >= 2 * CONVINCING
-        || context(&Anchor::deletions(&subject.changes)).intersection(&ours).count() * 2
-            >= ours.len()
+    match ours.len() {
+        _ if link.change.weight() >= 2 * CONVINCING => true,
+        0 => link.change.is_most_of(&subject.outline),
+        places => {
+            context(&Anchor::deletions(&subject.changes)).intersection(&ours).count() * 2 >= places
+        }
+    }
 }

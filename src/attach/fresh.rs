@@ -78,15 +78,29 @@ fn due(store: &Store, hints: &Hints) -> Result<Vec<Due>> {
             .iter()
             .rev()
             .filter(|step| is_marked || step.time >= pending.time);
-        let fresh = later.filter(|step| {
-            matches!(step.kind, MoveKind::Commit | MoveKind::Amend) && repo.has(step.to)
-        });
+        // A revert is the work that was meant only if no other work is waiting.
+        let is_fresh = |kind| {
+            matches!(kind, MoveKind::Commit | MoveKind::Amend)
+                || (kind == MoveKind::Revert && !repo.is_modified("").unwrap_or(true))
+        };
+        let fresh = later.filter(|step| is_fresh(step.kind) && repo.has(step.to));
         let fresh: Vec<_> = fresh.map(|step| step.to).collect();
-        if !fresh.is_empty() && (belongs || !pending.anchors().is_empty()) {
+        if !fresh.is_empty()
+            && (belongs || !pending.anchors().is_empty())
+            && !has_work_elsewhere(repo, &pending, branch.as_deref())?
+        {
             due.push(Due { pending, belongs, fresh });
         }
     }
     Ok(due)
+}
+
+/// Whether a record that no content can place has its branch checked out in another worktree,
+/// with uncommitted work. Then the work has not moved here.
+fn has_work_elsewhere(repo: &Repo, pending: &Pending, branch: Option<&str>) -> Result<bool> {
+    let is_blind = matches!(pending.wish, Wish::Inferred | Wish::Nowhere);
+    let home = pending.branch.as_deref().filter(|&home| is_blind && Some(home) != branch);
+    home.map_or(Ok(false), |home| repo.is_being_edited(home))
 }
 
 /// The latest moves of the branch, or of a detached HEAD.

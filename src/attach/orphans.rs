@@ -95,6 +95,15 @@ impl Orphans {
         file.old.is_none() || self.names.contains(&name_print(&file.path))
     }
 
+    /// Where a commit deletes one of the orphans' files, any file that it adds may be its new name.
+    pub fn follow_renames(&mut self, files: &[TreeChange]) {
+        if files.iter().any(|file| file.new.is_none() && self.may_be_in(file)) {
+            self.names.extend(
+                files.iter().filter(|file| file.old.is_none()).map(|file| name_print(&file.path)),
+            );
+        }
+    }
+
     pub fn candidates(&self, subject: &Subject) -> Candidates {
         let (mut hits, mut branches) = (HashMap::<usize, u32>::default(), Vec::new());
         for key in keys(subject) {

@@ -7,7 +7,7 @@ use super::subject::Subject;
 use crate::git::Repo;
 use crate::model::anchor::runs;
 use crate::model::lines::{self, Print, weight};
-use crate::model::locate::{Found, Haystack, Line, Needle, Rival};
+use crate::model::locate::{Found, Haystack, IN_PLACE, Line, Needle, Rival};
 use crate::model::sketch::name_print;
 use crate::model::{Anchor, FileChange, Span};
 
@@ -36,8 +36,12 @@ pub struct Fate {
     pub found: u32,
     /// On how many sides its context agreed.
     pub sides: u8,
-    /// It is in a file of the same name.
+    /// Its nearest neighbours on both sides are what they were.
+    pub in_place: bool,
+    /// It is in its own file, which may have been renamed or moved with the whole project.
     pub at_home: bool,
+    /// It is in a file of the same name, in whatever folder.
+    pub same_name: bool,
     /// Other lines stand in its place.
     pub edited: bool,
     /// The number of the changed file that it lies in, and its spans there.
@@ -207,12 +211,26 @@ fn search(
         *fate = Fate {
             found: found.weight,
             sides: found.sides,
-            at_home,
+            in_place: found.agreement >= IN_PLACE,
+            at_home: at_home
+                && is_same_file(&source.anchors[fate.of.0].path, &subject.changes[number]),
+            same_name: at_home,
             edited: was_edited,
             placed: Some((number, spans)),
             ..fate.clone()
         };
     }
+}
+
+fn is_same_file(path: &str, change: &FileChange) -> bool {
+    path == change.path
+        || path == change.old_path()
+        || (change.old_blob.is_some() && is_rerooted(path, &change.path))
+}
+
+/// Whether two paths differ only by folders at the top, as after a history filter.
+fn is_rerooted(one: &str, other: &str) -> bool {
+    one.ends_with(&format!("/{other}")) || other.ends_with(&format!("/{one}"))
 }
 
 /// The changed file that a path most likely became: by name, then by most shared folders.
@@ -323,11 +341,8 @@ fn file_for(repo: &Repo, subject: &Subject, anchor: &Anchor) -> Result<Option<Fi
     }
     // A history filter may have moved every path.
     let mut files = repo.files(subject.commit.tree)?;
-    let moved = |path: &str| {
-        path.ends_with(&format!("/{}", anchor.path)) || anchor.path.ends_with(&format!("/{path}"))
-    };
     files.retain(|(path, blob)| {
-        moved(path) || (Some(*blob) == anchor.blob && changed(path).is_some())
+        is_rerooted(path, &anchor.path) || (Some(*blob) == anchor.blob && changed(path).is_some())
     });
     match most_alike(&anchor.path, files.iter().map(|(path, _)| path.as_str()))
         .or((files.len() == 1).then_some(0))

@@ -152,17 +152,6 @@ fn pre_push(store: &Store, ui: &mut Ui, args: &[String]) -> Result<()> {
         eprintln!("{}", stayed_behind("it took too long"))
     });
     ui.attached(&attach::take_pending(store, &Hints::default())?);
-    store.absorb()?;
-    if store.ledger_tip()?.is_none() {
-        return Ok(());
-    }
-    if crate::setup::veto_may_follow(repo) {
-        miette::ensure!(
-            sync::unpushed(store)?.is_empty(),
-            "another pre-push hook could still refuse this push"
-        );
-        return Ok(());
-    }
     let mut tips = Vec::new();
     for update in updates {
         if let [_, name, id, ..] = update[..]
@@ -172,6 +161,18 @@ fn pre_push(store: &Store, ui: &mut Ui, args: &[String]) -> Result<()> {
             tips.push(Tip { branch: name.strip_prefix("refs/heads/").map(str::to_owned), commit });
         }
     }
+    let may_be_vetoed = crate::setup::veto_may_follow(repo);
+    if !may_be_vetoed {
+        store.note_pushed(
+            &repo.push_peer(&code),
+            &tips.iter().map(|tip| tip.commit).collect::<Vec<_>>(),
+        )?;
+    }
+    store.absorb()?;
+    if store.ledger_tip()?.is_none() || (may_be_vetoed && sync::unpushed(store)?.is_empty()) {
+        return Ok(());
+    }
+    miette::ensure!(!may_be_vetoed, "another pre-push hook could still refuse this push");
     // A push of every branch at once is a mirror's, and must not wait for each to be examined.
     for tip in tips.iter().filter(|tip| tip.branch.is_some()).take(8) {
         attach::carry_to(store, tip.commit)?;

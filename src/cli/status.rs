@@ -49,9 +49,12 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
         (!places.is_empty()).then(|| format!("at {}", places.join(", ")))
     });
     section(ui, "\nUnplaced, because no branch has their code:", &unplaced, |decision| Some(format!("git snowball attach {} REV", decision.id.short())));
-    section(ui, "\nNot pushed yet (they go with their commits, or by `git snowball sync`):", &unpushed, |_| None);
+    section(ui, "\nNot pushed yet (they go with their commits, or by `git snowball sync`):", &unpushed, |decision| {
+        let commit = decision.commits.last().filter(|_| sync::is_withheld(&store, decision.id).unwrap_or(false))?;
+        Some(format!("found on a commit made elsewhere, so it stays private until: git snowball attach {} {}", decision.id.short(), commit.short()))
+    });
     for (old, successors) in &contested {
-        let heading = format!("\nTwo branches superseded {} {}; keep one of these, and retire the rest:", old.id.short(), old.title);
+        let heading = format!("\nTwo branches superseded or reworded {} {}; keep one of these, and retire the rest:", old.id.short(), old.title);
         section(ui, &heading, successors, |_| None);
     }
     if !problems.is_empty() {

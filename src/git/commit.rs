@@ -45,6 +45,18 @@ impl Repo {
         })
     }
 
+    /// Makes a commit that changes no file.
+    pub fn commit_nothing(&self, message: &str, reflog_action: &str) -> Result<()> {
+        let args = ["commit", "--quiet", "--only", "--allow-empty", "--message", message];
+        let mut command = self.command();
+        command
+            .args(args)
+            .env_remove("GIT_LITERAL_PATHSPECS")
+            .env("GIT_REFLOG_ACTION", reflog_action);
+        super::program::succeeded(&args, command.output().map_err(super::GitError::NoProgram)?)
+            .map(drop)
+    }
+
     fn run_on(&self, args: &[&str], files: &[&Dirty], reflog_action: &str) -> Result<()> {
         if files.is_empty() {
             return Ok(());

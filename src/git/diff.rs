@@ -22,7 +22,7 @@ pub struct TreeChange {
 const MAX_DEPTH: usize = 200;
 
 impl Repo {
-    /// The files whose contents differ. Equal subtrees are not read.
+    /// The files whose contents or modes differ. Equal subtrees are not read.
     pub fn tree_changes(&self, old: Option<Oid>, new: Option<Oid>) -> Result<Vec<TreeChange>> {
         let mut changes = Vec::new();
         self.compare_trees("", old, new, &mut changes)?;
@@ -55,7 +55,7 @@ impl Repo {
                 (None, Some(_)) => Ordering::Greater,
             };
             let (old, new) = (left.filter(|_| order.is_le()), right.filter(|_| order.is_ge()));
-            if old.map(|entry| entry.oid) != new.map(|entry| entry.oid) {
+            if old != new {
                 let entry = old.or(new).expect("one side has an entry");
                 let path = format!("{folder}{}", entry.filename);
                 let id = |side: Option<EntryRef<'_>>| {
@@ -64,7 +64,7 @@ impl Repo {
                 let (old, new) = (id(old), id(new));
                 if entry.mode.is_tree() {
                     self.compare_trees(&(path + "/"), old, new, changes)?;
-                } else if old != new {
+                } else if old.or(new).is_some() {
                     changes.push(TreeChange { path, old, new });
                 }
             }

@@ -22,6 +22,8 @@ pub struct Move {
 pub enum MoveKind {
     /// New work, committed here.
     Commit,
+    /// An undoing, which git makes without the work tree.
+    Revert,
     /// The commit before it, amended.
     Amend,
     /// Old work, committed here again.
@@ -39,7 +41,8 @@ impl MoveKind {
             _ if detail.eq_ignore_ascii_case("fast-forward") && !action.starts_with("commit") => {
                 Self::Jump
             }
-            "commit" | "commit (initial)" | "commit (merge)" | "revert" => Self::Commit,
+            "commit" | "commit (initial)" | "commit (merge)" => Self::Commit,
+            "revert" => Self::Revert,
             "commit (amend)" => Self::Amend,
             "am" => Self::Replay,
             _ if replays.iter().any(|word| action.contains(word)) => Self::Replay,

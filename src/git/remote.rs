@@ -12,6 +12,8 @@ use crate::model::Oid;
 use crate::model::text::one_line;
 use crate::os::platform;
 
+const PUSH_SIDE: &str = "@push";
+
 /// How a network call may behave.
 #[derive(Clone, Copy, Debug)]
 pub enum Manner {
@@ -46,6 +48,50 @@ impl Repo {
         self.gix.remote_names().iter().map(ToString::to_string).collect()
     }
 
+    /// The repositories behind the remotes: each remote, and beside it its push address if it has one.
+    pub fn peers(&self) -> Vec<String> {
+        let mut peers: Vec<_> = self
+            .remotes()
+            .into_iter()
+            .flat_map(|remote| [self.push_peer(&remote), remote])
+            .collect();
+        peers.dedup();
+        peers
+    }
+
+    /// The peer that a push to the remote reaches.
+    pub fn push_peer(&self, remote: &str) -> String {
+        let peer = format!("{remote}{PUSH_SIDE}");
+        if self.peer_url(&peer).is_some_and(|url| Some(url) != self.peer_url(remote)) {
+            peer
+        } else {
+            remote.to_owned()
+        }
+    }
+
+    pub fn peer_url(&self, peer: &str) -> Option<String> {
+        let key = peer.strip_suffix(PUSH_SIDE).map_or_else(
+            || format!("remote.{peer}.url"),
+            |remote| format!("remote.{remote}.pushurl"),
+        );
+        self.config_all(&key).into_iter().next()
+    }
+
+    /// What to call the peer when reading from it.
+    fn source(&self, peer: &str) -> String {
+        self.peer_url(peer).filter(|_| peer.ends_with(PUSH_SIDE)).unwrap_or_else(|| peer.to_owned())
+    }
+
+    /// The tips of the branches that a peer has right now.
+    pub fn advertised(&self, peer: &str, manner: Manner) -> Result<Vec<Oid>> {
+        let args = ["ls-remote", "--heads", "--", &self.source(peer)];
+        let listed = succeeded(&args, self.online(&args, &[], manner)?)?;
+        Ok(String::from_utf8_lossy(&listed)
+            .lines()
+            .filter_map(|row| row.split('\t').next()?.parse().ok())
+            .collect())
+    }
+
     /// The remote that decisions go to.
     pub fn decisions_remote(&self) -> Option<String> {
         match self.setting(&settings::REMOTE) {
@@ -70,11 +116,12 @@ impl Repo {
     }
 
     /// Fetches a glob refspec whole, pruning what the remote no longer has.
-    pub fn fetch(&self, remote: &str, refspec: &str, manner: Manner) -> Result<()> {
+    pub fn fetch(&self, peer: &str, refspec: &str, manner: Manner) -> Result<()> {
+        let source = self.source(peer);
         let mut args =
             vec!["-c", "fetch.pruneTags=false", "fetch", "--quiet", "--prune", "--refmap="];
         args.extend(QUIET_FETCH);
-        args.extend(["--no-filter", "--", remote, refspec]);
+        args.extend(["--no-filter", "--", &source, refspec]);
         succeeded(&args, self.online(&args, &[], manner)?).map(drop)
     }
 

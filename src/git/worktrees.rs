@@ -25,6 +25,20 @@ impl Repo {
             .collect())
     }
 
+    /// Whether some worktree has the branch checked out, with uncommitted changes.
+    pub fn is_being_edited(&self, branch: &str) -> Result<bool> {
+        let folder = self.run(&[
+            "for-each-ref",
+            "--format=%(worktreepath)",
+            &format!("refs/heads/{branch}"),
+        ])?;
+        let mut status = self.command();
+        // A hook's variables name this worktree.
+        status.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
+        status.current_dir(&folder).args(["status", "--porcelain"]);
+        Ok(!folder.is_empty() && status.output().is_ok_and(|status| !status.stdout.is_empty()))
+    }
+
     /// The paths in the index.
     pub fn tracked_files(&self) -> Result<HashSet<String>> {
         Ok(self.run(&["ls-files", "-z"])?.split_terminator('\0').map(str::to_owned).collect())

@@ -52,7 +52,8 @@ pub fn finish(store: &Store, options: &Options) -> Result<Finished> {
         help = "end it with `git rebase --continue` or `git rebase --abort`",
         "a rebase is under way, so the branch's commits are not final"
     );
-    let attached = attach::leftovers(store)?.attached;
+    let commits = options.commit.unwrap_or_else(|| !is_kept_apart(repo));
+    let attached = attach_leftovers(store, commits)?;
     let Planned { changes, mut due } = planned(store, options.base)?;
     changes.iter().try_for_each(|change| change.apply(repo))?;
     due.extend(changes.iter().map(|change| change.path.clone()));
@@ -67,7 +68,7 @@ pub fn finish(store: &Store, options: &Options) -> Result<Finished> {
     let mut dirty = repo.dirty(&[FOLDER, summary::PATH])?;
     dirty.retain(|file| due.contains(&file.path) || is_deleted_file_of_ours(repo, file));
     let mut commit = None;
-    if !dirty.is_empty() && options.commit.unwrap_or_else(|| !is_kept_apart(repo)) {
+    if !dirty.is_empty() && commits {
         repo.commit_only(&std::mem::take(&mut dirty), &options.message, REFLOG_ACTION)
             .wrap_err("the files are written but not committed; run `git snowball finish` again once git can commit")?;
         commit = repo.head()?;
@@ -97,6 +98,26 @@ struct Planned {
     changes: Vec<Change>,
     /// The files that already hold the branch's records, committed or not.
     due: HashSet<String>,
+}
+
+/// On a branch with no commit of its own, the tip is the default branch's, where a leftover would
+/// count at once and unreviewed. It gets an empty commit instead, or stays pending.
+fn attach_leftovers(store: &Store, may_commit: bool) -> Result<Vec<Attached>> {
+    let repo = &store.git;
+    let has_leftovers = store
+        .pending_here()?
+        .iter()
+        .any(|pending| !pending.attached && pending.anchors().is_empty());
+    if let Some(head) = repo.head()?.filter(|_| has_leftovers)
+        && !is_on_default_branch(repo)?
+        && repo.branch_base(head)? == Some(head)
+    {
+        if !may_commit {
+            return Ok(Vec::new());
+        }
+        repo.commit_nothing("Record decisions", REFLOG_ACTION)?;
+    }
+    Ok(attach::leftovers(store)?.attached)
 }
 
 fn planned(store: &Store, base: Option<Oid>) -> Result<Planned> {

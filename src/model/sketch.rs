@@ -81,6 +81,13 @@ impl Sketch {
         Self { added, removed, names: lacking(&self.names, &change.names) }
     }
 
+    /// Whether the sketch, if it is not a sample, weighs at least half as much as the change.
+    pub fn is_most_of(&self, change: &Outline) -> bool {
+        let whole: u64 =
+            change.added.iter().chain(&change.removed).map(|print| u64::from(print.weight())).sum();
+        u64::from(self.weight()) * 2 >= whole
+    }
+
     /// Whether the change holds the sketched one: most of a large one, all of a small one.
     pub fn is_within(&self, change: &Outline) -> bool {
         let (whole, lacking) = (self.weight(), self.lacking_in(change));

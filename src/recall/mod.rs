@@ -200,7 +200,7 @@ impl<'a> Recall<'a> {
         self.listed(pending.map(|pending| pending.id).chain(self.cache.rejecting(terms)?), filter)
     }
 
-    /// Decisions that two branches each superseded, with their successors that are in force.
+    /// Decisions that two branches each superseded or reworded, with their successors that are in force.
     pub fn contested(&self) -> Result<Vec<(Decision, Vec<Decision>)>> {
         let mut contested = Vec::new();
         let by_pending =
@@ -212,12 +212,11 @@ impl<'a> Recall<'a> {
             .chain(by_pending)
             .collect::<indexmap::IndexSet<_>>()
         {
-            let successors =
-                self.enders(id)?.into_iter().filter(|&(how, _)| how == Ends::Supersedes);
+            let successors = self.enders(id)?.into_iter().filter(|&(how, _)| how != Ends::Retires);
             let successors =
                 self.listed(successors.map(|(_, successor)| successor), &Filter::default())?;
-            if let Some(old) = self.counted(id)?.filter(|_| successors.len() > 1) {
-                contested.push((old, successors));
+            if successors.len() > 1 && self.here(id)?.is_some() {
+                contested.push((self.decision(id)?, successors));
             }
         }
         Ok(contested)

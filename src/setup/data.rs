@@ -109,7 +109,7 @@ fn settle(store: &Store, report: &mut Report) -> Result<()> {
 fn is_ledger_lost(repo: &Repo) -> Result<bool> {
     let Some(remote) = sync::remote(repo) else { return Ok(false) };
     Ok(repo.read_ref(LEDGER_REF)?.is_none()
-        && repo.read_ref(&shared_ref(&remote))?.is_some()
+        && repo.read_ref(&shared_ref(repo, &remote))?.is_some()
         && repo.read_ref(&tracking_ref(&remote, "decisions"))?.is_some())
 }
 

@@ -3,6 +3,7 @@
 //! A stamp beside it holds the size and time of the file as our last commit left it. Any other
 //! change, or a writer killed while committing, breaks the stamp, and the cache starts afresh.
 
+use std::cell::Cell;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -24,6 +25,7 @@ pub struct Cache {
     path: PathBuf,
     /// Holds a private copy, where the repository cannot be written.
     scratch: Option<tempfile::TempDir>,
+    queries: Cell<u32>,
 }
 
 pub(super) trait OrCache<T> {
@@ -91,7 +93,7 @@ impl Store {
         if !is_sound(&cache.path) {
             return Err("it was damaged while in use").or_cache();
         }
-        cache.db.execute_batch("PRAGMA cache_size=-16000").or_cache()?;
+        cache.hold_many_pages()?;
         let transaction = cache.db.unchecked_transaction().or_cache()?;
         let value = change(cache)?;
         write_stamp(&cache.path, b"-")?;
@@ -135,7 +137,7 @@ impl Cache {
         let settings = "PRAGMA synchronous=OFF; PRAGMA journal_mode=MEMORY; PRAGMA cache_spill=OFF; \
             PRAGMA cache_size=48; PRAGMA secure_delete=ON; PRAGMA temp_store=MEMORY";
         db.execute_batch(settings).or_cache()?;
-        Ok(Self { db, path: path.to_owned(), scratch })
+        Ok(Self { db, path: path.to_owned(), scratch, queries: Cell::new(0) })
     }
 
     fn create(path: &Path, scratch: Option<tempfile::TempDir>) -> Result<Self> {
@@ -171,6 +173,17 @@ impl Cache {
         self.db.execute_batch(SCHEMA).or_cache()
     }
 
+    fn hold_many_pages(&self) -> Result<()> {
+        self.db.execute_batch("PRAGMA cache_size=-48000").or_cache()
+    }
+
+    /// Lets a very large transaction write before its commit, to bound memory. If it does not
+    /// finish, the cache starts afresh.
+    pub(super) fn write_as_it_goes(&self) -> Result<()> {
+        write_stamp(&self.path, b"-")?;
+        self.db.execute_batch("PRAGMA cache_spill=ON").or_cache()
+    }
+
     /// Runs a statement, and returns the number of the row it inserted, if it did.
     pub(super) fn execute(&self, sql: &str, params: impl Params) -> Result<Option<i64>> {
         let changed =
@@ -184,6 +197,10 @@ impl Cache {
         params: impl Params,
         read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>,
     ) -> Result<Vec<T>> {
+        const MANY_QUERIES: u32 = 8000;
+        if self.queries.replace(self.queries.get().saturating_add(1)) == MANY_QUERIES {
+            self.hold_many_pages()?;
+        }
         self.checked(
             self.db.prepare_cached(sql).and_then(|mut sql| sql.query_map(params, read)?.collect()),
         )

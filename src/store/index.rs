@@ -5,8 +5,8 @@ use miette::Result;
 use rusqlite::params;
 
 use super::cache::{Cache, Json};
-use super::ledger::{is_erased, read_entry};
-use super::{Ends, Store};
+use super::ledger::read_entry;
+use super::{Ends, Store, is_erased};
 use crate::git::{Repo, TreeChange};
 use crate::model::entry::Stored;
 use crate::model::lines::{Print, Prints};
@@ -64,6 +64,9 @@ impl Store {
         let files = changes.iter().filter_map(|change| Some((change.path.as_str(), change.new?)));
         let (tombstones, others): (Vec<_>, Vec<_>) =
             files.partition(|(path, _)| path.ends_with(".forget"));
+        if others.len() > 8 * CHUNK {
+            cache.write_as_it_goes()?;
+        }
         let mut touched = HashSet::default();
         for chunk in tombstones.chunks(CHUNK).chain(others.chunks(CHUNK)) {
             let forgotten = cache.forgotten()?;
@@ -181,17 +184,21 @@ impl Store {
     }
 }
 
-/// A record's search terms: of its title, its prose and its rejected options.
+/// A record's search terms.
 #[derive(Default)]
-struct Words([String; 3]);
+struct Words {
+    title: String,
+    prose: String,
+    options: Vec<Vec<String>>,
+}
 
 impl Words {
     fn of(record: &Record) -> Self {
-        let join = |texts: &mut dyn Iterator<Item = &str>| {
-            texts.flat_map(terms).collect::<Vec<_>>().join(" ")
-        };
-        let mut options = record.rejected.iter().map(|rejected| rejected.option.as_str());
-        Self([terms(&record.title).join(" "), join(&mut record.prose()), join(&mut options)])
+        Self {
+            title: terms(&record.title).join(" "),
+            prose: record.prose().flat_map(terms).collect::<Vec<_>>().join(" "),
+            options: record.rejected.iter().map(|rejected| terms(&rejected.option)).collect(),
+        }
     }
 
     fn of_entry(entry: &Entry) -> Self {
@@ -230,22 +237,17 @@ impl Cache {
         Ok(None)
     }
 
-    fn add_record(
-        &self,
-        id: Id,
-        place: i64,
-        record: &Record,
-        Words([title, prose, rejected]): &Words,
-    ) -> Result<()> {
+    fn add_record(&self, id: Id, place: i64, record: &Record, words: &Words) -> Result<()> {
         let (date, key) = (record.date.map(|date| date.timestamp()), record.source.key);
         let insert = "INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?, ?)";
         let Some(row) = self.execute(insert, (id, place, date, key, Json(record)))? else {
             return Ok(());
         };
         self.execute(
-            "INSERT INTO search (rowid, title, prose, rejected) VALUES (?, ?, ?, ?)",
-            (row, title, prose, rejected),
+            "INSERT INTO search (rowid, title, prose) VALUES (?, ?, ?)",
+            (row, &words.title, &words.prose),
         )?;
+        words.options.iter().try_for_each(|terms| self.add_option(id, terms))?;
         let mut endings: Vec<_> =
             Ends::all_of(record).map(|(how, ended)| (ended, id, how)).collect();
         // Two clones may have imported one thing. The lower id stands for both.
@@ -265,6 +267,21 @@ impl Cache {
             )
         };
         endings.into_iter().try_for_each(|ending| insert(ending).map(drop))
+    }
+
+    /// A word that many options share says little of this one, so it is found by its rarer words.
+    fn add_option(&self, record: Id, terms: &[String]) -> Result<()> {
+        let mut rare = Vec::new();
+        for term in terms {
+            let is_common = self
+                .value::<i64>("SELECT 1 FROM options WHERE term = ? LIMIT 1 OFFSET 64", [term])?
+                .is_some();
+            rare.extend((!is_common).then_some(term));
+        }
+        let mut chosen = if rare.is_empty() { terms.iter().collect() } else { rare }.into_iter();
+        chosen.try_for_each(|term| {
+            self.execute("INSERT OR IGNORE INTO options VALUES (?, ?)", (term, record)).map(drop)
+        })
     }
 
     fn add_link(&self, id: Id, mut link: Link, place: i64, holder: Holder) -> Result<()> {

@@ -3,22 +3,13 @@
 use foldhash::HashSet;
 use miette::Result;
 
-use super::Store;
+use super::peers::TRACKING_REFS;
+use super::{Store, is_erased, shared_ref, tracking_ref};
 use crate::git::{Repo, TreeChange};
 use crate::model::entry::{MAX_ENTRY_BYTES, Stored, Unreadable, owner_of};
-use crate::model::{Entry, Id, Oid};
+use crate::model::{Id, Oid};
 
 pub const LEDGER_REF: &str = "refs/snowball/decisions";
-
-/// Where a fetch puts the remote's `decisions` or `notes`.
-pub fn tracking_ref(remote: &str, name: &str) -> String {
-    format!("refs/snowball/remotes/{remote}/{name}")
-}
-
-/// Holds all that the remote was ever seen to have, so that a wiped remote can be refilled.
-pub fn shared_ref(remote: &str) -> String {
-    format!("refs/snowball/shared/{remote}")
-}
 
 /// An entry that was skipped.
 #[derive(Clone, Debug, serde::Serialize)]
@@ -83,7 +74,12 @@ impl Store {
 
     /// Takes in what fetches have brought, so that a later prune loses nothing.
     pub fn absorb(&self) -> Result<()> {
-        for remote in self.git.remotes() {
+        if self.ledger_tip()?.is_some() {
+            self.undo_filter()?;
+        }
+        let mut has_merged = false;
+        for remote in self.git.peers() {
+            self.peer(&remote)?;
             let name = tracking_ref(&remote, "decisions");
             let Some(theirs) = self.git.read_ref(&name)? else { continue };
             if self.cache()?.meta(&name)? == Some(theirs) {
@@ -98,8 +94,8 @@ impl Store {
                 })?;
             } else {
                 let _lock = self.lock()?;
-                skipped = self.merge_into(LEDGER_REF, theirs)?;
-                self.merge_into(&shared_ref(&remote), theirs)?;
+                (skipped, has_merged) = (self.merge_into(LEDGER_REF, theirs)?, true);
+                self.merge_into(&shared_ref(&self.git, &remote), theirs)?;
                 self.indexed.set(false);
                 if !self.cache()?.forgotten()?.is_empty() {
                     [name.clone(), tracking_ref(&remote, "notes")]
@@ -114,23 +110,40 @@ impl Store {
                 cache.set_meta(&name, theirs)
             })?;
         }
-        Ok(())
+        if has_merged { self.lock().and_then(|_lock| self.erase_echoes()) } else { Ok(()) }
     }
 
-    /// Removes the locks that a killed fetch left on a remote's tracking refs.
-    pub fn clear_tracking_locks(&self, remote: &str) -> Result<()> {
+    /// Keeps what a peer's tracking refs hold, and deletes them.
+    pub(super) fn drop_tracking(&self, peer: &str) -> Result<()> {
+        if let Some(theirs) = self.git.read_ref(&tracking_ref(peer, "decisions"))? {
+            self.merge_into(LEDGER_REF, theirs)?;
+            self.indexed.set(false);
+        }
         ["decisions", "notes"]
             .into_iter()
-            .try_for_each(|name| self.git.clear_stale_lock(&tracking_ref(remote, name)))
+            .try_for_each(|name| self.git.delete_ref(&tracking_ref(peer, name)))
     }
 
-    /// Notes what a push has left on the remote.
-    pub fn set_tracking(&self, remote: &str, name: &str, tip: Oid) -> Result<()> {
-        let (_lock, name) = (self.lock()?, tracking_ref(remote, name));
-        match self.git.read_ref(&name)? {
-            Some(known) if known == tip => Ok(()),
-            known => self.git.move_ref(&name, known, tip),
+    /// A history filter run on all refs moves our files into a subfolder along with the code. This moves them back.
+    fn undo_filter(&self) -> Result<()> {
+        let misnamed: Option<String> = self.cache()?.value("SELECT path FROM problems WHERE path GLOB '*/??/?/*.record' AND cause LIKE '%its name%'", [])?;
+        let Some(path) = misnamed.filter(|_| !self.is_read_only().unwrap_or(true)) else {
+            return Ok(());
+        };
+        let (_lock, prefix) =
+            (self.lock()?, format!("{}/", path.rsplitn(4, '/').last().unwrap_or_default()));
+        for (name, tip) in self.git.refs_under("refs/snowball/")? {
+            let files = self.git.files(self.git.tree_of(tip)?)?;
+            let moves = files.iter().filter_map(|(path, blob)| {
+                Some([(path.clone(), None), (path.strip_prefix(&prefix)?.to_owned(), Some(*blob))])
+            });
+            match name.starts_with(TRACKING_REFS) {
+                true => self.git.delete_ref(&name)?,
+                false => self.rewrite(&name, moves.flatten().collect(), &HashSet::default())?,
+            }
         }
+        self.indexed.set(false);
+        Ok(())
     }
 
     /// Unites another ledger with the one at a ref of ours. Returns the files that it left out.
@@ -176,7 +189,7 @@ impl Store {
     }
 
     /// Edits the ledger at a ref. If that erases anything, its history goes too.
-    fn rewrite(
+    pub(super) fn rewrite(
         &self,
         name: &str,
         mut edits: Vec<(String, Option<Oid>)>,
@@ -201,52 +214,9 @@ impl Store {
         Ok(())
     }
 
-    /// Erases records from this clone's refs and their history, and bars them for good.
-    /// Returns false if they were only pending, and so never reached a ref.
-    pub fn forget(&self, records: &[Id]) -> Result<bool> {
-        let _lock = self.lock()?;
-        self.absorb()?;
-        let waiting: Vec<_> = self
-            .pending()?
-            .into_iter()
-            .filter(|pending| !pending.attached)
-            .map(|pending| pending.id)
-            .collect();
-        records.iter().try_for_each(|&id| self.remove_pending(id))?;
-        let mut stored = Vec::new();
-        for &id in records {
-            stored.extend(
-                (!waiting.contains(&id) || !self.cache()?.records(id)?.is_empty()).then_some(id),
-            );
-        }
-        if stored.is_empty() {
-            return Ok(false);
-        }
-        let records = stored;
-        let tombstones: Vec<_> =
-            records.iter().map(|&record| Stored::from(Entry::Forget { record })).collect();
-        self.append(tombstones)?;
-        let erased = records.iter().copied().collect();
-        self.rewrite(LEDGER_REF, Vec::new(), &erased)?;
-        for remote in self.git.remotes() {
-            self.rewrite(&shared_ref(&remote), Vec::new(), &erased)?;
-            for name in ["decisions", "notes"] {
-                self.git.delete_ref(&tracking_ref(&remote, name))?;
-            }
-        }
-        self.render_notes().map(|()| true)
-    }
-
     /// The entries that were skipped as damaged, oversized or too new.
     pub fn problems(&self) -> Result<Vec<Problem>> {
         let read = |row: &rusqlite::Row<'_>| Ok(Problem { path: row.get(0)?, cause: row.get(1)? });
         self.cache()?.rows("SELECT path, cause FROM problems", [], read)
     }
-}
-
-/// Whether the file at a path of the ledger belongs to a forgotten record, and is not its tombstone.
-pub fn is_erased(path: &str, forgotten: &HashSet<Id>) -> bool {
-    !forgotten.is_empty()
-        && !path.ends_with(".forget")
-        && owner_of(path).is_some_and(|owner| forgotten.contains(&owner))
 }

@@ -2,10 +2,12 @@
 //! disposable cache. `docs/storage.md` describes the formats.
 
 mod cache;
+mod erase;
 mod index;
 mod ledger;
 mod memo;
 mod notes;
+mod peers;
 mod pending;
 mod query;
 mod recover;
@@ -22,10 +24,12 @@ use miette::{Diagnostic, Result};
 use thiserror::Error;
 
 pub use cache::Cache;
+pub use erase::is_erased;
 pub use index::Holder;
-pub use ledger::{LEDGER_REF, Problem, is_erased, shared_ref, tracking_ref};
+pub use ledger::{LEDGER_REF, Problem};
 pub use memo::{Examined, Memos};
 pub use notes::{NOTES_ALIAS, NOTES_REF};
+pub use peers::{SHARED_REFS, shared_ref, tracking_ref};
 pub use pending::{Pending, Wish};
 pub use query::{AnchorRef, Ends, LinkRef, Sought};
 pub use view::View;

@@ -118,10 +118,10 @@ impl Cache {
         self.rows("SELECT how, ender FROM endings WHERE ended = ?", [id], read)
     }
 
-    /// The records that more than one other supersedes, at some revision or other.
+    /// The records that more than one other supersedes or rewords, at some revision or other.
     pub fn superseded_twice(&self) -> Result<Vec<Id>> {
         self.column(
-            "SELECT ended FROM endings WHERE how = 2 GROUP BY ended HAVING count(*) > 1",
+            "SELECT ended FROM endings WHERE how != 1 GROUP BY ended, how HAVING count(*) > 1",
             [],
         )
     }
@@ -143,15 +143,16 @@ impl Cache {
         visit: impl FnMut(Id) -> Result<bool>,
     ) -> Result<()> {
         let ranked = "SELECT (SELECT id FROM records WHERE rowid = hit) FROM \
-            (SELECT rowid AS hit, bm25(search, 3, 1, 0) AS score FROM search WHERE search MATCH ? ORDER BY score, rowid DESC LIMIT -1)";
+            (SELECT rowid AS hit, bm25(search, 3, 1) AS score FROM search WHERE search MATCH ? ORDER BY score, rowid DESC LIMIT -1)";
         if terms.is_empty() { Ok(()) } else { self.each(ranked, [any_of(terms)], visit) }
     }
 
-    /// The records with a rejected option that has any of the terms.
+    /// The records with a rejected option that is indexed under any of the terms.
     pub fn rejecting(&self, terms: &[String]) -> Result<Vec<Id>> {
-        let query = "SELECT id FROM search JOIN records ON records.rowid = search.rowid WHERE rejected MATCH ?";
-        let found = terms.chunks(256).map(|terms| self.column(query, [any_of(terms)]));
-        Ok(found.collect::<Result<Vec<_>>>()?.concat())
+        let found = terms
+            .iter()
+            .map(|term| self.column("SELECT record FROM options WHERE term = ?", [term]));
+        Ok(self.reading(|| found.collect::<Result<Vec<_>>>())?.concat())
     }
 
     fn links_where(&self, condition: &str, params: impl Params) -> Result<Vec<LinkRef>> {

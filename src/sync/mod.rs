@@ -9,7 +9,7 @@ use miette::{Diagnostic, Result};
 use thiserror::Error;
 
 pub use crate::git::Manner;
-pub use outgoing::unpushed;
+pub use outgoing::{is_withheld, unpushed};
 pub use publish::{Tip, publish};
 
 use crate::attach::{self, Hints};
@@ -74,6 +74,9 @@ pub struct Synced {
 pub fn sync(store: &Store, remote: &str, manner: Manner) -> Result<Synced> {
     let (repo, before) = (&store.git, store.ledger_tip()?);
     fetch(store, remote, manner)?;
+    if repo.push_peer(remote) != remote {
+        fetch(store, &repo.push_peer(remote), manner)?;
+    }
     let arrived = store.ledger_changes(before, store.ledger_tip()?)?;
     let fetched =
         arrived.iter().filter(|file| file.old.is_none() && file.path.ends_with(".record")).count();

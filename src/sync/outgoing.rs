@@ -3,10 +3,10 @@
 use foldhash::HashSet;
 use miette::Result;
 
-use crate::git::TreeChange;
+use crate::git::{Manner, TreeChange};
 use crate::model::entry::{link_path, owner_of, record_path};
 use crate::model::{Entry, Id, Oid, Origin};
-use crate::store::{Store, is_erased, shared_ref, tracking_ref};
+use crate::store::{SHARED_REFS, Store, is_erased, shared_ref, tracking_ref};
 
 /// What a remote's ledger lacks and may have, and what it has and must lose.
 #[derive(Default)]
@@ -56,21 +56,29 @@ fn lacking(store: &Store, changes: &[TreeChange]) -> Result<Vec<Lacking>> {
     Ok(lacking)
 }
 
-/// The tips of the code that a remote is known to have.
-pub fn remote_tips(store: &Store, remote: &str) -> Result<Vec<Oid>> {
+/// The tips of the code that a remote is known to have, or to have had.
+pub fn remote_tips(store: &Store, remote: &str, manner: Manner) -> Result<Vec<Oid>> {
     let repo = &store.git;
     let code = repo.code_remote().filter(|_| repo.decisions_remote().as_deref() == Some(remote));
-    let prefix = format!("refs/remotes/{}/", code.as_deref().unwrap_or(remote));
-    Ok(repo.refs_under(&prefix)?.into_iter().map(|(_, tip)| tip).collect())
+    let code = code.as_deref().unwrap_or(remote);
+    let mut tips: Vec<_> = repo
+        .refs_under(&format!("refs/remotes/{code}/"))?
+        .into_iter()
+        .map(|(_, tip)| tip)
+        .collect();
+    let name = repo.push_peer(code);
+    let mut peer = store.peer(&name)?;
+    if peer.moved {
+        let advertised = repo.advertised(&name, manner)?;
+        peer.moved = !tips.iter().all(|tip| advertised.contains(tip));
+        store.save_peer(&name, &peer)?;
+        tips = advertised;
+    }
+    Ok([tips, peer.pushed].concat())
 }
 
 /// `tips` are the commits that the remote has, or is being sent.
-pub fn outgoing(
-    store: &Store,
-    remote: &str,
-    theirs: Option<Oid>,
-    tips: &[Oid],
-) -> Result<Outgoing> {
+pub fn outgoing(store: &Store, peer: &str, theirs: Option<Oid>, tips: &[Oid]) -> Result<Outgoing> {
     let (repo, cache) = (&store.git, store.cache()?);
     let (changes, forgotten) =
         (store.ledger_changes(theirs, store.ledger_tip()?)?, cache.forgotten()?);
@@ -86,14 +94,21 @@ pub fn outgoing(
     )?;
 
     // What the remote once had may always go back, which refills a wiped one.
-    let shared = repo.read_ref(&shared_ref(remote))?;
+    let shared = repo.read_ref(&shared_ref(repo, peer))?;
     let once = store
         .ledger_changes(theirs, shared)?
         .into_iter()
         .filter_map(|change| change.new.map(|_| change.path));
     let (once, shared): (HashSet<_>, _) = (once.collect(), store.tree(shared)?);
-    let was_shared = |path: String| -> Result<bool> {
-        Ok(shared.map(|tree| repo.entry(tree, &path)).transpose()?.flatten().is_some())
+    let anywhere = repo
+        .refs_under(SHARED_REFS)?
+        .into_iter()
+        .map(|(_, tip)| repo.tree_of(tip))
+        .collect::<Result<Vec<_>>>()?;
+    let is_in = |trees: &[Oid], path: String| {
+        trees.iter().try_fold(false, |any, &tree| {
+            repo.entry(tree, &path).map(|entry| any || entry.is_some())
+        })
     };
 
     let mut commits = Vec::new();
@@ -124,14 +139,16 @@ pub fn outgoing(
         let mut wordings = std::iter::successors(Some(record), |&id| earlier_wording(id)).take(64);
         Ok(public.contains(&record)
             || wordings.try_fold(false, |any, id| {
-                was_shared(record_path(id)).map(|shared| any || shared)
+                is_in(&anywhere, record_path(id)).map(|shared| any || shared)
             })?)
     };
     // A new wording follows the old one onto commits that a squash has since removed.
     let follows_its_wording = |record: Id, commit: Oid| -> Result<bool> {
         let links = earlier_wording(record).map(|earlier| cache.links_of(earlier)).transpose()?;
         let mut twins = links.into_iter().flatten().filter(|link| link.commit == commit);
-        twins.try_fold(false, |any, link| Ok(any || was_shared(link_path(link.record, link.id))?))
+        twins.try_fold(false, |any, link| {
+            Ok(any || is_in(shared.as_slice(), link_path(link.record, link.id))?)
+        })
     };
 
     let mut chosen = HashSet::default();
@@ -162,10 +179,17 @@ pub fn outgoing(
 pub fn unpushed(store: &Store) -> Result<Vec<Id>> {
     let Some(remote) = super::remote(&store.git) else { return Ok(Vec::new()) };
     let changes = store.ledger_changes(
-        store.git.read_ref(&tracking_ref(&remote, "decisions"))?,
+        store.git.read_ref(&tracking_ref(&store.git.push_peer(&remote), "decisions"))?,
         store.ledger_tip()?,
     )?;
     let is_new_record =
         |change: &&TreeChange| change.old.is_none() && change.path.ends_with(".record");
     Ok(changes.iter().filter(is_new_record).filter_map(|change| owner_of(&change.path)).collect())
+}
+
+/// Whether a record is in HEAD's history only by links that can never make it public.
+pub fn is_withheld(store: &Store, record: Id) -> Result<bool> {
+    let (cache, view) = (store.cache()?, store.view(store.git.head()?)?);
+    let mut here = cache.links_of(record)?.into_iter().filter(|link| view.counts(link));
+    here.try_fold(true, |all, link| Ok(all && cache.link(link.number)?.origin == Origin::Content))
 }

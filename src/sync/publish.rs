@@ -26,19 +26,19 @@ pub struct Tip {
 /// With nothing to send, it opens no connection.
 pub fn publish(store: &Store, remote: &str, pushed: &[Tip], manner: Manner) -> Result<usize> {
     const MOST_ATTEMPTS: u32 = 64;
-    let mut tips = remote_tips(store, remote)?;
+    let (peer, mut tips) = (&store.git.push_peer(remote), remote_tips(store, remote, manner)?);
     tips.extend(pushed.iter().map(|tip| tip.commit));
     let remote_refs = || {
         Ok::<_, miette::Report>((
-            store.git.read_ref(&tracking_ref(remote, "decisions"))?,
-            store.git.read_ref(&tracking_ref(remote, "notes"))?,
+            store.git.read_ref(&tracking_ref(peer, "decisions"))?,
+            store.git.read_ref(&tracking_ref(peer, "notes"))?,
         ))
     };
     let (mut attempt, mut unexplained) = (0, 0);
     loop {
         store.absorb()?;
         let theirs = remote_refs()?;
-        let going = outgoing(store, remote, theirs.0, &tips)?;
+        let going = outgoing(store, peer, theirs.0, &tips)?;
         let sketches = sketches(store, remote, pushed, &going, theirs.0)?;
         if going.entries.is_empty()
             && going.erased.is_empty()
@@ -51,7 +51,7 @@ pub fn publish(store: &Store, remote: &str, pushed: &[Tip], manner: Manner) -> R
         let Pushed::Rejected(reason) = store.git.push(remote, &updates, manner)? else {
             for update in updates {
                 store.set_tracking(
-                    remote,
+                    peer,
                     update.name.trim_start_matches("refs/snowball/"),
                     update.new,
                 )?;
@@ -63,7 +63,7 @@ pub fn publish(store: &Store, remote: &str, pushed: &[Tip], manner: Manner) -> R
         // At random, so that those who lost together do not try again together.
         let jitter = u64::from(Id::random().as_bytes()[0]);
         std::thread::sleep(Duration::from_micros(jitter * 150 * u64::from(attempt.min(8) - 1)));
-        super::fetch(store, remote, manner)?;
+        super::fetch(store, peer, manner)?;
         // A remote that has not moved refused by policy, unless the winner still held its lock.
         unexplained = if remote_refs()? == theirs { unexplained + 1 } else { 0 };
         let may_be_a_race = ["lock", "update ref", "transaction", "old value", "already exists"]
