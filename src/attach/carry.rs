@@ -17,7 +17,7 @@ use crate::store::{Cache, Examined, Holder, LinkRef, Store, View};
 /// Up to this many new commits are looked up in the cache. More are held against a loaded index.
 const FEW: usize = 24;
 /// How long before a commit its rewrite may seem to have been made, by a wrong clock.
-pub(super) const CLOCK_SKEW: i64 = 24 * 60 * 60;
+const CLOCK_SKEW: i64 = 24 * 60 * 60;
 
 /// Returns how many links were carried into the history of `tip`.
 pub fn to(store: &Store, tip: Oid, hints: &Hints) -> Result<usize> {

@@ -26,12 +26,12 @@ fn pending(store: &Store, id: Id) -> Result<Option<Pending>> {
 }
 
 /// The links of a record that the ledger has, newest first.
-fn links(store: &Store, id: Id) -> Result<Vec<(Id, Link)>> {
+fn links(store: &Store, id: Id) -> Result<Vec<Link>> {
     let cache = store.cache()?;
     let mut links = cache.links_of(id)?;
     links.retain(|link| link.holder == Holder::Ledger);
     links.sort_by_key(|link| std::cmp::Reverse(link.order));
-    links.into_iter().map(|link| Ok((link.id, cache.link(link.number)?))).collect()
+    links.into_iter().map(|link| cache.link(link.number)).collect()
 }
 
 /// Puts a new wording in a record's place, on the same commits and lines. Returns its id.
@@ -45,15 +45,21 @@ pub fn edit(store: &Store, id: Id, wording: Record) -> Result<Id> {
     let stored = Stored::from(record.clone());
     let new = stored.id;
     if pending.as_ref().is_none_or(|pending| pending.attached) {
-        let copies = links
-            .into_iter()
-            .map(|(_, link)| Link { record: new, overrides: Vec::new(), ..link }.into());
-        let detaches = store.cache()?.detaches(id)?.into_iter().map(|(_, detach)| detach);
-        let linked: Vec<_> = store.cache()?.links_of(id)?.iter().map(|link| link.commit).collect();
-        let detaches = detaches.filter(|detach| !linked.contains(&detach.commit));
-        let detaches =
-            detaches.map(|detach| Entry::Detach(Detach { record: new, ..detach }.into()).into());
-        store.append([stored].into_iter().chain(copies).chain(detaches).collect::<Vec<_>>())?;
+        let copy = |(old, detach): (Id, Detach)| {
+            (old, Stored::from(Entry::Detach(Detach { record: new, ..detach }.into())))
+        };
+        let detaches: Vec<_> = store.cache()?.detaches(id)?.into_iter().map(copy).collect();
+        let mut entries = vec![stored];
+        for link in links {
+            let overrides = detaches
+                .iter()
+                .filter(|(old, _)| link.overrides.contains(old))
+                .map(|(_, copy)| copy.id)
+                .collect();
+            entries.push(Link { record: new, overrides, ..link }.into());
+        }
+        entries.extend(detaches.into_iter().map(|(_, copy)| copy));
+        store.append(entries)?;
         store.render_notes()?;
     }
     if let Some(pending) = pending {
@@ -159,7 +165,7 @@ pub fn attach(store: &Store, id: Id, commit: Oid) -> Result<()> {
     store.render_notes()
 }
 
-/// The anchors' lines among those that the commit adds, or else anywhere in its files.
+/// The anchors' lines among those that the commit adds, or if given anywhere in its files.
 fn lay(store: &Store, subject: &Subject, anchors: &[Anchor]) -> Result<Vec<Anchor>> {
     let source = Source {
         anchors,
@@ -172,7 +178,8 @@ fn lay(store: &Store, subject: &Subject, anchors: &[Anchor]) -> Result<Vec<Ancho
     let fates = project::own_spans(subject, &[source]).remove(0);
     let mut anchors = anchors.to_vec();
     for fate in fates.iter().filter(|fate| fate.found == 0 && !fate.edited) {
-        anchors[fate.of.0].spans[fate.of.1].old = true;
+        // Inferred lines were only ever a guess from the commit.
+        anchors[fate.of.0].spans[fate.of.1].old = anchors[fate.of.0].given;
     }
     project::anchors(&store.git, subject, &anchors, &fates)
 }

@@ -8,14 +8,14 @@ use miette::Result;
 
 use super::Hints;
 use super::branches::squashed_into;
-use super::carry::CLOCK_SKEW;
+
 use super::orphans::{Candidates, is_orphan};
 use super::project::{self, Fate, Source};
 use super::subject::{Subject, stamp};
 use crate::git::{Commit, Move, MoveKind, Repo};
 use crate::model::lines::Print;
 use crate::model::locate::CONVINCING;
-use crate::model::{Anchor, Branch, Id, Link, Oid, Origin, Sketch};
+use crate::model::{Anchor, Branch, Detach, Id, Link, Oid, Origin, Sketch};
 use crate::store::{Cache, Holder, LinkRef, Store, View};
 
 pub struct Judge<'a> {
@@ -180,7 +180,9 @@ impl<'a> Judge<'a> {
             .iter()
             .any(|link| link.record == record && link.holder != Holder::File);
         let adds_lines = fates.iter().any(|fate| fate.found > 0);
-        if !adds_lines && (on_commit || self.carried.iter().any(is_there)) {
+        let lost_its_code =
+            anchors.is_empty() && !case.link.anchors.is_empty() && case.squashed.is_none();
+        if lost_its_code || !adds_lines && (on_commit || self.carried.iter().any(is_there)) {
             return Ok(());
         }
         let is_ours = self.is_own_rewrite(&subject.commit, case)?;
@@ -205,8 +207,14 @@ impl<'a> Judge<'a> {
     fn is_barred(&mut self, subject: &Subject, case: &Case) -> Result<bool> {
         let (repo, commit) = (&self.store.git, &subject.commit);
         let reported = self.hints.rewritten.contains(&(case.of.commit, commit.id));
+        // A squash may hold the detached commit and, in its own right, the one that the record belongs to.
+        let stands_apart = |detach: &Detach| {
+            case.squashed.is_some()
+                || (case.link.origin == Origin::Manual && case.link.change != detach.change)
+        };
         for (id, detach) in self.cache.detaches(case.of.record)? {
             let is_its_rewrite = !reported
+                && !stands_apart(&detach)
                 && (detach.change.is_within(&subject.outline) || detach.change.weight() == 0);
             if !case.link.overrides.contains(&id) && (detach.commit == commit.id || is_its_rewrite)
             {
@@ -229,7 +237,7 @@ impl<'a> Judge<'a> {
                 return Ok(true);
             }
         }
-        Ok(commit.committed < case.link.time.saturating_sub(CLOCK_SKEW))
+        Ok(false)
     }
 
     fn moves(&mut self) -> Result<&[Move]> {

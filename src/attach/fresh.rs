@@ -14,6 +14,7 @@ use crate::git::{Commit, Move, MoveKind, Repo};
 use crate::model::entry::Stored;
 use crate::model::lines::prints;
 use crate::model::locate::{CONVINCING, Haystack};
+use crate::model::sketch::Outline;
 use crate::model::target::is_within;
 use crate::model::{Anchor, Oid, Origin};
 use crate::store::{Pending, Store, Wish};
@@ -226,6 +227,7 @@ fn take(
     belongs: bool,
 ) -> Result<Option<Taken>> {
     match &pending.wish {
+        Wish::Inferred if is_stashed(&store.git, pending, subject)? => Ok(None),
         Wish::Inferred => Ok(Some(Taken { anchors: subject.inferred_anchors(), rest: None })),
         Wish::Nowhere => Ok(Some(Taken { anchors: Vec::new(), rest: None })),
         Wish::Session { id, terms } => session::take(store, pending, subject, id, terms),
@@ -233,6 +235,34 @@ fn take(
             take_anchors(&store.git, subject, (anchors, awaited), belongs)
         }
     }
+}
+
+/// Whether work was stashed after the record was made, and the commit has none of it.
+fn is_stashed(repo: &Repo, pending: &Pending, subject: &Subject) -> Result<bool> {
+    let stash = repo.read_ref("refs/stash")?.filter(|&stash| Some(stash) != pending.stash);
+    let Some(stash) = stash
+        .map(|stash| repo.commit(stash))
+        .transpose()?
+        .filter(|stash| stash.committed >= pending.time)
+    else {
+        return Ok(false);
+    };
+    let mut changes = repo.changes_between(stash.parents.first().copied(), stash.id)?;
+    changes.extend(
+        stash
+            .parents
+            .get(2)
+            .map(|&untracked| repo.changes(untracked))
+            .transpose()?
+            .into_iter()
+            .flatten(),
+    );
+    let (stashed, committed) = (Outline::of(&changes), &subject.outline);
+    let mut shared = stashed
+        .added
+        .intersection(&committed.added)
+        .chain(stashed.removed.intersection(&committed.removed));
+    Ok(!shared.any(|print| print.is_telling()) && stashed.added != committed.added)
 }
 
 fn take_anchors(

@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 use miette::Result;
 
 use crate::model::{Id, Oid};
-use crate::store::{Ends, Holder, Store};
+use crate::store::{Holder, Store};
 
 /// The records that are on no commit of any branch, and pending on no branch that exists.
 pub fn unplaced(store: &Store) -> Result<Vec<Id>> {
@@ -24,7 +24,7 @@ pub fn unplaced(store: &Store) -> Result<Vec<Id>> {
 
     let mut ids = Vec::new();
     for id in adrift.into_keys() {
-        if !cache.enders(id)?.iter().any(|&(how, _)| how == Ends::Replaces) {
+        if !cache.is_reworded(id)? {
             ids.push(id);
         }
     }

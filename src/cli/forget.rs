@@ -41,7 +41,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
         erase().wrap_err(format!("{remote} may still have it; run `git snowball sync` once it can be reached"))?;
         ui.line(format!("It is not in {remote}'s decisions or their history, and other clones drop it when they next fetch."));
     }
-    ui.line("Out of reach: files already committed, copies and backups that others hold, and unreferenced objects,");
+    ui.line("Out of reach: files already committed, any other remote, copies that others hold, and unreferenced objects,");
     ui.line("which `git gc --prune=now` removes here and the remote removes on its own schedule. If it held a secret, revoke that.");
     Ok(ExitCode::SUCCESS)
 }

@@ -12,7 +12,7 @@ use crate::model::Oid;
 use crate::model::text::{count, one_line};
 use crate::os::{files, platform};
 use crate::review::trailers;
-use crate::store::Store;
+use crate::store::{NOTES_ALIAS, Store};
 use crate::sync::{self, HOOK_PATIENCE, Manner, Tip};
 
 /// After this long, a hook leaves the rest of its work to a process in the background.
@@ -143,6 +143,9 @@ fn pre_push(store: &Store, ui: &mut Ui, args: &[String]) -> Result<()> {
     let carries_ours = updates
         .iter()
         .any(|update| update.get(1).is_some_and(|name| name.starts_with("refs/snowball/")));
+    if updates.iter().any(|update| update.last() == Some(&NOTES_ALIAS)) {
+        ui.remark(format!("snowball: this push sends {NOTES_ALIAS}, which has the decisions of unpushed commits too"));
+    }
     let is_the_remote =
         *pushed_to == code || repo.config_all(&format!("remote.{code}.url")).contains(pushed_to);
     if !is_the_remote || carries_ours || is_dry_run() {

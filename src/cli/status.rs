@@ -31,8 +31,8 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
         decisions
     };
     let (pending, unplaced, mut unpushed) = (recall.pending()?, listed(unplaced), listed(unpushed));
-    unpushed.retain(|decision| !decision.commits.is_empty() && attach::latest_wording(&store, decision.id).is_ok_and(|id| id == decision.id));
-    let (contested, problems) = (recall.contested()?, store.problems()?);
+    unpushed.retain(|decision| !decision.commits.is_empty());
+let (contested, problems) = (recall.contested()?, store.problems()?);
     if args.json {
         let contested: Vec<_> = contested.iter().map(|(old, successors)| serde_json::json!({ "decision": old, "successors": successors })).collect();
         ui.json(&serde_json::json!({ "decisions": pending, "unplaced": unplaced, "unpushed": unpushed, "contested": contested, "problems": problems }));

@@ -38,7 +38,7 @@ impl Repo {
     pub fn commit_only(&self, files: &[Dirty], message: &str, reflog_action: &str) -> Result<()> {
         let run = |args: &[&str], files: &[&Dirty]| self.run_on(args, files, reflog_action);
         let untracked: Vec<_> = files.iter().filter(|file| !file.is_tracked).collect();
-        run(&["add", "--intent-to-add"], &untracked)?;
+        run(&["add", "--sparse", "--intent-to-add"], &untracked)?;
         let files: Vec<_> = files.iter().collect();
         run(&["commit", "--quiet", "--only", "--message", message], &files).inspect_err(|_| {
             let _ = run(&["reset", "--quiet"], &untracked);

@@ -16,6 +16,8 @@ pub struct TreeChange {
     pub path: String,
     pub old: Option<Oid>,
     pub new: Option<Oid>,
+    /// The ids are those of commits in another repository.
+    pub is_submodule: bool,
 }
 
 /// Deeper trees are not real projects, and would exhaust the stack.
@@ -26,6 +28,7 @@ impl Repo {
     pub fn tree_changes(&self, old: Option<Oid>, new: Option<Oid>) -> Result<Vec<TreeChange>> {
         let mut changes = Vec::new();
         self.compare_trees("", old, new, &mut changes)?;
+        changes.retain(|change| !change.is_submodule);
         Ok(changes)
     }
 
@@ -58,14 +61,16 @@ impl Repo {
             if old != new {
                 let entry = old.or(new).expect("one side has an entry");
                 let path = format!("{folder}{}", entry.filename);
+                let is_submodule = [old, new].iter().flatten().all(|entry| entry.mode.is_commit());
                 let id = |side: Option<EntryRef<'_>>| {
-                    side.filter(|entry| !entry.mode.is_commit()).map(|entry| from_gix(entry.oid))
+                    side.filter(|entry| is_submodule || !entry.mode.is_commit())
+                        .map(|entry| from_gix(entry.oid))
                 };
                 let (old, new) = (id(old), id(new));
                 if entry.mode.is_tree() {
                     self.compare_trees(&(path + "/"), old, new, changes)?;
                 } else if old.or(new).is_some() {
-                    changes.push(TreeChange { path, old, new });
+                    changes.push(TreeChange { path, old, new, is_submodule });
                 }
             }
             if order.is_le() {
@@ -82,10 +87,13 @@ impl Repo {
     pub fn changed_files(&self, commit: Oid) -> Result<Vec<TreeChange>> {
         let commit = self.commit(commit)?;
         let mut parents = commit.parents.iter().map(|&parent| self.tree_of(parent));
-        let mut changes = self.tree_changes(parents.next().transpose()?, Some(commit.tree))?;
+        let mut changes = Vec::new();
+        self.compare_trees("", parents.next().transpose()?, Some(commit.tree), &mut changes)?;
         for other in parents {
             let other = other?;
-            changes.retain(|change| self.blob_at(other, &change.path).ok() != Some(change.new));
+            changes.retain(|change| {
+                !change.is_submodule && self.blob_at(other, &change.path).ok() != Some(change.new)
+            });
         }
         Ok(changes)
     }
@@ -134,12 +142,20 @@ impl Repo {
     /// A partial clone gets all that it lacks in one request.
     fn fetch_sides(&self, files: &[TreeChange]) -> Result<()> {
         self.fetch_missing(
-            &files.iter().flat_map(|file| [file.old, file.new]).flatten().collect::<Vec<_>>(),
+            &files
+                .iter()
+                .filter(|file| !file.is_submodule)
+                .flat_map(|file| [file.old, file.new])
+                .flatten()
+                .collect::<Vec<_>>(),
         )
     }
 
-    fn read_change(&self, &TreeChange { ref path, old, new }: &TreeChange) -> Result<FileChange> {
-        let read = |blob: Option<Oid>| blob.map_or(Ok(Vec::new()), |blob| self.text(blob));
+    fn read_change(&self, file: &TreeChange) -> Result<FileChange> {
+        let &TreeChange { ref path, old, new, is_submodule } = file;
+        let read = |blob: Option<Oid>| {
+            blob.filter(|_| !is_submodule).map_or(Ok(Vec::new()), |blob| self.text(blob))
+        };
         // The new side first, because packs store old versions as changes to new ones.
         let contents = FileChange { new: read(new)?, old: read(old)?, ..FileChange::default() };
         Ok(FileChange { path: path.clone(), old_blob: old, new_blob: new, ..contents }.with_hunks())

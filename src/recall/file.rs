@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use miette::Result;
 
 use super::Recall;
@@ -116,21 +116,58 @@ impl Recall<'_> {
         if !arrivals.renamed.is_empty() {
             (mapped, ()) = self.mapped_while(path, anchors.clone(), text, || Ok(()))?;
         }
-        let records: HashMap<_, _> =
-            anchors.iter().map(|anchor| (anchor.number, anchor.link.record)).collect();
+        let links: HashMap<_, _> =
+            anchors.iter().map(|anchor| (anchor.number, anchor.link)).collect();
         let is_current = mapped.is_of(text);
         let Mapped { apart, blob, mut map, .. } = mapped;
         if let Some(last) = blob.filter(|_| !is_current) {
             map.advance(&now.sibling(&self.store.git.text(last)?), &now, &[]);
         }
-        for (label, lines) in map.ranges(&now) {
-            matches.add_lines((records[&label.anchor], label.given), label.changed, lines);
+        // Lines that a link's commit removed, back in their place, mean that it was reverted.
+        let are_back = |link: i64, lines: Range<usize>| -> Result<bool> {
+            let mut lines = now
+                .prints
+                .get(lines)
+                .unwrap_or_default()
+                .iter()
+                .filter(|print| print.weight() > 1)
+                .peekable();
+            Ok(lines.peek().is_some()
+                && self
+                    .cache
+                    .removed_by(link)
+                    .map(|removed| lines.all(|print| removed.contains(print)))?)
+        };
+        let ranges = map.ranges(&now);
+        let intact: HashSet<_> = ranges
+            .iter()
+            .filter(|(label, _)| !label.changed)
+            .map(|(label, _)| label.anchor)
+            .collect();
+        for (label, lines) in ranges {
+            let link = links[&label.anchor];
+            if intact.contains(&label.anchor) || !are_back(link.number, lines.clone())? {
+                matches.add_lines((link.record, label.given), label.changed, lines);
+            }
         }
         for (number, by_prints) in apart {
-            let anchor = self.cache.anchor(number)?;
-            matches.add_places(records[&number], &anchor, &file);
+            let (link, mut anchor) = (links[&number], self.cache.anchor(number)?);
             if by_prints {
-                matches.add_by_prints(records[&number], &anchor, file(), anchor.given);
+                matches.add_by_prints(link.record, &anchor, file(), anchor.given);
+            }
+            let is_whole = anchor.spans.is_empty();
+            for span in
+                std::mem::take(&mut anchor.spans).into_iter().filter(|span| span.lines.is_empty())
+            {
+                let gap = file().between_contexts(&span).unwrap_or_default();
+                let mut is_undone = false;
+                for line in gap.filter(|&line| now.prints[line].is_telling()) {
+                    is_undone = is_undone || are_back(link.number, line..line + 1)?;
+                }
+                anchor.spans.extend((!is_undone).then_some(span));
+            }
+            if is_whole || !anchor.spans.is_empty() {
+                matches.add_places(link.record, &anchor, &file);
             }
         }
         for (id, anchor) in arrivals.moved {
@@ -166,7 +203,9 @@ impl Recall<'_> {
         let mut matches = Matches::new(path, 0);
         for of in self.anchors_at(path)? {
             let anchor = self.cache.anchor(of.number)?;
-            if anchor.blob.is_none() {
+            let is_submodule =
+                || self.store.git.work_dir().is_ok_and(|top| top.join(path).is_dir());
+            if anchor.blob.is_none() || is_submodule() {
                 matches.add_file((of.link.record, anchor.given), path, 0..0);
             }
         }

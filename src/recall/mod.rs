@@ -236,6 +236,13 @@ impl<'a> Recall<'a> {
     fn links(&self, id: Id) -> Result<Vec<LinkRef>> {
         let mut links = self.cache.links_of(id)?;
         links.retain(|link| self.view.counts(link));
+        // A decision file cannot put back what was detached.
+        if links.iter().all(|link| link.holder == Holder::File)
+            && !links.is_empty()
+            && !self.cache.detaches(id)?.is_empty()
+        {
+            links.clear();
+        }
         links.sort_by_key(|link| (link.order, link.id));
         Ok(links)
     }

@@ -163,7 +163,7 @@ impl Store {
         forgotten.extend(&newly_forgotten);
 
         let (mut edits, mut skipped) = (Vec::new(), Vec::new());
-        for TreeChange { path, old, new } in &changes {
+        for TreeChange { path, old, new, .. } in &changes {
             let Some(blob) = *new else { continue };
             if owner_of(path).is_none() {
                 skipped.push(Problem {

@@ -53,6 +53,8 @@ pub struct Pending {
     /// The last commit that it was offered to on its own branch, and on any other.
     pub seen: Option<Oid>,
     pub seen_elsewhere: Option<Oid>,
+    /// The latest stash when it was recorded.
+    pub stash: Option<Oid>,
     /// The branches that existed, which it does not follow the work onto.
     others: Prints,
 }
@@ -89,6 +91,7 @@ impl Pending {
             time: chrono::Utc::now().timestamp(),
             seen: None,
             seen_elsewhere: None,
+            stash: repo.read_ref("refs/stash")?,
             others: Prints(
                 repo.refs_under("refs/heads/")?
                     .iter()
@@ -154,7 +157,13 @@ impl Pending {
             .map(|home| repo.read_ref(&format!("refs/heads/{home}")))
             .transpose()?
             .flatten();
+        let upstream = self
+            .branch
+            .as_ref()
+            .zip(repo.code_remote())
+            .map(|(home, remote)| repo.read_ref(&format!("refs/remotes/{remote}/{home}")));
         match (start, home) {
+            (Some(_), _) if start == upstream.transpose()?.flatten() && has_base()? => Ok(true),
             (Some(start), Some(home)) => Ok(start == home
                 || Some(start) == self.base
                 || (repo.is_ancestor(start, home)? && has_base()?)),

@@ -118,6 +118,10 @@ impl Cache {
         self.rows("SELECT how, ender FROM endings WHERE ended = ?", [id], read)
     }
 
+    pub fn is_reworded(&self, id: Id) -> Result<bool> {
+        Ok(self.enders(id)?.iter().any(|&(how, _)| how == Ends::Replaces))
+    }
+
     /// The records that more than one other supersedes or rewords, at some revision or other.
     pub fn superseded_twice(&self) -> Result<Vec<Id>> {
         self.column(
@@ -210,6 +214,15 @@ impl Cache {
     /// The commits that a record was ever linked to, barred or not.
     pub fn commits_ever(&self, record: Id) -> Result<Vec<Oid>> {
         self.column(r#"SELECT "commit" FROM links WHERE record = ? AND holder = 0"#, [record])
+    }
+
+    /// A sample of the lines that a link's commit removed.
+    pub fn removed_by(&self, link: i64) -> Result<Prints> {
+        Ok(self
+            .present(self.value::<Json<Link>>("SELECT body FROM links WHERE link = ?", [link])?)?
+            .0
+            .change
+            .removed)
     }
 
     pub fn sought(&self, link: i64) -> Result<Sought> {

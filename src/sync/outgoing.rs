@@ -123,13 +123,14 @@ pub fn outgoing(store: &Store, peer: &str, theirs: Option<Oid>, tips: &[Oid]) ->
     }
     let there = repo.reachable(tips, &commits)?;
 
-    // A link that was found by content never makes a record public.
+    // Neither a link that was found by content, nor a wording that was taken back, makes a record public.
     let mut public = HashSet::default();
     for entry in &entries {
         if let About::Link { record, commit, origin, .. } = entry.about
             && origin != Origin::Content
             && there.contains(&commit)
             && cache.links_of(record)?.iter().any(|unbarred| unbarred.id == entry.id)
+            && !cache.is_reworded(record)?
         {
             public.insert(record);
         }
@@ -184,7 +185,11 @@ pub fn unpushed(store: &Store) -> Result<Vec<Id>> {
     )?;
     let is_new_record =
         |change: &&TreeChange| change.old.is_none() && change.path.ends_with(".record");
-    Ok(changes.iter().filter(is_new_record).filter_map(|change| owner_of(&change.path)).collect())
+    let (cache, mut ids) = (store.cache()?, Vec::new());
+    for id in changes.iter().filter(is_new_record).filter_map(|change| owner_of(&change.path)) {
+        ids.extend((!cache.is_reworded(id)?).then_some(id));
+    }
+    Ok(ids)
 }
 
 /// Whether a record is in HEAD's history only by links that can never make it public.
