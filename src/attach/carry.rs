@@ -7,11 +7,11 @@ use foldhash::HashSet;
 use miette::Result;
 
 use super::evidence::Judge;
-use super::orphans::{Orphans, is_orphan};
+use super::orphans::{Candidates, Orphans, is_orphan};
 use super::subject::Subject;
 use super::{Hints, branches};
 use crate::git::{Commit, Difference, Repo, TreeChange};
-use crate::model::{Link, Oid};
+use crate::model::{Link, Mechanism, Oid, Record};
 use crate::store::{Cache, Examined, Holder, LinkRef, Store, View};
 
 /// Up to this many new commits are looked up in the cache. More are held against a loaded index.
@@ -49,6 +49,7 @@ pub fn to(store: &Store, tip: Oid, hints: &Hints) -> Result<usize> {
     }
     let count = carried.len();
     keep(store, carried)?;
+    keep(store, inherited(store)?)?;
     store.cache()?;
     store.set_examined(now()?)?;
     Ok(count)
@@ -150,6 +151,10 @@ fn scan(
     };
     let read = |repo: &Repo, orphans: &Orphans, (commit, files): &(Commit, Vec<TreeChange>)| {
         let (id, stamped) = (commit.id, orphans.has_stamp_of(commit));
+        if repo.shallow_boundary()?.contains(&id) {
+            let subject = Subject::new(commit.clone(), repo.read_changes_of(id, files.clone())?);
+            return Ok(Some((subject, Candidates { links: links.to_vec(), branches: Vec::new() })));
+        }
         let likely: Vec<_> =
             files.iter().filter(|file| stamped || orphans.may_be_in(file)).cloned().collect();
         if !stamped && likely.is_empty() {
@@ -186,6 +191,22 @@ fn hold_if_abandoned(store: &Store, newest_first: &[Oid]) -> Result<()> {
         }
     }
     branches::hold(store, &newest_first.iter().rev().copied().collect::<Vec<_>>())
+}
+
+/// Links for new wordings, on the commits that the old wording was carried to without them.
+fn inherited(store: &Store) -> Result<Vec<Link>> {
+    let (cache, mut links) = (store.cache()?, Vec::new());
+    for (number, wording) in cache.carried_without_new_wording()? {
+        let link = cache.link(number)?;
+        // An edited ADR is reworded only from the commit that edits it.
+        let is_edit = |record: &Record| {
+            record.replaces == Some(link.record) && record.source.mechanism != Mechanism::Adr
+        };
+        if cache.ledger_record(wording)?.is_some_and(|record| is_edit(&record)) {
+            links.push(Link { record: wording, overrides: Vec::new(), ..link });
+        }
+    }
+    Ok(links)
 }
 
 /// A shallow clone's boundary only seems to add every line, so its links stay out of the ledger.

@@ -192,8 +192,21 @@ pub fn detach(store: &Store, id: Id, commit: Oid) -> Result<()> {
         return Err(CorrectionError::NotAttached(id, commit).into());
     }
     let change = Subject::read(&store.git, commit)?.sketch().clone();
-    store.append(vec![
-        Entry::Detach(Detach { record: id, commit, nonce: Id::random(), change }.into()).into(),
-    ])?;
+    // An earlier wording would otherwise show again on that commit.
+    let mut tombstones = Vec::new();
+    for record in wordings(store, id)? {
+        if store.cache()?.commits_ever(record)?.contains(&commit)
+            && store.record(record)?.is_some_and(|record| record.retires != Some(id))
+            || record == id
+        {
+            tombstones.push(
+                Entry::Detach(
+                    Detach { record, commit, nonce: Id::random(), change: change.clone() }.into(),
+                )
+                .into(),
+            );
+        }
+    }
+    store.append(tombstones)?;
     store.render_notes()
 }

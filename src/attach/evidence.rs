@@ -368,9 +368,18 @@ fn is_sure(repo: &Repo, subject: &Subject, case: &Case, fates: &[Fate]) -> bool 
     let in_context = fates.iter().any(|fate| fate.at_home && fate.sides > 0);
     let added: u32 = subject.outline.added.iter().map(|print| print.weight()).sum();
 
-    let has_left = !link.anchors.iter().any(|anchor| {
-        at_home == 0 && matches!(repo.entry(subject.commit.tree, &anchor.path), Ok(Some(_)))
-    });
+    // A shallow clone's boundary seems to add every line, and shows no removals.
+    let at_boundary =
+        repo.shallow_boundary().is_ok_and(|boundary| boundary.contains(&subject.commit.id));
+    let only_moved_code = link
+        .change
+        .added
+        .iter()
+        .any(|print| print.is_telling() && link.change.removed.contains(print));
+    let has_left = !(at_boundary && only_moved_code)
+        && !link.anchors.iter().any(|anchor| {
+            at_home == 0 && matches!(repo.entry(subject.commit.tree, &anchor.path), Ok(Some(_)))
+        });
     let mostly = match at_home * 2 >= found {
         true => {
             found * 2 >= whole
@@ -408,6 +417,11 @@ fn is_sure(repo: &Repo, subject: &Subject, case: &Case, fates: &[Fate]) -> bool 
         let in_its_place =
             fates.iter().any(|fate| fate.same_name && (fate.found > 0 || fate.edited));
         return mostly || is_a_piece || (*same_commit && in_its_place);
+    }
+
+    if at_boundary {
+        return link.time <= subject.commit.committed
+            && link.change.has_happened_in(&subject.outline);
     }
 
     // The link has no lines of its own: a deletion, old code explained, a whole file, or no code.

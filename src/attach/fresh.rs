@@ -285,7 +285,11 @@ fn take_anchors(
         let elsewhere = !whole && still_uncommitted(repo, subject, anchor, &fate)?;
         let mostly = fate.found * 2 >= fate.weight
             && (belongs || fate.found >= CONVINCING || fate.sides > 0);
-        if mostly || (belongs && !elsewhere && (fate.found > 0 || fate.edited)) {
+        if mostly
+            || (belongs
+                && !elsewhere
+                && (fate.found > 0 || (fate.edited && anchor.spans[fate.of.1].lines.len() <= 2)))
+        {
             waiting.extend(elsewhere.then_some(fate.of));
             brought.push(fate);
         } else if elsewhere {

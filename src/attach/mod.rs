@@ -48,21 +48,21 @@ pub struct Attached {
 pub struct Settled {
     /// Pending records that found their commit.
     pub attached: Vec<Attached>,
-    /// How many links were carried to rewritten commits.
-    pub carried: usize,
+    /// Why the answer may lack some decisions.
+    pub trouble: Option<String>,
 }
 
 /// Brings everything up to date before a read. Hooks only make this happen sooner.
 ///
 /// A step that fails is logged and tried again next time, so that the read can still be answered.
 pub fn settle(store: &Store) -> Result<Settled> {
-    fn or_log<T: Default>(store: &Store, step: Result<T>) -> T {
-        step.inspect_err(|error| store.log(error)).unwrap_or_default()
-    }
-    let attached = or_log(store, take_pending(store, &Hints::default()));
+    let attached = take_pending(store, &Hints::default()).inspect_err(|error| store.log(error));
     store.cache()?;
-    let carried = or_log(store, catch_up(store, &Hints::default()));
-    Ok(Settled { attached, carried })
+    let trouble = catch_up(store, &Hints::default()).inspect_err(|error| store.log(error)).err();
+    Ok(Settled {
+        attached: attached.unwrap_or_default(),
+        trouble: trouble.map(|error| format!("{error:#}")),
+    })
 }
 
 /// Takes in fetched entries, carries links to HEAD's history, and renders the notes.

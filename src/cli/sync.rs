@@ -18,7 +18,8 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let store = ui.settled_store()?;
     let remote = sync::chosen_remote(&store.git, args.remote)?;
     let sync::Synced { fetched, published } = sync::sync(&store, &remote, Manner::Interactive)?;
-    ui.line(format!("Fetched {} from {remote}, and published {published}.", count(fetched, "decision")));
+    let published = published.map_or("published none, because snowball.remote keeps them elsewhere".into(), |number| format!("published {number}"));
+    ui.line(format!("Fetched {} from {remote}, and {published}.", count(fetched, "decision")));
     for problem in store.problems()? {
         ui.remark(format!("snowball: skipped {}: {}", problem.path, problem.cause));
     }

@@ -73,7 +73,13 @@ impl Ui {
         let spinner = Progress::new("Catching up");
         let settled = attach::settle(&store);
         drop(spinner);
-        self.attached(&settled?.attached);
+        let settled = settled?;
+        self.attached(&settled.attached);
+        if let Some(trouble) = settled.trouble {
+            self.remark(format!(
+                "snowball: some decisions may be missing, because catching up failed: {trouble}"
+            ));
+        }
         Ok(store)
     }
 

@@ -13,6 +13,7 @@ use crate::attach::{self, Attached};
 use crate::git::{Dirty, Repo, settings};
 use crate::model::madr::FOLDER;
 use crate::model::{Decision, Id, Kind, Oid};
+use crate::os::files;
 use crate::recall::{Filter, Recall};
 use crate::store::Store;
 use shelf::Shelf;
@@ -27,6 +28,9 @@ pub struct Options {
     pub commit: Option<bool>,
     pub message: String,
 }
+
+const KEPT_APART: &str =
+    "# These decisions are kept off this remote. `git snowball finish --commit` commits them.\n*\n";
 
 #[derive(Default)]
 pub struct Finished {
@@ -65,6 +69,10 @@ pub fn finish(store: &Store, options: &Options) -> Result<Finished> {
         summary = Some(summary::refresh(store)?);
         due.extend(was_clean.then(|| summary::PATH.to_owned()));
     }
+    let ignore_file = repo.work_dir()?.join(FOLDER).join(".gitignore");
+    if files::read_text(&ignore_file)?.is_some_and(|text| text == KEPT_APART) {
+        files::remove(&ignore_file)?;
+    }
     let mut dirty = repo.dirty(&[FOLDER, summary::PATH])?;
     dirty.retain(|file| due.contains(&file.path) || is_deleted_file_of_ours(repo, file));
     let mut commit = None;
@@ -72,6 +80,14 @@ pub fn finish(store: &Store, options: &Options) -> Result<Finished> {
         repo.commit_only(&std::mem::take(&mut dirty), &options.message, REFLOG_ACTION)
             .wrap_err("the files are written but not committed; run `git snowball finish` again once git can commit")?;
         commit = repo.head()?;
+    }
+    // Otherwise the next `git add -A` would send them to the code's remote.
+    if !commits
+        && is_kept_apart(repo)
+        && !ignore_file.exists()
+        && ignore_file.parent().is_some_and(std::path::Path::is_dir)
+    {
+        files::replace(&ignore_file, KEPT_APART.as_bytes())?;
     }
     Ok(Finished {
         attached,

@@ -81,6 +81,20 @@ impl Sketch {
         Self { added, removed, names: lacking(&self.names, &change.names) }
     }
 
+    /// Whether a whole tree, outlined as if it were added, shows the change: what it added is
+    /// mostly there, and what it removed is mostly gone.
+    pub fn has_happened_in(&self, tree: &Outline) -> bool {
+        let (mut shown, mut all) = (0, 0);
+        for print in self.prints() {
+            let (added, removed) = (self.added.contains(&print), self.removed.contains(&print));
+            if added != removed {
+                all += print.weight();
+                shown += if tree.added.contains(&print) == added { print.weight() } else { 0 };
+            }
+        }
+        all > 0 && shown * 4 >= all * 3
+    }
+
     /// Whether the sketch, if it is not a sample, weighs at least half as much as the change.
     pub fn is_most_of(&self, change: &Outline) -> bool {
         let whole: u64 =

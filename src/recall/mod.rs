@@ -8,6 +8,7 @@ mod moved;
 mod scope;
 mod witness;
 
+use std::cell::RefCell;
 use std::cmp::Reverse;
 
 use foldhash::HashSet;
@@ -46,6 +47,7 @@ pub struct Recall<'a> {
     working: bool,
     pending: Vec<Pending>,
     memos: Memos,
+    anchor_keys: RefCell<moved::AnchorKeys>,
 }
 
 impl<'a> Recall<'a> {
@@ -60,6 +62,7 @@ impl<'a> Recall<'a> {
             working: revision.is_none() && store.git.work_dir().is_ok(),
             pending: if revision.is_none() { store.pending_here()? } else { Vec::new() },
             memos: Memos::default(),
+            anchor_keys: RefCell::default(),
         })
     }
 

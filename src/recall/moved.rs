@@ -4,6 +4,7 @@
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
+use std::collections::hash_map::Entry;
 
 use foldhash::{HashMap, HashSet};
 use miette::Result;
@@ -12,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::Recall;
 use super::witness::Witness;
 use crate::model::anchor::blob_print;
-use crate::model::lines::{Print, prints, weight};
+use crate::model::lines::{Print, Prints, prints, weight};
 use crate::model::locate::{CONVINCING, Haystack};
 use crate::model::{Anchor, Id, Oid, Span};
 use crate::store::AnchorRef;
@@ -50,6 +51,9 @@ enum Known {
     /// History shows its code coming over.
     Witnessed,
 }
+
+/// The number, path and keys of each anchor, by link. A folder's files share many links.
+pub(super) type AnchorKeys = HashMap<i64, Vec<(i64, String, Prints)>>;
 
 enum Verdict {
     /// It is suggested again only when the file gains another of its keys.
@@ -224,10 +228,15 @@ impl Recall<'_> {
         }
         let mut anchors = known.anchors.clone();
         for link in links.into_iter().filter(|&link| link > 0) {
-            for (anchor, keys) in self.cache.keys_elsewhere(link, path)? {
+            let mut read = self.anchor_keys.borrow_mut();
+            let of_link = match read.entry(link) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(slot) => slot.insert(self.cache.anchor_keys(link)?),
+            };
+            for &(anchor, _, ref keys) in of_link.iter().filter(|(_, other, _)| other != path) {
                 let hit: u32 =
                     keys.iter().filter(|key| own.contains(key)).map(|key| key.weight()).sum();
-                if hit > 0 && (hit >= WORTH_A_LOOK || hit * 3 >= weight(&keys) * 2) {
+                if hit > 0 && (hit >= WORTH_A_LOOK || hit * 3 >= weight(keys) * 2) {
                     anchors.entry(anchor).or_insert(Known::Nothing);
                     lookups += WORTH_SAVING;
                 }

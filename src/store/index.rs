@@ -39,6 +39,7 @@ impl Store {
         if state(self.unindexed_cache()?)? == (self.ledger_tip()?, Some(boundary)) {
             return Ok(());
         }
+        self.restore_deleted_ledger()?;
         self.transaction(|cache| {
             let (tip, (indexed, old_boundary)) = (self.ledger_tip()?, state(cache)?);
             // The cache only ever grows, so it starts again when anything must leave it.

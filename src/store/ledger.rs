@@ -3,7 +3,6 @@
 use foldhash::HashSet;
 use miette::Result;
 
-use super::peers::TRACKING_REFS;
 use super::{Store, is_erased, shared_ref, tracking_ref};
 use crate::git::{Repo, TreeChange};
 use crate::model::entry::{MAX_ENTRY_BYTES, Stored, Unreadable, owner_of};
@@ -75,7 +74,7 @@ impl Store {
     /// Takes in what fetches have brought, so that a later prune loses nothing.
     pub fn absorb(&self) -> Result<()> {
         if self.ledger_tip()?.is_some() {
-            self.undo_filter()?;
+            self.restore_moved_files()?;
         }
         let mut has_merged = false;
         for remote in self.git.peers() {
@@ -122,28 +121,6 @@ impl Store {
         ["decisions", "notes"]
             .into_iter()
             .try_for_each(|name| self.git.delete_ref(&tracking_ref(peer, name)))
-    }
-
-    /// A history filter run on all refs moves our files into a subfolder along with the code. This moves them back.
-    fn undo_filter(&self) -> Result<()> {
-        let misnamed: Option<String> = self.cache()?.value("SELECT path FROM problems WHERE path GLOB '*/??/?/*.record' AND cause LIKE '%its name%'", [])?;
-        let Some(path) = misnamed.filter(|_| !self.is_read_only().unwrap_or(true)) else {
-            return Ok(());
-        };
-        let (_lock, prefix) =
-            (self.lock()?, format!("{}/", path.rsplitn(4, '/').last().unwrap_or_default()));
-        for (name, tip) in self.git.refs_under("refs/snowball/")? {
-            let files = self.git.files(self.git.tree_of(tip)?)?;
-            let moves = files.iter().filter_map(|(path, blob)| {
-                Some([(path.clone(), None), (path.strip_prefix(&prefix)?.to_owned(), Some(*blob))])
-            });
-            match name.starts_with(TRACKING_REFS) {
-                true => self.git.delete_ref(&name)?,
-                false => self.rewrite(&name, moves.flatten().collect(), &HashSet::default())?,
-            }
-        }
-        self.indexed.set(false);
-        Ok(())
     }
 
     /// Unites another ledger with the one at a ref of ours. Returns the files that it left out.

@@ -12,6 +12,7 @@ mod pending;
 mod query;
 mod recover;
 mod rejections;
+mod salvage;
 mod view;
 
 use std::cell::{Cell, OnceCell, RefCell};

@@ -118,6 +118,14 @@ impl Cache {
         self.rows("SELECT how, ender FROM endings WHERE ended = ?", [id], read)
     }
 
+    /// Each carried link of a reworded record whose commit the new wording lacks, with that wording.
+    pub fn carried_without_new_wording(&self) -> Result<Vec<(i64, Id)>> {
+        let query = r#"SELECT link, ender FROM endings CROSS JOIN links old ON old.record = ended
+            WHERE how = 0 AND carried AND NOT barred AND holder = 0
+            AND NOT EXISTS (SELECT 1 FROM links new WHERE new.record = ender AND new."commit" = old."commit")"#;
+        self.rows(query, [], |row| Ok((row.get(0)?, row.get(1)?)))
+    }
+
     pub fn is_reworded(&self, id: Id) -> Result<bool> {
         Ok(self.enders(id)?.iter().any(|&(how, _)| how == Ends::Replaces))
     }
@@ -273,13 +281,11 @@ impl Cache {
         self.column("SELECT DISTINCT path FROM anchors WHERE path >= ? AND path < ?", [low, high])
     }
 
-    /// The number and keys of each anchor that a link has outside one file.
-    pub fn keys_elsewhere(&self, link: i64, path: &str) -> Result<Vec<(i64, Prints)>> {
-        self.rows(
-            "SELECT anchor, keys FROM anchors WHERE link = ? AND path != ?",
-            (link, path),
-            |row| Ok((row.get(0)?, row.get(1)?)),
-        )
+    /// The number, path and keys of each of a link's anchors.
+    pub fn anchor_keys(&self, link: i64) -> Result<Vec<(i64, String, Prints)>> {
+        self.rows("SELECT anchor, path, keys FROM anchors WHERE link = ?", [link], |row| {
+            row.try_into()
+        })
     }
 
     /// The links, and negated the branches, that have a key; of a common key, the newest links.

@@ -13,7 +13,7 @@ pub use outgoing::{is_withheld, unpushed};
 pub use publish::{Tip, publish};
 
 use crate::attach::{self, Hints};
-use crate::git::Repo;
+use crate::git::{Repo, settings};
 use crate::os::files;
 use crate::store::Store;
 
@@ -67,7 +67,8 @@ pub fn fetch(store: &Store, remote: &str, manner: Manner) -> Result<()> {
 /// How many records went each way.
 pub struct Synced {
     pub fetched: usize,
-    pub published: usize,
+    /// `None` for a remote that the settings keep decisions away from.
+    pub published: Option<usize>,
 }
 
 /// Fetches, carries links to the remote's default branch, and publishes.
@@ -95,7 +96,11 @@ pub fn sync(store: &Store, remote: &str, manner: Manner) -> Result<Synced> {
     {
         tips.push(Tip { branch: Some(branch), commit });
     }
-    Ok(Synced { fetched, published: publish(store, remote, &tips, manner)? })
+    let may_publish = repo.setting(&settings::REMOTE).is_none_or(|chosen| chosen == remote);
+    Ok(Synced {
+        fetched,
+        published: may_publish.then(|| publish(store, remote, &tips, manner)).transpose()?,
+    })
 }
 
 /// Whether code may have come from the remote without its decisions: before `init`, or by a
