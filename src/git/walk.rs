@@ -78,12 +78,12 @@ impl Repo {
         }
     }
 
-    /// A commit and its first parents, newest first, back to the first one older than `since`.
-    pub fn first_parents(&self, tip: Oid, since: i64) -> Result<Vec<Oid>> {
+    /// A commit and its first parents with their times, newest first, back to the first one older than `since`.
+    pub fn first_parents(&self, tip: Oid, since: i64) -> Result<Vec<(Oid, i64)>> {
         let (mut frontier, mut chain) = (Frontier::new(self), Vec::new());
         frontier.push(tip)?;
         while let Some((time, id, parents)) = frontier.pop() {
-            chain.push(id);
+            chain.push((id, time));
             if let Some(&parent) = parents.first().filter(|_| time >= since) {
                 frontier.push(parent)?;
             }

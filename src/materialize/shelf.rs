@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use foldhash::HashMap;
 use miette::{Diagnostic, Result};
-use rayon::prelude::*;
+
 use thiserror::Error;
 
 use crate::git::Repo;
@@ -82,8 +82,9 @@ impl Shelf {
             let text = String::from_utf8_lossy(&bytes).into_owned();
             Ok(File { path, text, records: records.collect() })
         };
-        let files = named.collect::<Result<Vec<_>>>()?.into_par_iter().map(read);
-        let mut shelf = Self { files: files.collect::<Result<_>>()?, ..Self::default() };
+        let files =
+            repo.in_parallel(&named.collect::<Result<Vec<_>>>()?, |_, file| read(file.clone()))?;
+        let mut shelf = Self { files, ..Self::default() };
         for (number, file) in shelf.files.iter().enumerate() {
             file.records
                 .iter()

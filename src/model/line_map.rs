@@ -32,6 +32,32 @@ impl<'a> Version<'a> {
     }
 }
 
+/// Some of one file's lines, to be counted in other files without fingerprinting all of theirs.
+pub struct Sought {
+    pub prints: HashSet<Print>,
+    /// The first and last byte of each, which few other lines share.
+    ends: HashSet<(u8, u8)>,
+}
+
+impl Sought {
+    pub fn new(version: &Version<'_>, prints: HashSet<Print>) -> Self {
+        let lines =
+            version.prints.iter().zip(&version.lines).filter(|(print, _)| prints.contains(print));
+        Self { ends: lines.filter_map(|(_, line)| lines::ends(line)).collect(), prints }
+    }
+
+    /// How many of the lines a text has.
+    pub fn count_in(&self, text: &[u8]) -> usize {
+        let alike = lines::split(text)
+            .filter(|line| lines::ends(line).is_some_and(|ends| self.ends.contains(&ends)));
+        lines::prints_of(alike)
+            .into_iter()
+            .filter(|print| self.prints.contains(print))
+            .collect::<HashSet<_>>()
+            .len()
+    }
+}
+
 /// An anchor's hold on one line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Label {

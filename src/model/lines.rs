@@ -71,9 +71,19 @@ pub fn skip(mut text: &[u8], mut lines: usize) -> &[u8] {
     &text[split(text).take(lines).map(<[u8]>::len).sum()..]
 }
 
+fn trimmed(line: &[u8]) -> &[u8] {
+    line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(line).trim_ascii()
+}
+
+/// The first and last byte of a line that is not blank.
+pub fn ends(line: &[u8]) -> Option<(u8, u8)> {
+    let line = trimmed(line);
+    line.first().copied().zip(line.last().copied())
+}
+
 /// Appends the line to `buffer` without its whitespace.
 pub fn squeeze(line: &[u8], buffer: &mut Vec<u8>) {
-    let line = line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(line).trim_ascii();
+    let line = trimmed(line);
     let mut length = buffer.len();
     buffer.resize(length + line.len(), 0);
     // Without a branch per byte: this loop is most of the cost of reading a file.

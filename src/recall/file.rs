@@ -111,7 +111,7 @@ impl Recall<'_> {
 
         let own = self.anchors_at(path)?;
         let (mut mapped, arrivals) =
-            self.mapped_while(path, own.clone(), text, || self.arrivals(path, &now.prints, &file))?;
+            self.mapped_while(path, own.clone(), text, || self.arrivals(path, &now, &file))?;
         let anchors = [own, arrivals.renamed.clone()].concat();
         if !arrivals.renamed.is_empty() {
             (mapped, ()) = self.mapped_while(path, anchors.clone(), text, || Ok(()))?;

@@ -129,6 +129,15 @@ impl Recall<'_> {
 
     /// A number that changes whenever a file does, had without reading it; `None` if there is no such file.
     pub(super) fn version(&self, path: &str) -> Result<Option<u128>> {
+        if let Some(&known) = self.versions.borrow().get(path) {
+            return Ok(known);
+        }
+        let version = self.read_version(path)?;
+        self.versions.borrow_mut().insert(path.to_owned(), version);
+        Ok(version)
+    }
+
+    fn read_version(&self, path: &str) -> Result<Option<u128>> {
         let repo = &self.store.git;
         if self.working {
             let file =

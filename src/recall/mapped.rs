@@ -1,5 +1,7 @@
 //! Keeps each file's line map in the cache, and advances it over the anchors that are new.
 
+use std::sync::mpsc;
+
 use miette::Result;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
@@ -11,7 +13,8 @@ use crate::model::{Anchor, Oid};
 use crate::store::AnchorRef;
 
 /// About how much of a file's versions is in memory at once.
-const BYTES_AT_ONCE: usize = 8 << 20;
+const BYTES_AT_ONCE: usize = 4 << 20;
+const VERSIONS_AT_ONCE: usize = 24;
 /// From this many new anchors on, the map is advanced on a thread of its own.
 const WORTH_A_THREAD: usize = 6;
 
@@ -88,15 +91,10 @@ impl Mapped {
             born.extend(is_here.then_some((*number, anchor)));
             self.anchors.push(*number);
         }
-        let read = |blob: Option<Oid>| -> Result<Vec<u8>> {
-            Ok(blob.map(|blob| repo.local_text(blob)).transpose()?.flatten().unwrap_or_default())
-        };
         let steps: Vec<_> = born.chunk_by(|a, b| a.1.blob == b.1.blob).collect();
-        let mut last = read(self.blob)?;
-        for steps in steps.chunks((BYTES_AT_ONCE / size.max(1)).clamp(1, 512)) {
-            // Newest first, because packs store old versions as changes to new ones.
-            let mut texts =
-                steps.iter().rev().map(|step| read(step[0].1.blob)).collect::<Result<Vec<_>>>()?;
+        let batches = steps.chunks((BYTES_AT_ONCE / size.max(1)).clamp(1, VERSIONS_AT_ONCE));
+        let mut last = read(repo, self.blob)?;
+        let mut take = |steps: &[Step<'_>], mut texts: Vec<Vec<u8>>| {
             let mut old = Version::new(&last);
             for (step, text) in steps.iter().zip(texts.iter().rev()) {
                 let new = old.sibling(text);
@@ -104,8 +102,37 @@ impl Mapped {
                 (old, self.blob) = (new, step[0].1.blob);
             }
             last = texts.swap_remove(0);
+        };
+        if batches.len() < 2 {
+            batches
+                .into_iter()
+                .try_for_each(|steps| read_batch(repo, steps).map(|texts| take(steps, texts)))?;
+        } else {
+            // The next versions are read while these are compared.
+            std::thread::scope(|scope| {
+                let ((sender, receiver), repo, ahead) =
+                    (mpsc::sync_channel(1), repo.clone(), batches.clone());
+                scope.spawn(move || {
+                    ahead.into_iter().all(|steps| sender.send(read_batch(&repo, steps)).is_ok())
+                });
+                batches
+                    .zip(receiver)
+                    .try_for_each(|(steps, texts)| texts.map(|texts| take(steps, texts)))
+            })?;
         }
         self.hash = xxh3_64(&last);
         Ok(self)
     }
+}
+
+/// The anchors that were made on one version of a file.
+type Step<'a> = &'a [(i64, &'a Anchor)];
+
+/// The steps' versions, newest first, because packs store old versions as changes to new ones.
+fn read_batch(repo: &Repo, steps: &[Step<'_>]) -> Result<Vec<Vec<u8>>> {
+    steps.iter().rev().map(|step| read(repo, step[0].1.blob)).collect()
+}
+
+fn read(repo: &Repo, blob: Option<Oid>) -> Result<Vec<u8>> {
+    Ok(blob.map(|blob| repo.local_text(blob)).transpose()?.flatten().unwrap_or_default())
 }

@@ -11,7 +11,7 @@ mod witness;
 use std::cell::RefCell;
 use std::cmp::Reverse;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use miette::Result;
 
 pub use check::{Finding, PROCESS_TAG};
@@ -47,6 +47,7 @@ pub struct Recall<'a> {
     working: bool,
     pending: Vec<Pending>,
     memos: Memos,
+    versions: RefCell<HashMap<String, Option<u128>>>,
     anchor_keys: RefCell<moved::AnchorKeys>,
 }
 
@@ -62,6 +63,7 @@ impl<'a> Recall<'a> {
             working: revision.is_none() && store.git.work_dir().is_ok(),
             pending: if revision.is_none() { store.pending_here()? } else { Vec::new() },
             memos: Memos::default(),
+            versions: RefCell::default(),
             anchor_keys: RefCell::default(),
         })
     }

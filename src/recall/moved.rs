@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::Recall;
 use super::witness::Witness;
 use crate::model::anchor::blob_print;
+use crate::model::line_map::{Sought, Version};
 use crate::model::lines::{Print, Prints, prints, weight};
 use crate::model::locate::{CONVINCING, Haystack};
 use crate::model::{Anchor, Id, Oid, Span};
@@ -65,9 +66,12 @@ enum Verdict {
 
 /// The file that is being asked about.
 struct Here<'a, 'b> {
+    now: &'a Version<'a>,
     lines: HashSet<Print>,
     file: &'a dyn Fn() -> &'b Haystack,
     witness: Witness<'a>,
+    /// Paths that are known not to be former names of it.
+    strangers: HashSet<String>,
 }
 
 /// An anchor's own file as it is now.
@@ -82,10 +86,10 @@ impl Recall<'_> {
     pub(super) fn arrivals<'a>(
         &self,
         path: &str,
-        lines: &[Print],
+        now: &Version<'_>,
         file: &dyn Fn() -> &'a Haystack,
     ) -> Result<Arrivals> {
-        let (repo, mut arrivals) = (&self.store.git, Arrivals::default());
+        let (repo, lines, mut arrivals) = (&self.store.git, &now.prints, Arrivals::default());
         if self.cache.last_link()? == 0 {
             return Ok(arrivals);
         }
@@ -98,7 +102,13 @@ impl Recall<'_> {
         let before: Suggested = self.store.memo(&name, |_| true)?.unwrap_or_default();
         let (mut suggested, lookups) = self.suggest(path, &own, &before)?;
 
-        let mut here = Here { lines: own, file, witness: Witness::new(repo, self.tip, path) };
+        let mut here = Here {
+            now,
+            lines: own,
+            file,
+            witness: Witness::new(repo, self.tip, path),
+            strangers: HashSet::default(),
+        };
         let (mut origins, mut former_names) = (Origins::default(), HashSet::default());
         for (number, known) in suggested.anchors.clone().into_iter().rev() {
             if let Known::Copied(path, version) = &known
@@ -165,18 +175,36 @@ impl Recall<'_> {
         if self.version(&of.path)?.is_none()
             || (!anchor.sample.is_empty() && likeness(&anchor.sample, &here.lines, false) > 0)
         {
-            let then = read(anchor.blob)?.filter(|lines| !lines.is_empty());
+            // A former name has much in common with this file in any of its versions.
+            let is_stranger = here.strangers.contains(&of.path);
+            let then =
+                read(anchor.blob.filter(|_| !is_stranger))?.filter(|lines| !lines.is_empty());
+            if then.as_ref().is_some_and(|then| likeness(then, &here.lines, true) < 20) {
+                here.strangers.insert(of.path.clone());
+            }
             let is_whole = then.is_some();
             let then = then.unwrap_or_else(|| remembered(&anchor));
             let is_binary_twin =
                 anchor.blob.is_some_and(|blob| here.lines.contains(&blob_print(blob)));
-            renamed_code =
-                (is_binary_twin || likeness(&then, &here.lines, is_whole) >= 50).then_some(then);
+            renamed_code = (is_binary_twin
+                || (!is_stranger && likeness(&then, &here.lines, is_whole) >= 50))
+                .then_some(then);
         }
         if renamed_code.is_none() && spans.is_empty() {
             return Ok(Verdict::Unrelated);
         }
         if let Some(Origin { text, file }) = self.origin(origins, &of.path)? {
+            let shared = spans
+                .iter()
+                .flat_map(|(span, _)| span.lines.iter().copied())
+                .filter(|print| here.lines.contains(print));
+            let shared = Sought::new(here.now, shared.collect());
+            if renamed_code.is_none()
+                && shared.prints.len() > 2
+                && shared.count_in(text) == shared.prints.len()
+            {
+                return Ok(Verdict::Copied);
+            }
             let origin = file.get_or_init(|| Haystack::new(&prints(text)));
             // Another file may have taken the old name.
             renamed_code.take_if(|code| {
@@ -199,7 +227,7 @@ impl Recall<'_> {
             .unwrap_or_else(|| remembered(&anchor))
             .into_iter()
             .filter(|print| here.lines.contains(print));
-        Ok(match witnessed || here.witness.saw_move(of, code.collect())? {
+        Ok(match witnessed || here.witness.saw_move(of, Sought::new(here.now, code.collect()))? {
             false => Verdict::Unrelated,
             true if is_renamed => Verdict::Renamed,
             true => Verdict::Moved(anchor),

@@ -1,12 +1,14 @@
 //! Asks history whether code came over from another file, or only looks like code that once was there.
 
-use foldhash::{HashMap, HashSet};
+use std::collections::hash_map::Entry;
+
+use foldhash::HashMap;
 use miette::Result;
 
 use crate::git::Repo;
 use crate::model::Oid;
 use crate::model::anchor::blob_print;
-use crate::model::lines::{Print, prints};
+use crate::model::line_map::Sought;
 use crate::store::{AnchorRef, Holder};
 
 /// How many commits may lie between taking code out of one file and putting it in another.
@@ -16,25 +18,45 @@ pub struct Witness<'a> {
     repo: &'a Repo,
     tip: Option<Oid>,
     path: &'a str,
-    versions: HashMap<Oid, Option<HashSet<Print>>>,
+    /// The tip's first parents with their times, as far back as has been needed.
+    chain: Vec<(Oid, i64)>,
+    blobs: HashMap<(Oid, String), Option<Oid>>,
+    texts: HashMap<Oid, Option<Vec<u8>>>,
 }
 
 impl<'a> Witness<'a> {
     pub fn new(repo: &'a Repo, tip: Option<Oid>, path: &'a str) -> Self {
-        Self { repo, tip, path, versions: HashMap::default() }
+        Self {
+            repo,
+            tip,
+            path,
+            chain: Vec::new(),
+            blobs: HashMap::default(),
+            texts: HashMap::default(),
+        }
     }
 
     /// Bisects for the commit that brought the lines into the file, and looks whether it took them
     /// from somewhere. Where a shallow or partial clone cannot tell, content alone has decided.
-    pub fn saw_move(&mut self, from: &AnchorRef, lines: HashSet<Print>) -> Result<bool> {
-        let Some(tip) = self.tip.filter(|_| !lines.is_empty()) else { return Ok(true) };
+    pub fn saw_move(&mut self, from: &AnchorRef, lines: Sought) -> Result<bool> {
+        let Some(tip) = self.tip.filter(|_| !lines.prints.is_empty()) else { return Ok(true) };
         // What the file held already is a twin of that code, and not that code.
         if self.repo.has(from.link.commit)
             && self.holds_at(from.link.commit, self.path, &lines)? == Some(true)
         {
             return Ok(false);
         }
-        let chain = self.repo.first_parents(tip, from.link.order.0)?;
+        let since = from.link.order.0;
+        if self.chain.last().is_none_or(|&(_, time)| time >= since) {
+            let from = self.chain.pop().map_or(tip, |(oldest, _)| oldest);
+            self.chain.extend(self.repo.first_parents(from, since)?);
+        }
+        let length = self
+            .chain
+            .iter()
+            .position(|&(_, time)| time < since)
+            .map_or(self.chain.len(), |oldest| oldest + 1);
+        let chain: Vec<_> = self.chain[..length].iter().map(|&(commit, _)| commit).collect();
         let (mut low, mut high) = (0, chain.len());
         while low < high {
             let middle = (low + high) / 2;
@@ -66,25 +88,26 @@ impl<'a> Witness<'a> {
         Ok(commit.parents.len() > 1 && !self.repo.is_ancestor(from.link.commit, chain[low])?)
     }
 
-    fn holds_at(
-        &mut self,
-        commit: Oid,
-        path: &str,
-        lines: &HashSet<Print>,
-    ) -> Result<Option<bool>> {
-        self.holds(self.repo.blob_at(self.repo.tree_of(commit)?, path)?, lines)
+    fn holds_at(&mut self, commit: Oid, path: &str, lines: &Sought) -> Result<Option<bool>> {
+        let blob = match self.blobs.entry((commit, path.to_owned())) {
+            Entry::Occupied(known) => *known.get(),
+            Entry::Vacant(slot) => {
+                *slot.insert(self.repo.blob_at(self.repo.tree_of(commit)?, path)?)
+            }
+        };
+        self.holds(blob, lines)
     }
 
     /// Whether a file has most of the lines; `None` if this clone lacks it.
-    fn holds(&mut self, blob: Option<Oid>, lines: &HashSet<Print>) -> Result<Option<bool>> {
+    fn holds(&mut self, blob: Option<Oid>, lines: &Sought) -> Result<Option<bool>> {
         let Some(blob) = blob else { return Ok(Some(false)) };
-        if !self.versions.contains_key(&blob) {
-            let version =
-                |text: Vec<u8>| prints(&text).into_iter().chain([blob_print(blob)]).collect();
-            self.versions.insert(blob, self.repo.local_text(blob)?.map(version));
-        }
-        Ok(self.versions[&blob]
+        let text = match self.texts.entry(blob) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(slot) => slot.insert(self.repo.local_text(blob)?),
+        };
+        let is_that_file = lines.prints.contains(&blob_print(blob));
+        Ok(text
             .as_ref()
-            .map(|version| lines.intersection(version).count() * 3 >= lines.len() * 2))
+            .map(|text| is_that_file || lines.count_in(text) * 3 >= lines.prints.len() * 2))
     }
 }

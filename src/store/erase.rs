@@ -44,7 +44,8 @@ impl Store {
                 self.remove_pending(pending.id)?;
             }
         }
-        self.erase(self.echoes()?)
+        self.erase(self.echoes()?)?;
+        if forgotten.is_empty() { Ok(()) } else { self.render_notes() }
     }
 
     fn echoes(&self) -> Result<Vec<Id>> {
