@@ -6,7 +6,7 @@
 use foldhash::HashSet;
 use miette::Result;
 
-use super::evidence::Judge;
+use super::judge::Judge;
 use super::orphans::{Candidates, Orphans, is_orphan};
 use super::subject::Subject;
 use super::{Hints, branches};

@@ -80,11 +80,11 @@ fn due(store: &Store, hints: &Hints) -> Result<Vec<Due>> {
             .rev()
             .filter(|step| is_marked || step.time >= pending.time);
         // A revert is the work that was meant only if no other work is waiting.
-        let is_fresh = |kind| {
-            matches!(kind, MoveKind::Commit | MoveKind::Amend)
-                || (kind == MoveKind::Revert && !repo.is_modified("").unwrap_or(true))
+        let is_fresh = |step: &&Move| match step.kind {
+            MoveKind::Revert => step.to == head && !repo.is_modified("").unwrap_or(true),
+            kind => matches!(kind, MoveKind::Commit | MoveKind::Amend) && repo.has(step.to),
         };
-        let fresh = later.filter(|step| is_fresh(step.kind) && repo.has(step.to));
+        let fresh = later.filter(is_fresh);
         let fresh: Vec<_> = fresh.map(|step| step.to).collect();
         if !fresh.is_empty()
             && (belongs || !pending.anchors().is_empty())

@@ -5,6 +5,7 @@ mod carry;
 mod correct;
 mod evidence;
 mod fresh;
+mod judge;
 mod orphans;
 mod project;
 mod record;

@@ -68,11 +68,19 @@ pub fn remote_tips(store: &Store, remote: &str, manner: Manner) -> Result<Vec<Oi
         .collect();
     let name = repo.push_peer(code);
     let mut peer = store.peer(&name)?;
-    if peer.moved {
-        let advertised = repo.advertised(&name, manner)?;
-        peer.moved = !tips.iter().all(|tip| advertised.contains(tip));
-        store.save_peer(&name, &peer)?;
-        tips = advertised;
+    // Remote-tracking branches may then be another repository's. A hook does without asking.
+    if peer.moved || name != code {
+        let advertised = matches!(manner, Manner::Interactive)
+            .then(|| repo.advertised(&name, manner))
+            .transpose()?;
+        if advertised
+            .as_ref()
+            .is_some_and(|advertised| tips.iter().all(|tip| advertised.contains(tip)))
+        {
+            peer.moved = false;
+            store.save_peer(&name, &peer)?;
+        }
+        tips = advertised.unwrap_or_default();
     }
     Ok([tips, peer.pushed].concat())
 }

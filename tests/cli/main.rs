@@ -9,6 +9,7 @@ mod layers;
 mod main_loop;
 
 // Rewrites
+mod look_alikes;
 mod random_rewrites;
 mod rewrites;
 

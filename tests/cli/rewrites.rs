@@ -427,10 +427,7 @@ fn shallow_and_partial_clones_answer() {
         both_hold(&origin.sandbox.clone_of(&origin, &flag.replace([':', '-'], ""), &[flag]), FILE);
     }
     let shallow = origin.sandbox.at("depth=1");
-    assert!(
-        !shallow.sb(&["export"]).contains(&shallow.git(&["rev-parse", "HEAD"]))
-            || repo.git(&["rev-parse", "HEAD"]) == shallow.git(&["rev-parse", "HEAD"])
-    );
+    assert!(!shallow.sb(&["export"]).contains(&shallow.git(&["rev-parse", "HEAD"])));
     shallow.git(&["fetch", "-q", "--unshallow"]);
     both_hold(&shallow, FILE);
     notes_are(&shallow, &[&[ROUNDING], &[HOLD]]);
@@ -458,4 +455,34 @@ fn why_says_when_decisions_have_not_been_fetched() {
         std::thread::sleep(std::time::Duration::from_millis(100));
     }
     both_hold(&other, FILE);
+}
+
+#[test]
+fn a_filter_of_all_refs_leaves_the_ledger_whole() {
+    let moved = "git filter-branch --tree-filter 'mkdir .shop && mv * .shop && mv .shop shop' -- --branches --glob=refs/snowball";
+    // As `git filter-repo --path src` leaves things.
+    let deleted = "git for-each-ref --format='delete %(refname)' refs/snowball | git update-ref --stdin && git gc -q --prune=now";
+    for (script, file) in [(moved, format!("shop/{FILE}")), (deleted, FILE.to_owned())] {
+        let repo = started();
+        feature(&repo);
+        let script = format!("git update-ref --no-deref -d refs/notes/snowball && {script}");
+        repo.with_env("FILTER_BRANCH_SQUELCH_WARNING", "1").ok(&["sh", "-c", &script], "");
+        both_hold(&repo, &file);
+        notes_are(&repo, &[&[ROUNDING], &[HOLD]]);
+    }
+}
+
+#[test]
+fn a_one_line_change_is_followed_into_a_file_that_main_renamed() {
+    let (origin, repo) = with_remote();
+    repo.git(&["switch", "-qc", "feature"]);
+    repo.replace(FILE, "copies=2", "copies=1");
+    record_on_line(&repo, "One copy", "copies=");
+    repo.commit("Save paper");
+    repo.git(&["switch", "-q", "main"]);
+    repo.git(&["mv", FILE, "src/store.py"]);
+    repo.commit("Rename");
+    repo.git(&["push", "-q", "origin", "main", "feature"]);
+    forge_merges(&origin, "squash", "feature", "main");
+    assert_eq!(reader(&origin).why("src/store.py", "copies="), ["One copy"]);
 }

@@ -328,3 +328,91 @@ fn merging_is_commutative_associative_and_idempotent() {
         assert_eq!(tree(&merge(&[&ab, a, &ab, b])), tree(&ab), "idempotent, seed {seed}");
     }
 }
+
+#[test]
+fn a_wording_taken_back_before_the_push_stays_home() {
+    let (origin, repo) = with_remote();
+    let id = repo.record("Cheaper plan", &["--why", "Acme is going under.", "--commit", "HEAD"]);
+    repo.sb(&["edit", &id, "--why", "Less risk."]);
+    repo.git(&["push", "-q"]);
+    assert!(origin.every_object().contains("Less risk") && !origin.every_object().contains("Acme"));
+}
+
+#[test]
+fn a_file_amended_out_takes_its_decision_along() {
+    let (origin, repo) = with_remote();
+    repo.write("private.py", HOLD_CODE);
+    repo.write("public.py", ROUNDING_CODE);
+    repo.record("Private matter", &["--at", "private.py"]);
+    repo.commit("Both");
+    repo.ok(
+        &[
+            "sh",
+            "-c",
+            "git rm -q --cached private.py && git commit -q --amend --no-edit && git push -q",
+        ],
+        "",
+    );
+    assert!(!origin.every_object().contains("Private matter"));
+}
+
+#[test]
+fn a_new_address_gets_only_the_decisions_of_its_own_commits() {
+    for key in ["remote.origin.url", "remote.origin.pushurl"] {
+        let (_, repo) = with_remote();
+        repo.record("On main", &["--commit", "HEAD"]);
+        feature(&repo);
+        repo.git(&["push", "-q", "origin", "feature"]);
+        let other = repo.sandbox.repo("other.git", &["--bare"]);
+        repo.git(&["config", key, &other.url()]);
+        repo.git(&["push", "-q", "origin", "main"]);
+        let has =
+            [other.every_object().contains("On main"), other.every_object().contains(ROUNDING)];
+        assert_eq!(has, [true, false], "{key}");
+    }
+}
+
+#[test]
+fn decisions_kept_apart_do_not_slip_onto_the_codes_remote() {
+    let (origin, repo) = with_remote();
+    repo.git(&["config", "snowball.remote", "none"]);
+    feature(&repo);
+    repo.sb(&["finish"]);
+    repo.write("more.txt", "more\n");
+    repo.commit("Everything");
+    repo.git(&["push", "-q", "origin", "feature"]);
+    assert!(repo.sb(&["sync", "origin"]).contains("published none"));
+    assert!(!origin.every_object().contains(ROUNDING));
+    repo.sb(&["finish", "--commit"]);
+    assert_eq!(repo.git(&["ls-files", "docs"]).lines().count(), 2);
+}
+
+#[test]
+fn a_stale_clones_edit_does_not_revive_a_forgotten_decision() {
+    let (origin, repo) = with_remote();
+    let id = repo.record("Names Acme", &["--why", "Acme asked.", "--commit", "HEAD"]);
+    repo.sb(&["sync"]);
+    let stale = origin.sandbox.clone_of(&origin, "stale", &[]);
+    repo.sb(&["forget", &id, "--yes"]);
+    stale.sb(&["edit", &id, "--title", "A customer"]);
+    stale.sb(&["retire", &id, "--why", "Over.", "--commit", "HEAD"]);
+    stale.git(&["push", "-q"]);
+    assert!(!origin.sandbox.clone_of(&origin, "fresh", &[]).every_object().contains("Acme"));
+}
+
+#[test]
+fn a_decision_recorded_after_the_last_push_goes_out_after_the_squash() {
+    let (origin, repo) = with_remote();
+    repo.git(&["switch", "-qc", "feature"]);
+    repo.write("holds.py", HOLD_CODE);
+    repo.commit("Add holds");
+    repo.git(&["push", "-q", "origin", "feature"]);
+    repo.record("An afterthought", &["--commit", "HEAD"]);
+    let forge = origin.sandbox.plain_clone(&origin, "forge", &[]);
+    forge.ok(&["sh", "-c", "git merge -q --squash origin/feature && git commit -qm Ship && git push -q origin main :feature"], "");
+    repo.ok(&["sh", "-c", "git switch -q main && git pull -q --prune && git snowball sync"], "");
+    assert_eq!(
+        origin.sandbox.clone_of(&origin, "reader", &[]).titles(&["why", "holds.py:2"]),
+        ["An afterthought"]
+    );
+}

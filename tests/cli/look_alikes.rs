@@ -1,0 +1,118 @@
+//! Cases in which a decision could land on code, or count on a branch, that is not its own.
+
+use crate::project::*;
+
+#[test]
+fn a_licence_header_is_no_evidence() {
+    let repo = started();
+    let header: String = (0..10)
+        .map(|n| format!("# Clause {n} of a licence that every file of the project repeats.\n"))
+        .collect();
+    repo.git(&["switch", "-qc", "holds"]);
+    repo.write("holds/__init__.py", format!("{header}{HOLD_CODE}"));
+    repo.record("Unmerged", &[]);
+    repo.commit("Add holds");
+    repo.git(&["switch", "-q", "main"]);
+    repo.write("money/__init__.py", format!("{header}{ROUNDING_CODE}"));
+    repo.commit("Add money");
+    assert_eq!(repo.titles(&["log"]), NONE);
+}
+
+#[test]
+fn a_retirement_does_not_ride_on_a_shared_line() {
+    let repo = started();
+    let id = write_rounding(&repo);
+    repo.commit("Add totals");
+    repo.git(&["switch", "-qc", "experiment"]);
+    repo.sb(&["retire", &id, "--why", "Trying without."]);
+    repo.write("VERSION", "version = 2.0.0\n");
+    repo.commit("Bump");
+    repo.git(&["switch", "-q", "main"]);
+    repo.write("VERSION", "version = 2.0.0\n");
+    repo.write("holds.py", HOLD_CODE);
+    repo.commit("Release");
+    assert_eq!(repo.titles(&["why", FILE]), [ROUNDING]);
+}
+
+#[test]
+fn finishing_an_empty_branch_changes_nothing_on_main() {
+    let repo = started();
+    let id = write_rounding(&repo);
+    repo.commit("Add totals");
+    repo.git(&["switch", "-qc", "tidy"]);
+    repo.sb(&["retire", &id, "--why", "Over."]);
+    repo.sb(&["finish"]);
+    assert_eq!(repo.titles(&["why", FILE]), NONE);
+    assert_eq!(repo.titles(&["why", FILE, "--rev", "main"]), [ROUNDING]);
+}
+
+#[test]
+fn a_record_without_a_place_waits_out_a_stash_a_revert_and_another_worktree() {
+    for interruption in [
+        "git stash -qu && echo 'an urgent fix' > fix.txt && git add -A && git commit -qm Fix && git stash pop -q",
+        "git revert --no-edit HEAD",
+        "git worktree add -q ../side -b side && cd ../side && echo 'an urgent fix' > fix.txt && git add -A && git commit -qm Fix",
+    ] {
+        let repo = started();
+        repo.write("earlier.txt", "earlier work\n");
+        repo.commit("Earlier");
+        repo.write("holds.py", HOLD_CODE);
+        repo.record(HOLD, &[]);
+        repo.ok(&["sh", "-c", interruption], "");
+        repo.commit("Add holds");
+        assert_eq!(repo.titles(&["why", "holds.py:2"]), [HOLD], "{interruption}");
+    }
+}
+
+#[test]
+fn discarded_code_gives_its_decision_to_nothing_in_its_place() {
+    let repo = started();
+    write_rounding(&repo);
+    repo.write(FILE, BASE.replace("# pricing\n", &format!("# pricing\n{HOLD_CODE}")));
+    repo.commit("Something else");
+    assert_eq!(
+        (repo.note("HEAD"), repo.titles(&["status"])),
+        (String::new(), vec![ROUNDING.to_owned()])
+    );
+}
+
+#[test]
+fn a_reverted_edit_or_deletion_is_not_recalled() {
+    for (old, new) in [("copies=2", "copies=3"), ("    till.print_summary(copies=2)\n", "")] {
+        let repo = started();
+        repo.replace(FILE, old, new);
+        repo.record("Paper", &[]);
+        repo.commit("Change the printing");
+        for expected in [0, 1] {
+            repo.git(&["revert", "--no-edit", "HEAD"]);
+            assert_eq!(repo.titles(&["why", FILE]).len(), expected, "{new:?}");
+        }
+    }
+}
+
+#[test]
+fn a_correction_moves_every_wording_to_the_right_lines() {
+    let repo = started();
+    repo.write("money.py", ROUNDING_CODE);
+    let id = repo.record("Hold", &[]);
+    repo.commit("Add money");
+    repo.write("holds.py", HOLD_CODE);
+    repo.commit("Add holds");
+    repo.sb(&["edit", &id, "--title", HOLD]);
+    repo.sb(&["attach", &id, "HEAD"]);
+    repo.sb(&["detach", &id, "HEAD~"]);
+    for _ in 0..2 {
+        assert_eq!(
+            (repo.titles(&["why", "money.py"]).len(), repo.titles(&["why", "holds.py"])),
+            (0, vec![HOLD.to_owned()])
+        );
+        repo.ok(
+            &[
+                "sh",
+                "-c",
+                "git reset -q --soft $(git rev-list --max-parents=0 HEAD) && git commit -qm Both",
+            ],
+            "",
+        );
+    }
+}
