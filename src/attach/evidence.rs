@@ -40,10 +40,10 @@ pub fn is_sure(repo: &Repo, subject: &Subject, case: &Case, fates: &[Fate]) -> b
         .added
         .iter()
         .any(|print| print.is_telling() && link.change.removed.contains(print));
-    let has_left = !(at_boundary && only_moved_code)
-        && !link.anchors.iter().any(|anchor| {
-            at_home == 0 && matches!(repo.entry(subject.commit.tree, &anchor.path), Ok(Some(_)))
-        });
+    let is_still_there =
+        |anchor: &Anchor| matches!(repo.entry(subject.commit.tree, &anchor.path), Ok(Some(_)));
+    let is_elsewhere = (at_boundary && only_moved_code)
+        || (at_home == 0 && link.anchors.iter().any(is_still_there));
     let mostly = match at_home * 2 >= found {
         true => {
             found * 2 >= whole
@@ -53,7 +53,7 @@ pub fn is_sure(repo: &Repo, subject: &Subject, case: &Case, fates: &[Fate]) -> b
         // In another file, a licence header alone would pass for most of a small one.
         false => {
             whole - found < 10
-                && has_left
+                && !is_elsewhere
                 && (found >= 2 * CONVINCING || fates.iter().any(|fate| fate.in_place))
         }
     };

@@ -17,7 +17,6 @@ impl Adapter for Codex {
 
     fn event(&self, payload: &Value, _: Option<&str>) -> Option<Event> {
         let moment = match payload["hook_event_name"].as_str()? {
-            "SessionStart" => fields::session_start(&payload["source"]),
             "SubagentStart" => Moment::SubagentStart,
             "UserPromptSubmit" => {
                 let typed = given(&payload["agent_id"]).is_none();
@@ -25,10 +24,7 @@ impl Adapter for Codex {
             }
             "PreToolUse" => Moment::BeforeTool(call(payload)?),
             "PostToolUse" => Moment::AfterTool(call(payload)?, outcome(payload)),
-            "Stop" => Moment::Stop { last_message: given(&payload["last_assistant_message"]) },
-            "PreCompact" => Moment::BeforeCompaction,
-            "SessionEnd" => Moment::SessionEnd,
-            _ => return None,
+            name => fields::session_moment(name, payload)?,
         };
         Some(fields::event(payload, moment))
     }

@@ -148,3 +148,14 @@ pub fn turn(role: &str, text: String) -> Option<Turn> {
     };
     (!text.trim().is_empty()).then_some(Turn { speaker, text })
 }
+
+/// The events in a session's life, under the names that Claude Code gave them and others took up.
+pub fn session_moment(name: &str, payload: &Value) -> Option<Moment> {
+    match name {
+        "SessionStart" => Some(session_start(&payload["source"])),
+        "Stop" => Some(Moment::Stop { last_message: given(&payload["last_assistant_message"]) }),
+        "PreCompact" => Some(Moment::BeforeCompaction),
+        "SessionEnd" => Some(Moment::SessionEnd),
+        _ => None,
+    }
+}

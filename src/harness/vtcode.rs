@@ -16,14 +16,10 @@ impl Adapter for VtCode {
 
     fn event(&self, payload: &Value, _: Option<&str>) -> Option<Event> {
         let moment = match payload["hook_event_name"].as_str()? {
-            "SessionStart" => fields::session_start(&payload["source"]),
             "UserPromptSubmit" => Moment::Prompt { text: text(&payload["prompt"]), typed: true },
             "PreToolUse" => Moment::BeforeTool(call(payload)?),
             "PostToolUse" => Moment::AfterTool(call(payload)?, outcome(payload)),
-            "Stop" => Moment::Stop { last_message: given(&payload["last_assistant_message"]) },
-            "PreCompact" => Moment::BeforeCompaction,
-            "SessionEnd" => Moment::SessionEnd,
-            _ => return None,
+            name => fields::session_moment(name, payload)?,
         };
         Some(fields::event(payload, moment))
     }
