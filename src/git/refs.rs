@@ -1,11 +1,11 @@
 //! Refs, branches and reflogs.
 
+use std::io::Write;
 use std::time::{Duration, Instant};
 
-use gix::refs::transaction::PreviousValue;
 use miette::Result;
 
-use super::{GitError, OrGit, Repo, from_gix, to_gix};
+use super::{GitError, OrGit, Repo, from_gix};
 use crate::model::Oid;
 use crate::os::files::{self, IoContext};
 use crate::os::platform;
@@ -106,15 +106,26 @@ impl Repo {
         }
         self.clear_stale_lock(name)?;
         let path = self.common_dir.join(name);
-        let expected = old.map_or(PreviousValue::MustNotExist, |id| {
-            PreviousValue::MustExistAndMatch(to_gix(id).into())
-        });
-        self.gix.reference(name, to_gix(new), expected, "snowball").or_git()?;
-        match platform::sync_files(std::slice::from_ref(&path)) {
-            // `git pack-refs` has already taken it.
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(()),
-            synced => synced.doing("sync", &path),
-        }
+        // Not a gix transaction: that also locks `packed-refs`, and if we were killed the lock would stop git itself.
+        let (fail, top) = (gix::lock::acquire::Fail::Immediately, Some(self.common_dir.clone()));
+        let mut lock = gix::lock::File::acquire_to_update_resource(
+            &path,
+            fail,
+            top,
+            self.gix.refs.shared_repository_permissions,
+        )
+        .or_git()?;
+        miette::ensure!(
+            self.read_ref(name)? == old,
+            help = "run the command again",
+            "another program moved {name} meanwhile"
+        );
+        lock.with_mut(|file| {
+            file.write_all(format!("{new}\n").as_bytes()).and_then(|()| file.sync_all())
+        })
+        .doing("write", &path)?;
+        lock.commit().map_err(|failed| failed.error).doing("write", &path)?;
+        path.parent().map_or(Ok(()), platform::sync_folder).doing("sync", &path)
     }
 
     /// Git holds a ref's lock for an instant, so one of our refs' that stays was left by a killed writer.

@@ -29,6 +29,8 @@ fn parallel_writers_all_get_in() {
 fn a_stale_lock_blocks_no_one() {
     let repo = started();
     repo.record("First", &["--commit", "HEAD"]);
+    repo.git(&["pack-refs"]);
+    repo.write(".git/packed-refs.lock", "");
     for name in ["decisions", "notes"] {
         repo.write(format!(".git/refs/snowball/{name}.lock"), "");
     }
@@ -153,8 +155,11 @@ fn work(clone: &Repo, name: &str, decisions: usize, kills: usize, dice: &mut Rng
         }
         clone.sb(&["status"]);
         acknowledged.push(title);
-        if number % 5 == 4 || number + 1 == decisions {
-            let landed = (0..1000).any(|_| {
+        if number % 10 == 9 || number + 1 == decisions {
+            let landed = (1..200).any(|attempt| {
+                std::thread::sleep(
+                    span.mul_f64(dice.f64() * f64::from((attempt - 1) * (attempt - 1))),
+                );
                 clone.run(&["sh", "-c", "git pull -q --rebase && git push -q"], "").code == 0
             });
             assert!(landed, "{name} never won the race");
