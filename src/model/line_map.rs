@@ -219,7 +219,8 @@ impl LineMap {
             if !believed || found.lines.is_empty() {
                 continue;
             }
-            let label = self.lost[number].label;
+            // Lines that went away, and came back under a decision of their own, have changed since.
+            let label = self.lost[number].label.changed(reclaimed && number < earlier);
             for line in file.exact(span, &found).into_iter().flatten() {
                 self.labels.push((line as u32, label));
                 returned.insert(line);

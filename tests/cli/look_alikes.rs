@@ -116,3 +116,23 @@ fn a_correction_moves_every_wording_to_the_right_lines() {
         );
     }
 }
+
+#[test]
+fn lines_put_back_under_a_new_decision_have_changed_for_the_old_one() {
+    let repo = started();
+    write_hold(&repo);
+    repo.commit("Add reservations");
+    repo.replace(FILE, HOLD_CODE, "");
+    repo.write(FILE, format!("import clock\n{}", repo.read(FILE)));
+    repo.record("No holds", &[]);
+    repo.commit("Remove them");
+    write_block(&repo, "stock", HOLD_CODE, "Holds after all", &[]);
+    repo.commit("Put them back");
+    let found = repo.decisions(&["why", &format!("{FILE}:{}", repo.line(FILE, HOLD_LINE))]);
+    let mut states: Vec<_> = found
+        .iter()
+        .map(|one| format!("{} {}", one["title"], one["matches"][0]["state"]))
+        .collect();
+    states.sort();
+    assert_eq!(states, [format!("\"{HOLD}\" \"changed\""), "\"Holds after all\" \"exact\"".into()]);
+}
