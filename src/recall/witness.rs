@@ -81,7 +81,9 @@ impl<'a> Witness<'a> {
         for file in
             self.repo.tree_changes(Some(self.repo.tree_of(chain[low])?), Some(commit.tree))?
         {
-            if file.path != self.path && self.holds(file.old, &lines)? != Some(false) {
+            let has_lost_them = self.holds(file.old, &lines)? != Some(false)
+                && self.holds(file.new, &lines)? != Some(true);
+            if file.path != self.path && has_lost_them {
                 return Ok(true);
             }
         }

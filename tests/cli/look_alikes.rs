@@ -136,3 +136,23 @@ fn lines_put_back_under_a_new_decision_have_changed_for_the_old_one() {
     states.sort();
     assert_eq!(states, [format!("\"{HOLD}\" \"changed\""), "\"Holds after all\" \"exact\"".into()]);
 }
+
+#[test]
+fn a_header_added_to_many_files_has_not_moved_from_a_deleted_one() {
+    let repo = started();
+    let header = ROUNDING_CODE.replace('\n', "\n# ");
+    repo.write("keeper.py", format!("{header}\nkept = 1\n"));
+    repo.commit("Add a file with the header");
+    repo.write("gone.py", format!("{header}\n{HOLD_CODE}"));
+    repo.record("Gone", &[]);
+    repo.commit("Add another");
+    repo.git(&["rm", "-q", "gone.py"]);
+    for number in 0..4 {
+        repo.write("README.md", format!("Edit {number}\n"));
+        repo.commit("Later");
+    }
+    repo.write(FILE, format!("{header}\n{BASE}"));
+    repo.replace("keeper.py", "kept = 1", "kept = 2");
+    repo.commit("Add the header everywhere");
+    assert_eq!(repo.titles(&["why", FILE]), NONE);
+}
