@@ -61,7 +61,7 @@ struct File<'a> {
 
 impl<'a> File<'a> {
     fn new(change: &'a FileChange) -> Self {
-        let lines: Vec<_> = lines::split(&change.new).collect();
+        let lines = lines::list(&change.new);
         let prints = lines::prints_of(lines.iter().copied());
         Self { haystack: Haystack::new(&prints), added: change.added_mask(), lines, prints }
     }

@@ -8,7 +8,7 @@ use thiserror::Error;
 use super::subject::Subject;
 use crate::git::Repo;
 use crate::model::entry::Stored;
-use crate::model::lines::split;
+use crate::model::lines;
 use crate::model::text::count;
 use crate::model::{Anchor, FileChange, Id, LineRange, Oid, Origin, Record, Span, Target, diff};
 use crate::store::{Pending, Store, Wish};
@@ -106,7 +106,7 @@ fn in_work_tree(repo: &Repo, targets: &[Target]) -> Result<Wish> {
 
 /// The anchor for a target, in the new text of a change.
 fn named(target: &Target, change: &FileChange, is_folder: bool) -> Result<Anchor> {
-    let lines: Vec<_> = split(&change.new).collect();
+    let lines = lines::list(&change.new);
     let whole = || Anchor::whole(&target.path, change.new_blob, &change.new, true);
     let Some(range) = target.lines.filter(|_| is_folder || !lines.is_empty()) else {
         return Ok(whole());
@@ -228,9 +228,9 @@ pub fn as_committed(store: &Store, targets: Vec<Target>) -> Result<Vec<Target>> 
         else {
             return Ok(target);
         };
-        target.check_lines(split(&now).count())?;
+        target.check_lines(lines::count(&now))?;
         let hunks = diff::between_texts(&then, &now);
-        let kept: Vec<_> = diff::unchanged(&hunks, split(&then).count())
+        let kept: Vec<_> = diff::unchanged(&hunks, lines::count(&then))
             .filter(|(_, new)| lines.indexes().contains(new))
             .collect();
         match (kept.first(), kept.last()) {

@@ -108,7 +108,7 @@ fn narrowed(
     passes: impl Fn(&FileChange, &[&[u8]]) -> bool,
 ) -> Vec<FileChange> {
     let narrow = |change: &FileChange| {
-        let lines: Vec<_> = lines::split(&change.new).collect();
+        let lines = lines::list(&change.new);
         let kept = |hunk: &&Hunk| passes(change, &lines[hunk.new.clone()]);
         let hunks: Vec<_> = change.hunks.iter().filter(kept).cloned().collect();
         let is_opaque = change.old.is_empty() && change.new.is_empty();
@@ -146,7 +146,7 @@ pub fn record_late(
     let terms = distinctive::distinctive_terms(&late.title);
     let bearing = |own: &[FileChange]| {
         let added = own.iter().flat_map(|change| {
-            let lines: Vec<_> = lines::split(&change.new).collect();
+            let lines = lines::list(&change.new);
             change.hunks.iter().flat_map(move |hunk| lines[hunk.new.clone()].concat())
         });
         let code = added.collect::<Vec<_>>();

@@ -45,7 +45,7 @@ enum Format {
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let mut store = ui.settled_store()?;
-    store.git.keep_recent_objects();
+    store.git.expect_many_reads();
     let review = review::review(&store, args.range.as_deref())?;
     match if args.json { Format::Json } else { args.format } {
         Format::Text => {

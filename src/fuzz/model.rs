@@ -33,6 +33,7 @@ fn filed() -> Filed {
 
 /// What readers go on to do with anchors that parsed.
 fn use_anchors(anchors: &[Anchor]) {
+    anchors.iter().for_each(|anchor| drop(crate::model::keys::of_anchor(anchor)));
     for span in anchors.iter().flat_map(|anchor| &anchor.spans) {
         let _ = (span.keys(), span.indexes(), span.context());
     }

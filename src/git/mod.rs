@@ -7,9 +7,10 @@ mod config;
 mod diff;
 mod message;
 mod objects;
+mod packs;
+mod parallel;
 mod paths;
 mod program;
-mod recent;
 mod refs;
 mod remote;
 pub mod settings;
@@ -21,6 +22,7 @@ mod write;
 
 use std::cell::{OnceCell, RefCell};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 use miette::{Diagnostic, Result};
@@ -102,7 +104,9 @@ pub struct Repo {
     /// The remote that a partial clone gets missing objects from.
     promisor: OnceCell<Option<String>>,
     ticks: RefCell<HashMap<Oid, u32>>,
-    scratch: RefCell<Vec<u8>>,
+    scratch: RefCell<objects::Scratch>,
+    packs: Arc<OnceLock<packs::Packs>>,
+    reads_many: bool,
 }
 
 impl Repo {
@@ -132,6 +136,8 @@ impl Repo {
             promisor: OnceCell::new(),
             ticks: RefCell::default(),
             scratch: RefCell::default(),
+            packs: Arc::default(),
+            reads_many: false,
             gix,
         })
     }
@@ -170,40 +176,8 @@ impl Repo {
         self.gix.author()?.ok().map(|author| author.name.to_string())
     }
 
-    /// Runs `work` on each item, on all cores when there are enough items, keeping their order.
-    pub fn in_parallel<T: Sync, R: Send>(
-        &self,
-        items: &[T],
-        work: impl Fn(&Self, &T) -> Result<R> + Sync,
-    ) -> Result<Vec<R>> {
-        const WORTH_A_THREAD: usize = 12;
-        const DELTA_CACHE_BYTES: usize = 24 << 20;
-        if items.len() < WORTH_A_THREAD {
-            return items.iter().map(|item| work(self, item)).collect();
-        }
-        let threads = std::thread::available_parallelism().map_or(1, usize::from).min(8);
-        // Neighbours in history share delta bases, so each thread takes them in runs.
-        let chunks = items.chunks((items.len() / (threads * 4)).clamp(4, 256));
-        let queue = std::sync::Mutex::new(chunks.enumerate());
-        let next = || queue.lock().expect("taking a chunk cannot panic").next();
-        let drain = |mut repo: Self| -> Result<Vec<(usize, Vec<R>)>> {
-            repo.gix.objects.set_pack_cache(|| {
-                Box::new(gix::odb::pack::cache::lru::MemoryCappedHashmap::new(DELTA_CACHE_BYTES))
-            });
-            let run =
-                |chunk: &[T]| chunk.iter().map(|item| work(&repo, item)).collect::<Result<_>>();
-            std::iter::from_fn(next).map(|(number, chunk)| Ok((number, run(chunk)?))).collect()
-        };
-        let mut done = std::thread::scope(|scope| -> Result<_> {
-            let spawn = |repo| scope.spawn(|| drain(repo));
-            let others: Vec<_> = (1..threads).map(|_| spawn(self.clone())).collect();
-            let mut done = drain(self.clone())?;
-            for other in others {
-                done.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
-            }
-            Ok(done)
-        })?;
-        done.sort_by_key(|(number, _)| *number);
-        Ok(done.into_iter().flat_map(|(_, results)| results).collect())
+    /// Makes reading objects quicker, at a cost in memory and in time for the first.
+    pub fn expect_many_reads(&mut self) {
+        self.reads_many = true;
     }
 }

@@ -3,6 +3,7 @@
 use gix::objs::{CommitRef, Find, Kind, TreeRefIter};
 use miette::Result;
 
+use super::packs::Packs;
 use super::{GitError, OrGit, Repo, from_gix, to_gix};
 use crate::model::Oid;
 use crate::model::lines::{MAX_TEXT_BYTES, is_text};
@@ -33,15 +34,33 @@ pub struct TreeEntry {
     pub is_folder: bool,
 }
 
+/// What reading an object works in, which is cheaper kept than zeroed. A clone starts without.
+#[derive(Default)]
+pub(super) struct Scratch {
+    buffer: Vec<u8>,
+    inflate: Option<gix::zlib::Inflate>,
+}
+
+impl Clone for Scratch {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
+}
+
 impl Repo {
     /// An object of the given kind, if this clone has it.
     fn local_object(&self, id: Oid, kind: Kind) -> Result<Option<Vec<u8>>> {
         if !self.could_have(id) {
             return Ok(None);
         }
-        // gix works in a buffer of several times the object's size, which is cheaper kept than zeroed.
-        let mut scratch = self.scratch.borrow_mut();
-        let found = self.gix.objects.try_find(&to_gix(id), &mut scratch).or_git()?;
+        let (id, Scratch { buffer, inflate }) = (to_gix(id), &mut *self.scratch.borrow_mut());
+        if self.reads_many {
+            let packs = self.packs.get_or_init(|| Packs::open(self.gix.objects.store_ref()));
+            if let Some(found) = packs.read(&id, buffer, inflate.get_or_insert_default()) {
+                return Ok((found == kind).then(|| buffer.clone()));
+            }
+        }
+        let found = self.gix.objects.try_find(&id, buffer).or_git()?;
         Ok(found.filter(|data| data.kind == kind).map(|data| data.data.to_vec()))
     }
 

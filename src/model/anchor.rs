@@ -140,7 +140,7 @@ impl Anchor {
                 return keep(&change.path, Print::BLANK)
                     .then(|| Self::whole(&change.path, change.new_blob, &[], false));
             }
-            let lines: Vec<_> = lines::split(&change.new).collect();
+            let lines = lines::list(&change.new);
             let kept = change.hunks.iter().flat_map(|hunk| {
                 let prints = lines::prints_of(lines[hunk.new.clone()].iter().copied());
                 let kept = |&(_, print): &(usize, Print)| {
@@ -164,7 +164,7 @@ impl Anchor {
     /// The place of each hunk, or the whole of a file that has none left.
     pub fn deletions(changes: &[FileChange]) -> Vec<Self> {
         let places = |change: &FileChange| {
-            let lines: Vec<_> = lines::split(&change.new).collect();
+            let lines = lines::list(&change.new);
             let hunks = change.hunks.iter().filter(|_| !lines.is_empty());
             let spans = hunks.map(|hunk| Span::over(&lines, hunk.new.start..hunk.new.start));
             Self::in_change(change, spans.collect())
@@ -203,19 +203,6 @@ impl Anchor {
         self.spans.iter().filter(|span| !span.old).flat_map(|span| span.lines.iter().copied())
     }
 
-    /// A few prints by which an index finds the anchor from its content.
-    pub fn keys(&self) -> Vec<Print> {
-        let lines = sample(self.spans.iter().flat_map(Span::keys), 24);
-        let context = sample(self.spans.iter().flat_map(|span| span.around.iter().copied()), 2);
-        lines
-            .iter()
-            .chain(context.iter())
-            .chain(self.sample.iter())
-            .copied()
-            .filter(|print| print.is_telling())
-            .collect()
-    }
-
     /// Whether the path stays inside a repository.
     pub fn has_safe_path(&self) -> bool {
         let unsafe_part = |part: &str| {
@@ -245,11 +232,22 @@ pub fn blob_print(blob: Oid) -> Print {
 
 /// Joins ascending numbers into ranges.
 pub fn runs(indexes: impl IntoIterator<Item = usize>) -> Vec<Range<usize>> {
+    merged(indexes.into_iter().map(|index| index..index + 1))
+}
+
+/// Sorts ranges, and joins those that meet.
+pub fn joined(ranges: impl Iterator<Item = Range<usize>>) -> Vec<Range<usize>> {
+    let mut ranges: Vec<_> = ranges.collect();
+    ranges.sort_by_key(|range| range.start);
+    merged(ranges.into_iter())
+}
+
+fn merged(ascending: impl Iterator<Item = Range<usize>>) -> Vec<Range<usize>> {
     let mut runs: Vec<Range<usize>> = Vec::new();
-    for index in indexes {
+    for range in ascending {
         match runs.last_mut() {
-            Some(run) if run.end >= index => run.end = run.end.max(index + 1),
-            _ => runs.push(index..index + 1),
+            Some(run) if run.end >= range.start => run.end = run.end.max(range.end),
+            _ => runs.push(range),
         }
     }
     runs

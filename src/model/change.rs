@@ -44,7 +44,7 @@ impl FileChange {
 
     /// For each line of the new text, whether it was added.
     pub fn added_mask(&self) -> Vec<bool> {
-        let mut mask = vec![false; lines::split(&self.new).count()];
+        let mut mask = vec![false; lines::count(&self.new)];
         self.hunks.iter().for_each(|hunk| mask[hunk.new.clone()].fill(true));
         mask
     }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use imara_diff::{Algorithm, Diff, IndentHeuristic, IndentLevel, InternedInput};
 
-use super::lines::{Hunk, prints_after, prints_of, skip, split};
+use super::lines::{Hunk, list, prints_after, prints_of, skip};
 
 /// How many equal lines are kept beside the differing part, for hunks to slide over.
 const MARGIN: usize = 48;
@@ -16,32 +16,61 @@ pub fn between_texts(old: &[u8], new: &[u8]) -> Vec<Hunk> {
     let common =
         memchr::memchr_iter(b'\n', &old[..blocks.map(|(block, _)| block.len()).sum()]).count();
     let head = common.saturating_sub(MARGIN);
-    let (old, new): (Vec<_>, Vec<_>) =
-        (split(skip(old, head)).collect(), split(skip(new, head)).collect());
-    let hunks = trimmed(&old, &new, |old_part, new_part| {
+    let (old, new) = (list(skip(old, head)), list(skip(new, head)));
+    let hunks = in_parts(&old, &new, |old_part, new_part| {
         let (old, new) = (&old[old_part], &new[new_part]);
         let old_prints = prints_of(old.iter().copied());
         slid((&old_prints, old), (&prints_after((&old_prints, old), new), new))
     });
-    shifted(hunks, head)
+    shifted(hunks, (head, head))
 }
 
-fn shifted(hunks: Vec<Hunk>, by: usize) -> Vec<Hunk> {
-    let shift = |range: Range<usize>| range.start + by..range.end + by;
-    hunks.into_iter().map(|hunk| Hunk { old: shift(hunk.old), new: shift(hunk.new) }).collect()
+fn shifted(hunks: Vec<Hunk>, (old, new): (usize, usize)) -> Vec<Hunk> {
+    let shift = |range: Range<usize>, by| range.start + by..range.end + by;
+    hunks
+        .into_iter()
+        .map(|hunk| Hunk { old: shift(hunk.old, old), new: shift(hunk.new, new) })
+        .collect()
 }
 
-/// Runs a diff on the part between two sequences' common ends.
-fn trimmed<T: PartialEq>(
+/// Runs a diff on each part in which two sequences differ, leaving out long stretches that are equal.
+fn in_parts<T: PartialEq>(
     old: &[T],
     new: &[T],
-    diff: impl FnOnce(Range<usize>, Range<usize>) -> Vec<Hunk>,
+    diff: impl Fn(Range<usize>, Range<usize>) -> Vec<Hunk>,
 ) -> Vec<Hunk> {
-    let same = |(old, new): &(&T, &T)| old == new;
-    let head = old.iter().zip(new).take_while(same).count();
-    let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(same).count();
-    let (head, tail) = (head.saturating_sub(MARGIN), tail.saturating_sub(MARGIN));
-    shifted(diff(head..old.len() - tail, head..new.len() - tail), head)
+    let head = common(old.iter(), new.iter());
+    let tail = common(old[head..].iter().rev(), new[head..].iter().rev()).saturating_sub(MARGIN);
+    let (old, new) = (&old[..old.len() - tail], &new[..new.len() - tail]);
+    let (mut hunks, mut at, mut margin) = (Vec::new(), (head, head), head.min(MARGIN));
+    loop {
+        let stretch = next_stretch(&old[at.0..], &new[at.1..]).map(|(a, b)| (at.0 + a, at.1 + b));
+        let start = (at.0 - margin, at.1 - margin);
+        let end = stretch.map_or((old.len(), new.len()), |(a, b)| (a + MARGIN, b + MARGIN));
+        hunks.extend(shifted(diff(start.0..end.0, start.1..end.1), start));
+        let Some((a, b)) = stretch else { return hunks };
+        let length = common(old[a..].iter(), new[b..].iter());
+        (at, margin) = ((a + length, b + length), MARGIN);
+    }
+}
+
+fn common<T: PartialEq>(old: impl Iterator<Item = T>, new: impl Iterator<Item = T>) -> usize {
+    old.zip(new).take_while(|(old, new)| old == new).count()
+}
+
+/// Where both sequences go on alike, for longer than they took to get there and in only one way.
+/// No shorter diff would leave such a stretch out.
+fn next_stretch<T: PartialEq>(old: &[T], new: &[T]) -> Option<(usize, usize)> {
+    [4, 16, 48, 128, 256, 512].into_iter().find_map(|skipped| {
+        let probe = old.get(skipped..skipped + 2 * MARGIN + 1)?;
+        let windows = new.windows(probe.len()).enumerate().take(2 * skipped + 8 * MARGIN);
+        let mut places = windows.filter(|(_, window)| window[0] == probe[0] && *window == probe);
+        let (place, _) = places.next().filter(|_| places.next().is_none())?;
+        let back = common(old[..skipped].iter().rev(), new[..place].iter().rev());
+        let length = back + common(old[skipped..].iter(), new[place..].iter());
+        let start = (skipped - back, place - back);
+        (length > start.0 + start.1).then_some(start)
+    })
 }
 
 /// The hunks between two files, each given as a key for every line and as the lines themselves.
@@ -49,7 +78,7 @@ pub fn between_lines<K: Copy + Eq + Hash + Default>(
     old: (&[K], &[&[u8]]),
     new: (&[K], &[&[u8]]),
 ) -> Vec<Hunk> {
-    trimmed(old.0, new.0, |a, b| {
+    in_parts(old.0, new.0, |a, b| {
         slid((&old.0[a.clone()], &old.1[a]), (&new.0[b.clone()], &new.1[b]))
     })
 }
@@ -101,6 +130,22 @@ mod tests {
     #[test]
     fn whitespace_and_line_endings_are_no_change() {
         assert_eq!(between_texts(b"a = 1\n  b(x, y)\n", b"a=1\r\n\tb(x,y)"), []);
+    }
+
+    #[test]
+    fn a_diff_in_parts_is_the_diff_of_the_whole() {
+        let mut dice = fastrand::Rng::with_seed(1);
+        for _ in 0..200 {
+            let (old, mut fresh) = (Vec::from_iter(0..dice.u32(..2000)), 5000..);
+            let mut new = old.clone();
+            for _ in 0..dice.usize(..12) {
+                let start = dice.usize(..=new.len());
+                let end = new.len().min(start + dice.usize(..60));
+                new.splice(start..end, fresh.by_ref().take(dice.usize(..60)));
+            }
+            let parts = in_parts(&old, &new, |a, b| between(&old[a], &new[b]));
+            assert_eq!(parts, between(&old, &new));
+        }
     }
 
     #[test]

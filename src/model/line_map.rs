@@ -11,52 +11,8 @@ use serde::{Deserialize, Serialize};
 use super::anchor::runs;
 use super::lines::{self, Hunk, Print, weight};
 use super::locate::{CONVINCING, Haystack, IN_PLACE, Line, Needle};
+use super::version::Version;
 use super::{Anchor, MatchState, Span, diff, rewrap};
-
-/// One version of a file.
-pub struct Version<'a> {
-    lines: Vec<&'a [u8]>,
-    pub prints: Vec<Print>,
-}
-
-impl<'a> Version<'a> {
-    pub fn new(text: &'a [u8]) -> Self {
-        let lines: Vec<_> = lines::split(text).collect();
-        Self { prints: lines::prints_of(lines.iter().copied()), lines }
-    }
-
-    /// Another version of the same file.
-    pub fn sibling<'b>(&self, text: &'b [u8]) -> Version<'b> {
-        let lines: Vec<_> = lines::split(text).collect();
-        Version { prints: lines::prints_after((&self.prints, &self.lines), &lines), lines }
-    }
-}
-
-/// Some of one file's lines, to be counted in other files without fingerprinting all of theirs.
-pub struct Sought {
-    pub prints: HashSet<Print>,
-    /// The first and last byte of each, which few other lines share.
-    ends: HashSet<(u8, u8)>,
-}
-
-impl Sought {
-    pub fn new(version: &Version<'_>, prints: HashSet<Print>) -> Self {
-        let lines =
-            version.prints.iter().zip(&version.lines).filter(|(print, _)| prints.contains(print));
-        Self { ends: lines.filter_map(|(_, line)| lines::ends(line)).collect(), prints }
-    }
-
-    /// How many of the lines a text has.
-    pub fn count_in(&self, text: &[u8]) -> usize {
-        let alike = lines::split(text)
-            .filter(|line| lines::ends(line).is_some_and(|ends| self.ends.contains(&ends)));
-        lines::prints_of(alike)
-            .into_iter()
-            .filter(|print| self.prints.contains(print))
-            .collect::<HashSet<_>>()
-            .len()
-    }
-}
 
 /// An anchor's hold on one line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

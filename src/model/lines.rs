@@ -5,6 +5,7 @@ use std::ops::Range;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD_NO_PAD as BASE64;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use wide::u8x16;
 use xxhash_rust::xxh3::xxh3_64;
 
 /// Larger files, like binary ones, have no lines: their anchors are whole-file.
@@ -17,9 +18,28 @@ pub struct Print(pub u32);
 impl Print {
     pub const BLANK: Self = Self(0);
 
+    fn of_line(line: &[u8], buffer: &mut Vec<u8>) -> Self {
+        let line = trimmed(line);
+        if buffer.len() < line.len() {
+            buffer.resize(line.len().next_power_of_two(), 0);
+        }
+        // Without a branch per byte: this loop is most of the cost of reading a file.
+        let mut length = 0;
+        for &byte in line {
+            buffer[length] = byte;
+            length += usize::from(byte > b' ');
+        }
+        Self::of_squeezed(&buffer[..length])
+    }
+
     /// The print of text that has no whitespace left in it.
     pub fn of_squeezed(text: &[u8]) -> Self {
-        let class = match text.len() {
+        Self::of_hash(xxh3_64(text), text.len())
+    }
+
+    /// The print of something with this hash that says as much as a line of this length.
+    pub fn of_hash(hash: u64, length: usize) -> Self {
+        let class = match length {
             0 => return Self::BLANK,
             1..=3 => 1,
             4..=7 => 2,
@@ -29,7 +49,7 @@ impl Print {
             32..=47 => 6,
             _ => 7,
         };
-        Self(xxh3_64(text) as u32 & !7 | class)
+        Self(hash as u32 & !7 | class)
     }
 
     /// About how many characters of evidence the line holds. A lone brace holds next to none.
@@ -54,9 +74,51 @@ pub fn is_text(bytes: &[u8]) -> bool {
 
 /// The lines of a text, each with its line ending.
 pub fn split(text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    let ends = memchr::memchr_iter(b'\n', text).map(|at| at + 1);
-    let unfinished = text.last().is_some_and(|&last| last != b'\n').then_some(text.len());
-    ends.chain(unfinished).scan(0, |start, end| Some(&text[std::mem::replace(start, end)..end]))
+    // Lines are short, so one search of a block that marks all its line ends beats a search for each.
+    let (mut start, mut block, mut ends) = (0, 0, line_ends(text));
+    std::iter::from_fn(move || {
+        while ends == 0 && block < text.len() {
+            block += BLOCK;
+            ends = line_ends(text.get(block..).unwrap_or_default());
+        }
+        let end = text.len().min(block + ends.trailing_zeros() as usize + 1);
+        ends &= ends.wrapping_sub(1);
+        (start < end).then(|| &text[std::mem::replace(&mut start, end)..end])
+    })
+}
+
+/// As [`str::lines`], and quicker on long texts.
+pub fn split_str(mut text: &str) -> impl Iterator<Item = &str> {
+    split(text.as_bytes()).map(move |bytes| {
+        let line;
+        (line, text) = text.split_at(bytes.len());
+        line.strip_suffix('\n').map_or(line, |line| line.strip_suffix('\r').unwrap_or(line))
+    })
+}
+
+const BLOCK: usize = 64;
+
+/// One bit for each line feed in the text's first block.
+#[inline]
+fn line_ends(text: &[u8]) -> u64 {
+    let Some(block) = text.first_chunk::<BLOCK>() else {
+        return memchr::memchr_iter(b'\n', text).fold(0, |ends, at| ends | 1 << at);
+    };
+    let ends = |&part| u64::from(u8x16::from_array(part).simd_eq(u8x16::splat(b'\n')).to_bitmask());
+    block.as_chunks().0.iter().rev().fold(0, |later, part| later << 16 | ends(part))
+}
+
+/// How many lines a text has.
+pub fn count(text: &[u8]) -> usize {
+    memchr::memchr_iter(b'\n', text).count()
+        + usize::from(text.last().is_some_and(|&last| last != b'\n'))
+}
+
+/// All the lines, in a list that is allocated once.
+pub fn list(text: &[u8]) -> Vec<&[u8]> {
+    let mut lines = Vec::with_capacity(count(text));
+    lines.extend(split(text));
+    lines
 }
 
 /// The text without its first lines. Counting line ends in blocks is far quicker than finding each.
@@ -71,27 +133,9 @@ pub fn skip(mut text: &[u8], mut lines: usize) -> &[u8] {
     &text[split(text).take(lines).map(<[u8]>::len).sum()..]
 }
 
-fn trimmed(line: &[u8]) -> &[u8] {
+/// The line without the whitespace, or byte order mark, at its ends.
+pub fn trimmed(line: &[u8]) -> &[u8] {
     line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(line).trim_ascii()
-}
-
-/// The first and last byte of a line that is not blank.
-pub fn ends(line: &[u8]) -> Option<(u8, u8)> {
-    let line = trimmed(line);
-    line.first().copied().zip(line.last().copied())
-}
-
-/// Appends the line to `buffer` without its whitespace.
-pub fn squeeze(line: &[u8], buffer: &mut Vec<u8>) {
-    let line = trimmed(line);
-    let mut length = buffer.len();
-    buffer.resize(length + line.len(), 0);
-    // Without a branch per byte: this loop is most of the cost of reading a file.
-    for &byte in line {
-        buffer[length] = byte;
-        length += usize::from(byte > b' ');
-    }
-    buffer.truncate(length);
 }
 
 /// One print for each line; none for a file that is not text.
@@ -100,13 +144,12 @@ pub fn prints(text: &[u8]) -> Vec<Print> {
 }
 
 pub fn prints_of<'a>(lines: impl Iterator<Item = &'a [u8]>) -> Vec<Print> {
+    each_print(lines).collect()
+}
+
+pub fn each_print<'a>(lines: impl Iterator<Item = &'a [u8]>) -> impl Iterator<Item = Print> {
     let mut buffer = Vec::new();
-    let print = |line| {
-        buffer.clear();
-        squeeze(line, &mut buffer);
-        Print::of_squeezed(&buffer)
-    };
-    lines.map(print).collect()
+    lines.map(move |line| Print::of_line(line, &mut buffer))
 }
 
 /// The prints of some lines, taken over from an earlier version wherever the lines run the same.
@@ -118,9 +161,7 @@ pub fn prints_after((old_prints, old): (&[Print], &[&[u8]]), lines: &[&[u8]]) ->
             next += 1;
             return old_prints[next - 1];
         }
-        buffer.clear();
-        squeeze(line, &mut buffer);
-        let print = Print::of_squeezed(&buffer);
+        let print = Print::of_line(line, &mut buffer);
         if print.weight() > 20 {
             next += old_prints[next..]
                 .iter()
@@ -182,5 +223,22 @@ impl<'de> Deserialize<'de> for Prints {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let bytes = BASE64.decode(String::deserialize(deserializer)?).map_err(de::Error::custom)?;
         Ok(Self::from_bytes(&bytes))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lines_are_split_alike_wherever_blocks_end() {
+        let mut dice = fastrand::Rng::with_seed(1);
+        for length in 0..400 {
+            let longest = dice.usize(1..100);
+            let byte = |_| if dice.usize(..longest) == 0 { b'\n' } else { b'x' };
+            let text: Vec<_> = (0..length).map(byte).collect();
+            let expected: Vec<_> = text.split_inclusive(|&byte| byte == b'\n').collect();
+            assert_eq!((count(&text), list(&text)), (expected.len(), expected));
+        }
     }
 }

@@ -8,6 +8,7 @@ pub mod diff;
 pub mod distinctive;
 pub mod entry;
 pub mod id;
+pub mod keys;
 pub mod line_map;
 pub mod lines;
 pub mod locate;
@@ -22,6 +23,7 @@ pub mod stated;
 pub mod target;
 pub mod terms;
 pub mod text;
+pub mod version;
 
 pub use anchor::{Anchor, Span};
 pub use change::FileChange;

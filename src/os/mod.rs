@@ -3,3 +3,8 @@
 pub mod files;
 pub mod input;
 pub mod platform;
+
+/// What a thread returns. If it panicked, so does this one.
+pub fn joined<T>(thread: std::thread::ScopedJoinHandle<'_, T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}

@@ -7,11 +7,12 @@ use foldhash::{HashMap, HashSet};
 use miette::Result;
 
 use super::Recall;
+use super::focus::Focus;
 use super::mapped::Mapped;
 use crate::model::anchor::runs;
-use crate::model::line_map::Version;
 use crate::model::lines::{self, weight};
 use crate::model::locate::{CONVINCING, Haystack};
+use crate::model::version::Version;
 use crate::model::{Anchor, Id, LineRange, Match, MatchState};
 use crate::store::{AnchorRef, Holder};
 
@@ -104,17 +105,44 @@ impl<'a> Matches<'a> {
 impl Recall<'_> {
     /// Every match in a file that has this text.
     pub(super) fn matches(&self, path: &str, text: &[u8]) -> Result<Vec<(Id, Match)>> {
+        self.matches_near(path, text, None)
+    }
+
+    /// Given some lines, it may leave out anchors that are on none of them.
+    pub(super) fn matches_near(
+        &self,
+        path: &str,
+        text: &[u8],
+        lines: Option<&[usize]>,
+    ) -> Result<Vec<(Id, Match)>> {
         let now = Version::new(text);
+        let focus = lines.map(|lines| Focus::new(&now.prints, lines));
+        // A map starts at its oldest anchor, and what came before has no bearing on the rest.
+        let narrowed = |mut anchors: Vec<AnchorRef>| -> Result<_> {
+            anchors.sort_by_key(|anchor| (anchor.link.order, anchor.link.commit, anchor.number));
+            let Some(focus) = &focus else { return Ok(anchors) };
+            for (first, of) in anchors.iter().enumerate() {
+                if focus.admits(&self.cache.anchor(of.number)?) {
+                    return Ok(anchors.split_off(first));
+                }
+            }
+            Ok(Vec::new())
+        };
+        // Maps of a part must not push the whole file's out of the cache.
+        let name = format!("{} {path}", if focus.is_some() { "part" } else { "map" });
         let haystack = std::cell::OnceCell::new();
         let file = || haystack.get_or_init(|| Haystack::new(&now.prints));
         let mut matches = Matches::new(path, now.prints.len());
 
-        let own = self.anchors_at(path)?;
-        let (mut mapped, arrivals) =
-            self.mapped_while(path, own.clone(), text, || self.arrivals(path, &now, &file))?;
-        let anchors = [own, arrivals.renamed.clone()].concat();
+        let own = narrowed(self.anchors_at(path)?)?;
+        let (mut mapped, arrivals) = self
+            .mapped_while(&name, &own, text, || self.arrivals(path, &now, &file, focus.as_ref()))?;
+        let anchors = match arrivals.renamed.is_empty() {
+            true => own,
+            false => narrowed([self.anchors_at(path)?, arrivals.renamed.clone()].concat())?,
+        };
         if !arrivals.renamed.is_empty() {
-            (mapped, ()) = self.mapped_while(path, anchors.clone(), text, || Ok(()))?;
+            (mapped, ()) = self.mapped_while(&name, &anchors, text, || Ok(()))?;
         }
         let links: HashMap<_, _> =
             anchors.iter().map(|anchor| (anchor.number, anchor.link)).collect();
@@ -184,7 +212,7 @@ impl Recall<'_> {
     pub(super) fn pending_matches(&self, path: &str, text: &[u8]) -> Vec<(Id, Match)> {
         let haystack = std::cell::OnceCell::new();
         let file = || haystack.get_or_init(|| Haystack::new(&lines::prints(text)));
-        let mut matches = Matches::new(path, lines::split(text).count());
+        let mut matches = Matches::new(path, lines::count(text));
         for pending in &self.pending {
             for anchor in pending.anchors() {
                 if anchor.path == path {

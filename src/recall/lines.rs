@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use miette::{Diagnostic, Result};
 use thiserror::Error;
 
+use super::focus::overlaps;
 use super::{Filter, Recall};
 use crate::model::target::is_within;
 use crate::model::{Decision, FileChange, Id, LineRange, Match, MatchState, Oid, Target};
@@ -19,6 +20,9 @@ pub enum RecallError {
     NoFile { path: String, place: String },
 }
 
+/// The matches in one file.
+type Matched = Vec<(Id, Match)>;
+
 impl Recall<'_> {
     /// The decisions on some places, in the order of their bearing. Each has all its matches in
     /// those files.
@@ -27,28 +31,24 @@ impl Recall<'_> {
         for target in targets {
             files.entry(target.path.clone()).or_default().push(target.lines);
         }
-        self.collect(filter, |found| {
-            for (path, ranges) in files {
-                let text = self.text(&path)?;
-                let length =
-                    text.as_ref().map_or(0, |text| crate::model::lines::split(text).count());
-                let is_opaque = text.as_ref().is_some_and(Vec::is_empty);
-                let Some(text) = text else {
-                    self.in_folder(&path, found)?;
-                    continue;
-                };
-                for &lines in ranges.iter().filter(|_| !is_opaque) {
-                    Target { path: path.clone(), lines }.check_lines(length)?;
-                }
-                let wanted = |at: &Match| {
-                    ranges.iter().any(|range| {
-                        range.is_none_or(|range| is_opaque || range.overlaps(at.lines()))
-                    })
-                };
-                keep(found, self.matches(&path, &text)?, wanted);
+        let mut found = Vec::new();
+        for (path, ranges) in files {
+            let Some(text) = self.text(&path)? else {
+                found.extend(self.in_folder(&path)?);
+                continue;
+            };
+            let (length, is_opaque) = (crate::model::lines::count(&text), text.is_empty());
+            for &lines in ranges.iter().filter(|_| !is_opaque) {
+                Target { path: path.clone(), lines }.check_lines(length)?;
             }
-            Ok(())
-        })
+            let wanted = |at: &Match| {
+                ranges
+                    .iter()
+                    .any(|range| range.is_none_or(|range| is_opaque || range.overlaps(at.lines())))
+            };
+            found.push(having(self.cache.reading(|| self.matches(&path, &text))?, wanted));
+        }
+        self.collect(found, filter)
     }
 
     /// One decision, with its matches in the files that it was made on.
@@ -79,23 +79,35 @@ impl Recall<'_> {
     /// The decisions on the lines that some changes edit or delete, and on their files as a whole.
     /// The matches are in the files as they were before.
     pub fn touched(&self, changes: &[FileChange], filter: &Filter) -> Result<Vec<Decision>> {
-        self.collect(filter, |found| {
-            for change in changes {
-                let is_touched = |at: &Match| {
-                    let lines = at.lines().indexes();
-                    let inside = |hunk: &crate::model::lines::Hunk| {
-                        lines.start < hunk.old.end && hunk.old.start < lines.end
-                    };
-                    change.hunks.iter().any(inside)
-                        || (at.state == MatchState::File && at.start == 1)
+        let found = self.for_each(changes, |recall, change| {
+            let is_touched = |at: &Match| {
+                let lines = at.lines().indexes();
+                let inside = |hunk: &crate::model::lines::Hunk| {
+                    lines.start < hunk.old.end && hunk.old.start < lines.end
                 };
-                let mut before = self.matches(change.old_path(), &change.old)?;
-                before.retain(|(id, _)| self.waiting(*id).is_none_or(|pending| pending.attached));
-                keep(found, before, is_touched);
-                keep(found, self.pending_matches(&change.path, &change.new), |_| true);
-            }
-            Ok(())
-        })
+                change.hunks.iter().any(inside) || (at.state == MatchState::File && at.start == 1)
+            };
+            let mut before = recall.matches(change.old_path(), &change.old)?;
+            before.retain(|(id, _)| recall.waiting(*id).is_none_or(|pending| pending.attached));
+            Ok([having(before, is_touched), recall.pending_matches(&change.path, &change.new)]
+                .concat())
+        })?;
+        self.collect(found, filter)
+    }
+
+    /// The decisions on some lines of files, and on those files as a whole. Each file is given as
+    /// its path, its text and the sorted indexes of the lines.
+    pub fn on_lines(
+        &self,
+        files: &[(&str, &[u8], &[usize])],
+        filter: &Filter,
+    ) -> Result<Vec<Decision>> {
+        let found = self.for_each(files, |recall, &(path, text, lines)| {
+            let is_wanted =
+                |at: &Match| at.state == MatchState::File || overlaps(lines, at.lines().indexes());
+            Ok(having(recall.matches_near(path, text, Some(lines))?, is_wanted))
+        })?;
+        self.collect(found, filter)
     }
 
     /// The decisions behind the change from `base` to this revision: those on the lines that it
@@ -154,13 +166,15 @@ impl Recall<'_> {
         Ok(blob.map(|blob| xxhash_rust::xxh3::xxh3_128(blob.as_bytes())))
     }
 
-    fn collect(
-        &self,
-        filter: &Filter,
-        find: impl FnOnce(&mut IndexMap<Id, Vec<Match>>) -> Result<()>,
-    ) -> Result<Vec<Decision>> {
-        let mut found = IndexMap::new();
-        self.cache.reading(|| find(&mut found))?;
+    /// The decisions that have these matches, file by file.
+    fn collect(&self, files: Vec<Matched>, filter: &Filter) -> Result<Vec<Decision>> {
+        let mut found = IndexMap::<Id, Vec<Match>>::new();
+        for (id, at) in files.into_iter().flatten() {
+            let known = found.entry(id).or_default();
+            if at.state != MatchState::File || !known.contains(&at) {
+                known.push(at);
+            }
+        }
         self.store.save_memos(&self.memos);
         let mut decisions = self.listed(found.keys().copied(), filter)?;
         for decision in &mut decisions {
@@ -171,7 +185,7 @@ impl Recall<'_> {
     }
 
     /// All that is anchored in a folder, or to a file that has been deleted.
-    fn in_folder(&self, folder: &str, found: &mut IndexMap<Id, Vec<Match>>) -> Result<()> {
+    fn in_folder(&self, folder: &str) -> Result<Vec<Matched>> {
         let repo = &self.store.git;
         let mut anchored = self.cache.paths_under(folder)?;
         let waiting = self
@@ -200,14 +214,9 @@ impl Recall<'_> {
         paths.extend(anchored.into_iter().chain([folder.to_owned()]));
         paths.sort();
         paths.dedup();
-        let mut any = false;
-        for path in paths {
-            let matches = self.matches_at(&path)?;
-            any |= matches.iter().any(|(_, at)| is_within(&at.path, folder));
-            keep(found, matches, |_| true);
-        }
-        if exists || any {
-            return Ok(());
+        let found = self.for_each(&paths, |recall, path| recall.matches_at(path))?;
+        if exists || found.iter().flatten().any(|(_, at)| is_within(&at.path, folder)) {
+            return Ok(found);
         }
         let place = self
             .tip
@@ -217,18 +226,10 @@ impl Recall<'_> {
     }
 }
 
-/// Adds all of one file's matches of each record that has a wanted one.
-fn keep(
-    found: &mut IndexMap<Id, Vec<Match>>,
-    matches: Vec<(Id, Match)>,
-    wanted: impl Fn(&Match) -> bool,
-) {
+/// All the matches of each record that has a wanted one.
+fn having(mut matches: Matched, wanted: impl Fn(&Match) -> bool) -> Matched {
     let ids: foldhash::HashSet<_> =
         matches.iter().filter(|(_, at)| wanted(at)).map(|&(id, _)| id).collect();
-    for (id, at) in matches.into_iter().filter(|(id, _)| ids.contains(id)) {
-        let known = found.entry(id).or_default();
-        if at.state != MatchState::File || !known.contains(&at) {
-            known.push(at);
-        }
-    }
+    matches.retain(|(id, _)| ids.contains(id));
+    matches
 }

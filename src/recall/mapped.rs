@@ -8,7 +8,8 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::Recall;
 use crate::git::Repo;
-use crate::model::line_map::{LineMap, Version};
+use crate::model::line_map::LineMap;
+use crate::model::version::Version;
 use crate::model::{Anchor, Oid};
 use crate::store::AnchorRef;
 
@@ -33,17 +34,16 @@ pub struct Mapped {
 }
 
 impl Recall<'_> {
-    /// The line map over these anchors of a file that now has this text, and the result of other
-    /// work that is done meanwhile.
+    /// The line map over these anchors, oldest first, of a file that now has this text, and the result of other
+    /// work that is done meanwhile. The map is kept under `name`.
     pub(super) fn mapped_while<T>(
         &self,
-        path: &str,
-        mut anchors: Vec<AnchorRef>,
+        name: &str,
+        anchors: &[AnchorRef],
         text: &[u8],
         meanwhile: impl FnOnce() -> Result<T>,
     ) -> Result<(Mapped, T)> {
-        anchors.sort_by_key(|anchor| (anchor.link.order, anchor.link.commit, anchor.number));
-        let (repo, name) = (&self.store.git, format!("map {path}"));
+        let repo = &self.store.git;
         let numbers: Vec<_> = anchors.iter().map(|anchor| anchor.number).collect();
         let fits = |mapped: &Mapped| {
             let is_enough = mapped.anchors == numbers && mapped.is_of(text);
@@ -51,7 +51,7 @@ impl Recall<'_> {
                 || (numbers.starts_with(&mapped.anchors)
                     && mapped.blob.is_none_or(|blob| repo.has(blob)))
         };
-        let known = if numbers.is_empty() { None } else { self.store.memo(&name, fits)? };
+        let known = if numbers.is_empty() { None } else { self.store.memo(name, fits)? };
         let (known, size) = (known.unwrap_or_default(), text.len());
         let new = numbers[known.anchors.len()..]
             .iter()
@@ -64,13 +64,10 @@ impl Recall<'_> {
                 let repo = repo.clone();
                 let advancing = scope.spawn(move || known.advance(&repo, new, size));
                 let other = meanwhile()?;
-                Ok::<_, miette::Report>((
-                    advancing.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?,
-                    other,
-                ))
+                Ok::<_, miette::Report>((crate::os::joined(advancing)?, other))
             })?,
         };
-        self.memos.add(name, &mapped);
+        self.memos.add(name.to_owned(), &mapped);
         Ok((mapped, other))
     }
 }

@@ -2,10 +2,13 @@
 
 mod check;
 mod file;
+mod focus;
 mod lines;
 mod mapped;
 mod moved;
+mod parallel;
 mod scope;
+mod suggest;
 mod witness;
 
 use std::cell::RefCell;
@@ -48,23 +51,39 @@ pub struct Recall<'a> {
     pending: Vec<Pending>,
     memos: Memos,
     versions: RefCell<HashMap<String, Option<u128>>>,
-    anchor_keys: RefCell<moved::AnchorKeys>,
+    keys: RefCell<suggest::Keys>,
+    /// The tip's, with their times, as far back as a search for a move has gone.
+    first_parents: RefCell<Vec<(Oid, i64)>>,
 }
 
 impl<'a> Recall<'a> {
     /// At a commit; or for `None`, at HEAD with the work tree and the pending records.
     pub fn at(store: &'a Store, revision: Option<Oid>) -> Result<Self> {
         let tip = revision.map_or_else(|| store.git.head(), |tip| Ok(Some(tip)))?;
+        let working = revision.is_none() && store.git.work_dir().is_ok();
+        let view = store.view(tip)?;
+        let pending = if revision.is_none() { store.pending_here()? } else { Vec::new() };
+        Self::new(store, tip, view, working, pending)
+    }
+
+    fn new(
+        store: &'a Store,
+        tip: Option<Oid>,
+        view: View,
+        working: bool,
+        pending: Vec<Pending>,
+    ) -> Result<Self> {
         Ok(Self {
             store,
-            view: store.view(tip)?,
             cache: store.cache()?,
             tip,
-            working: revision.is_none() && store.git.work_dir().is_ok(),
-            pending: if revision.is_none() { store.pending_here()? } else { Vec::new() },
+            view,
+            working,
+            pending,
             memos: Memos::default(),
             versions: RefCell::default(),
-            anchor_keys: RefCell::default(),
+            keys: RefCell::default(),
+            first_parents: RefCell::default(),
         })
     }
 

@@ -2,29 +2,19 @@
 //!
 //! The index of keys suggests anchors, and content decides. A copy takes nothing along.
 
-use std::cell::OnceCell;
-use std::collections::BTreeMap;
-use std::collections::hash_map::Entry;
-
 use foldhash::{HashMap, HashSet};
 use miette::Result;
-use serde::{Deserialize, Serialize};
 
 use super::Recall;
+use super::focus::Focus;
+use super::suggest::{Known, Suggested};
 use super::witness::Witness;
 use crate::model::anchor::blob_print;
-use crate::model::line_map::{Sought, Version};
-use crate::model::lines::{Print, Prints, prints, weight};
-use crate::model::locate::{CONVINCING, Haystack};
+use crate::model::lines::{Print, prints, weight};
+use crate::model::locate::{CONVINCING, Found, Haystack};
+use crate::model::version::{Searched, Version};
 use crate::model::{Anchor, Id, Oid, Span};
 use crate::store::AnchorRef;
-
-/// Keys of this weight make an anchor worth a closer look.
-const WORTH_A_LOOK: u32 = 40;
-/// Fewer lookups than this are cheaper to repeat than to save.
-const WORTH_SAVING: usize = 64;
-/// With more new links than this, the file's lines are looked up afresh.
-const MANY_LINKS: i64 = 256;
 
 #[derive(Default)]
 pub(super) struct Arrivals {
@@ -34,53 +24,29 @@ pub(super) struct Arrivals {
     pub moved: Vec<(Id, Anchor)>,
 }
 
-/// The anchors elsewhere that a file's lines suggested.
-#[derive(Clone, Default, Serialize, Deserialize)]
-struct Suggested {
-    last_link: i64,
-    /// The prints that have been looked up, sorted.
-    looked_up: Vec<u32>,
-    anchors: BTreeMap<i64, Known>,
-}
-
-/// What an earlier look at an anchor showed.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-enum Known {
-    Nothing,
-    /// Its code is in its own file too: the path, and its version then.
-    Copied(String, Option<u128>),
-    /// History shows its code coming over.
-    Witnessed,
-}
-
-/// The number, path and keys of each anchor, by link. A folder's files share many links.
-pub(super) type AnchorKeys = HashMap<i64, Vec<(i64, String, Prints)>>;
-
 enum Verdict {
     /// It is suggested again only when the file gains another of its keys.
     Unrelated,
+    /// It could only bear on lines that are not asked about.
+    OutOfFocus,
     Copied,
     Renamed,
     Moved(Anchor),
 }
 
 /// The file that is being asked about.
-struct Here<'a, 'b> {
-    now: &'a Version<'a>,
+struct Here<'a, 'b, 'text> {
+    now: &'a Version<'text>,
     lines: HashSet<Print>,
     file: &'a dyn Fn() -> &'b Haystack,
+    focus: Option<&'a Focus>,
     witness: Witness<'a>,
     /// Paths that are known not to be former names of it.
     strangers: HashSet<String>,
 }
 
-/// An anchor's own file as it is now.
-struct Origin {
-    text: Vec<u8>,
-    file: OnceCell<Haystack>,
-}
-
-type Origins = HashMap<String, Option<Origin>>;
+/// The anchors' own files as they are now.
+type Origins = HashMap<String, Option<Searched>>;
 
 impl Recall<'_> {
     pub(super) fn arrivals<'a>(
@@ -88,25 +54,27 @@ impl Recall<'_> {
         path: &str,
         now: &Version<'_>,
         file: &dyn Fn() -> &'a Haystack,
+        focus: Option<&Focus>,
     ) -> Result<Arrivals> {
         let (repo, lines, mut arrivals) = (&self.store.git, &now.prints, Arrivals::default());
         if self.cache.last_link()? == 0 {
             return Ok(arrivals);
         }
-        let mut own: HashSet<_> =
-            lines.iter().copied().filter(|print| print.is_telling()).collect();
+        let mut own: Vec<_> = lines.iter().copied().filter(|print| print.is_telling()).collect();
         if let Some(tip) = self.tip.filter(|_| lines.is_empty()) {
             own.extend(repo.blob_at(repo.tree_of(tip)?, path)?.map(blob_print));
         }
         let name = format!("moved {path}");
         let before: Suggested = self.store.memo(&name, |_| true)?.unwrap_or_default();
-        let (mut suggested, lookups) = self.suggest(path, &own, &before)?;
+        let (mut suggested, was_dear) = self.suggest(path, &own, &before)?;
 
+        let mut chain = self.first_parents.borrow_mut();
         let mut here = Here {
             now,
-            lines: own,
+            lines: own.into_iter().collect(),
             file,
-            witness: Witness::new(repo, self.tip, path),
+            focus,
+            witness: Witness::new(repo, self.tip, path, &mut chain),
             strangers: HashSet::default(),
         };
         let (mut origins, mut former_names) = (Origins::default(), HashSet::default());
@@ -117,12 +85,13 @@ impl Recall<'_> {
                 continue;
             }
             let Some(of) = self.cache.anchor_ref(number)? else { continue };
-            if former_names.contains(&of.path) || !self.speaks(&of)? {
+            if of.path == path || former_names.contains(&of.path) || !self.speaks(&of)? {
                 continue;
             }
             let version = self.version(&of.path)?;
             let verdict = self.judge(&mut here, &of, &mut origins, known == Known::Witnessed)?;
             match verdict {
+                Verdict::OutOfFocus => continue,
                 Verdict::Unrelated => suggested.anchors.remove(&number),
                 Verdict::Copied => {
                     suggested.anchors.insert(number, Known::Copied(of.path.clone(), version))
@@ -139,16 +108,15 @@ impl Recall<'_> {
         for name in former_names {
             arrivals.renamed.extend(self.anchors_at(&name)?);
         }
-        if lookups > WORTH_SAVING || suggested.anchors != before.anchors {
+        if was_dear || suggested.anchors != before.anchors {
             self.memos.add(name, &suggested);
         }
         Ok(arrivals)
     }
 
-    fn origin<'a>(&self, origins: &'a mut Origins, path: &str) -> Result<Option<&'a Origin>> {
+    fn origin<'a>(&self, origins: &'a mut Origins, path: &str) -> Result<Option<&'a Searched>> {
         if !origins.contains_key(path) {
-            let origin = |text: Vec<u8>| Origin { text, file: OnceCell::new() };
-            origins.insert(path.to_owned(), self.text(path)?.map(origin));
+            origins.insert(path.to_owned(), self.text(path)?.map(Searched::new));
         }
         Ok(origins[path].as_ref())
     }
@@ -156,7 +124,7 @@ impl Recall<'_> {
     /// Asks the cheap questions first, because most suggestions are only common lines.
     fn judge(
         &self,
-        here: &mut Here<'_, '_>,
+        here: &mut Here<'_, '_, '_>,
         of: &AnchorRef,
         origins: &mut Origins,
         witnessed: bool,
@@ -170,7 +138,6 @@ impl Recall<'_> {
                     .map(|text| prints(&text)),
             )
         };
-        let mut spans = convincing(&anchor.spans, (here.file)());
         let mut renamed_code = None;
         if self.version(&of.path)?.is_none()
             || (!anchor.sample.is_empty() && likeness(&anchor.sample, &here.lines, false) > 0)
@@ -190,22 +157,34 @@ impl Recall<'_> {
                 || (!is_stranger && likeness(&then, &here.lines, is_whole) >= 50))
                 .then_some(then);
         }
+        let focus = here.focus.filter(|_| renamed_code.is_none());
+        if focus.is_some_and(|focus| !anchor.spans.iter().any(|span| focus.may_share_a_line(span)))
+        {
+            return Ok(Verdict::OutOfFocus);
+        }
+        let mut spans = convincing(&anchor.spans, (here.file)());
         if renamed_code.is_none() && spans.is_empty() {
             return Ok(Verdict::Unrelated);
         }
-        if let Some(Origin { text, file }) = self.origin(origins, &of.path)? {
+        let is_near = |focus: &Focus, found: &Found| {
+            found.lines.iter().any(|&(_, line)| focus.is_near(line..line + 1))
+        };
+        if focus.is_some_and(|focus| !spans.iter().any(|(_, found)| is_near(focus, found))) {
+            return Ok(Verdict::OutOfFocus);
+        }
+        if let Some(text) = self.origin(origins, &of.path)? {
             let shared = spans
                 .iter()
-                .flat_map(|(span, _)| span.lines.iter().copied())
+                .flat_map(|(span, _)| span.lines.iter().chain(span.around.iter()).copied())
                 .filter(|print| here.lines.contains(print));
-            let shared = Sought::new(here.now, shared.collect());
+            let shared = here.now.sought(shared);
             if renamed_code.is_none()
-                && shared.prints.len() > 2
-                && shared.count_in(text) == shared.prints.len()
+                && shared.prints().len() > 2
+                && text.has(&shared, shared.prints().len())
             {
                 return Ok(Verdict::Copied);
             }
-            let origin = file.get_or_init(|| Haystack::new(&prints(text)));
+            let origin = text.whole();
             // Another file may have taken the old name.
             renamed_code.take_if(|code| {
                 text.is_empty()
@@ -227,50 +206,11 @@ impl Recall<'_> {
             .unwrap_or_else(|| remembered(&anchor))
             .into_iter()
             .filter(|print| here.lines.contains(print));
-        Ok(match witnessed || here.witness.saw_move(of, Sought::new(here.now, code.collect()))? {
+        Ok(match witnessed || here.witness.saw_move(of, here.now.sought(code))? {
             false => Verdict::Unrelated,
             true if is_renamed => Verdict::Renamed,
             true => Verdict::Moved(anchor),
         })
-    }
-
-    /// Looks up only the lines, and the links, that are new since the last time, and counts them.
-    fn suggest(
-        &self,
-        path: &str,
-        own: &HashSet<Print>,
-        known: &Suggested,
-    ) -> Result<(Suggested, usize)> {
-        let last_link = self.cache.last_link()?;
-        let afresh = known.looked_up.is_empty() || last_link - known.last_link > MANY_LINKS;
-        let mut links: HashSet<_> =
-            if afresh { HashSet::default() } else { (known.last_link + 1..=last_link).collect() };
-        let mut lookups = links.len();
-        let mut looked_up: Vec<_> = own.iter().map(|print| print.0).collect();
-        looked_up.sort_unstable();
-        for &print in
-            looked_up.iter().filter(|print| afresh || known.looked_up.binary_search(print).is_err())
-        {
-            links.extend(self.cache.owners(Print(print))?);
-            lookups += 1;
-        }
-        let mut anchors = known.anchors.clone();
-        for link in links.into_iter().filter(|&link| link > 0) {
-            let mut read = self.anchor_keys.borrow_mut();
-            let of_link = match read.entry(link) {
-                Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(slot) => slot.insert(self.cache.anchor_keys(link)?),
-            };
-            for &(anchor, _, ref keys) in of_link.iter().filter(|(_, other, _)| other != path) {
-                let hit: u32 =
-                    keys.iter().filter(|key| own.contains(key)).map(|key| key.weight()).sum();
-                if hit > 0 && (hit >= WORTH_A_LOOK || hit * 3 >= weight(keys) * 2) {
-                    anchors.entry(anchor).or_insert(Known::Nothing);
-                    lookups += WORTH_SAVING;
-                }
-            }
-        }
-        Ok((Suggested { last_link, looked_up, anchors }, lookups))
     }
 }
 
@@ -298,16 +238,18 @@ fn likeness(then: &[Print], now: &HashSet<Print>, whole: bool) -> u64 {
     }
 }
 
-/// The spans that a file has enough of, each with the weight that it has.
-fn convincing<'a>(spans: &'a [Span], file: &Haystack) -> Vec<(&'a Span, u32)> {
-    let found =
-        spans.iter().zip(file.find_anywhere(spans, false)).filter(|(_, found)| found.has_moved());
-    found.map(|(span, found)| (span, found.weight)).collect()
+/// The spans that a file has enough of, each with what it has.
+fn convincing<'a>(spans: &'a [Span], file: &Haystack) -> Vec<(&'a Span, Found)> {
+    spans
+        .iter()
+        .zip(file.find_anywhere(spans, false))
+        .filter(|(_, found)| found.has_moved())
+        .collect()
 }
 
 /// Keeps the spans that another file has less than half as much of.
-fn retain_absent(spans: &mut Vec<(&Span, u32)>, other: &Haystack) {
-    spans.retain(|(span, here)| {
+fn retain_absent(spans: &mut Vec<(&Span, Found)>, other: &Haystack) {
+    spans.retain(|(span, Found { weight: here, .. })| {
         let there = other.find_one(span);
         // The other file may keep the span's remainder, after only a part has moved.
         there.weight * 2 < *here

@@ -8,7 +8,7 @@ use miette::Result;
 use crate::git::Repo;
 use crate::model::Oid;
 use crate::model::anchor::blob_print;
-use crate::model::line_map::Sought;
+use crate::model::version::{Searched, Sought};
 use crate::store::{AnchorRef, Holder};
 
 /// How many commits may lie between taking code out of one file and putting it in another.
@@ -19,27 +19,25 @@ pub struct Witness<'a> {
     tip: Option<Oid>,
     path: &'a str,
     /// The tip's first parents with their times, as far back as has been needed.
-    chain: Vec<(Oid, i64)>,
+    chain: &'a mut Vec<(Oid, i64)>,
     blobs: HashMap<(Oid, String), Option<Oid>>,
-    texts: HashMap<Oid, Option<Vec<u8>>>,
+    texts: HashMap<Oid, Option<Searched>>,
 }
 
 impl<'a> Witness<'a> {
-    pub fn new(repo: &'a Repo, tip: Option<Oid>, path: &'a str) -> Self {
-        Self {
-            repo,
-            tip,
-            path,
-            chain: Vec::new(),
-            blobs: HashMap::default(),
-            texts: HashMap::default(),
-        }
+    pub fn new(
+        repo: &'a Repo,
+        tip: Option<Oid>,
+        path: &'a str,
+        chain: &'a mut Vec<(Oid, i64)>,
+    ) -> Self {
+        Self { repo, tip, path, chain, blobs: HashMap::default(), texts: HashMap::default() }
     }
 
     /// Bisects for the commit that brought the lines into the file, and looks whether it took them
     /// from somewhere. Where a shallow or partial clone cannot tell, content alone has decided.
     pub fn saw_move(&mut self, from: &AnchorRef, lines: Sought) -> Result<bool> {
-        let Some(tip) = self.tip.filter(|_| !lines.prints.is_empty()) else { return Ok(true) };
+        let Some(tip) = self.tip.filter(|_| !lines.prints().is_empty()) else { return Ok(true) };
         // What the file held already is a twin of that code, and not that code.
         if self.repo.has(from.link.commit)
             && self.holds_at(from.link.commit, self.path, &lines)? == Some(true)
@@ -105,11 +103,11 @@ impl<'a> Witness<'a> {
         let Some(blob) = blob else { return Ok(Some(false)) };
         let text = match self.texts.entry(blob) {
             Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(slot) => slot.insert(self.repo.local_text(blob)?),
+            Entry::Vacant(slot) => slot.insert(self.repo.local_text(blob)?.map(Searched::new)),
         };
-        let is_that_file = lines.prints.contains(&blob_print(blob));
+        let is_that_file = lines.prints().contains(&blob_print(blob));
         Ok(text
             .as_ref()
-            .map(|text| is_that_file || lines.count_in(text) * 3 >= lines.prints.len() * 2))
+            .map(|text| is_that_file || text.has(lines, (lines.prints().len() * 2).div_ceil(3))))
     }
 }

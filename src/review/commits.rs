@@ -49,7 +49,9 @@ pub fn explain(
         .iter()
         .map(|change| ((&*change.path, change.old_blob, change.new_blob), change))
         .collect();
-    repo.in_parallel(commits, |repo, &id| {
+    // Newest first, because packs store old versions as changes to new ones.
+    let newest_first: Vec<_> = commits.iter().rev().copied().collect();
+    let explained = repo.in_parallel(&newest_first, |repo, &id| {
         let commit = repo.commit(id)?;
         let explained =
             anchored.get(&id).map(|anchored| explain_one(repo, &commit, anchored, &net));
@@ -60,7 +62,8 @@ pub fn explain(
             date: DateTime::from_timestamp(commit.authored, 0),
             explained: explained.transpose()?.unwrap_or_default(),
         })
-    })
+    })?;
+    Ok(explained.into_iter().rev().collect())
 }
 
 fn explain_one(

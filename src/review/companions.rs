@@ -31,34 +31,27 @@ pub struct Companion {
 
 /// The files of each commit before `base`, as indexes into `paths`.
 #[derive(Serialize, Deserialize)]
-struct History {
+pub struct History {
     base: Oid,
     paths: Vec<String>,
     commits: Vec<Vec<usize>>,
 }
 
-pub fn find(store: &Store, base: Oid, tip: Oid, changes: &[FileChange]) -> Result<Vec<Companion>> {
-    const MEMO: &str = "changed together";
-    let known = store.memo(MEMO, |history: &History| history.base == base)?;
-    let history = known.map_or_else(
-        || {
-            let (history, memos) = (read_history(&store.git, base)?, Memos::default());
-            // A shallow clone may yet be deepened.
-            if store.git.shallow_boundary()?.is_empty() {
-                memos.add(MEMO.to_owned(), &history);
-                store.save_memos(&memos);
-            }
-            Ok::<_, miette::Report>(history)
-        },
-        Ok,
-    )?;
+const MEMO: &str = "changed together";
+
+pub fn find(
+    repo: &Repo,
+    history: &History,
+    tip: Oid,
+    changes: &[FileChange],
+) -> Result<Vec<Companion>> {
     let changed: HashSet<_> =
         changes.iter().flat_map(|change| [change.old_path(), &change.path]).collect();
-    let (tree, mut shown) = (store.git.tree_of(tip)?, Vec::<Companion>::new());
+    let (tree, mut shown) = (repo.tree_of(tip)?, Vec::<Companion>::new());
     for companion in history.companions(&changed) {
         if shown.len() < MOST_SHOWN
             && shown.iter().all(|other| other.path != companion.path)
-            && store.git.blob_at(tree, &companion.path)?.is_some()
+            && repo.blob_at(tree, &companion.path)?.is_some()
         {
             shown.push(companion);
         }
@@ -66,7 +59,7 @@ pub fn find(store: &Store, base: Oid, tip: Oid, changes: &[FileChange]) -> Resul
     Ok(shown)
 }
 
-fn read_history(repo: &Repo, base: Oid) -> Result<History> {
+pub fn read_history(repo: &Repo, base: Oid) -> Result<History> {
     let mut recent = Vec::new();
     repo.walk_since(&[base], i64::MIN, |commit, _| {
         recent.push(commit);
@@ -86,6 +79,20 @@ fn read_history(repo: &Repo, base: Oid) -> Result<History> {
 }
 
 impl History {
+    pub fn known(store: &Store, base: Oid) -> Result<Option<Self>> {
+        store.memo(MEMO, |history: &Self| history.base == base)
+    }
+
+    pub fn remember(&self, store: &Store) -> Result<()> {
+        // A shallow clone may yet be deepened.
+        if store.git.shallow_boundary()?.is_empty() {
+            let memos = Memos::default();
+            memos.add(MEMO.to_owned(), self);
+            store.save_memos(&memos);
+        }
+        Ok(())
+    }
+
     /// The other files in at least half of a changed file's commits, the most regular first.
     fn companions(&self, changed: &HashSet<&str>) -> Vec<Companion> {
         let (mut totals, mut pairs) =

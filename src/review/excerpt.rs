@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
+use bstr::ByteSlice;
 use serde::Serialize;
 
+use crate::model::anchor::joined;
 use crate::model::text::{printable, shorten};
 use crate::model::{FileChange, lines};
 
@@ -75,15 +77,7 @@ impl Excerpts {
     /// Adds the lines in `ranges`, with those that they replaced or that replaced them.
     /// An empty range is the place of a deletion.
     pub fn add(&mut self, change: &FileChange, side: Side, ranges: &[Range<usize>]) {
-        let old: Vec<_> = lines::split(&change.old).collect();
-        let new: Vec<_> = lines::split(&change.new).collect();
-        let rows = rows(change, new.len(), side, ranges);
-        let line = |row: &Row| {
-            let text = row.new.map(|at| new[at]).or_else(|| Some(old.get(row.old?)?));
-            let text = String::from_utf8_lossy(text.unwrap_or_default().trim_ascii_end());
-            let text = printable(&shorten(&text, LONGEST_LINE)).into_owned();
-            Line { old: row.old.map(|at| at + 1), new: row.new.map(|at| at + 1), text }
-        };
+        let rows = rows(change, side, ranges);
         for window in windows(&rows) {
             if self.hunks.len() == MOST_EXCERPTS {
                 self.more_hunks += 1;
@@ -92,56 +86,72 @@ impl Excerpts {
             self.hunks.push(Excerpt {
                 path: change.path.clone(),
                 more_lines: window.len().saturating_sub(MOST_LINES),
-                lines: rows[window].iter().take(MOST_LINES).map(line).collect(),
+                lines: with_text(change, &rows[window]),
             });
         }
     }
 }
 
-fn rows(change: &FileChange, new_len: usize, side: Side, ranges: &[Range<usize>]) -> Vec<Row> {
-    let mut ranges = ranges.to_vec();
-    ranges.sort_by_key(|range| range.start);
-    let mut inside =
-        vec![
-            false;
-            ranges.iter().map(|range| range.end).max().unwrap_or(0).min(lines::MAX_TEXT_BYTES)
-        ];
-    for range in &ranges {
-        inside.iter_mut().take(range.end).skip(range.start).for_each(|line| *line = true);
-    }
-    let holds = |line: usize| inside.get(line) == Some(&true);
-    let row = |old: Option<usize>, new: Option<usize>, otherwise: bool| {
-        let own = if matches!(side, Side::Old) { old } else { new };
-        Row { old, new, wanted: own.map_or(otherwise, holds) }
+/// The first of some consecutive rows.
+fn with_text(change: &FileChange, rows: &[Row]) -> Vec<Line> {
+    let from = |text, first: Option<usize>| lines::split(lines::skip(text, first.unwrap_or(0)));
+    let mut old = from(&change.old, rows.iter().find_map(|row| row.old));
+    let mut new = from(&change.new, rows.iter().find_map(|row| row.new));
+    let line = |row: &Row| {
+        let (old, new) = (row.old.and_then(|_| old.next()), row.new.and_then(|_| new.next()));
+        let text = new.or(old).unwrap_or_default().trim_ascii_end().to_str_lossy();
+        let text = printable(&shorten(&text, LONGEST_LINE)).into_owned();
+        Line { old: row.old.map(|at| at + 1), new: row.new.map(|at| at + 1), text }
+    };
+    rows.iter().take(MOST_LINES).map(line).collect()
+}
+
+/// The rows of the diff, less the unchanged ones that no window can reach.
+fn rows(change: &FileChange, side: Side, ranges: &[Range<usize>]) -> Vec<Row> {
+    const REACH: usize = CONTEXT_LINES + 1;
+    let mut starts: Vec<_> = ranges.iter().map(|range| range.start).collect();
+    starts.sort_unstable();
+    let inside = joined(ranges.iter().filter(|range| !range.is_empty()).cloned());
+    let from = |line: usize| &inside[inside.partition_point(|range| range.end <= line)..];
+    let holds = |line: usize| from(line).first().is_some_and(|range| range.start <= line);
+    let own = |old, new| if matches!(side, Side::Old) { old } else { new };
+    let row = |old: Option<usize>, new: Option<usize>, otherwise: bool| Row {
+        old,
+        new,
+        wanted: own(old, new).map_or(otherwise, holds),
+    };
+    let kept = |old: usize, new: Range<usize>| {
+        let (first, length) = (own(Some(old), Some(new.start)).unwrap_or(0), new.len());
+        let within = from(first).iter().take_while(|range| range.start < first + length);
+        let within = within.map(|range| range.start.saturating_sub(first)..range.end - first);
+        let near = within.chain([0..0, length..length]).map(|range| {
+            range.start.saturating_sub(REACH)..range.end.saturating_add(REACH).min(length)
+        });
+        let near = joined(near).into_iter().flatten();
+        near.map(move |at| row(Some(old + at), Some(new.start + at), false))
     };
     let (mut rows, mut old, mut new) = (Vec::new(), 0, 0);
-    let kept = |(old, new)| row(Some(old), Some(new), false);
     for hunk in &change.hunks {
-        rows.extend((old..).zip(new..hunk.new.start).map(kept));
+        rows.extend(kept(old, new..hunk.new.start));
         let own = if matches!(side, Side::Old) { &hunk.old } else { &hunk.new };
         let touched = own.clone().any(holds)
             || own.is_empty()
                 && (holds(own.start) && holds(own.start.wrapping_sub(1))
-                    || ranges.binary_search_by_key(&own.start, |range| range.start).is_ok());
+                    || starts.binary_search(&own.start).is_ok());
         rows.extend(hunk.old.clone().map(|old| row(Some(old), None, touched)));
         rows.extend(hunk.new.clone().map(|new| row(None, Some(new), touched)));
         (old, new) = (hunk.old.end, hunk.new.end);
     }
-    rows.extend((old..).zip(new..new_len).map(kept));
+    rows.extend(kept(old, new..lines::count(&change.new)));
     rows
 }
 
 /// The runs of wanted rows, with their context, joined where they meet.
 fn windows(rows: &[Row]) -> Vec<Range<usize>> {
-    let mut windows: Vec<Range<usize>> = Vec::new();
-    for at in (0..rows.len()).filter(|&at| rows[at].wanted) {
-        let window = at.saturating_sub(CONTEXT_LINES)..rows.len().min(at + 1 + CONTEXT_LINES);
-        match windows.last_mut() {
-            Some(last) if window.start <= last.end => last.end = window.end,
-            _ => windows.push(window),
-        }
-    }
-    windows
+    let wanted = (0..rows.len()).filter(|&at| rows[at].wanted);
+    joined(
+        wanted.map(|at| at.saturating_sub(CONTEXT_LINES)..rows.len().min(at + 1 + CONTEXT_LINES)),
+    )
 }
 
 #[cfg(test)]

@@ -11,8 +11,6 @@ pub mod site_folder;
 mod taken_up;
 pub mod trailers;
 
-use std::thread::ScopedJoinHandle;
-
 use indexmap::{IndexMap, IndexSet};
 use miette::{Diagnostic, Result};
 use serde::{Serialize, Serializer};
@@ -21,11 +19,13 @@ use thiserror::Error;
 pub use commits::{Explained, ReviewedCommit};
 pub use excerpt::{Excerpt, Excerpts};
 
+use self::companions::History;
 use crate::attach;
 use crate::git::Repo;
 use crate::model::check::Proposal;
 use crate::model::target::is_within;
-use crate::model::{Decision, Id, Kind, Oid, madr};
+use crate::model::{Decision, FileChange, Id, Kind, Oid, madr};
+use crate::os::joined;
 use crate::recall::{Filter, Recall};
 use crate::store::Store;
 
@@ -104,70 +104,92 @@ impl Ends {
 
 /// Reviews a range such as `main..topic`, one commit, or by default the current branch.
 pub fn review(store: &Store, range: Option<&str>) -> Result<Review> {
-    let repo = &store.git;
-    let Ends { name, base, tip, target } = Ends::of(repo, range)?;
+    let ends = Ends::of(&store.git, range)?;
+    if store.git.head()? != Some(ends.tip) {
+        attach::carry_to(store, ends.tip)?;
+    }
+    let known = ends.base.map(|base| History::known(store, base)).transpose()?.flatten();
+    let (unread, repo) =
+        (ends.base.filter(|&base| known.is_none() && base != ends.tip), store.git.clone());
+    // The store stays on this thread. What needs only git, or nothing, runs beside it.
+    std::thread::scope(|scope| {
+        let reading = unread.map(|base| scope.spawn(move || companions::read_history(&repo, base)));
+        let (mut review, changes) = without_companions(store, ends)?;
+        let read = reading.map(joined).transpose()?;
+        read.iter().try_for_each(|history| history.remember(store))?;
+        if let Some(history) = known.or(read) {
+            review.companions = companions::find(&store.git, &history, review.tip, &changes)?;
+        }
+        Ok(review)
+    })
+}
+
+/// The review, and the net change of its range.
+fn without_companions(store: &Store, ends: Ends) -> Result<(Review, Vec<FileChange>)> {
+    let (repo, Ends { name, base, tip, target }) = (&store.git, ends);
     let from = target.or(base).map_or_else(String::new, |from| format!("{from}.."));
     let mut commits = repo.commits(&format!("{from}{tip}"))?;
     commits.reverse();
-    if repo.head()? != Some(tip) {
-        attach::carry_to(store, tip)?;
-    }
     let changes = repo.changes_between(base, tip)?.into_iter();
     let (files, mut changes): (Vec<_>, Vec<_>) =
         changes.partition(|change| is_within(&change.path, madr::FOLDER));
     let losses = overridden::Losses::sort_out(&mut changes);
     let after = Recall::at(store, Some(tip))?;
-
-    let mut made = after.on_commits(&commits, &Filter { all: true, kind: None })?;
-    let mut anchored = commits::Anchored::default();
-    for decision in &made {
-        for (commit, anchors) in after.anchors(decision.id)? {
-            anchored.entry(commit).or_default().push((decision.id, anchors));
-        }
-    }
-    let mut retirements = after.retirements_on(&commits)?;
-    let mut strays = filed::without_commits(&after, &files)?;
-    retirements.extend(strays.extract_if(.., |stray| stray.retires.is_some()));
-    strays.retain(|stray| stray.kind != Kind::Lesson);
-    filed::place(&after, &strays, &commits, &mut anchored)?;
-    made.extend(strays);
-
-    let superseded = endings::ended(&after, made.iter().chain(&retirements))?;
+    let before = base.map(|base| Recall::at(store, Some(base))).transpose()?;
+    let Made { decisions, retirements, anchored } =
+        store.cache()?.reading(|| Made::on(&after, &commits, &files))?;
+    let superseded = endings::ended(&after, decisions.iter().chain(&retirements))?;
     let rivals = endings::rivals(&after, &superseded, target.filter(|_| target != base))?;
-    let (changes, own_repo) = (&changes[..], repo.clone());
-    // The store stays on this thread. What needs only git, or nothing, runs beside it.
-    std::thread::scope(|scope| {
-        let commits =
-            scope.spawn(move || commits::explain(&own_repo, &commits, &anchored, changes));
+    let (net, own_repo) = (&changes[..], repo.clone());
+    let review = std::thread::scope(|scope| -> Result<_> {
         let proposal =
-            store.cache()?.rejects_anything()?.then(|| scope.spawn(|| Proposal::changes(changes)));
-        let (mut overridden, mut companions) = (Vec::new(), Vec::new());
-        if let Some(base) = base.filter(|_| !changes.is_empty()) {
-            overridden =
-                overridden::find(&Recall::at(store, Some(base))?, &after, changes, &losses)?;
-            companions = companions::find(store, base, tip, changes)?;
-        }
-        let taken_up = proposal.map(|proposal| taken_up::find(&after, &joined(proposal), changes));
-        let taken_up = taken_up.transpose()?.unwrap_or_default();
-        let commits = joined(commits)?;
-        let decisions = in_order_shown(made, &commits);
+            store.cache()?.rejects_anything()?.then(|| scope.spawn(|| Proposal::changes(net)));
+        let overridden = before.map(|before| overridden::find(&before, &after, net, &losses));
+        let overridden = overridden.transpose()?.unwrap_or_default();
+        let commits = scope.spawn(move || commits::explain(&own_repo, &commits, &anchored, net));
+        let taken_up = proposal.map(|proposal| taken_up::find(&after, &joined(proposal), net));
+        let (taken_up, commits) = (taken_up.transpose()?.unwrap_or_default(), joined(commits)?);
         Ok(Review {
             range: name,
             base,
             tip,
+            decisions: in_order_shown(decisions, &commits),
             commits,
-            decisions,
             overridden,
             taken_up,
             superseded,
             rivals,
-            companions,
+            companions: Vec::new(),
         })
-    })
+    })?;
+    Ok((review, changes))
 }
 
-fn joined<T>(thread: ScopedJoinHandle<'_, T>) -> T {
-    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+/// What a range brings.
+struct Made {
+    decisions: Vec<Decision>,
+    retirements: Vec<Decision>,
+    anchored: commits::Anchored,
+}
+
+impl Made {
+    /// `files` are the range's changes to decision files.
+    fn on(after: &Recall<'_>, commits: &[Oid], files: &[FileChange]) -> Result<Self> {
+        let mut decisions = after.on_commits(commits, &Filter { all: true, kind: None })?;
+        let mut anchored = commits::Anchored::default();
+        for decision in &decisions {
+            for (commit, anchors) in after.anchors(decision.id)? {
+                anchored.entry(commit).or_default().push((decision.id, anchors));
+            }
+        }
+        let mut retirements = after.retirements_on(commits)?;
+        let mut strays = filed::without_commits(after, files)?;
+        retirements.extend(strays.extract_if(.., |stray| stray.retires.is_some()));
+        strays.retain(|stray| stray.kind != Kind::Lesson);
+        filed::place(after, &strays, commits, &mut anchored)?;
+        decisions.extend(strays);
+        Ok(Self { decisions, retirements, anchored })
+    }
 }
 
 fn in_order_shown(

@@ -56,8 +56,12 @@ pub fn find(
     losses: &Losses,
 ) -> Result<Vec<Overridden>> {
     let changes = &changes[..losses.changes];
+    let lost = changes
+        .iter()
+        .map(|change| (change.old_path(), &change.old[..], &losses.lines[change.old_path()][..]));
     // Observations are guesses, and too many to fail a build on.
-    let touched = before.touched(changes, &Filter { all: false, kind: Some(Kind::Decision) })?;
+    let touched = before
+        .on_lines(&lost.collect::<Vec<_>>(), &Filter { all: false, kind: Some(Kind::Decision) })?;
     let by_path: HashMap<_, _> = changes.iter().map(|change| (change.old_path(), change)).collect();
     let mut found = Vec::new();
     for decision in touched {

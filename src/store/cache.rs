@@ -12,6 +12,7 @@ use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef};
 use rusqlite::{Connection, OptionalExtension, Params, Row, ToSql};
 
 use super::{Store, StoreError};
+use crate::git::Repo;
 use crate::model::lines::Prints;
 use crate::model::{Id, Oid};
 use crate::os::files::{self, FileError, IoContext};
@@ -127,7 +128,21 @@ impl Store {
     }
 }
 
+/// Lets another thread read a cache.
+pub struct Reader(PathBuf);
+
+impl Reader {
+    /// A store that takes the cache as it is, and so never waits for the writers' lock.
+    pub fn open(&self, git: Repo) -> Result<Store> {
+        Ok(Store { cache: Cache::open(&self.0, None)?.into(), indexed: true.into(), ..git.into() })
+    }
+}
+
 impl Cache {
+    pub fn reader(&self) -> Reader {
+        Reader(self.path.clone())
+    }
+
     fn open(path: &Path, scratch: Option<tempfile::TempDir>) -> Result<Self> {
         let db = Connection::open(path).or_cache()?;
         db.busy_timeout(Duration::from_secs(120)).or_cache()?;

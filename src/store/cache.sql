@@ -26,7 +26,8 @@ CREATE INDEX links_stamp ON links (stamp);
 -- An anchor repeats its link's columns, so that one file's anchors lie on a few pages of one index.
 CREATE TABLE anchors (anchor INTEGER PRIMARY KEY AUTOINCREMENT, link, id, record, place, "commit", time, tick,
     holder, barred DEFAULT 0, carried, path, keys, body);
-CREATE INDEX anchors_link ON anchors (link, anchor, path, keys);
+CREATE INDEX anchors_link ON anchors (link);
+CREATE TABLE anchor_keys (key INTEGER, anchor INTEGER, PRIMARY KEY (key, anchor)) WITHOUT ROWID;
 CREATE INDEX anchors_path ON anchors (path, barred, link, id, record, place, "commit", time, tick, holder, carried);
 CREATE TABLE branches (branch INTEGER PRIMARY KEY AUTOINCREMENT, id UNIQUE, held, body);
 CREATE TABLE branch_commits ("commit", branch, PRIMARY KEY ("commit", branch)) WITHOUT ROWID;

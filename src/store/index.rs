@@ -13,7 +13,7 @@ use crate::model::lines::{Print, Prints};
 use crate::model::sketch::{name_print, sample};
 use crate::model::terms::terms;
 use crate::model::text::one_line;
-use crate::model::{Branch, Entry, Id, Link, Oid, Origin, Record, madr};
+use crate::model::{Branch, Entry, Id, Link, Oid, Origin, Record, keys, madr};
 
 /// How many files are read before they are inserted, which bounds memory.
 const CHUNK: usize = 2048;
@@ -310,15 +310,16 @@ impl Cache {
             Json(&link)
         ];
         let Some(number) = self.execute(insert, values)? else { return Ok(()) };
-        let mut all_keys = keys.0;
         for anchor in &anchors {
-            let keys = Prints(anchor.keys());
+            let keys = keys::of_anchor(anchor);
             let insert = r#"INSERT INTO anchors (link, id, record, place, "commit", time, tick, holder, carried, path, keys, body)
                 SELECT link, id, record, place, "commit", time, tick, holder, carried, ?, ?, ? FROM links WHERE link = ?"#;
-            self.execute(insert, (&anchor.path, &keys, Json(anchor), number))?;
-            all_keys.extend(keys.0);
+            let anchor = self.execute(insert, (&anchor.path, &keys, Json(anchor), number))?;
+            for key in keys.iter() {
+                self.execute("INSERT INTO anchor_keys VALUES (?, ?)", (key.0, anchor))?;
+            }
         }
-        self.add_prints(number, all_keys)
+        self.add_prints(number, keys.0)
     }
 
     fn add_branch(&self, id: Id, branch: &Branch, held: bool) -> Result<()> {

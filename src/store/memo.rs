@@ -30,6 +30,10 @@ impl Memos {
     pub fn add(&self, name: String, value: &impl Serialize) {
         self.0.borrow_mut().push((name, postcard::to_stdvec(value).expect("a memo is plain data")));
     }
+
+    pub fn take_in(&self, other: Self) {
+        self.0.borrow_mut().extend(other.0.into_inner());
+    }
 }
 
 impl Store {

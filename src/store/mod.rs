@@ -11,7 +11,6 @@ mod peers;
 mod pending;
 mod query;
 mod recover;
-mod rejections;
 mod salvage;
 mod view;
 

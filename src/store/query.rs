@@ -167,6 +167,10 @@ impl Cache {
         Ok(self.reading(|| found.collect::<Result<Vec<_>>>())?.concat())
     }
 
+    pub fn rejects_anything(&self) -> Result<bool> {
+        Ok(self.value::<i64>("SELECT 1 FROM options LIMIT 1", [])?.is_some())
+    }
+
     fn links_where(&self, condition: &str, params: impl Params) -> Result<Vec<LinkRef>> {
         self.rows(
             &format!("SELECT {LINK_COLUMNS} FROM links WHERE NOT barred AND {condition}"),
@@ -281,11 +285,24 @@ impl Cache {
         self.column("SELECT DISTINCT path FROM anchors WHERE path >= ? AND path < ?", [low, high])
     }
 
-    /// The number, path and keys of each of a link's anchors.
-    pub fn anchor_keys(&self, link: i64) -> Result<Vec<(i64, String, Prints)>> {
-        self.rows("SELECT anchor, path, keys FROM anchors WHERE link = ?", [link], |row| {
-            row.try_into()
-        })
+    pub fn last_anchor(&self) -> Result<i64> {
+        Ok(self.value("SELECT max(anchor) FROM anchors", [])?.unwrap_or(0))
+    }
+
+    pub fn anchor_keys(&self, number: i64) -> Result<Prints> {
+        self.present(self.value("SELECT keys FROM anchors WHERE anchor = ?", [number])?)
+    }
+
+    pub fn all_keys(&self) -> Result<HashSet<u32>> {
+        Ok(self.column("SELECT key FROM anchor_keys", [])?.into_iter().collect())
+    }
+
+    /// The anchors that have a key; of a common key, the newest.
+    pub fn anchors_with(&self, key: Print) -> Result<Vec<i64>> {
+        self.column(
+            "SELECT anchor FROM anchor_keys WHERE key = ? ORDER BY anchor DESC LIMIT 128",
+            [key.0],
+        )
     }
 
     /// The links, and negated the branches, that have a key; of a common key, the newest links.

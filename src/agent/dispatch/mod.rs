@@ -102,7 +102,7 @@ pub fn run(repo: &Repo, tasks: &[Task], jobs: usize, timeout: Duration) -> Resul
         let workers: Vec<_> = (0..jobs.min(tasks.len())).map(|_| spawn(repo.clone())).collect();
         let mut runs = Vec::new();
         for worker in workers {
-            runs.extend(worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
+            runs.extend(crate::os::joined(worker)?);
         }
         Ok(runs)
     })?;

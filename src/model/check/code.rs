@@ -89,7 +89,9 @@ impl Reader {
 
     /// Reads past a line that is not wanted. Few can open or close a comment.
     pub fn skip(&mut self, line: &str) {
-        let may_turn = line.bytes().any(|byte| matches!(byte, b'*' | b'<' | b'>' | b'"' | b'\''))
+        // The openings of `/*`, `*/`, `<!--` and triple quotes, and the middle of `-->`.
+        let is_mark = |pair: &[u8]| matches!(pair, b"/*" | b"*/" | b"<!" | b"--" | b"\"\"" | b"''");
+        let may_turn = line.as_bytes().windows(2).any(is_mark)
             && ["/*", "*/", "<!--", "-->", "\"\"\"", "'''"].iter().any(|mark| line.contains(mark));
         if may_turn {
             self.code(line);

@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
+use bstr::ByteSlice;
+
 use super::code::{self, Reader, Role};
 use super::patch::{self, File, Hunk, Side};
 use super::prose::{self, Block};
@@ -121,14 +123,14 @@ impl Proposal {
     pub fn changes(changes: &[FileChange]) -> Self {
         let mut proposal = Self::default();
         for change in changes.iter().filter(|change| Role::of(&change.path) != Role::Inert) {
-            let old: Vec<_> = lines::split(&change.old).collect();
+            let old = lines::list(&change.old);
             let gone = |hunk: &lines::Hunk| old.get(hunk.old.clone()).unwrap_or_default().concat();
             let gone: Vec<_> = change.hunks.iter().map(gone).collect();
-            let gone: Vec<_> = gone.iter().map(|text| String::from_utf8_lossy(text)).collect();
-            let new = String::from_utf8_lossy(&change.new);
-            let new: Vec<_> = new.lines().collect();
+            let gone: Vec<_> = gone.iter().map(|text| text.to_str_lossy()).collect();
+            let new = change.new.to_str_lossy();
+            let new: Vec<_> = lines::split_str(&new).collect();
             // The whole file as one hunk, so that a comment opened far above is known.
-            let mut lines = Vec::new();
+            let mut lines = Vec::with_capacity(new.len() + old.len() / 8);
             let mut done = 0;
             for (hunk, gone) in change.hunks.iter().zip(&gone) {
                 lines.extend(sided(Side::Context, new.get(done..hunk.new.start)));

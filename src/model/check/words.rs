@@ -12,6 +12,8 @@ pub struct Words {
     squeezed: String,
     pub list: Vec<Word>,
     by_stem: HashMap<String, Vec<usize>>,
+    /// A word's first place, so that it is stemmed once.
+    by_spelling: HashMap<String, usize>,
     /// By the first bytes from each word's start on, so that finding a phrase takes no scan.
     by_opening: HashMap<Opening, Vec<usize>>,
 }
@@ -65,7 +67,13 @@ impl Words {
             for word in words(piece) {
                 let start = self.squeezed.len();
                 self.squeezed.push_str(&word);
-                let stem = stem(numeral(&word).map_or(word, str::to_owned));
+                let stem = match self.by_spelling.get(&word) {
+                    Some(&earlier) => self.list[earlier].stem.clone(),
+                    None => {
+                        self.by_spelling.insert(word.clone(), self.list.len());
+                        stem(numeral(&word).map_or(word, str::to_owned))
+                    }
+                };
                 match self.by_stem.get_mut(&stem) {
                     Some(places) => places.push(self.list.len()),
                     None => _ = self.by_stem.insert(stem.clone(), vec![self.list.len()]),

@@ -1,0 +1,116 @@
+//! Reads many objects from the largest packs, keeping the bases of their deltas.
+//!
+//! gix keeps no base that is stored whole, and so inflates it again for each version of a file.
+
+use std::cmp::Reverse;
+use std::sync::{Mutex, MutexGuard};
+
+use gix::objs::Kind;
+use gix::odb::pack::Bundle;
+use gix::odb::pack::cache::lru::MemoryCappedHashmap;
+use gix::odb::pack::cache::{DecodeEntry, Never};
+use gix::odb::pack::data::decode::entry::ResolvedBase;
+use gix::odb::pack::data::entry::Header;
+use gix::odb::pack::data::{Entry, File};
+use gix::zlib::Inflate;
+
+const MOST_PACKS: usize = 8;
+const KEPT_BYTES: usize = 24 << 20;
+/// Git makes no longer chain of deltas, so a longer one is damaged.
+const LONGEST_CHAIN: usize = 4096;
+
+/// Shared by all threads.
+pub(super) struct Packs {
+    bundles: Vec<Bundle>,
+    recent: Mutex<MemoryCappedHashmap>,
+}
+
+impl Packs {
+    pub fn open(store: &gix::odb::Store) -> Self {
+        let mut folders = store.alternate_db_paths().unwrap_or_default();
+        folders.push(store.path().to_owned());
+        let files = folders.iter().flat_map(|folder| folder.join("pack").read_dir()).flatten();
+        let mut indexes: Vec<_> = files.flatten().map(|file| file.path()).collect();
+        // Replaced objects are left to gix.
+        let is_plain = store.replacements().next().is_none();
+        indexes.retain(|path| is_plain && path.extension().is_some_and(|end| end == "idx"));
+        indexes.sort_by_cached_key(|path| Reverse(path.metadata().map_or(0, |file| file.len())));
+        let bundles = indexes.iter().flat_map(|path| Bundle::at(path, store.object_hash()));
+        let number = |(mut bundle, id): (Bundle, u32)| {
+            bundle.pack.id = id;
+            bundle
+        };
+        Self {
+            bundles: bundles.take(MOST_PACKS).zip(0..).map(number).collect(),
+            recent: Mutex::new(MemoryCappedHashmap::new(KEPT_BYTES)),
+        }
+    }
+
+    /// Puts an object in `out`. `None` leaves it to gix to find the object, or to say what is wrong.
+    pub fn read(&self, id: &gix::oid, out: &mut Vec<u8>, inflate: &mut Inflate) -> Option<Kind> {
+        let (pack, offset) = self.bundles.iter().find_map(|Bundle { index, pack }| {
+            Some((pack, index.pack_offset_at_index(index.lookup(id)?)))
+        })?;
+        let entry = pack.entry(offset).ok()?;
+        let (mut first_delta, mut base) = (None, entry.clone());
+        for _ in 0..LONGEST_CHAIN {
+            let Header::OfsDelta { base_distance } = base.header else { break };
+            let next = pack.entry(base.checked_base_pack_offset(base_distance)?).ok()?;
+            first_delta = Some(std::mem::replace(&mut base, next));
+        }
+        base.header.as_kind()?;
+        let Some(first_delta) = first_delta else { return self.whole(pack, &base, out, inflate) };
+        let mut chain = Chain { packs: self, pack, first_delta, base };
+        Some(pack.decode_entry(entry, out, inflate, &|_, _| Ok(None), &mut chain).ok()?.kind)
+    }
+
+    fn whole(
+        &self,
+        pack: &File,
+        entry: &Entry,
+        out: &mut Vec<u8>,
+        inflate: &mut Inflate,
+    ) -> Option<Kind> {
+        if let Some((kind, _)) = self.recent().get(pack.id, entry.data_offset, out) {
+            return Some(kind);
+        }
+        let read = pack.decode_entry(entry.clone(), out, inflate, &|_, _| Ok(None), &mut Never);
+        let kind = read.ok()?.kind;
+        self.recent().put(pack.id, entry.data_offset, out, kind, 0);
+        Some(kind)
+    }
+
+    fn recent(&self) -> MutexGuard<'_, MemoryCappedHashmap> {
+        self.recent.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+    }
+}
+
+/// The cache as one chain of deltas sees it: it can always give the result of the first.
+struct Chain<'a> {
+    packs: &'a Packs,
+    pack: &'a File,
+    first_delta: Entry,
+    base: Entry,
+}
+
+impl DecodeEntry for Chain<'_> {
+    fn put(&mut self, pack: u32, offset: u64, data: &[u8], kind: Kind, packed_size: usize) {
+        self.packs.recent().put(pack, offset, data, kind, packed_size);
+    }
+
+    fn get(&mut self, pack: u32, offset: u64, out: &mut Vec<u8>) -> Option<(Kind, usize)> {
+        let kept = self.packs.recent().get(pack, offset, out);
+        if kept.is_some() || offset != self.first_delta.data_offset {
+            return kept;
+        }
+        // gix asks its caller for a base that is named by id.
+        let mut delta = self.first_delta.clone();
+        delta.header = Header::RefDelta { base_id: self.pack.object_hash().null() };
+        let base = |_: &gix::oid, out: &mut Vec<u8>| {
+            let kind = self.packs.whole(self.pack, &self.base, out, &mut Inflate::default());
+            Ok(kind.map(|kind| ResolvedBase::OutOfPack { kind, end: out.len() }))
+        };
+        let read = self.pack.decode_entry(delta, out, &mut Inflate::default(), &base, &mut Never);
+        Some((read.ok()?.kind, 0))
+    }
+}

@@ -1,0 +1,68 @@
+//! Spreads work over the cores, with a repository for each thread.
+
+use std::iter::Enumerate;
+use std::slice::Chunks;
+use std::sync::Mutex;
+
+use miette::Result;
+
+use super::Repo;
+
+/// Items that wait for a thread, and the results of those that are done.
+pub struct Share<'a, T, R> {
+    waiting: Mutex<Enumerate<Chunks<'a, T>>>,
+    done: Mutex<Vec<(usize, Vec<R>)>>,
+}
+
+impl<T, R> Share<'_, T, R> {
+    /// Works on items until none is left.
+    pub fn drain(&self, mut work: impl FnMut(&T) -> Result<R>) -> Result<()> {
+        let next = || self.waiting.lock().expect("taking a chunk cannot panic").next();
+        for (number, chunk) in std::iter::from_fn(next) {
+            let results = chunk.iter().map(&mut work).collect::<Result<_>>()?;
+            self.done.lock().expect("pushing cannot panic").push((number, results));
+        }
+        Ok(())
+    }
+}
+
+impl Repo {
+    pub const WORTH_A_THREAD: usize = 12;
+
+    /// Runs `work` on each item, on all cores when there are enough items, keeping their order.
+    pub fn in_parallel<T: Sync, R: Send>(
+        &self,
+        items: &[T],
+        work: impl Fn(&Self, &T) -> Result<R> + Sync,
+    ) -> Result<Vec<R>> {
+        if items.len() < Self::WORTH_A_THREAD {
+            return items.iter().map(|item| work(self, item)).collect();
+        }
+        self.on_each_core(items, |repo, share| share.drain(|item| work(&repo, item)))
+    }
+
+    /// Runs `thread` once on each core, to drain the items. Returns their results in order.
+    pub fn on_each_core<T: Sync, R: Send>(
+        &self,
+        items: &[T],
+        thread: impl Fn(Self, &Share<'_, T, R>) -> Result<()> + Sync,
+    ) -> Result<Vec<R>> {
+        let threads = std::thread::available_parallelism().map_or(1, usize::from).min(8);
+        // Neighbours in history share delta bases, so each thread takes them in runs.
+        let chunks = items.chunks((items.len() / (threads * 16)).clamp(2, 256));
+        let share = Share { waiting: Mutex::new(chunks.enumerate()), done: Mutex::default() };
+        let run = |mut repo: Self| {
+            repo.expect_many_reads();
+            thread(repo, &share)
+        };
+        std::thread::scope(|scope| {
+            let spawn = |repo| scope.spawn(|| run(repo));
+            let others: Vec<_> = (1..threads).map(|_| spawn(self.clone())).collect();
+            run(self.clone())?;
+            others.into_iter().try_for_each(crate::os::joined)
+        })?;
+        let mut done = share.done.into_inner().expect("pushing cannot panic");
+        done.sort_by_key(|(number, _)| *number);
+        Ok(done.into_iter().flat_map(|(_, results)| results).collect())
+    }
+}

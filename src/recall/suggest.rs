@@ -1,0 +1,130 @@
+//! Asks the index of keys which anchors elsewhere may have moved into a file.
+
+use std::collections::BTreeMap;
+use std::collections::hash_map::Entry;
+use std::sync::{Arc, OnceLock};
+
+use foldhash::{HashMap, HashSet};
+use miette::Result;
+use serde::{Deserialize, Serialize};
+
+use super::Recall;
+use crate::model::keys;
+use crate::model::lines::{Print, Prints};
+use crate::store::Cache;
+
+/// Fewer lookups than this are cheaper to repeat than to save.
+const WORTH_SAVING: usize = 64;
+/// With more new anchors than this, the file's keys are looked up afresh.
+const MANY_ANCHORS: i64 = 1024;
+/// A key that at most this many anchors have is enough to suggest them.
+const RARE: usize = 2;
+
+/// The anchors elsewhere that a file's lines suggested.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Suggested {
+    last_anchor: i64,
+    /// The keys that have been looked up, sorted.
+    looked_up: Vec<u32>,
+    pub anchors: BTreeMap<i64, Known>,
+}
+
+/// What an earlier look at an anchor showed.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(super) enum Known {
+    Nothing,
+    /// Its code is in its own file too: the path, and its version then.
+    Copied(String, Option<u128>),
+    /// History shows its code coming over.
+    Witnessed,
+}
+
+/// What has been read of the index, for a question about many files.
+#[derive(Default)]
+pub(super) struct Keys {
+    of_anchors: HashMap<i64, Prints>,
+    lookups: i64,
+    all: AllKeys,
+}
+
+/// Every key that some anchor has. Most lookups find nothing, and this says so sooner.
+type AllKeys = Arc<OnceLock<Option<HashSet<u32>>>>;
+
+impl From<AllKeys> for Keys {
+    fn from(all: AllKeys) -> Self {
+        Self { all, ..Self::default() }
+    }
+}
+
+impl Keys {
+    pub fn shared(&self) -> AllKeys {
+        Arc::clone(&self.all)
+    }
+
+    fn anchors_with(&mut self, cache: &Cache, key: u32, last_anchor: i64) -> Result<Vec<i64>> {
+        self.lookups += 1;
+        // By now, the lookups have cost about as much as reading them all does.
+        if self.lookups > last_anchor {
+            self.all.get_or_init(|| cache.all_keys().ok());
+        }
+        match self.all.get() {
+            Some(Some(all)) if !all.contains(&key) => Ok(Vec::new()),
+            _ => cache.anchors_with(Print(key)),
+        }
+    }
+
+    fn of_anchor(&mut self, cache: &Cache, number: i64) -> Result<&Prints> {
+        Ok(match self.of_anchors.entry(number) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(slot) => slot.insert(cache.anchor_keys(number)?),
+        })
+    }
+}
+
+impl Recall<'_> {
+    /// Looks up only the keys, and the anchors, that are new since the last time.
+    /// Also returns whether that was work worth saving.
+    pub(super) fn suggest(
+        &self,
+        path: &str,
+        lines: &[Print],
+        known: &Suggested,
+    ) -> Result<(Suggested, bool)> {
+        let (own, mut index) = (keys::of_file(lines), self.keys.borrow_mut());
+        let last_anchor = self.cache.last_anchor()?;
+        let afresh = known.looked_up.is_empty() || last_anchor - known.last_anchor > MANY_ANCHORS;
+        let mut numbers: Vec<_> =
+            if afresh { Vec::new() } else { (known.last_anchor + 1..=last_anchor).collect() };
+        let mut lookups = numbers.len();
+        let mut looked_up: Vec<_> = own.iter().map(|key| key.0).collect();
+        looked_up.sort_unstable();
+        let mut singled_out = HashSet::<i64>::default();
+        let mut earlier = known.looked_up.iter().filter(|_| !afresh).peekable();
+        for &key in &looked_up {
+            while earlier.next_if(|&&earlier| earlier < key).is_some() {}
+            if earlier.peek() != Some(&&key) {
+                let found = index.anchors_with(self.cache, key, last_anchor)?;
+                singled_out.extend(found.iter().filter(|_| found.len() <= RARE));
+                numbers.extend(found);
+                lookups += 1;
+            }
+        }
+        if !numbers.is_empty() {
+            let at_home: HashSet<_> =
+                self.cache.anchors_at(path)?.iter().map(|anchor| anchor.number).collect();
+            numbers.retain(|number| !at_home.contains(number));
+            numbers.sort_unstable();
+            numbers.dedup();
+        }
+        let mut anchors = known.anchors.clone();
+        for number in numbers {
+            if singled_out.contains(&number)
+                || keys::suggest(index.of_anchor(self.cache, number)?, &own)
+            {
+                anchors.entry(number).or_insert(Known::Nothing);
+                lookups += WORTH_SAVING;
+            }
+        }
+        Ok((Suggested { last_anchor, looked_up, anchors }, lookups > WORTH_SAVING))
+    }
+}
