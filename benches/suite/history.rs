@@ -9,8 +9,10 @@ use serde_json::{Value, json};
 use crate::Options;
 use crate::lab::{Bench, Folder};
 
-/// A generated project grows in files, so that each has about this many decisions.
+/// Decisions spread over more files as they grow, so that each has about this many.
 const COMMITS_PER_FILE: usize = 25;
+/// The work tree is as large at every size of ledger, since git's own costs follow it.
+const FILES: usize = 4000;
 const WORDS: [&str; 24] = [
     "cache", "retry", "socket", "index", "buffer", "quota", "token", "schema", "queue", "lock",
     "header", "cursor", "batch", "timeout", "parser", "ledger", "worker", "shard", "frame",
@@ -38,18 +40,18 @@ pub fn commit(
     (branch, from): (&str, Option<&str>),
     time: u64,
     subject: &str,
-    (path, text): (&str, &str),
+    file: (&str, &str),
 ) {
     let from = from.map(|from| format!("from {from}\n")).unwrap_or_default();
     let header =
         format!("commit refs/heads/{branch}\ncommitter Bench <bench@example.com> {time} +0000");
-    write!(
-        stream,
-        "{header}\ndata {}\n{subject}\n{from}M 100644 inline {path}\ndata {}\n{text}\n",
-        subject.len(),
-        text.len()
-    )
-    .unwrap();
+    write!(stream, "{header}\ndata {}\n{subject}\n{from}", subject.len()).unwrap();
+    add_file(stream, file);
+}
+
+/// Puts a file in the commit that was written last.
+fn add_file(stream: &mut impl Write, (path, text): (&str, &str)) {
+    writeln!(stream, "M 100644 inline {path}\ndata {}\n{text}", text.len()).unwrap();
 }
 
 pub fn now() -> u64 {
@@ -61,22 +63,27 @@ fn generate(work: &Folder, commits: usize) {
     let (mut dice, files) = (Rng::with_seed(1), commits.div_ceil(COMMITS_PER_FILE));
     let mut stream = BufWriter::new(File::create(work.beside("stream").path).unwrap());
     let mut edits = vec![Vec::new(); files];
+    let path = |file: usize| format!("src/part{}/area{}/file{file}.c", file % 16, file / 16 % 16);
+    let first_text = |file: usize| code(&mut Rng::with_seed(!(file as u64)), 60);
+    let time = |number: usize| now() - 600 * (commits + 1 - number) as u64;
+    commit(&mut stream, ("main", None), time(0), "Start", ("README", "A generated project"));
+    for file in files..FILES {
+        add_file(&mut stream, (&path(file), &first_text(file)));
+    }
     for number in 0..commits {
         let file = if number < files { number } else { dice.usize(..files) };
         edits[file].push(number as u64);
-        let mut blocks = vec![code(&mut Rng::with_seed(!(file as u64)), 60)];
+        let mut blocks = vec![first_text(file)];
         for &edit in &edits[file] {
             let mut dice = Rng::with_seed(edit);
             blocks.insert(dice.usize(..=blocks.len()), code(&mut dice, 8));
         }
-        let path = format!("src/part{}/area{}/file{file}.c", file % 16, file / 16 % 16);
-        let time = now() - 600 * (commits - number) as u64;
         commit(
             &mut stream,
             ("main", None),
-            time,
+            time(number + 1),
             &words(&mut dice, 5, " "),
-            (&path, &blocks.concat()),
+            (&path(file), &blocks.concat()),
         );
     }
     drop(stream);
@@ -130,6 +137,8 @@ pub fn prepare(options: &Options, decisions: usize) -> Bench<'_> {
         generate(&work, decisions);
     }
     work.sh("git commit-graph write --reachable --changed-paths");
+    // Git reads a file in full for as long as it is no older than the index.
+    work.sh("sleep 1 && git update-index -q --refresh --force-write-index");
     work.sh("git clone -q --bare --shared . ../origin.git && git remote add origin ../origin.git && git fetch -q && git branch -u origin/main");
     work.snowball(&["init"]);
     write_decisions(&work, "", decisions);

@@ -20,8 +20,13 @@ fn report(name: &str, cost: Cost, yardstick: Option<(&str, Cost)>) {
 
 pub fn measure(bench: &Bench<'_>) {
     println!("\n| Operation | ms | MB | Against | Ratio |\n|---|---|---|---|---|");
-    let scenarios: [(&str, Scenario); 4] =
-        [("review of 200", review), ("clone", clone_and_fetch), ("rebase", rebase), ("pull", pull)];
+    let scenarios: [(&str, Scenario); 5] = [
+        ("review of 200", review),
+        ("push", push),
+        ("clone", clone_and_fetch),
+        ("rebase", rebase),
+        ("pull", pull),
+    ];
     scenarios
         .into_iter()
         .filter(|(name, _)| bench.wants(name))
@@ -41,18 +46,41 @@ fn commits_back(work: &Folder, count: usize) -> String {
 
 fn review(Bench { work, .. }: &Bench<'_>) {
     let range = format!("{}..HEAD", commits_back(work, 200));
-    let plain =
-        Cost::median((0..5).map(|_| work.time(&["git", "log", "-p", &range], "")).collect());
-    report(
-        "review of 200 commits, first time",
-        work.snowball(&["review", &range]),
-        Some(("git log -p", plain)),
+    work.sh(
+        "rm -r .git/snowball/cache && git snowball show && cp -a .git/snowball/cache ../unused",
     );
-    report(
-        "review of 200 commits, again",
-        work.snowball(&["review", &range]),
-        Some(("git log -p", plain)),
-    );
+    let (mut plain, mut first, mut again) = (Vec::new(), Vec::new(), Vec::new());
+    for _ in 0..7 {
+        work.sh("rm -r .git/snowball/cache && cp -a ../unused .git/snowball/cache && sync");
+        plain.push(work.time(&["git", "log", "-p", &range], ""));
+        first.push(work.snowball(&["review", &range]));
+        again.push(work.snowball(&["review", &range]));
+    }
+    let plain = Some(("git log -p", Cost::median(plain)));
+    report("review of 200 commits, first time", Cost::median(first), plain);
+    report("review of 200 commits, again", Cost::median(again), plain);
+}
+
+/// Git's own part is a push of the same two commits, to a copy of the remote from before.
+fn push(Bench { work, files, .. }: &Bench<'_>) {
+    let (mut ours, mut plain) = (Vec::new(), Vec::new());
+    work.sh("git push -q");
+    for turn in 0..9 {
+        work.sh(&format!("echo 'a line to push, number {turn}' >> '{}' && git snowball record Pushed && git commit -qam Pushed", files[0]));
+        let (before, refs) = (work.beside("before"), ["decisions", "notes"]);
+        work.sh("rm -rf ../before && cp -al ../origin.git ../before");
+        let update = work.sh("echo refs/heads/main $(git rev-parse HEAD) refs/heads/main $(git rev-parse origin/main)");
+        let hook = ["git-snowball", "hook", "git", "pre-push", "origin", "../origin.git"];
+        ours.push(work.time(&hook, &update));
+        let [ledger, notes] =
+            refs.map(|name| format!("refs/snowball/remotes/origin/{name}:refs/snowball/{name}"));
+        let before = before.path.to_str().unwrap();
+        plain.push(work.time(&["git", "push", "-q", "--no-verify", before, &ledger, &notes], ""));
+        work.sh("git push -q");
+    }
+    let plain = Cost::median(plain);
+    report("git push of one new decision's two commits", plain, None);
+    report("pre-push with one new decision", Cost::median(ours), Some(("that push", plain)));
 }
 
 fn clone_and_fetch(Bench { work, files, .. }: &Bench<'_>) {

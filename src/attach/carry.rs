@@ -147,7 +147,8 @@ fn scan(
     let list = |repo: &Repo, orphans: &Orphans, id: Oid| {
         let commit = repo.commit(id)?;
         let is_worth_it = commit.parents.len() < 2 || orphans.has_stamp_of(&commit);
-        Ok((commit, if is_worth_it { repo.changed_files(id)? } else { Vec::new() }))
+        let files = if is_worth_it { repo.changed_files(&commit)? } else { Vec::new() };
+        Ok((commit, files))
     };
     let read = |repo: &Repo, orphans: &Orphans, (commit, files): &(Commit, Vec<TreeChange>)| {
         let (id, stamped) = (commit.id, orphans.has_stamp_of(commit));

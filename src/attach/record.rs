@@ -148,70 +148,78 @@ pub fn record_on(
     records: Vec<(Record, Oid, Place)>,
     progress: &(dyn Fn() + Sync),
 ) -> Result<Vec<Recorded>> {
-    let _lock = records
-        .iter()
-        .any(|(record, ..)| record.source.key.is_some())
-        .then(|| store.lock())
-        .transpose()?;
-    let (recorded, entries) = entries_on(store, records, progress)?;
-    store.append(entries)?;
+    let records = records.into_iter().map(Ok);
+    let recorded = store.append_each(|add| entries_on(store, records, progress, add))?;
     // The records are safe by now, and the next command would render their notes.
     store.render_notes().unwrap_or_else(|error| store.log(error));
     Ok(recorded)
 }
 
-/// The entries that [`record_on`] would add.
+/// Gives the entries that [`record_on`] would add to `add`.
 pub fn entries_on(
     store: &Store,
-    records: Vec<(Record, Oid, Place)>,
+    records: impl ExactSizeIterator<Item = Result<(Record, Oid, Place)>>,
     progress: &(dyn Fn() + Sync),
-) -> Result<(Vec<Recorded>, Vec<Stored>)> {
-    let (mut recorded, mut entries) = (Vec::new(), Vec::new());
-    let mut by_commit = IndexMap::<Oid, Vec<_>>::new();
+    add: &mut dyn FnMut(Stored) -> Result<()>,
+) -> Result<Vec<Recorded>> {
+    const COMMITS_AT_ONCE: usize = 4096;
+    let (total, mut recorded, mut by_commit) = (records.len(), Vec::new(), Unlinked::new());
     let keyed = store
         .pending()?
         .into_iter()
         .filter_map(|pending| Some((pending.record.source.key?, pending.id)));
     let mut keys: HashMap<_, _> = keyed.collect();
-    let many = records.len() > 1;
-    for (record, commit, place) in records {
+    for record in records {
+        let (record, commit, place) = record?;
         let record = record.cleaned()?;
         let key = record.source.key;
-        let known = key.map(|key| {
-            keys.get(&key).map_or_else(|| store.cache()?.by_key(key), |&id| Ok(Some(id)))
-        });
+        let known = key
+            .map(|key| keys.get(&key).map_or_else(|| store.stored_by_key(key), |&id| Ok(Some(id))));
         if let Some(id) = known.transpose()?.flatten() {
             recorded.push(Recorded { id, new: false });
             progress();
             continue;
         }
-        let title = many.then(|| record.title.clone());
+        let title = (total > 1).then(|| record.title.clone());
         let stored = Stored::from(record);
         keys.extend(key.map(|key| (key, stored.id)));
         recorded.push(Recorded { id: stored.id, new: true });
         by_commit.entry(commit).or_default().push((stored.id, title, place));
-        entries.push(stored);
+        add(stored)?;
+        if by_commit.len() == COMMITS_AT_ONCE {
+            links(&store.git, std::mem::take(&mut by_commit), total, progress)?
+                .try_for_each(&mut *add)?;
+        }
     }
-    let links = store.git.in_parallel(
-        &by_commit.into_iter().collect::<Vec<_>>(),
-        |repo, (commit, records)| {
-            let subject = Subject::read(repo, *commit)?;
-            let link = |(id, title, place): &(Id, Option<String>, Place)| {
-                let anchors = match (anchors_on(repo, &subject, place), title) {
-                    (Err(error), Some(title)) => Err(error).wrap_err(format!(
-                        "cannot place {title:?}; none of {} was added",
-                        count(recorded.len(), "record")
-                    )),
-                    (anchors, _) => anchors,
-                };
-                progress();
-                Ok(Stored::from(subject.link(repo, *id, Origin::Manual, anchors?)?))
+    links(&store.git, by_commit, total, progress)?.try_for_each(add)?;
+    Ok(recorded)
+}
+
+/// By commit: each record, its title if an error should name it, and its place.
+type Unlinked = IndexMap<Oid, Vec<(Id, Option<String>, Place)>>;
+
+fn links(
+    repo: &Repo,
+    by_commit: Unlinked,
+    total: usize,
+    progress: &(dyn Fn() + Sync),
+) -> Result<impl Iterator<Item = Stored> + use<>> {
+    let links = repo.in_parallel(&Vec::from_iter(by_commit), |repo, (commit, records)| {
+        let subject = Subject::read(repo, *commit)?;
+        let link = |(id, title, place): &(Id, Option<String>, Place)| {
+            let anchors = match (anchors_on(repo, &subject, place), title) {
+                (Err(error), Some(title)) => Err(error).wrap_err(format!(
+                    "cannot place {title:?}; none of {} was added",
+                    count(total, "record")
+                )),
+                (anchors, _) => anchors,
             };
-            records.iter().map(link).collect::<Result<Vec<_>>>()
-        },
-    )?;
-    entries.extend(links.into_iter().flatten());
-    Ok((recorded, entries))
+            progress();
+            Ok(Stored::from(subject.link(repo, *id, Origin::Manual, anchors?)?))
+        };
+        records.iter().map(link).collect::<Result<Vec<_>>>()
+    })?;
+    Ok(links.into_iter().flatten())
 }
 
 /// Targets in the work tree, renumbered as HEAD has them.

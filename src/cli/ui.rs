@@ -40,7 +40,7 @@ pub struct Ui {
 
 impl Default for Ui {
     fn default() -> Self {
-        let out = BufWriter::new(Box::new(io::stdout()) as Box<dyn Write>);
+        let out = BufWriter::with_capacity(1 << 16, Box::new(io::stdout()) as Box<dyn Write>);
         Self { out, pager: None, colour: false, failure: None }
     }
 }

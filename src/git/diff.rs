@@ -6,7 +6,7 @@ use gix::objs::tree::EntryRef;
 use gix::objs::{Kind, TreeRefIter};
 use miette::Result;
 
-use super::{OrGit, Repo, from_gix};
+use super::{Commit, OrGit, Repo, from_gix};
 use crate::model::change::pair_renames;
 use crate::model::{FileChange, Oid};
 
@@ -106,8 +106,7 @@ impl Repo {
 
     /// The files that a commit changed from its first parent, without reading them.
     /// Of a merge, only those that differ from every parent.
-    pub fn changed_files(&self, commit: Oid) -> Result<Vec<TreeChange>> {
-        let commit = self.commit(commit)?;
+    pub fn changed_files(&self, commit: &Commit) -> Result<Vec<TreeChange>> {
         let mut parents = commit.parents.iter().map(|&parent| self.tree_of(parent));
         let mut changes = Vec::new();
         self.compare_trees("", parents.next().transpose()?, Some(commit.tree), &mut changes)?;
@@ -122,7 +121,7 @@ impl Repo {
 
     /// What a commit changed. Of a merge, only the lines that no parent has.
     pub fn changes(&self, commit: Oid) -> Result<Vec<FileChange>> {
-        self.read_changes_of(commit, self.changed_files(commit)?)
+        self.read_changes_of(commit, self.changed_files(&self.commit(commit)?)?)
     }
 
     /// Reads some of the files that [`Repo::changed_files`] gave.

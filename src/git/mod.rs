@@ -104,9 +104,8 @@ pub struct Repo {
     /// The remote that a partial clone gets missing objects from.
     promisor: OnceCell<Option<String>>,
     ticks: RefCell<HashMap<Oid, u32>>,
-    scratch: RefCell<objects::Scratch>,
-    packs: Arc<OnceLock<packs::Packs>>,
-    reads_many: bool,
+    scratch: objects::Scratch,
+    packs: Option<Arc<OnceLock<packs::Packs>>>,
 }
 
 impl Repo {
@@ -135,9 +134,8 @@ impl Repo {
             boundary: OnceCell::new(),
             promisor: OnceCell::new(),
             ticks: RefCell::default(),
-            scratch: RefCell::default(),
-            packs: Arc::default(),
-            reads_many: false,
+            scratch: objects::Scratch::default(),
+            packs: None,
             gix,
         })
     }
@@ -176,8 +174,8 @@ impl Repo {
         self.gix.author()?.ok().map(|author| author.name.to_string())
     }
 
-    /// Makes reading objects quicker, at a cost in memory and in time for the first.
+    /// Makes reading objects quicker, here and in later clones, at a cost in memory and in time for the first.
     pub fn expect_many_reads(&mut self) {
-        self.reads_many = true;
+        self.packs.get_or_insert_default();
     }
 }

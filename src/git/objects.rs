@@ -1,9 +1,13 @@
 //! Reading commits, trees and blobs.
 
-use gix::objs::{CommitRef, Find, Kind, TreeRefIter};
+use std::cell::{OnceCell, RefCell};
+
+use foldhash::HashMap;
+use gix::bstr::BStr;
+use gix::objs::{CommitRef, CommitRefIter, Find, Kind, TreeRefIter};
 use miette::Result;
 
-use super::packs::Packs;
+use super::packs::{Inflaters, Packs};
 use super::{GitError, OrGit, Repo, from_gix, to_gix};
 use crate::model::Oid;
 use crate::model::lines::{MAX_TEXT_BYTES, is_text};
@@ -37,8 +41,8 @@ pub struct TreeEntry {
 /// What reading an object works in, which is cheaper kept than zeroed. A clone starts without.
 #[derive(Default)]
 pub(super) struct Scratch {
-    buffer: Vec<u8>,
-    inflate: Option<gix::zlib::Inflate>,
+    buffer: RefCell<Vec<u8>>,
+    inflaters: OnceCell<Inflaters>,
 }
 
 impl Clone for Scratch {
@@ -48,17 +52,21 @@ impl Clone for Scratch {
 }
 
 impl Repo {
+    fn packs(&self) -> Option<(&Packs, &Inflaters)> {
+        let packs = self.packs.as_ref()?.get_or_init(|| Packs::open(self.gix.objects.store_ref()));
+        Some((packs, self.scratch.inflaters.get_or_init(Inflaters::default)))
+    }
+
     /// An object of the given kind, if this clone has it.
     fn local_object(&self, id: Oid, kind: Kind) -> Result<Option<Vec<u8>>> {
         if !self.could_have(id) {
             return Ok(None);
         }
-        let (id, Scratch { buffer, inflate }) = (to_gix(id), &mut *self.scratch.borrow_mut());
-        if self.reads_many {
-            let packs = self.packs.get_or_init(|| Packs::open(self.gix.objects.store_ref()));
-            if let Some(found) = packs.read(&id, buffer, inflate.get_or_insert_default()) {
-                return Ok((found == kind).then(|| buffer.clone()));
-            }
+        let (id, buffer) = (to_gix(id), &mut *self.scratch.buffer.borrow_mut());
+        if let Some((packs, inflaters)) = self.packs()
+            && let Some(found) = packs.read(&id, buffer, inflaters)
+        {
+            return Ok((found == kind).then(|| buffer.clone()));
         }
         let found = self.gix.objects.try_find(&id, buffer).or_git()?;
         Ok(found.filter(|data| data.kind == kind).map(|data| data.data.to_vec()))
@@ -88,16 +96,20 @@ impl Repo {
 
     /// A blob, or `None` without reading it if it has more than `limit` bytes.
     pub fn blob_within(&self, id: Oid, limit: usize) -> Result<Option<Vec<u8>>> {
-        if self.size(id)?.is_none() {
-            self.fetch_missing(&[id])?;
-        }
+        self.fetch_missing(&[id])?;
         let fits = self.size(id)?.ok_or(GitError::Missing(id))? <= limit as u64;
         fits.then(|| self.blob(id)).transpose()
     }
 
     fn size(&self, id: Oid) -> Result<Option<u64>> {
-        let header = self.could_have(id).then(|| self.gix.try_find_header(to_gix(id)));
-        Ok(header.transpose().or_git()?.flatten().map(|header| header.size()))
+        if !self.could_have(id) {
+            return Ok(None);
+        }
+        let id = to_gix(id);
+        match self.packs().and_then(|(packs, inflaters)| packs.size(&id, inflaters)) {
+            None => Ok(self.gix.try_find_header(id).or_git()?.map(|header| header.size())),
+            size => Ok(size),
+        }
     }
 
     /// A blob's text if this clone has it; empty if it is binary or too large.
@@ -152,7 +164,8 @@ impl Repo {
     }
 
     pub fn tree_of(&self, commit: Oid) -> Result<Oid> {
-        Ok(self.commit(commit)?.tree)
+        let bytes = self.local_object(commit, Kind::Commit)?.ok_or(GitError::Missing(commit))?;
+        Ok(from_gix(&CommitRefIter::from_bytes(&bytes, self.gix.object_hash()).tree_id().or_git()?))
     }
 
     /// What a tree holds at a path. The empty path is the tree itself.
@@ -163,12 +176,26 @@ impl Repo {
                 return Ok(None);
             }
             let bytes = self.object(found.id, Kind::Tree)?;
-            let entries = TreeRefIter::from_bytes(&bytes, self.gix.object_hash());
-            let mut entries = entries.map_while(Result::ok).filter(|entry| !entry.mode.is_commit());
-            let Some(entry) = entries.find(|entry| entry.filename == name) else { return Ok(None) };
-            found = TreeEntry { id: from_gix(entry.oid), is_folder: entry.mode.is_tree() };
+            let Some((_, entry)) = self.entries(&bytes).find(|(own, _)| *own == name) else {
+                return Ok(None);
+            };
+            found = entry;
         }
         Ok(Some(found))
+    }
+
+    /// What a tree holds at its top, by name.
+    pub fn children(&self, tree: Oid) -> Result<HashMap<String, TreeEntry>> {
+        let bytes = self.object(tree, Kind::Tree)?;
+        Ok(self.entries(&bytes).map(|(name, entry)| (name.to_string(), entry)).collect())
+    }
+
+    /// Without submodules.
+    fn entries<'a>(&self, tree: &'a [u8]) -> impl Iterator<Item = (&'a BStr, TreeEntry)> + use<'a> {
+        let entries = TreeRefIter::from_bytes(tree, self.gix.object_hash()).map_while(Result::ok);
+        entries.filter(|entry| !entry.mode.is_commit()).map(|entry| {
+            (entry.filename, TreeEntry { id: from_gix(entry.oid), is_folder: entry.mode.is_tree() })
+        })
     }
 
     /// The id of the file at a path in a tree.

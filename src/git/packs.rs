@@ -2,6 +2,7 @@
 //!
 //! gix keeps no base that is stored whole, and so inflates it again for each version of a file.
 
+use std::cell::RefCell;
 use std::cmp::Reverse;
 use std::sync::{Mutex, MutexGuard};
 
@@ -15,9 +16,18 @@ use gix::odb::pack::data::{Entry, File};
 use gix::zlib::Inflate;
 
 const MOST_PACKS: usize = 8;
-const KEPT_BYTES: usize = 24 << 20;
+/// Keeping more costs more in fresh memory than it saves in inflating.
+const KEPT_BYTES: usize = 6 << 20;
 /// Git makes no longer chain of deltas, so a longer one is damaged.
 const LONGEST_CHAIN: usize = 4096;
+
+/// One thread's. Making them costs more than reading a small object.
+#[derive(Default)]
+pub(super) struct Inflaters {
+    base: RefCell<Inflate>,
+    first_delta: RefCell<Inflate>,
+    rest: RefCell<Inflate>,
+}
 
 /// Shared by all threads.
 pub(super) struct Packs {
@@ -46,12 +56,20 @@ impl Packs {
         }
     }
 
+    fn find(&self, id: &gix::oid) -> Option<(&File, Entry)> {
+        self.bundles.iter().find_map(|Bundle { index, pack }| {
+            Some((pack, pack.entry(index.pack_offset_at_index(index.lookup(id)?)).ok()?))
+        })
+    }
+
+    pub fn size(&self, id: &gix::oid, inflaters: &Inflaters) -> Option<u64> {
+        let ((pack, entry), inflate) = (self.find(id)?, &mut *inflaters.rest.borrow_mut());
+        Some(pack.decode_header(entry, inflate, &|_| Ok(None)).ok()?.object_size)
+    }
+
     /// Puts an object in `out`. `None` leaves it to gix to find the object, or to say what is wrong.
-    pub fn read(&self, id: &gix::oid, out: &mut Vec<u8>, inflate: &mut Inflate) -> Option<Kind> {
-        let (pack, offset) = self.bundles.iter().find_map(|Bundle { index, pack }| {
-            Some((pack, index.pack_offset_at_index(index.lookup(id)?)))
-        })?;
-        let entry = pack.entry(offset).ok()?;
+    pub fn read(&self, id: &gix::oid, out: &mut Vec<u8>, inflaters: &Inflaters) -> Option<Kind> {
+        let ((pack, entry), inflate) = (self.find(id)?, &mut *inflaters.rest.borrow_mut());
         let (mut first_delta, mut base) = (None, entry.clone());
         for _ in 0..LONGEST_CHAIN {
             let Header::OfsDelta { base_distance } = base.header else { break };
@@ -60,7 +78,7 @@ impl Packs {
         }
         base.header.as_kind()?;
         let Some(first_delta) = first_delta else { return self.whole(pack, &base, out, inflate) };
-        let mut chain = Chain { packs: self, pack, first_delta, base };
+        let mut chain = Chain { packs: self, pack, first_delta, base, inflaters };
         Some(pack.decode_entry(entry, out, inflate, &|_, _| Ok(None), &mut chain).ok()?.kind)
     }
 
@@ -91,6 +109,7 @@ struct Chain<'a> {
     pack: &'a File,
     first_delta: Entry,
     base: Entry,
+    inflaters: &'a Inflaters,
 }
 
 impl DecodeEntry for Chain<'_> {
@@ -107,10 +126,14 @@ impl DecodeEntry for Chain<'_> {
         let mut delta = self.first_delta.clone();
         delta.header = Header::RefDelta { base_id: self.pack.object_hash().null() };
         let base = |_: &gix::oid, out: &mut Vec<u8>| {
-            let kind = self.packs.whole(self.pack, &self.base, out, &mut Inflate::default());
+            let kind =
+                self.packs.whole(self.pack, &self.base, out, &mut self.inflaters.base.borrow_mut());
             Ok(kind.map(|kind| ResolvedBase::OutOfPack { kind, end: out.len() }))
         };
-        let read = self.pack.decode_entry(delta, out, &mut Inflate::default(), &base, &mut Never);
-        Some((read.ok()?.kind, 0))
+        let inflate = &mut self.inflaters.first_delta.borrow_mut();
+        let read = self.pack.decode_entry(delta, out, inflate, &base, &mut Never);
+        let kind = read.ok()?.kind;
+        self.packs.recent().put(pack, offset, out, kind, 0);
+        Some((kind, 0))
     }
 }

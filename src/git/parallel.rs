@@ -51,14 +51,12 @@ impl Repo {
         // Neighbours in history share delta bases, so each thread takes them in runs.
         let chunks = items.chunks((items.len() / (threads * 16)).clamp(2, 256));
         let share = Share { waiting: Mutex::new(chunks.enumerate()), done: Mutex::default() };
-        let run = |mut repo: Self| {
-            repo.expect_many_reads();
-            thread(repo, &share)
-        };
+        let (run, mut repo) = (|repo| thread(repo, &share), self.clone());
+        repo.expect_many_reads();
         std::thread::scope(|scope| {
             let spawn = |repo| scope.spawn(|| run(repo));
-            let others: Vec<_> = (1..threads).map(|_| spawn(self.clone())).collect();
-            run(self.clone())?;
+            let others: Vec<_> = (1..threads).map(|_| spawn(repo.clone())).collect();
+            run(repo)?;
             others.into_iter().try_for_each(crate::os::joined)
         })?;
         let mut done = share.done.into_inner().expect("pushing cannot panic");

@@ -1,11 +1,11 @@
 //! The ledger as JSON Lines: one entry a line, as stored, with its id put first.
 
-use foldhash::HashMap;
-use miette::Result;
+use foldhash::{HashMap, HashSet};
+use miette::{IntoDiagnostic, Result};
 
 use crate::model::entry::Stored;
 use crate::model::{Entry, Id};
-use crate::store::Store;
+use crate::store::{Store, is_erased};
 
 /// Gives each line of the dump to `emit`.
 pub fn export(store: &Store, mut emit: impl FnMut(&str)) -> Result<()> {
@@ -18,34 +18,44 @@ pub fn export(store: &Store, mut emit: impl FnMut(&str)) -> Result<()> {
     Ok(())
 }
 
-/// The entries of a dump as they may be stored.
+/// Gives the lines of a dump, each with its id, to `add` as they may be stored.
 ///
 /// Redacting a record, or an edit to the dump, gives it another id, so what names it is renamed too.
-pub(super) fn cleaned(entries: Vec<(Id, Entry)>) -> Result<Vec<Stored>> {
-    let mut waiting: HashMap<_, _> = entries.iter().map(|(id, _)| (*id, None)).collect();
-    let (mut entries, mut stored) = (entries, Vec::new());
-    while !entries.is_empty() {
-        let (before, mut later) = (entries.len(), Vec::new());
-        for (id, mut entry) in entries {
+pub(super) fn each_cleaned(
+    mut lines: Vec<(Id, &str)>,
+    forgotten: &HashSet<Id>,
+    mut add: impl FnMut(Stored) -> Result<()>,
+) -> Result<()> {
+    let mut waiting: HashMap<_, _> = lines.iter().map(|(id, _)| (*id, None)).collect();
+    while !lines.is_empty() {
+        let (before, mut later) = (lines.len(), Vec::new());
+        for (id, line) in lines {
+            if forgotten.contains(&id) {
+                waiting.remove(&id);
+                continue;
+            }
+            let mut entry = Stored::parse(line.into()).into_diagnostic()?.entry;
             if references(&mut entry).any(|other| *other != id && waiting.get(other) == Some(&None))
             {
-                later.push((id, entry));
+                later.push((id, line));
                 continue;
             }
             for other in references(&mut entry) {
                 *other = waiting.get(other).copied().flatten().unwrap_or(*other);
             }
-            let entry = match entry {
+            let stored = match entry {
                 Entry::Record(record) => Stored::from(record.cleaned()?),
                 other => other.into(),
             };
-            waiting.insert(id, Some(entry.id));
-            stored.push(entry);
+            waiting.insert(id, Some(stored.id));
+            if !is_erased(&stored.path(), forgotten) {
+                add(stored)?;
+            }
         }
         miette::ensure!(later.len() < before, "the dump's entries name each other in a circle");
-        entries = later;
+        lines = later;
     }
-    Ok(stored)
+    Ok(())
 }
 
 fn references(entry: &mut Entry) -> impl Iterator<Item = &mut Id> {

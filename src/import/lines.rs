@@ -11,7 +11,7 @@ use super::{Imported, dump};
 use crate::attach::{self, Place};
 use crate::model::entry::Stored;
 use crate::model::{Confidence, Entry, Id, Kind, Mechanism, Oid, Record, Rejected, Source, Status};
-use crate::store::{Store, is_erased};
+use crate::store::Store;
 
 pub const MAX_IMPORT_BYTES: usize = 1 << 30;
 
@@ -76,58 +76,62 @@ pub fn import(
         v: Option<u32>,
         id: Option<Id>,
     }
-    let (mut plain, mut dumped, mut commits) = (Vec::new(), Vec::new(), HashMap::default());
+    // The lines are read again one by one, so that their entries are never all in memory.
+    let (mut plain, mut dumped, mut tombstones) = (Vec::new(), Vec::new(), Vec::new());
     let lines = text
         .trim_start_matches('\u{feff}')
         .lines()
         .zip(1..)
         .filter(|(line, _)| !line.trim().is_empty());
     for (text, line) in lines {
-        let mut read = || match serde_json::from_str(text).into_diagnostic()? {
-            Head { v: Some(_), id } => {
+        let mut sort = || {
+            if let Head { v: Some(_), id } = serde_json::from_str(text).into_diagnostic()? {
                 let stored = Stored::parse(text.into()).into_diagnostic()?;
-                dumped.push((id.unwrap_or(stored.id), stored.entry));
-                Ok(())
+                if let Entry::Forget { record } = stored.entry {
+                    tombstones.push(record);
+                }
+                dumped.push((id.unwrap_or(stored.id), text));
+            } else {
+                serde_json::from_str::<Plain>(text).into_diagnostic()?;
+                plain.push((text, line));
             }
-            _ => {
-                read_plain(store, cwd, serde_json::from_str(text).into_diagnostic()?, &mut commits)
-                    .map(|record| plain.push(record))
-            }
+            Ok(())
         };
-        read().map_err(|error| BadLine {
-            line,
-            cause: format!("{error:#}").replace(" at line 1 column", " at column"),
-        })?;
+        on_line(line, sort())?;
     }
 
     let _lock = store.lock()?;
-    let total = plain.len();
-    let (recorded, mut entries) = attach::entries_on(store, plain, &|| progress(total))?;
-    let added = recorded.iter().filter(|recorded| recorded.new).count();
-    let mut imported = Imported { added, known: total - added, ..Imported::default() };
-    let (cache, dumped) = (store.cache()?, dump::cleaned(dumped)?);
-    let tombstone = |stored: &Stored| {
-        if let Entry::Forget { record } = stored.entry { Some(record) } else { None }
-    };
+    let (cache, total, mut commits) = (store.cache()?, plain.len(), HashMap::default());
     let mut forgotten = cache.forgotten()?;
-    let erase: Vec<_> =
-        dumped.iter().filter_map(tombstone).filter(|&record| forgotten.insert(record)).collect();
-    for stored in dumped.into_iter().filter(|stored| !is_erased(&stored.path(), &forgotten)) {
-        if matches!(stored.entry, Entry::Record(_)) {
-            *(if cache.ledger_record(stored.id)?.is_some() {
-                &mut imported.known
-            } else {
-                &mut imported.added
-            }) += 1;
-        }
-        entries.push(stored);
-    }
-    store.append(entries)?;
-    if !erase.is_empty() {
-        store.forget(&erase)?;
+    tombstones.retain(|&record| forgotten.insert(record));
+    let plain = plain.into_iter().map(|(text, line)| {
+        let plain = serde_json::from_str(text).into_diagnostic()?;
+        on_line(line, read_plain(store, cwd, plain, &mut commits))
+    });
+    let imported = store.append_each(|add| {
+        let recorded = attach::entries_on(store, plain, &|| progress(total), add)?;
+        let added = recorded.iter().filter(|recorded| recorded.new).count();
+        let mut imported = Imported { added, known: total - added, ..Imported::default() };
+        dump::each_cleaned(dumped, &forgotten, |stored| {
+            if matches!(stored.entry, Entry::Record(_)) {
+                let is_known = cache.ledger_record(stored.id)?.is_some();
+                *(if is_known { &mut imported.known } else { &mut imported.added }) += 1;
+            }
+            add(stored)
+        })?;
+        Ok(imported)
+    })?;
+    if !tombstones.is_empty() {
+        store.forget(&tombstones)?;
     }
     attach::settle(store)?;
     Ok(imported)
+}
+
+fn on_line<T>(line: usize, result: Result<T>) -> Result<T> {
+    let cause =
+        |error: miette::Report| format!("{error:#}").replace(" at line 1 column", " at column");
+    result.map_err(|error| BadLine { line, cause: cause(error) }.into())
 }
 
 fn read_plain(

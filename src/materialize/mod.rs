@@ -145,12 +145,14 @@ fn planned(store: &Store, base: Option<Oid>) -> Result<Planned> {
         base => base,
     };
     let recall = Recall::at(store, Some(head))?;
-    let mut records = records_beyond(&recall, base, head)?;
-    records.extend(plan::rewordings(&recall, &shelf)?);
     let branch = repo.branch()?.unwrap_or_default();
-    let concerned = records.iter().flat_map(|record| plan::ended_by(record).chain([record.id]));
-    let due = concerned.flat_map(|id| shelf.paths_of(id)).map(str::to_owned).collect();
-    Ok(Planned { changes: plan::changes(&recall, &shelf, records, &branch)?, due })
+    store.cache()?.reading(|| {
+        let mut records = records_beyond(&recall, base, head)?;
+        records.extend(plan::rewordings(&recall, &shelf)?);
+        let concerned = records.iter().flat_map(|record| plan::ended_by(record).chain([record.id]));
+        let due = concerned.flat_map(|id| shelf.paths_of(id)).map(str::to_owned).collect();
+        Ok(Planned { changes: plan::changes(&recall, &shelf, records, &branch)?, due })
+    })
 }
 
 /// A repository with no default branch has no other to compare with, so any branch counts.
@@ -202,7 +204,8 @@ pub fn behind(store: &Store, tip: Oid) -> Result<usize> {
     Ok(behind)
 }
 
-/// Takes forgotten records out of the work tree's files and the summary. Returns the paths changed.
+/// Takes forgotten records out of the work tree's files and every worktree's summary.
+/// Returns the paths changed.
 pub fn erase(store: &Store, ids: &[Id]) -> Result<Vec<String>> {
     if store.git.work_dir().is_err() {
         return Ok(Vec::new());
@@ -210,5 +213,10 @@ pub fn erase(store: &Store, ids: &[Id]) -> Result<Vec<String>> {
     let changes = plan::removals(&Shelf::read_what_can_be(&store.git)?, ids);
     changes.iter().try_for_each(|change| change.apply(&store.git))?;
     let summary = summary::derive_again(store)?.then(|| summary::PATH.to_owned());
-    Ok(changes.into_iter().map(|change| change.path).chain(summary).collect())
+    let mut paths: Vec<_> = changes.into_iter().map(|change| change.path).chain(summary).collect();
+    for other in store.git.other_worktrees()? {
+        let path = other.work_dir()?.join(summary::PATH).display().to_string();
+        paths.extend(summary::derive_again(&Store::from(other))?.then_some(path));
+    }
+    Ok(paths)
 }

@@ -12,11 +12,15 @@ const MARGIN: usize = 48;
 
 /// The hunks between two texts. Only the part in which they differ is fingerprinted.
 pub fn between_texts(old: &[u8], new: &[u8]) -> Vec<Hunk> {
-    let blocks = old.chunks(256).zip(new.chunks(256)).take_while(|(old, new)| old == new);
-    let common =
-        memchr::memchr_iter(b'\n', &old[..blocks.map(|(block, _)| block.len()).sum()]).count();
-    let head = common.saturating_sub(MARGIN);
-    let (old, new) = (list(skip(old, head)), list(skip(new, head)));
+    const BLOCK: usize = 256;
+    let start = common(old.chunks_exact(BLOCK), new.chunks_exact(BLOCK)) * BLOCK;
+    let rest = |text: &[u8]| (start + BLOCK).min(text.len());
+    let (old_rest, new_rest) = (&old[rest(old)..], &new[rest(new)..]);
+    let ending = common(old_rest.rchunks_exact(BLOCK), new_rest.rchunks_exact(BLOCK)) * BLOCK;
+    let head = memchr::memchr_iter(b'\n', &old[..start]).count().saturating_sub(MARGIN);
+    let (skipped, tail) =
+        (old.len() - skip(old, head).len(), skip(&old[old.len() - ending..], MARGIN + 1).len());
+    let (old, new) = (list(&old[skipped..old.len() - tail]), list(&new[skipped..new.len() - tail]));
     let hunks = in_parts(&old, &new, |old_part, new_part| {
         let (old, new) = (&old[old_part], &new[new_part]);
         let old_prints = prints_of(old.iter().copied());

@@ -51,6 +51,11 @@ impl Recall<'_> {
         self.collect(found, filter)
     }
 
+    /// Every match in every file.
+    pub fn every_match(&self) -> Result<IndexMap<Id, Vec<Match>>> {
+        Ok(self.by_record(self.in_folder("")?))
+    }
+
     /// One decision, with its matches in the files that it was made on.
     pub fn located(&self, id: Id) -> Result<Decision> {
         const MOST_FILES: usize = 32;
@@ -166,8 +171,7 @@ impl Recall<'_> {
         Ok(blob.map(|blob| xxhash_rust::xxh3::xxh3_128(blob.as_bytes())))
     }
 
-    /// The decisions that have these matches, file by file.
-    fn collect(&self, files: Vec<Matched>, filter: &Filter) -> Result<Vec<Decision>> {
+    fn by_record(&self, files: Vec<Matched>) -> IndexMap<Id, Vec<Match>> {
         let mut found = IndexMap::<Id, Vec<Match>>::new();
         for (id, at) in files.into_iter().flatten() {
             let known = found.entry(id).or_default();
@@ -176,6 +180,12 @@ impl Recall<'_> {
             }
         }
         self.store.save_memos(&self.memos);
+        found
+    }
+
+    /// The decisions that have these matches, file by file.
+    fn collect(&self, files: Vec<Matched>, filter: &Filter) -> Result<Vec<Decision>> {
+        let mut found = self.by_record(files);
         let mut decisions = self.listed(found.keys().copied(), filter)?;
         for decision in &mut decisions {
             decision.matches = std::mem::take(&mut found[&decision.id]);

@@ -59,10 +59,12 @@ impl Recall<'_> {
         let new = new.collect::<Result<Vec<_>>>()?;
         let (mapped, other) = match new.len() {
             0 => return Ok((known, meanwhile()?)),
-            1..WORTH_A_THREAD => (known.advance(repo, new, size)?, meanwhile()?),
+            few if few < WORTH_A_THREAD || !self.has_spare_cores => {
+                (known.advance(repo, new, size, self.has_spare_cores)?, meanwhile()?)
+            }
             _ => std::thread::scope(|scope| {
                 let repo = repo.clone();
-                let advancing = scope.spawn(move || known.advance(&repo, new, size));
+                let advancing = scope.spawn(move || known.advance(&repo, new, size, true));
                 let other = meanwhile()?;
                 Ok::<_, miette::Report>((crate::os::joined(advancing)?, other))
             })?,
@@ -77,7 +79,13 @@ impl Mapped {
         self.hash == xxh3_64(text)
     }
 
-    fn advance(mut self, repo: &Repo, new: Vec<(i64, Anchor)>, size: usize) -> Result<Self> {
+    fn advance(
+        mut self,
+        repo: &Repo,
+        new: Vec<(i64, Anchor)>,
+        size: usize,
+        reads_ahead: bool,
+    ) -> Result<Self> {
         let mut born = Vec::new();
         for (number, anchor) in &new {
             let has_lines = anchor.spans.iter().any(|span| !span.lines.is_empty());
@@ -100,7 +108,7 @@ impl Mapped {
             }
             last = texts.swap_remove(0);
         };
-        if batches.len() < 2 {
+        if batches.len() < 2 || !reads_ahead {
             batches
                 .into_iter()
                 .try_for_each(|steps| read_batch(repo, steps).map(|texts| take(steps, texts)))?;

@@ -49,6 +49,8 @@ pub struct Recall<'a> {
     /// Files are read from the work tree, not from the tip.
     working: bool,
     pending: Vec<Pending>,
+    /// False where each core has files of its own to work on.
+    has_spare_cores: bool,
     memos: Memos,
     versions: RefCell<HashMap<String, Option<u128>>>,
     keys: RefCell<suggest::Keys>,
@@ -80,6 +82,7 @@ impl<'a> Recall<'a> {
             view,
             working,
             pending,
+            has_spare_cores: true,
             memos: Memos::default(),
             versions: RefCell::default(),
             keys: RefCell::default(),
@@ -135,10 +138,9 @@ impl<'a> Recall<'a> {
 
     /// The retirements made on some commits.
     pub fn retirements_on(&self, commits: &[Oid]) -> Result<Vec<Decision>> {
-        let all = self.ids_on(commits)?.into_iter().map(|id| self.counted(id));
-        let mut all: Vec<_> = all.filter_map(Result::transpose).collect::<Result<_>>()?;
-        all.retain(|decision| decision.retires.is_some());
-        Ok(all)
+        let retirement =
+            |id| self.counted(id).map(|it| it.filter(|it| it.retires.is_some())).transpose();
+        self.cache.reading(|| self.ids_on(commits)?.into_iter().filter_map(retirement).collect())
     }
 
     fn ids_on(&self, commits: &[Oid]) -> Result<indexmap::IndexSet<Id>> {

@@ -1,5 +1,7 @@
 //! Answers a question about many files on all cores.
 
+use std::cell::RefCell;
+
 use miette::Result;
 
 use super::Recall;
@@ -22,7 +24,8 @@ impl Recall<'_> {
         let results = self.store.git.on_each_core(items, |repo, share| {
             let store = reader.open(repo)?;
             let recall = Recall::new(&store, tip, view.clone(), working, pending.clone())?;
-            recall.keys.replace(all_keys.clone().into());
+            let keys = RefCell::new(all_keys.clone().into());
+            let recall = Recall { has_spare_cores: false, keys, ..recall };
             recall.cache.reading(|| share.drain(|item| work(&recall, item)))?;
             learned.lock().expect("adding cannot panic").take_in(recall.memos);
             Ok(())

@@ -1,5 +1,6 @@
 //! Each commit's decisions, beside the hunks that they explain.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use chrono::{DateTime, Utc};
@@ -73,7 +74,7 @@ fn explain_one(
     known: &Known<'_>,
 ) -> Result<Vec<Explained>> {
     let all_anchors = || anchored.iter().flat_map(|(_, anchors)| anchors);
-    let mut files = repo.changed_files(commit.id)?;
+    let mut files = repo.changed_files(commit)?;
     // A deleted file may be where an anchored one came from.
     files.retain(|file| {
         file.new.is_none() || all_anchors().any(|anchor| is_within(&file.path, &anchor.path))
@@ -82,17 +83,22 @@ fn explain_one(
     files.retain(|file| {
         let is_edit = commit.parents.len() == 1 && file.old.is_some() && file.new.is_some();
         let same = known.get(&(&*file.path, file.old, file.new)).filter(|_| is_edit);
-        changes.extend(same.map(|&change| change.clone()));
+        changes.extend(same.map(|&change| Cow::Borrowed(change)));
         same.is_none()
     });
-    changes.extend(repo.read_changes_of(commit.id, files)?);
+    changes.extend(repo.read_changes_of(commit.id, files)?.into_iter().map(Cow::Owned));
     // A decision may explain lines that its commit left alone.
     for anchor in all_anchors().filter(|anchor| anchor.spans.iter().any(|span| span.len > 0)) {
         if !changes.iter().any(|change| change.path == anchor.path)
             && let Some(text) = repo.file_at(commit.id, &anchor.path)?
         {
             let (path, new_blob) = (anchor.path.clone(), Some(repo.blob_id(&text)?));
-            changes.push(FileChange { path, new_blob, new: text, ..FileChange::default() });
+            changes.push(Cow::Owned(FileChange {
+                path,
+                new_blob,
+                new: text,
+                ..FileChange::default()
+            }));
         }
     }
     let mut groups: Vec<Explained> = Vec::new();

@@ -65,11 +65,10 @@ pub fn read_history(repo: &Repo, base: Oid) -> Result<History> {
         recent.push(commit);
         recent.len() < WINDOW
     })?;
-    let changed =
-        repo.in_parallel(&recent, |repo, &commit| match repo.commit(commit)?.parents.len() {
-            1 => repo.changed_files(commit),
-            _ => Ok(Vec::new()),
-        })?;
+    let changed = repo.in_parallel(&recent, |repo, &commit| match repo.commit(commit)? {
+        commit if commit.parents.len() == 1 => repo.changed_files(&commit),
+        _ => Ok(Vec::new()),
+    })?;
     let (mut paths, mut commits) = (IndexSet::new(), Vec::new());
     for files in changed.into_iter().filter(|files| (1..=SWEEP).contains(&files.len())) {
         let code = files.into_iter().filter(|file| !is_within(&file.path, madr::FOLDER));

@@ -131,24 +131,26 @@ fn without_companions(store: &Store, ends: Ends) -> Result<(Review, Vec<FileChan
     let mut commits = repo.commits(&format!("{from}{tip}"))?;
     commits.reverse();
     let changes = repo.changes_between(base, tip)?.into_iter();
-    let (files, mut changes): (Vec<_>, Vec<_>) =
+    let (files, changes): (Vec<_>, Vec<_>) =
         changes.partition(|change| is_within(&change.path, madr::FOLDER));
-    let losses = overridden::Losses::sort_out(&mut changes);
-    let after = Recall::at(store, Some(tip))?;
-    let before = base.map(|base| Recall::at(store, Some(base))).transpose()?;
-    let Made { decisions, retirements, anchored } =
-        store.cache()?.reading(|| Made::on(&after, &commits, &files))?;
-    let superseded = endings::ended(&after, decisions.iter().chain(&retirements))?;
-    let rivals = endings::rivals(&after, &superseded, target.filter(|_| target != base))?;
     let (net, own_repo) = (&changes[..], repo.clone());
     let review = std::thread::scope(|scope| -> Result<_> {
+        let after = Recall::at(store, Some(tip))?;
         let proposal =
             store.cache()?.rejects_anything()?.then(|| scope.spawn(|| Proposal::changes(net)));
-        let overridden = before.map(|before| overridden::find(&before, &after, net, &losses));
-        let overridden = overridden.transpose()?.unwrap_or_default();
+        let Made { decisions, retirements, anchored } =
+            store.cache()?.reading(|| Made::on(&after, &commits, &files))?;
         let commits = scope.spawn(move || commits::explain(&own_repo, &commits, &anchored, net));
+        let superseded = endings::ended(&after, decisions.iter().chain(&retirements))?;
+        let rivals = endings::rivals(&after, &superseded, target.filter(|_| target != base))?;
         let taken_up = proposal.map(|proposal| taken_up::find(&after, &joined(proposal), net));
-        let (taken_up, commits) = (taken_up.transpose()?.unwrap_or_default(), joined(commits)?);
+        let taken_up = taken_up.transpose()?.unwrap_or_default();
+        // Last, since it keeps every core busy until its end.
+        let overridden = match base {
+            Some(base) => overridden::find(&Recall::at(store, Some(base))?, &after, net)?,
+            None => Vec::new(),
+        };
+        let commits = joined(commits)?;
         Ok(Review {
             range: name,
             base,

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
+use indexmap::IndexMap;
 use miette::Result;
 use serde::Serialize;
 
@@ -20,49 +21,25 @@ pub struct Overridden {
     pub excerpts: Excerpts,
 }
 
-/// What a change takes away.
-pub struct Losses {
-    /// By old path, the indexes of the lines that are gone.
-    lines: HashMap<String, Vec<usize>>,
-    /// How many changes, at the front, delete a file or lose a line. No others override anything.
-    changes: usize,
+/// The changes that delete a file or lose a line, by their old path, with the indexes of the lines
+/// that are gone. No others override anything.
+fn losses(changes: &[FileChange]) -> IndexMap<&str, (&FileChange, Vec<usize>)> {
+    let added: HashSet<Print> = changes.iter().flat_map(FileChange::added).collect();
+    let edits = changes.iter().filter(|change| change.old_blob.is_some());
+    let all = edits.map(|change| (change.old_path(), (change, lost_lines(change, &added))));
+    all.filter(|(_, (change, lost))| !lost.is_empty() || change.new_blob.is_none()).collect()
 }
 
-impl Losses {
-    /// Puts the changes that lose something first, since placing decisions in a file is the
-    /// dearest part of a review.
-    pub fn sort_out(changes: &mut [FileChange]) -> Self {
-        let added: HashSet<Print> = changes.iter().flat_map(FileChange::added).collect();
-        let mut lines = HashMap::default();
-        for change in &*changes {
-            let lost = lost_lines(change, &added);
-            if !lost.is_empty() || change.new_blob.is_none() {
-                lines.insert(change.old_path().to_owned(), lost);
-            }
-        }
-        let loses = |change: &FileChange| {
-            change.old_blob.is_some() && lines.contains_key(change.old_path())
-        };
-        changes.sort_by_key(|change| !loses(change));
-        Self { changes: changes.partition_point(loses), lines }
-    }
-}
-
-/// The changes are in the order that [`Losses::sort_out`] left them in.
 pub fn find(
     before: &Recall<'_>,
     after: &Recall<'_>,
     changes: &[FileChange],
-    losses: &Losses,
 ) -> Result<Vec<Overridden>> {
-    let changes = &changes[..losses.changes];
-    let lost = changes
-        .iter()
-        .map(|change| (change.old_path(), &change.old[..], &losses.lines[change.old_path()][..]));
+    let losses = losses(changes);
+    let lost = losses.iter().map(|(&path, (change, lost))| (path, &change.old[..], &lost[..]));
     // Observations are guesses, and too many to fail a build on.
     let touched = before
         .on_lines(&lost.collect::<Vec<_>>(), &Filter { all: false, kind: Some(Kind::Decision) })?;
-    let by_path: HashMap<_, _> = changes.iter().map(|change| (change.old_path(), change)).collect();
     let mut found = Vec::new();
     for decision in touched {
         if after.decision(decision.id)?.ended_by.is_some() {
@@ -72,8 +49,8 @@ pub fn find(
         paths.sort_unstable();
         paths.dedup();
         let (mut excerpts, mut hit) = (Excerpts::default(), false);
-        for &change in paths.iter().filter_map(|path| by_path.get(path)) {
-            let own = own_lines(&decision, change, &losses.lines[change.old_path()]);
+        for (change, lost) in paths.iter().filter_map(|path| losses.get(path)) {
+            let own = own_lines(&decision, change, lost);
             if !own.is_empty() {
                 excerpts.add(change, Side::Old, &own);
                 hit = true;

@@ -4,14 +4,13 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::{DateTime, Utc};
-use foldhash::HashMap;
 use miette::Result;
 use serde::Serialize;
 
 use crate::attach;
 use crate::git::Repo;
 use crate::model::decision::Ending;
-use crate::model::{Decision, Id, Kind, Match, MatchState, Oid, Rejected, Status, Target};
+use crate::model::{Decision, Id, Kind, Match, MatchState, Oid, Rejected, Status};
 use crate::recall::{Filter, Recall};
 use crate::store::Store;
 
@@ -60,18 +59,15 @@ pub struct AnnotatedFile {
 pub fn catalogue(store: &Store, revision: Oid) -> Result<Catalogue> {
     attach::carry_to(store, revision)?;
     let recall = Recall::at(store, Some(revision))?;
-    let (mut decisions, mut places) = (Vec::new(), HashMap::default());
+    let (mut decisions, mut places) = (Vec::new(), recall.every_match()?);
     for kind in [None, Some(Kind::Lesson)] {
-        let filter = Filter { all: true, kind };
-        decisions.extend(recall.all(&filter)?);
-        let placed = recall.why(&[Target::whole("")], &filter)?;
-        places.extend(placed.into_iter().map(|decision| (decision.id, decision.matches)));
+        decisions.extend(recall.all(&Filter { all: true, kind })?);
     }
     decisions.sort_by_key(|decision| (Reverse(decision.date), decision.id));
 
     let mut files = BTreeMap::<String, AnnotatedFile>::new();
     for (index, decision) in decisions.iter().enumerate() {
-        if let Some(places) = places.remove(&decision.id) {
+        if let Some(places) = places.swap_remove(&decision.id) {
             for place in joined(places) {
                 let file = files.entry(place.path).or_default();
                 file.notes.push((index, place.start, place.end, place.state));

@@ -1,5 +1,7 @@
 //! Erases records from this clone's refs and their history.
 
+use std::path::PathBuf;
+
 use foldhash::HashSet;
 use miette::Result;
 
@@ -7,6 +9,7 @@ use super::peers::{SHARED_REFS, TRACKING_REFS};
 use super::{LEDGER_REF, Store};
 use crate::model::entry::{Stored, owner_of};
 use crate::model::{Entry, Id};
+use crate::os::files;
 
 impl Store {
     /// Erases records, and bars them for good. Returns false if they were only pending, and so
@@ -14,6 +17,7 @@ impl Store {
     pub fn forget(&self, records: &[Id]) -> Result<bool> {
         let _lock = self.lock()?;
         self.absorb()?;
+        self.bar_sources(records)?;
         let waiting: Vec<_> = self
             .pending()?
             .into_iter()
@@ -30,6 +34,29 @@ impl Store {
         let was_stored = !stored.is_empty();
         self.erase(stored)?;
         Ok(was_stored)
+    }
+
+    /// Keeps the records' source keys, so that importing or capturing the same thing again adds nothing.
+    /// They stay in this clone, because a key would confirm a guess at the text.
+    pub(super) fn bar_sources(&self, records: &[Id]) -> Result<()> {
+        for &id in records {
+            if let Some(key) = self.record(id)?.and_then(|record| record.source.key) {
+                files::replace_durably(&self.barred_source(key), id.as_bytes())?;
+            }
+        }
+        Ok(())
+    }
+
+    fn barred_source(&self, key: Id) -> PathBuf {
+        self.folder().join("forgotten").join(key.to_string())
+    }
+
+    /// The record that the ledger has under a source key, or had until it was forgotten.
+    pub fn stored_by_key(&self, key: Id) -> Result<Option<Id>> {
+        match self.cache()?.by_key(key)? {
+            None => Ok(files::read(&self.barred_source(key))?.and_then(|id| Id::from_bytes(&id))),
+            stored => Ok(stored),
+        }
     }
 
     /// A clone that had not heard of a `forget` may have reworded or retired the record, repeating its text.

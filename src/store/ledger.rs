@@ -58,17 +58,29 @@ impl Store {
         if entries.is_empty() {
             return Ok(());
         }
+        self.append_each(|add| entries.into_iter().try_for_each(add))
+    }
+
+    /// As [`Store::append`], for entries that need not all be in memory: `make` adds them one by one.
+    pub fn append_each<T>(
+        &self,
+        make: impl FnOnce(&mut dyn FnMut(Stored) -> Result<()>) -> Result<T>,
+    ) -> Result<T> {
         let _lock = self.lock()?;
-        let (old, mut batch) = (self.ledger_tip()?, self.git.batch());
-        let edits =
-            entries.into_iter().map(|stored| Ok((stored.path(), Some(batch.blob(stored.bytes)?))));
-        let edits: Vec<_> = edits.collect::<Result<_>>()?;
-        let tree = batch.tree(self.tree(old)?, &edits)?;
-        if Some(tree) != self.tree(old)? {
-            self.git.move_ref(LEDGER_REF, old, batch.save(tree, old, "Add entries")?)?;
+        let (mut batch, mut edits) = (self.git.batch(), Vec::new());
+        let made = make(&mut |stored| {
+            edits.push((stored.path(), Some(batch.blob(stored.bytes)?)));
+            Ok(())
+        })?;
+        if !edits.is_empty() {
+            let old = self.ledger_tip()?;
+            let tree = batch.tree(self.tree(old)?, &edits)?;
+            if Some(tree) != self.tree(old)? {
+                self.git.move_ref(LEDGER_REF, old, batch.save(tree, old, "Add entries")?)?;
+            }
+            self.indexed.set(false);
         }
-        self.indexed.set(false);
-        Ok(())
+        Ok(made)
     }
 
     /// Takes in what fetches have brought, so that a later prune loses nothing.
@@ -137,6 +149,7 @@ impl Store {
             .iter()
             .filter_map(|(stored, _)| owner_of(&stored.path()))
             .collect::<Vec<_>>();
+        self.bar_sources(&newly_forgotten)?;
         forgotten.extend(&newly_forgotten);
 
         let (mut edits, mut skipped) = (Vec::new(), Vec::new());

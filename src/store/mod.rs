@@ -138,6 +138,6 @@ impl Store {
     pub fn by_key(&self, key: Id) -> Result<Option<Id>> {
         let pending =
             self.pending()?.into_iter().find(|pending| pending.record.source.key == Some(key));
-        pending.map_or_else(|| self.cache()?.by_key(key), |pending| Ok(Some(pending.id)))
+        pending.map_or_else(|| self.stored_by_key(key), |pending| Ok(Some(pending.id)))
     }
 }

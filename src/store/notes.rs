@@ -1,9 +1,10 @@
 //! The notes tree, rendered from the ledger for people with stock git.
 
+use foldhash::HashMap;
 use miette::Result;
 
 use super::{Holder, LinkRef, Store};
-use crate::git::Batch;
+use crate::git::{Batch, Repo, TreeEntry};
 use crate::model::{Oid, note};
 
 pub const NOTES_REF: &str = "refs/snowball/notes";
@@ -110,37 +111,54 @@ impl Store {
         let (cache, base, mut edits) = (self.cache()?, self.tree(base)?, Vec::new());
         commits.sort_unstable();
         commits.dedup();
-        let existing = self.git.in_parallel(&commits, |repo, commit| {
-            // `git notes` picks its own depth of folders.
-            let name = commit.to_string();
-            let paths = [
-                format!("{}/{}", &name[..2], &name[2..]),
-                format!("{}/{}/{}", &name[..2], &name[2..4], &name[4..]),
-                name,
-            ];
-            for path in &paths {
-                if let Some(blob) = base.map(|tree| repo.blob_at(tree, path)).transpose()?.flatten()
-                {
-                    return Ok((path.clone(), repo.blob(blob)?));
+        let top = base.map(|tree| self.git.children(tree)).transpose()?.unwrap_or_default();
+        let folders: Vec<_> = commits.chunk_by(|a, b| a.as_bytes()[0] == b.as_bytes()[0]).collect();
+        let existing = folders.chunks(32).map(|folders| {
+            self.git.in_parallel(folders, |repo, commits| existing_notes(repo, &top, commits))
+        });
+        for notes in existing {
+            for (commit, path, old) in notes?.into_iter().flatten() {
+                let mut decisions = Vec::new();
+                for link in cache.links_on(commit)? {
+                    if link.holder == Holder::Ledger
+                        && admit(&link)?
+                        && let Some(record) = cache.ledger_record(link.record)?
+                    {
+                        decisions.push((link.record, record, cache.anchors_of(link.number)?));
+                    }
                 }
-            }
-            Ok((paths[0].clone(), Vec::new()))
-        })?;
-        for (commit, (path, old)) in commits.into_iter().zip(existing) {
-            let mut decisions = Vec::new();
-            for link in cache.links_on(commit)? {
-                if link.holder == Holder::Ledger
-                    && admit(&link)?
-                    && let Some(record) = cache.ledger_record(link.record)?
-                {
-                    decisions.push((link.record, record, cache.anchors_of(link.number)?));
+                let new = note::splice(&old, &note::render(&decisions));
+                if new != old {
+                    edits.push((path, (!new.is_empty()).then(|| batch.blob(new)).transpose()?));
                 }
-            }
-            let new = note::splice(&old, &note::render(&decisions));
-            if new != old {
-                edits.push((path, (!new.is_empty()).then(|| batch.blob(new)).transpose()?));
             }
         }
         batch.tree(base, &edits)
     }
+}
+
+/// The path and text of each commit's note. The commits' ids start alike, and `top` is the notes' tree.
+fn existing_notes(
+    repo: &Repo,
+    top: &HashMap<String, TreeEntry>,
+    commits: &[Oid],
+) -> Result<Vec<(Oid, String, Vec<u8>)>> {
+    let folder = |entry: Option<&TreeEntry>| Some(entry.filter(|entry| entry.is_folder)?.id);
+    let file = |entry: Option<&TreeEntry>| Some(entry.filter(|entry| !entry.is_folder)?.id);
+    let start = commits[0].to_string()[..2].to_owned();
+    let within =
+        folder(top.get(&start)).map(|tree| repo.children(tree)).transpose()?.unwrap_or_default();
+    let note = |&commit: &Oid| {
+        // `git notes` picks its own depth of folders.
+        let name = commit.to_string();
+        let (rest, (middle, end)) = (&name[2..], name[2..].split_at(2));
+        let deep = folder(within.get(middle)).map(|tree| repo.blob_at(tree, end)).transpose()?;
+        let (path, blob) = match (file(within.get(rest)), deep.flatten(), file(top.get(&name))) {
+            (None, Some(blob), _) => (format!("{start}/{middle}/{end}"), Some(blob)),
+            (None, None, Some(blob)) => (name, Some(blob)),
+            (blob, ..) => (format!("{start}/{rest}"), blob),
+        };
+        Ok((commit, path, blob.map(|blob| repo.blob(blob)).transpose()?.unwrap_or_default()))
+    };
+    commits.iter().map(note).collect()
 }

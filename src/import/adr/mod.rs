@@ -158,16 +158,18 @@ fn save(
     }
 
     let total = committed.len();
-    let (_, entries) = attach::entries_on(store, committed, &|| progress(total))?;
     // An ADR is often older than the code that it names.
-    let with_later_paths = |stored: Stored| match stored.entry {
+    let mut with_later_paths = |stored: Stored| match stored.entry {
         Entry::Link(mut link) => {
             link.anchors.extend(later.remove(&link.record).unwrap_or_default());
             Stored::from(*link)
         }
         _ => stored,
     };
-    store.append(entries.into_iter().map(with_later_paths).collect::<Vec<_>>())?;
+    store.append_each(|add| {
+        let add = &mut |stored| add(with_later_paths(stored));
+        attach::entries_on(store, committed.into_iter().map(Ok), &|| progress(total), add)
+    })?;
     store.render_notes()?;
     let waiting = pending.len();
     pending
