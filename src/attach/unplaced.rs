@@ -34,8 +34,9 @@ pub fn unplaced(store: &Store) -> Result<Vec<Id>> {
         .into_iter()
         .filter(|pending| !pending.attached && !here.contains(&pending.id))
     {
-        let home = pending.branch.map(|branch| repo.read_ref(&format!("refs/heads/{branch}")));
-        if home.transpose()?.flatten().is_none() {
+        let home =
+            pending.branch.as_ref().map(|branch| repo.read_ref(&format!("refs/heads/{branch}")));
+        if home.transpose()?.flatten().is_none() || pending.has_new_namesake(repo)? {
             ids.push(pending.id);
         }
     }

@@ -1,9 +1,11 @@
 //! Refs, branches and reflogs.
 
+use std::io::BufRead;
 use std::io::Write;
 use std::time::{Duration, Instant};
 
 use miette::Result;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::{GitError, OrGit, Repo, from_gix};
 use crate::model::Oid;
@@ -238,6 +240,22 @@ impl Repo {
     /// Where `tip` left the default branch.
     pub fn branch_base(&self, tip: Oid) -> Result<Option<Oid>> {
         self.default_branch()?.map_or(Ok(None), |(_, default)| self.merge_base(default, tip))
+    }
+
+    /// A hash of a branch's making, which tells it from a later branch of the same name.
+    /// `None` where its reflog does not go back that far.
+    pub fn birth(&self, branch: &str) -> Result<Option<u64>> {
+        if self.reftable {
+            let name = format!("refs/heads/{branch}");
+            let log = ["log", "-g", "--no-show-signature", "--date=unix", "--format=%H %gd"];
+            let made =
+                self.ask(&[&log[..], &["--grep-reflog=^branch: Created", &name, "--"]].concat());
+            return Ok(made.and_then(|made| Some(xxh3_64(made.lines().last()?.as_bytes()))));
+        }
+        // Only the first line is read, since a reflog grows long and hooks ask this.
+        let log = std::fs::File::open(self.common_dir.join("logs/refs/heads").join(branch));
+        let line = log.ok().and_then(|log| std::io::BufReader::new(log).split(b'\n').next()?.ok());
+        Ok(line.filter(|line| line.starts_with(&[b'0'; 40])).map(|line| xxh3_64(&line)))
     }
 
     /// A ref's latest moves, newest first.

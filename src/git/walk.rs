@@ -211,6 +211,15 @@ impl Repo {
         Ok((commits.len() <= most).then_some(commits))
     }
 
+    /// Whether a commit on the way from `since` to `tip` deleted a file, or renamed it.
+    pub fn was_deleted(&self, path: &str, since: Oid, tip: Oid) -> Result<bool> {
+        let range = format!("{since}..{tip}");
+        let log =
+            ["-c", "log.follow=false", "log", "-1", "-s", "--format=%H", "--no-show-signature"];
+        let deletions = ["--first-parent", "--no-renames", "--diff-filter=D", &range, "--", path];
+        Ok(!self.run(&[&log[..], &deletions].concat())?.is_empty())
+    }
+
     /// The two ends of a range for a diff: `a..b` and `a...b` from where they parted, and one
     /// revision from its parent.
     pub fn range_ends(&self, range: &str) -> Result<(Option<Oid>, Oid)> {

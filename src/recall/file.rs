@@ -144,8 +144,7 @@ impl Recall<'_> {
         if !arrivals.renamed.is_empty() {
             (mapped, ()) = self.mapped_while(&name, &anchors, text, || Ok(()))?;
         }
-        let links: HashMap<_, _> =
-            anchors.iter().map(|anchor| (anchor.number, anchor.link)).collect();
+        let by_number: HashMap<_, _> = anchors.iter().map(|of| (of.number, of)).collect();
         let is_current = mapped.is_of(text);
         let Mapped { apart, blob, mut map, .. } = mapped;
         if let Some(last) = blob.filter(|_| !is_current) {
@@ -173,17 +172,21 @@ impl Recall<'_> {
             .map(|(label, _)| label.anchor)
             .collect();
         for (label, lines) in ranges {
-            let link = links[&label.anchor];
+            let link = by_number[&label.anchor].link;
             if intact.contains(&label.anchor) || !are_back(link.number, lines.clone())? {
                 matches.add_lines((link.record, label.given), label.changed, lines);
             }
         }
         for (number, by_prints) in apart {
-            let (link, mut anchor) = (links[&number], self.cache.anchor(number)?);
+            let (of, mut anchor) = (by_number[&number], self.cache.anchor(number)?);
+            let link = of.link;
             if by_prints {
                 matches.add_by_prints(link.record, &anchor, file(), anchor.given);
             }
             let is_whole = anchor.spans.is_empty();
+            if is_whole && of.path == path && self.has_lost_its_name(of, &anchor, file())? {
+                continue;
+            }
             for span in
                 std::mem::take(&mut anchor.spans).into_iter().filter(|span| span.lines.is_empty())
             {
@@ -250,14 +253,8 @@ impl Recall<'_> {
     fn add_folders(&self, matches: &mut Matches<'_>) -> Result<()> {
         let path = matches.path;
         for folder in path.match_indices('/').map(|(at, _)| &path[..at]).chain([""]) {
-            for of in self.anchors_at(folder)? {
-                if self
-                    .cache
-                    .anchor(of.number)
-                    .map(|anchor| anchor.given && anchor.blob.is_none())?
-                {
-                    matches.add_file((of.link.record, true), path, 0..matches.length);
-                }
+            for of in self.on_folder(folder)? {
+                matches.add_file((of.link.record, true), path, 0..matches.length);
             }
         }
         Ok(())

@@ -9,9 +9,10 @@ mod moved;
 mod parallel;
 mod scope;
 mod suggest;
+mod whole;
 mod witness;
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::cmp::Reverse;
 
 use foldhash::{HashMap, HashSet};
@@ -24,7 +25,9 @@ pub use scope::Scope;
 use crate::model::decision::Ending;
 use crate::model::terms::terms;
 use crate::model::{Anchor, Decision, Id, Kind, Oid, Record, Status};
-use crate::store::{Cache, Ends, Holder, LinkRef, Memos, Pending, Store, StoreError, View};
+use crate::store::{
+    AnchorRef, Cache, Ends, Holder, LinkRef, Memos, Pending, Store, StoreError, View,
+};
 
 /// Which decisions a query lists. By default: those in force, without lessons.
 #[derive(Clone, Copy, Debug, Default)]
@@ -54,6 +57,10 @@ pub struct Recall<'a> {
     memos: Memos,
     versions: RefCell<HashMap<String, Option<u128>>>,
     keys: RefCell<suggest::Keys>,
+    /// The anchors on folders, each with whether its folder is gone.
+    folders: OnceCell<Vec<(bool, AnchorRef)>>,
+    /// Whether an anchor's folder became another one.
+    renames: RefCell<HashMap<(i64, String), bool>>,
     /// The tip's, with their times, as far back as a search for a move has gone.
     first_parents: RefCell<Vec<(Oid, i64)>>,
 }
@@ -86,6 +93,8 @@ impl<'a> Recall<'a> {
             memos: Memos::default(),
             versions: RefCell::default(),
             keys: RefCell::default(),
+            folders: OnceCell::new(),
+            renames: RefCell::default(),
             first_parents: RefCell::default(),
         })
     }

@@ -238,6 +238,11 @@ fn likeness(then: &[Print], now: &HashSet<Print>, whole: bool) -> u64 {
     }
 }
 
+/// Whether two texts could be versions of one file.
+pub(super) fn are_alike(then: &[u8], now: &[u8]) -> bool {
+    then == now || likeness(&prints(then), &prints(now).into_iter().collect(), true) >= 50
+}
+
 /// The spans that a file has enough of, each with what it has.
 fn convincing<'a>(spans: &'a [Span], file: &Haystack) -> Vec<(&'a Span, Found)> {
     spans

@@ -311,10 +311,11 @@ impl Cache {
         ];
         let Some(number) = self.execute(insert, values)? else { return Ok(()) };
         for anchor in &anchors {
-            let keys = keys::of_anchor(anchor);
-            let insert = r#"INSERT INTO anchors (link, id, record, place, "commit", time, tick, holder, carried, path, keys, body)
-                SELECT link, id, record, place, "commit", time, tick, holder, carried, ?, ?, ? FROM links WHERE link = ?"#;
-            let anchor = self.execute(insert, (&anchor.path, &keys, Json(anchor), number))?;
+            let (keys, no_file) = (keys::of_anchor(anchor), anchor.given && anchor.blob.is_none());
+            let insert = r#"INSERT INTO anchors (link, id, record, place, "commit", time, tick, holder, carried, path, no_file, keys, body)
+                SELECT link, id, record, place, "commit", time, tick, holder, carried, ?, ?, ?, ? FROM links WHERE link = ?"#;
+            let anchor =
+                self.execute(insert, (&anchor.path, no_file, &keys, Json(anchor), number))?;
             for key in keys.iter() {
                 self.execute("INSERT INTO anchor_keys VALUES (?, ?)", (key.0, anchor))?;
             }

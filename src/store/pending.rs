@@ -44,6 +44,9 @@ pub struct Pending {
     /// The record is in the ledger already, and more of its code may come.
     pub attached: bool,
     pub branch: Option<String>,
+    /// What tells that branch from a later one of its name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    birth: Option<u64>,
     /// If HEAD was detached: the worktree's name.
     pub detached_in: Option<String>,
     /// HEAD when it was recorded.
@@ -77,7 +80,7 @@ impl Pending {
     /// Takes a record that has been cleaned.
     pub fn new(repo: &Repo, record: Record, wish: Wish) -> Result<Self> {
         let Stored { id, bytes, .. } = record.clone().into();
-        let base = repo.head()?;
+        let (base, branch) = (repo.head()?, repo.working_branch()?);
         Ok(Self {
             v: VERSION,
             entry: String::from_utf8(bytes).expect("JSON is UTF-8"),
@@ -85,7 +88,8 @@ impl Pending {
             record,
             wish,
             attached: false,
-            branch: repo.working_branch()?,
+            birth: branch.as_ref().map(|branch| repo.birth(branch)).transpose()?.flatten(),
+            branch,
             detached_in: repo.branch()?.is_none().then(|| worktree_name(repo)),
             base,
             time: chrono::Utc::now().timestamp(),
@@ -133,10 +137,16 @@ impl Pending {
         }
     }
 
+    /// Whether its branch was deleted, and another one made under that name.
+    pub fn has_new_namesake(&self, repo: &Repo) -> Result<bool> {
+        let Some((branch, then)) = self.branch.as_ref().zip(self.birth) else { return Ok(false) };
+        Ok(repo.birth(branch)?.is_some_and(|now| now != then))
+    }
+
     /// Whether it was recorded on this branch, or on the one that this was newly started from.
     pub fn belongs_to(&self, repo: &Repo, branch: Option<&str>) -> Result<bool> {
         if branch.is_some() && branch == self.branch.as_deref() {
-            return Ok(true);
+            return Ok(!self.has_new_namesake(repo)?);
         }
         let has_base = || match (self.base, repo.head()?) {
             (Some(base), Some(head)) => repo.is_ancestor(base, head),

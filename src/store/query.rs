@@ -275,6 +275,11 @@ impl Cache {
         self.anchors_where("path = ?", [path])
     }
 
+    /// The anchors that were given for a folder, or for a deleted file.
+    pub fn anchors_without_file(&self) -> Result<Vec<AnchorRef>> {
+        self.anchors_where("no_file = 1", [])
+    }
+
     /// The anchored paths below a folder.
     pub fn paths_under(&self, folder: &str) -> Result<Vec<String>> {
         let (low, high) = if folder.is_empty() {

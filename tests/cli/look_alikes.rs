@@ -156,3 +156,59 @@ fn a_header_added_to_many_files_has_not_moved_from_a_deleted_one() {
     repo.commit("Add the header everywhere");
     assert_eq!(repo.titles(&["why", FILE]), NONE);
 }
+
+#[test]
+fn a_new_branch_takes_nothing_from_a_deleted_one_of_its_name() {
+    for format in ["--ref-format=files", "--ref-format=reftable"] {
+        let repo = plain(&[format]);
+        repo.sb(&["init"]);
+        repo.git(&["switch", "-qc", "fix"]);
+        repo.record("Given up", &[]);
+        repo.git(&["switch", "-q", "main"]);
+        repo.git(&["branch", "-qD", "fix"]);
+        repo.git(&["commit", "-q", "--allow-empty", "-m", "Time passes"]);
+        repo.git(&["switch", "-qc", "fix"]);
+        repo.record(HOLD, &[]);
+        repo.write("holds.py", HOLD_CODE);
+        repo.commit("Add holds");
+        assert_eq!(repo.titles(&["why", "holds.py"]), [HOLD], "{format}");
+        assert_eq!(repo.json(&["status"])["unplaced"][0]["title"], "Given up");
+    }
+}
+
+#[test]
+fn a_new_file_takes_nothing_from_a_deleted_one_of_its_name() {
+    let repo = started();
+    for name in ["reused.py", "rewritten.py"] {
+        repo.write(name, ROUNDING_CODE.replace("basket", name));
+        repo.record(name, &["--at", name]);
+    }
+    repo.commit("Add two");
+    repo.git(&["rm", "-q", "reused.py"]);
+    repo.commit("Drop one");
+    repo.write("reused.py", HOLD_CODE);
+    repo.write("rewritten.py", HOLD_CODE);
+    repo.commit("Start over");
+    assert_eq!(repo.titles(&["why", "reused.py"]), NONE);
+    assert_eq!(repo.titles(&["why", "rewritten.py"]), ["rewritten.py"]);
+    assert_eq!(repo.titles(&["why", "reused.py", "--rev", "HEAD~2"]), ["reused.py"]);
+}
+
+#[test]
+fn a_decision_on_a_folder_follows_it_and_no_other() {
+    let repo = started();
+    repo.write("till/money.py", ROUNDING_CODE);
+    repo.write("till/stock/holds.py", HOLD_CODE);
+    repo.record("No network", &["--at", "till"]);
+    repo.commit("Add the till");
+    repo.git(&["mv", "till", "src/checkout"]);
+    repo.write("src/checkout/new.py", "receipts = []\n");
+    repo.write("other/money.py", BASE);
+    assert_eq!(repo.titles(&["why", "src/checkout/new.py"]), ["No network"]);
+    let moved = repo.commit("Move the till");
+    assert_eq!(
+        repo.titles(&["why", "src/checkout/stock/holds.py", "--rev", &moved]),
+        ["No network"]
+    );
+    assert_eq!(repo.titles(&["why", "other/money.py", FILE]), NONE);
+}

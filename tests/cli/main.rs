@@ -5,6 +5,7 @@ pub mod project;
 pub mod sandbox;
 
 // The main loop
+mod bulk;
 mod layers;
 mod main_loop;
 

@@ -416,3 +416,25 @@ fn a_decision_recorded_after_the_last_push_goes_out_after_the_squash() {
         ["An afterthought"]
     );
 }
+
+#[test]
+fn what_was_forgotten_leaves_every_worktree_and_is_not_imported_again() {
+    let (origin, repo) = with_remote();
+    let line = r#"{"title": "Names Acme", "commit": "HEAD"}"#;
+    repo.ok(&["git-snowball", "import", "-"], line);
+    repo.sb(&["sync"]);
+    let teammate = origin.sandbox.clone_of(&origin, "teammate", &[]);
+    let id = teammate.decisions(&["log"])[0]["id"].as_str().unwrap().to_owned();
+    repo.git(&["worktree", "add", "-q", "../second"]);
+    let second = repo.sandbox.at("second");
+    second.sb(&["finish", "--no-commit"]);
+    assert!(second.read(".snowball/adr.md").contains("Acme"));
+
+    repo.sb(&["forget", &id, "--yes"]);
+    assert!(!second.read(".snowball/adr.md").contains("Acme"));
+    teammate.sb(&["sync"]);
+    for clone in [&repo, &teammate] {
+        assert!(clone.ok(&["git-snowball", "import", "-"], line).contains("Imported 0"));
+        assert_eq!(clone.titles(&["log"]), NONE);
+    }
+}

@@ -3,10 +3,12 @@
 use super::wording::Wording;
 
 const APPROVALS: &str = "lgtm|sgtm|looks good|look good|looks great|looks right|looks fine|\
-    sounds good|sounds great|sounds right|sounds like a plan|ship it|approve|approved|go ahead|\
-    go for it|go with that|go with it|do that|do it|do this|do so|let go|merge it|make it so|proceed|\
-    agreed|agree|works for me|that works|implement it|implement that|implement the plan|build it|\
-    good plan|good idea|great idea";
+    sounds good|sounds great|sounds right|sounds like a plan|ship it|approve|approved|\
+    go with that|go with it|do that|do this|merge it|agreed|agree|works for me|that works|\
+    implement it|implement that|implement the plan|build it|good plan|good idea|great idea";
+
+/// Approves what was put forward. After anything else, it only says to keep working.
+const URGINGS: &str = "go ahead|go for it|do it|do so|let go|make it so|proceed";
 
 /// Approves only in answer to a request for leave.
 const ASSENTS: &str =
@@ -18,6 +20,8 @@ const FILLERS: &str = "let|lets|us|please|thanks|thank you|then|and|i|it|that|th
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Approval {
     Outright,
+    /// "Go ahead."
+    Urging,
     /// A bare "yes" or "ok".
     Assent,
 }
@@ -28,10 +32,14 @@ pub fn approval(prompt: &str) -> Option<Approval> {
         return None;
     }
     let wording = Wording::of(prompt);
-    if prompt.trim_start().starts_with('/') || !wording.is_only(&[APPROVALS, ASSENTS, FILLERS]) {
+    if prompt.trim_start().starts_with('/')
+        || !wording.is_only(&[APPROVALS, URGINGS, ASSENTS, FILLERS])
+    {
         None
     } else if wording.has(APPROVALS) {
         Some(Approval::Outright)
+    } else if wording.has(URGINGS) {
+        Some(Approval::Urging)
     } else {
         (wording.has(ASSENTS) || prompt.contains('👍')).then_some(Approval::Assent)
     }

@@ -120,12 +120,19 @@ impl Capture<'_> {
             (proposal.take(), std::mem::take(heard), last_choice.take());
         let Some(approval) = approval(text) else { return Ok(()) };
         let proposal = if heard { proposal } else { self.proposal_in_transcript(text)? };
-        let Some(Proposal { captured, asks, looks_ahead }) = proposal else { return Ok(()) };
+        let Some(Proposal { captured, asks, looks_ahead, only_tells }) = proposal else {
+            return Ok(());
+        };
         let echoes = last_choice.is_some_and(|(time, choice)| {
             let choice = Wording::of(choice.rsplit([':', '?']).next().unwrap_or_default());
             now() - time <= ECHO_SECONDS || Wording::of(&captured.record.title).includes(&choice)
         });
-        if echoes || (!asks && approval == Approval::Assent) {
+        let approves = match approval {
+            Approval::Outright => true,
+            Approval::Urging => !only_tells,
+            Approval::Assent => asks,
+        };
+        if echoes || !approves {
             return Ok(());
         }
         if looks_ahead || captured.process || !self.writing.coded_this_turn {

@@ -63,13 +63,21 @@ pub struct Proposal {
     pub asks: bool,
     /// It is worded as a proposal, and so is no report of finished work.
     pub looks_ahead: bool,
+    /// It neither proposes, asks nor waits for anything.
+    #[serde(default)]
+    pub only_tells: bool,
 }
 
 /// The proposal in an agent's message. A choice left open is none.
 pub fn in_message(message: &str) -> Option<Proposal> {
     if let Some((_, plan)) = message.split_once("<proposed_plan>") {
         let plan = plan.split("</proposed_plan>").next().unwrap_or(plan);
-        return Some(Proposal { captured: in_plan(plan)?, asks: true, looks_ahead: true });
+        return Some(Proposal {
+            captured: in_plan(plan)?,
+            asks: true,
+            looks_ahead: true,
+            only_tells: false,
+        });
     }
     let message = readable(message);
     let plain = markdown::plain(&message).replace('’', "'");
@@ -81,7 +89,7 @@ pub fn in_message(message: &str) -> Option<Proposal> {
     });
     let (questions, mut statements): (Vec<&str>, Vec<&str>) =
         all.iter().partition(|s| s.ends_with('?'));
-    statements.retain(|sentence| !Wording::of(sentence).has(SIGN_OFFS));
+    let waits = statements.extract_if(.., |it| Wording::of(it).has(SIGN_OFFS)).count() > 0;
     let tells = |sentence: &&&str| !Wording::of(sentence).is_only(&[COURTESIES]);
     let led = |leads: &[&str], among: &[&str]| {
         among.iter().find_map(|sentence| {
@@ -107,6 +115,7 @@ pub fn in_message(message: &str) -> Option<Proposal> {
     // In a document, "we can" opens any detail. Its heading names the whole.
     let proposed = recommended.or(intended.or(design_asked).filter(|_| heading.is_none()));
     let looks_ahead = proposed.is_some();
+    let only_tells = !looks_ahead && heading.is_none() && last_question.is_none() && !waits;
     let main_statement = || {
         let mut told =
             statements.iter().filter(tells).filter(|it| !Wording::of(it).opens_with(NARRATION));
@@ -129,7 +138,7 @@ pub fn in_message(message: &str) -> Option<Proposal> {
         captured.terms = distinctive_terms(chosen);
     }
     captured.process = is_a_step(what);
-    Some(Proposal { captured, asks: last_question.is_some() && !is_open, looks_ahead })
+    Some(Proposal { captured, asks: last_question.is_some() && !is_open, looks_ahead, only_tells })
 }
 
 /// What follows a lead, made to stand without it: "against Redis" is "Avoid Redis".

@@ -200,3 +200,14 @@ fn a_design_decision_finds_later_hunks_by_its_terms() {
     repo.commit("Another branch");
     assert_eq!(repo.why("else.py", "rabbitmq"), NONE);
 }
+
+#[test]
+fn go_ahead_approves_only_what_was_put_forward() {
+    let claude = Claude::new(&quiet(), "one");
+    claude.stop("The parser lives in three files. Most of it is the tokenizer.");
+    claude.prompt("ok go ahead");
+    assert_eq!(claude.repo.titles(&["status"]), NONE);
+    claude.stop("Each tenant gets a queue. I'll start once you approve.");
+    claude.prompt("ok go ahead");
+    assert_eq!(claude.repo.titles(&["status"]), ["Each tenant gets a queue"]);
+}
