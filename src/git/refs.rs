@@ -246,16 +246,26 @@ impl Repo {
     /// `None` where its reflog does not go back that far.
     pub fn birth(&self, branch: &str) -> Result<Option<u64>> {
         if self.reftable {
-            let name = format!("refs/heads/{branch}");
-            let log = ["log", "-g", "--no-show-signature", "--date=unix", "--format=%H %gd"];
-            let made =
-                self.ask(&[&log[..], &["--grep-reflog=^branch: Created", &name, "--"]].concat());
-            return Ok(made.and_then(|made| Some(xxh3_64(made.lines().last()?.as_bytes()))));
+            return Ok(self
+                .logged(branch, "^branch: Created")
+                .map(|made| xxh3_64(made.as_bytes())));
         }
         // Only the first line is read, since a reflog grows long and hooks ask this.
         let log = std::fs::File::open(self.common_dir.join("logs/refs/heads").join(branch));
         let line = log.ok().and_then(|log| std::io::BufReader::new(log).split(b'\n').next()?.ok());
         Ok(line.filter(|line| line.starts_with(&[b'0'; 40])).map(|line| xxh3_64(&line)))
+    }
+
+    pub fn had_another_name(&self, branch: &str) -> bool {
+        self.logged(branch, "^Branch: renamed").is_some()
+    }
+
+    /// The time and commit of the first entry in a branch's reflog whose message matches.
+    fn logged(&self, branch: &str, pattern: &str) -> Option<String> {
+        let log = ["log", "-g", "--no-show-signature", "--date=unix", "--format=%gd %H"];
+        let (grep, name) = (format!("--grep-reflog={pattern}"), format!("refs/heads/{branch}"));
+        let listed = self.ask(&[&log[..], &[&grep, &name, "--"]].concat())?;
+        Some(listed.lines().last()?.split_once("@{")?.1.to_owned())
     }
 
     /// A ref's latest moves, newest first.

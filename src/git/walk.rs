@@ -211,13 +211,18 @@ impl Repo {
         Ok((commits.len() <= most).then_some(commits))
     }
 
-    /// Whether a commit on the way from `since` to `tip` deleted a file, or renamed it.
-    pub fn was_deleted(&self, path: &str, since: Oid, tip: Oid) -> Result<bool> {
+    /// The commits after `since`, oldest first, that added or deleted a file at or under a path.
+    /// None where this clone would have to fetch their trees.
+    pub fn comings_and_goings(&self, path: &str, since: Oid, tip: Oid) -> Vec<Oid> {
+        let filter = |remote: &String| self.config(&format!("remote.{remote}.partialclonefilter"));
+        if self.remotes().iter().filter_map(filter).any(|filter| filter.contains("tree:")) {
+            return Vec::new();
+        }
         let range = format!("{since}..{tip}");
-        let log =
-            ["-c", "log.follow=false", "log", "-1", "-s", "--format=%H", "--no-show-signature"];
-        let deletions = ["--first-parent", "--no-renames", "--diff-filter=D", &range, "--", path];
-        Ok(!self.run(&[&log[..], &deletions].concat())?.is_empty())
+        let log = ["-c", "log.follow=false", "log", "-s", "--format=%H", "--no-show-signature"];
+        let which = ["--first-parent", "--no-renames", "--diff-filter=AD", &range, "--", path];
+        let listed = self.ask(&[&log[..], &which].concat()).unwrap_or_default();
+        listed.lines().rev().filter_map(|id| id.parse().ok()).collect()
     }
 
     /// The two ends of a range for a diff: `a..b` and `a...b` from where they parted, and one

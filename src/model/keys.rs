@@ -1,6 +1,6 @@
 //! The keys by which an index finds an anchor from the text of any file that holds its code.
 //!
-//! A key stands for two telling lines in a row. Single lines such as imports recur all over a
+//! Most keys stand for two telling lines in a row. Single lines such as imports recur all over a
 //! project, and would suggest a thousand strangers for each file.
 
 use foldhash::HashSet;
@@ -14,7 +14,7 @@ use super::{Anchor, Span};
 /// Keys of this weight make an anchor worth a closer look.
 const WORTH_A_LOOK: u32 = 40;
 const MOST_KEYS: usize = 96;
-/// Marks the key of a single line. Few anchors have those, so they lie on a few pages of an index.
+/// Marks the key of a single line. Those are few, and so lie together on a few pages of an index.
 const SINGLE: u32 = 1 << 31;
 
 /// Every key that a file with these lines has.
@@ -27,8 +27,17 @@ pub fn of_anchor(anchor: &Anchor) -> Prints {
     let own = sample(anchor.spans.iter().flat_map(of_span), MOST_KEYS);
     let beside = |span: &Span| <[_; 2]>::from(span.context()).map(pairs).concat();
     let beside = sample(anchor.spans.iter().flat_map(beside), 2);
-    let whole = telling(&anchor.sample).map(single);
-    sample(own.iter().chain(beside.iter()).copied().chain(whole), usize::MAX)
+    // Edits to every other line break all pairs.
+    let mut heaviest =
+        sample(anchor.spans.iter().flat_map(|span| telling(&span.lines)), usize::MAX).0;
+    heaviest.sort_by_key(|line| std::cmp::Reverse(line.weight()));
+    heaviest.truncate(2);
+    let singles = telling(&anchor.sample).chain(heaviest).map(single);
+    sample(own.iter().chain(beside.iter()).copied().chain(singles), usize::MAX)
+}
+
+pub fn of_path(path: &str) -> u32 {
+    xxh3_64(path.as_bytes()) as u32
 }
 
 /// Whether a file has enough of an anchor's keys.
@@ -90,8 +99,8 @@ mod tests {
         let function = CODE.split_once("\n\n").unwrap().1;
         assert!(is_suggested(CODE, 3..7, &format!("class Transport:\n{function}")));
         assert!(is_suggested(CODE, 4..5, function));
-        let scattered = CODE.replace('\n', "\nsomething_else_entirely()\n");
-        assert!(!is_suggested(CODE, 0..7, &scattered));
+        let scattered = "import operating_system\nconnect_first()\nreturn socket.flush()\n";
+        assert!(!is_suggested(CODE, 0..7, scattered));
     }
 
     #[test]

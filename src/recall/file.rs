@@ -253,8 +253,8 @@ impl Recall<'_> {
     fn add_folders(&self, matches: &mut Matches<'_>) -> Result<()> {
         let path = matches.path;
         for folder in path.match_indices('/').map(|(at, _)| &path[..at]).chain([""]) {
-            for of in self.on_folder(folder)? {
-                matches.add_file((of.link.record, true), path, 0..matches.length);
+            for &record in self.on_folder(folder)? {
+                matches.add_file((record, true), path, 0..matches.length);
             }
         }
         Ok(())

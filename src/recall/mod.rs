@@ -3,6 +3,7 @@
 mod check;
 mod file;
 mod focus;
+mod folders;
 mod lines;
 mod mapped;
 mod moved;
@@ -25,9 +26,7 @@ pub use scope::Scope;
 use crate::model::decision::Ending;
 use crate::model::terms::terms;
 use crate::model::{Anchor, Decision, Id, Kind, Oid, Record, Status};
-use crate::store::{
-    AnchorRef, Cache, Ends, Holder, LinkRef, Memos, Pending, Store, StoreError, View,
-};
+use crate::store::{Cache, Ends, Holder, LinkRef, Memos, Pending, Store, StoreError, View};
 
 /// Which decisions a query lists. By default: those in force, without lessons.
 #[derive(Clone, Copy, Debug, Default)]
@@ -57,10 +56,7 @@ pub struct Recall<'a> {
     memos: Memos,
     versions: RefCell<HashMap<String, Option<u128>>>,
     keys: RefCell<suggest::Keys>,
-    /// The anchors on folders, each with whether its folder is gone.
-    folders: OnceCell<Vec<(bool, AnchorRef)>>,
-    /// Whether an anchor's folder became another one.
-    renames: RefCell<HashMap<(i64, String), bool>>,
+    folders: OnceCell<folders::Folders>,
     /// The tip's, with their times, as far back as a search for a move has gone.
     first_parents: RefCell<Vec<(Oid, i64)>>,
 }
@@ -94,7 +90,6 @@ impl<'a> Recall<'a> {
             versions: RefCell::default(),
             keys: RefCell::default(),
             folders: OnceCell::new(),
-            renames: RefCell::default(),
             first_parents: RefCell::default(),
         })
     }

@@ -9,6 +9,7 @@ use super::Recall;
 use super::focus::Focus;
 use super::suggest::{Known, Suggested};
 use super::witness::Witness;
+use crate::git::Repo;
 use crate::model::anchor::blob_print;
 use crate::model::lines::{Print, prints, weight};
 use crate::model::locate::{CONVINCING, Found, Haystack};
@@ -85,7 +86,11 @@ impl Recall<'_> {
                 continue;
             }
             let Some(of) = self.cache.anchor_ref(number)? else { continue };
-            if of.path == path || former_names.contains(&of.path) || !self.speaks(&of)? {
+            if of.path == path {
+                suggested.anchors.remove(&number);
+                continue;
+            }
+            if former_names.contains(&of.path) || !self.speaks(&of)? {
                 continue;
             }
             let version = self.version(&of.path)?;
@@ -238,9 +243,11 @@ fn likeness(then: &[Print], now: &HashSet<Print>, whole: bool) -> u64 {
     }
 }
 
-/// Whether two texts could be versions of one file.
-pub(super) fn are_alike(then: &[u8], now: &[u8]) -> bool {
-    then == now || likeness(&prints(then), &prints(now).into_iter().collect(), true) >= 50
+/// Whether two blobs could be versions of one file.
+pub(super) fn are_alike(repo: &Repo, then: Option<Oid>, now: Option<Oid>) -> Result<bool> {
+    let Some((then, now)) = then.zip(now) else { return Ok(false) };
+    let read = |blob| repo.local_text(blob).map(|text| prints(&text.unwrap_or_default()));
+    Ok(then == now || likeness(&read(then)?, &read(now)?.into_iter().collect(), true) >= 50)
 }
 
 /// The spans that a file has enough of, each with what it has.

@@ -17,8 +17,6 @@ use crate::store::Cache;
 const WORTH_SAVING: usize = 64;
 /// With more new anchors than this, the file's keys are looked up afresh.
 const MANY_ANCHORS: i64 = 1024;
-/// A key that at most this many anchors have is enough to suggest them.
-const RARE: usize = 2;
 
 /// The anchors elsewhere that a file's lines suggested.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -61,7 +59,12 @@ impl Keys {
         Arc::clone(&self.all)
     }
 
-    fn anchors_with(&mut self, cache: &Cache, key: u32, last_anchor: i64) -> Result<Vec<i64>> {
+    fn anchors_with(
+        &mut self,
+        cache: &Cache,
+        key: u32,
+        last_anchor: i64,
+    ) -> Result<Vec<(i64, u32)>> {
         self.lookups += 1;
         // By now, the lookups have cost about as much as reading them all does.
         if self.lookups > last_anchor {
@@ -98,24 +101,23 @@ impl Recall<'_> {
         let mut lookups = numbers.len();
         let mut looked_up: Vec<_> = own.iter().map(|key| key.0).collect();
         looked_up.sort_unstable();
-        let mut singled_out = HashSet::<i64>::default();
+        let (home, mut singled_out) = (keys::of_path(path), HashSet::default());
         let mut earlier = known.looked_up.iter().filter(|_| !afresh).peekable();
         for &key in &looked_up {
             while earlier.next_if(|&&earlier| earlier < key).is_some() {}
             if earlier.peek() != Some(&&key) {
-                let found = index.anchors_with(self.cache, key, last_anchor)?;
-                singled_out.extend(found.iter().filter(|_| found.len() <= RARE));
-                numbers.extend(found);
+                let mut found = index.anchors_with(self.cache, key, last_anchor)?;
+                found.retain(|&(_, path)| path != home);
+                // A key that only one other file has is enough alone.
+                if found.iter().all(|&(_, path)| path == found[0].1) {
+                    singled_out.extend(found.iter().map(|&(number, _)| number));
+                }
+                numbers.extend(found.iter().map(|&(number, _)| number));
                 lookups += 1;
             }
         }
-        if !numbers.is_empty() {
-            let at_home: HashSet<_> =
-                self.cache.anchors_at(path)?.iter().map(|anchor| anchor.number).collect();
-            numbers.retain(|number| !at_home.contains(number));
-            numbers.sort_unstable();
-            numbers.dedup();
-        }
+        numbers.sort_unstable();
+        numbers.dedup();
         let mut anchors = known.anchors.clone();
         for number in numbers {
             if singled_out.contains(&number)

@@ -28,7 +28,8 @@ CREATE TABLE anchors (anchor INTEGER PRIMARY KEY AUTOINCREMENT, link, id, record
     holder, barred DEFAULT 0, carried, path, no_file, keys, body);
 CREATE INDEX anchors_no_file ON anchors (no_file) WHERE no_file = 1;
 CREATE INDEX anchors_link ON anchors (link);
-CREATE TABLE anchor_keys (key INTEGER, anchor INTEGER, PRIMARY KEY (key, anchor)) WITHOUT ROWID;
+-- The path is a hash of it.
+CREATE TABLE anchor_keys (key INTEGER, anchor INTEGER, path INTEGER, PRIMARY KEY (key, anchor)) WITHOUT ROWID;
 CREATE INDEX anchors_path ON anchors (path, barred, link, id, record, place, "commit", time, tick, holder, carried);
 CREATE TABLE branches (branch INTEGER PRIMARY KEY AUTOINCREMENT, id UNIQUE, held, body);
 CREATE TABLE branch_commits ("commit", branch, PRIMARY KEY ("commit", branch)) WITHOUT ROWID;

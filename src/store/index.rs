@@ -311,13 +311,14 @@ impl Cache {
         ];
         let Some(number) = self.execute(insert, values)? else { return Ok(()) };
         for anchor in &anchors {
+            let path = keys::of_path(&anchor.path);
             let (keys, no_file) = (keys::of_anchor(anchor), anchor.given && anchor.blob.is_none());
             let insert = r#"INSERT INTO anchors (link, id, record, place, "commit", time, tick, holder, carried, path, no_file, keys, body)
                 SELECT link, id, record, place, "commit", time, tick, holder, carried, ?, ?, ?, ? FROM links WHERE link = ?"#;
             let anchor =
                 self.execute(insert, (&anchor.path, no_file, &keys, Json(anchor), number))?;
             for key in keys.iter() {
-                self.execute("INSERT INTO anchor_keys VALUES (?, ?)", (key.0, anchor))?;
+                self.execute("INSERT INTO anchor_keys VALUES (?, ?, ?)", (key.0, anchor, path))?;
             }
         }
         self.add_prints(number, keys.0)

@@ -140,7 +140,12 @@ impl Pending {
     /// Whether its branch was deleted, and another one made under that name.
     pub fn has_new_namesake(&self, repo: &Repo) -> Result<bool> {
         let Some((branch, then)) = self.branch.as_ref().zip(self.birth) else { return Ok(false) };
-        Ok(repo.birth(branch)?.is_some_and(|now| now != then))
+        if repo.birth(branch)?.is_none_or(|now| now == then) {
+            return Ok(false);
+        }
+        // The work may have gone on under another name, which then took this one's place.
+        let start = repo.reflog(&format!("refs/heads/{branch}"), usize::MAX)?.pop();
+        Ok(!(start.map(|first| first.to) == self.base && repo.had_another_name(branch)))
     }
 
     /// Whether it was recorded on this branch, or on the one that this was newly started from.

@@ -302,12 +302,11 @@ impl Cache {
         Ok(self.column("SELECT key FROM anchor_keys", [])?.into_iter().collect())
     }
 
-    /// The anchors that have a key; of a common key, the newest.
-    pub fn anchors_with(&self, key: Print) -> Result<Vec<i64>> {
-        self.column(
-            "SELECT anchor FROM anchor_keys WHERE key = ? ORDER BY anchor DESC LIMIT 128",
-            [key.0],
-        )
+    /// The anchors that have a key, each with the hash of its path; of a common key, the newest.
+    pub fn anchors_with(&self, key: Print) -> Result<Vec<(i64, u32)>> {
+        let query =
+            "SELECT anchor, path FROM anchor_keys WHERE key = ? ORDER BY anchor DESC LIMIT 128";
+        self.rows(query, [key.0], |row| row.try_into())
     }
 
     /// The links, and negated the branches, that have a key; of a common key, the newest links.

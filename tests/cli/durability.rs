@@ -96,12 +96,8 @@ fn reads_work_where_nothing_can_be_written() {
 
 #[test]
 fn sha256_and_reftable_repositories() {
-    for flag in ["--object-format=sha256", "--ref-format=reftable"] {
-        if crate::sandbox::Sandbox::default().at("probe").run(&["git", "init", flag], "").code != 0
-        {
-            eprintln!("this git has no {flag}");
-            continue;
-        }
+    let flags = ["--object-format=sha256", "--ref-format=reftable"];
+    for flag in flags.into_iter().filter(|flag| git_can_init(flag)) {
         let repo = plain(&[flag]);
         let origin = repo.sandbox.repo("origin.git", &["--bare", flag]);
         repo.git(&["remote", "add", "origin", &origin.url()]);

@@ -159,7 +159,8 @@ fn a_header_added_to_many_files_has_not_moved_from_a_deleted_one() {
 
 #[test]
 fn a_new_branch_takes_nothing_from_a_deleted_one_of_its_name() {
-    for format in ["--ref-format=files", "--ref-format=reftable"] {
+    for format in ["--quiet", "--ref-format=reftable"].into_iter().filter(|flag| git_can_init(flag))
+    {
         let repo = plain(&[format]);
         repo.sb(&["init"]);
         repo.git(&["switch", "-qc", "fix"]);
@@ -169,6 +170,7 @@ fn a_new_branch_takes_nothing_from_a_deleted_one_of_its_name() {
         repo.git(&["commit", "-q", "--allow-empty", "-m", "Time passes"]);
         repo.git(&["switch", "-qc", "fix"]);
         repo.record(HOLD, &[]);
+        repo.git(&["tag", "fix"]);
         repo.write("holds.py", HOLD_CODE);
         repo.commit("Add holds");
         assert_eq!(repo.titles(&["why", "holds.py"]), [HOLD], "{format}");
@@ -201,14 +203,75 @@ fn a_decision_on_a_folder_follows_it_and_no_other() {
     repo.write("till/stock/holds.py", HOLD_CODE);
     repo.record("No network", &["--at", "till"]);
     repo.commit("Add the till");
+    repo.write("till/money.py", format!("{ROUNDING_CODE}{BASE}"));
+    repo.commit("Grow");
     repo.git(&["mv", "till", "src/checkout"]);
     repo.write("src/checkout/new.py", "receipts = []\n");
-    repo.write("other/money.py", BASE);
-    assert_eq!(repo.titles(&["why", "src/checkout/new.py"]), ["No network"]);
+    repo.write("other/money.py", HOLD_CODE);
     let moved = repo.commit("Move the till");
+    repo.write("till/other.py", BASE);
+    repo.commit("Use the name again");
+    assert_eq!(repo.titles(&["why", "src/checkout/new.py"]), ["No network"]);
     assert_eq!(
         repo.titles(&["why", "src/checkout/stock/holds.py", "--rev", &moved]),
         ["No network"]
     );
-    assert_eq!(repo.titles(&["why", "other/money.py", FILE]), NONE);
+    assert_eq!(repo.titles(&["why", "other/money.py", "till/other.py", FILE]), NONE);
+    std::fs::remove_dir_all(repo.path.join(".git/snowball/cache")).unwrap();
+    assert_eq!(repo.titles(&["why", "src/checkout/new.py"]), ["No network"]);
+}
+
+#[test]
+fn a_line_is_followed_through_a_rename_that_edits_all_around_it() {
+    let repo = started();
+    write_block(&repo, "stock", "HOLD = timedelta(minutes=10)\n", HOLD, &[]);
+    repo.commit("Add holds");
+    for _rewrite in 0..3 {
+        repo.git(&["commit", "-q", "--amend", "-m", &repo.git(&["rev-parse", "HEAD"])]);
+    }
+    repo.git(&["mv", FILE, "src/store.py"]);
+    for (old, new) in [("reserved_count", "held"), ("close_day", "close"), ("copies=2", "")] {
+        repo.replace("src/store.py", old, new);
+    }
+    repo.commit("Rename");
+    assert_eq!(repo.why("src/store.py", HOLD_LINE), [HOLD]);
+}
+
+#[test]
+fn empty_and_binary_files_are_no_sign_of_a_renamed_folder() {
+    let repo = started();
+    for (folder, image) in [("legacy", "a\0b"), ("billing", "a\0c")] {
+        repo.run(&["git", "rm", "-rq", "legacy"], "");
+        repo.write(format!("{folder}/__init__.py"), "");
+        repo.write(format!("{folder}/logo.png"), image);
+        repo.record(folder, &["--at", folder]);
+        repo.commit("Replace");
+    }
+    assert_eq!(repo.titles(&["why", "billing/logo.png"]), ["billing"]);
+}
+
+#[test]
+fn a_file_that_is_deleted_restored_and_edited_keeps_its_decision() {
+    let repo = started();
+    repo.write("logo.png", "a\0b");
+    repo.record("A PNG", &["--at", "logo.png"]);
+    repo.commit("Add the logo");
+    repo.git(&["rm", "-q", "logo.png"]);
+    repo.commit("Drop it");
+    repo.git(&["revert", "--no-edit", "HEAD"]);
+    repo.write("logo.png", "a\0c");
+    repo.commit("Redraw it");
+    assert_eq!(repo.titles(&["why", "logo.png"]), ["A PNG"]);
+}
+
+#[test]
+fn a_branch_that_is_renamed_over_its_parent_keeps_the_pending_records() {
+    let repo = started();
+    repo.git(&["switch", "-qc", "fix"]);
+    repo.record(HOLD, &[]);
+    repo.git(&["switch", "-qc", "retry", "fix"]);
+    repo.git(&["branch", "-M", "fix"]);
+    repo.write("holds.py", HOLD_CODE);
+    repo.commit("Add holds");
+    assert_eq!(repo.titles(&["why", "holds.py"]), [HOLD]);
 }

@@ -52,6 +52,15 @@ pub const HOLD_CODE: &str = "def reserve(item, customer):
     return Reservation(item, expires)
 ";
 
+/// Whether the git under test is new enough for a flag of `git init`.
+pub fn git_can_init(flag: &str) -> bool {
+    let can = Sandbox::default().at("probe").run(&["git", "init", flag], "").code == 0;
+    if !can {
+        eprintln!("this git has no {flag}");
+    }
+    can
+}
+
 /// A repository with one commit on main, before `init`.
 pub fn plain(flags: &[&str]) -> Repo {
     let repo = Sandbox::default().repo("work", flags);
