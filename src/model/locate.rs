@@ -6,10 +6,11 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use foldhash::{HashMap, HashMapExt};
+use foldhash::HashMap;
 
 use super::anchor::runs;
 use super::lines::{Print, weight};
+use super::places::Places;
 use super::{Span, diff};
 
 /// A run this heavy is the same code wherever it stands.
@@ -28,9 +29,7 @@ pub struct Haystack {
     /// The prints of the lines that are not blank, and the index of each in the file.
     prints: Vec<Print>,
     lines: Vec<usize>,
-    /// The indexes of `prints`, grouped by print, and where each print has its group.
-    grouped: Vec<usize>,
-    places: HashMap<Print, Range<usize>>,
+    places: Places,
 }
 
 /// A span to look for.
@@ -146,28 +145,15 @@ impl Haystack {
     pub fn new(file: &[Print]) -> Self {
         let lines: Vec<_> = (0..file.len()).filter(|&line| file[line] != Print::BLANK).collect();
         let prints: Vec<_> = lines.iter().map(|&line| file[line]).collect();
-        // A counting sort, because a list for each line would be most of the cost of a search.
-        let mut places = HashMap::<_, Range<usize>>::with_capacity(prints.len());
-        prints.iter().for_each(|&print| places.entry(print).or_default().end += 1);
-        let mut taken = 0;
-        for group in places.values_mut() {
-            (*group, taken) = (taken..taken, taken + group.end);
-        }
-        let mut grouped = vec![0; prints.len()];
-        for (at, print) in prints.iter().enumerate() {
-            let group = places.get_mut(print).expect("counted above");
-            grouped[group.end] = at;
-            group.end += 1;
-        }
-        Self { prints, lines, grouped, places }
+        Self { places: Places::of(&prints), prints, lines }
     }
 
     fn places(&self, print: Print) -> &[usize] {
-        self.places.get(&print).map_or(&[], |group| &self.grouped[group.clone()])
+        self.places.get(&self.prints, print)
     }
 
     pub fn has(&self, print: Print) -> bool {
-        self.places.contains_key(&print)
+        !self.places(print).is_empty()
     }
 
     /// Finds one span anywhere in the file.

@@ -15,6 +15,7 @@ pub mod locate;
 pub mod madr;
 pub mod markdown;
 pub mod note;
+mod places;
 pub mod record;
 pub mod redact;
 pub mod rewrap;

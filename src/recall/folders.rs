@@ -7,7 +7,7 @@ use miette::Result;
 use serde::{Deserialize, Serialize};
 
 use super::Recall;
-use super::moved::are_alike;
+use super::likeness::are_alike;
 use crate::git::Repo;
 use crate::model::{Id, Oid};
 

@@ -4,6 +4,7 @@ mod check;
 mod file;
 mod focus;
 mod folders;
+mod likeness;
 mod lines;
 mod mapped;
 mod moved;

@@ -2,14 +2,14 @@
 //!
 //! The index of keys suggests anchors, and content decides. A copy takes nothing along.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use miette::Result;
 
 use super::Recall;
 use super::focus::Focus;
+use super::likeness::likeness;
 use super::suggest::{Known, Suggested};
 use super::witness::Witness;
-use crate::git::Repo;
 use crate::model::anchor::blob_print;
 use crate::model::lines::{Print, prints, weight};
 use crate::model::locate::{CONVINCING, Found, Haystack};
@@ -46,8 +46,8 @@ struct Here<'a, 'b, 'text> {
     strangers: HashSet<String>,
 }
 
-/// The anchors' own files as they are now.
-type Origins = HashMap<String, Option<Searched>>;
+/// The last anchor's own path, and its file as it is now.
+type Origin = Option<(String, Option<Searched>)>;
 
 impl Recall<'_> {
     pub(super) fn arrivals<'a>(
@@ -78,23 +78,14 @@ impl Recall<'_> {
             witness: Witness::new(repo, self.tip, path, &mut chain),
             strangers: HashSet::default(),
         };
-        let (mut origins, mut former_names) = (Origins::default(), HashSet::default());
-        for (number, known) in suggested.anchors.clone().into_iter().rev() {
-            if let Known::Copied(path, version) = &known
-                && self.version(path)? == *version
-            {
+        let (mut origin, mut former_names) = (None, HashSet::default());
+        for (of, known) in self.unsettled(path, &mut suggested)? {
+            if former_names.contains(&of.path) {
                 continue;
             }
-            let Some(of) = self.cache.anchor_ref(number)? else { continue };
-            if of.path == path {
-                suggested.anchors.remove(&number);
-                continue;
-            }
-            if former_names.contains(&of.path) || !self.speaks(&of)? {
-                continue;
-            }
+            let number = of.number;
             let version = self.version(&of.path)?;
-            let verdict = self.judge(&mut here, &of, &mut origins, known == Known::Witnessed)?;
+            let verdict = self.judge(&mut here, &of, &mut origin, known == Known::Witnessed)?;
             match verdict {
                 Verdict::OutOfFocus => continue,
                 Verdict::Unrelated => suggested.anchors.remove(&number),
@@ -119,11 +110,31 @@ impl Recall<'_> {
         Ok(arrivals)
     }
 
-    fn origin<'a>(&self, origins: &'a mut Origins, path: &str) -> Result<Option<&'a Searched>> {
-        if !origins.contains_key(path) {
-            origins.insert(path.to_owned(), self.text(path)?.map(Searched::new));
+    /// The suggestions that need a look: file by file, so that one at a time is in memory.
+    fn unsettled(&self, path: &str, suggested: &mut Suggested) -> Result<Vec<(AnchorRef, Known)>> {
+        let mut unsettled = Vec::new();
+        for (number, known) in suggested.anchors.clone().into_iter().rev() {
+            if let Known::Copied(path, version) = &known
+                && self.version(path)? == *version
+            {
+                continue;
+            }
+            match self.cache.anchor_ref(number)? {
+                Some(of) if of.path == path => _ = suggested.anchors.remove(&number),
+                Some(of) if self.speaks(&of)? => unsettled.push((of, known)),
+                _ => {}
+            }
         }
-        Ok(origins[path].as_ref())
+        unsettled.sort_by(|(a, _), (b, _)| a.path.cmp(&b.path));
+        Ok(unsettled)
+    }
+
+    fn origin<'a>(&self, origin: &'a mut Origin, path: &str) -> Result<Option<&'a Searched>> {
+        origin.take_if(|(last, _)| last != path);
+        if origin.is_none() {
+            *origin = Some((path.to_owned(), self.text(path)?.map(Searched::new)));
+        }
+        Ok(origin.as_ref().and_then(|(_, text)| text.as_ref()))
     }
 
     /// Asks the cheap questions first, because most suggestions are only common lines.
@@ -131,7 +142,7 @@ impl Recall<'_> {
         &self,
         here: &mut Here<'_, '_, '_>,
         of: &AnchorRef,
-        origins: &mut Origins,
+        origin: &mut Origin,
         witnessed: bool,
     ) -> Result<Verdict> {
         let (repo, anchor) = (&self.store.git, self.cache.anchor(of.number)?);
@@ -177,15 +188,16 @@ impl Recall<'_> {
         if focus.is_some_and(|focus| !spans.iter().any(|(_, found)| is_near(focus, found))) {
             return Ok(Verdict::OutOfFocus);
         }
-        if let Some(text) = self.origin(origins, &of.path)? {
+        if let Some(text) = self.origin(origin, &of.path)? {
             let shared = spans
                 .iter()
                 .flat_map(|(span, _)| span.lines.iter().chain(span.around.iter()).copied())
                 .filter(|print| here.lines.contains(print));
             let shared = here.now.sought(shared);
+            // Code that moved took its neighbours along, so one missing line is only an edit.
             if renamed_code.is_none()
                 && shared.prints().len() > 2
-                && text.has(&shared, shared.prints().len())
+                && text.has(&shared, shared.prints().len() - 1)
             {
                 return Ok(Verdict::Copied);
             }
@@ -223,31 +235,6 @@ impl Recall<'_> {
 fn remembered(anchor: &Anchor) -> Vec<Print> {
     let spans = anchor.spans.iter().flat_map(|span| span.lines.iter().chain(span.around.iter()));
     spans.chain(anchor.sample.iter()).copied().collect()
-}
-
-/// The share of telling lines that two files have in common, in percent. If `then` is not
-/// `whole`, the share of it that the other has.
-fn likeness(then: &[Print], now: &HashSet<Print>, whole: bool) -> u64 {
-    let total = |prints: &mut dyn Iterator<Item = &Print>| {
-        prints
-            .filter(|print| print.is_telling())
-            .map(|print| u64::from(print.weight()))
-            .sum::<u64>()
-    };
-    let then: HashSet<_> = then.iter().copied().collect();
-    let (shared, size) = (total(&mut then.intersection(now)), total(&mut then.iter()));
-    match whole {
-        true => shared * 100 / size.max(total(&mut now.iter())).max(1),
-        false if shared * 5 >= size * 4 && size >= u64::from(CONVINCING) => 100,
-        false => 0,
-    }
-}
-
-/// Whether two blobs could be versions of one file.
-pub(super) fn are_alike(repo: &Repo, then: Option<Oid>, now: Option<Oid>) -> Result<bool> {
-    let Some((then, now)) = then.zip(now) else { return Ok(false) };
-    let read = |blob| repo.local_text(blob).map(|text| prints(&text.unwrap_or_default()));
-    Ok(then == now || likeness(&read(then)?, &read(now)?.into_iter().collect(), true) >= 50)
 }
 
 /// The spans that a file has enough of, each with what it has.

@@ -3,7 +3,7 @@
 use miette::Result;
 
 use super::Recall;
-use super::moved::are_alike;
+use super::likeness::{are_alike, share};
 use crate::model::locate::Haystack;
 use crate::model::{Anchor, Oid};
 use crate::store::AnchorRef;
@@ -31,6 +31,8 @@ impl Recall<'_> {
         let known = self.store.memo(&name, is_behind)?;
         let is_lost = match known {
             Some((at, is_lost)) if at == tip => return Ok(is_lost),
+            // Much cheaper than asking history, and enough for a file that has only grown old.
+            _ if share(repo, Some(blob), blob_at(tip)?, 25)? => false,
             Some((at, is_lost)) if repo.comings_and_goings(&of.path, at, tip).is_empty() => is_lost,
             _ => match repo.comings_and_goings(&of.path, of.link.commit, tip)[..] {
                 [] => false,
