@@ -1,7 +1,9 @@
+use std::io::IsTerminal;
 use std::process::ExitCode;
 
 use miette::Result;
 
+use super::progress::Progress;
 use super::Ui;
 use crate::import::dump;
 use crate::model::text::count;
@@ -13,7 +15,9 @@ pub struct Args {}
 
 pub fn run(_: Args, ui: &mut Ui) -> Result<ExitCode> {
     let store = ui.settled_store()?;
+    let progress = (!std::io::stdout().is_terminal()).then(|| Progress::new("Exporting"));
     dump::export(&store, |line| ui.line(line))?;
+    drop(progress);
     let pending = store.pending()?.iter().filter(|pending| !pending.attached).count();
     if pending > 0 {
         ui.remark(format!("snowball: left out {} still waiting for a commit", count(pending, "record")));

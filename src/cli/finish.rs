@@ -3,6 +3,7 @@ use std::process::ExitCode;
 use miette::Result;
 use serde_json::json;
 
+use super::progress::Progress;
 use super::{Role, Ui};
 use crate::materialize::summary::{self, Refreshed};
 use crate::materialize::{self, Action, Change, Finished, Options};
@@ -41,7 +42,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let store = ui.settled_store()?;
     let base = args.base.map(|base| store.git.resolve(&base)).transpose()?;
     if args.check {
-        let changes = materialize::check(&store, base)?;
+        let changes = Progress::during("Checking the files", || materialize::check(&store, base))?;
         if args.json {
             ui.json(&json!({ "files": changes }));
         } else if changes.is_empty() {
@@ -54,7 +55,8 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     }
 
     let commit = (args.commit || args.no_commit).then_some(args.commit);
-    let finished = materialize::finish(&store, &Options { base, commit, message: args.message })?;
+    let options = Options { base, commit, message: args.message };
+    let finished = Progress::during("Writing the files", || materialize::finish(&store, &options))?;
     ui.attached(&finished.attached);
     if args.json {
         let Finished { changes, commit, uncommitted, summary, pending, .. } = finished;

@@ -3,6 +3,7 @@ use std::process::ExitCode;
 
 use miette::{IntoDiagnostic, Result, WrapErr};
 
+use super::progress::Progress;
 use super::Ui;
 use crate::attach;
 use crate::recall::Recall;
@@ -28,7 +29,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
         return Ok(ExitCode::FAILURE);
     }
     let ids = attach::wordings(&store, id)?;
-    let was_stored = store.forget(&ids)?;
+    let was_stored = Progress::during("Erasing", || store.forget(&ids))?;
     ui.line(format!("Erased {}.", id.short()));
     for path in crate::materialize::erase(&store, &ids)? {
         ui.line(format!("Took it out of {}.", ui.paint(super::Role::Path, path)));
@@ -38,7 +39,8 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     }
     if let Some(remote) = sync::remote(&store.git) {
         let erase = || sync::fetch(&store, &remote, Manner::Interactive).and_then(|()| sync::publish(&store, &remote, &[], Manner::Interactive));
-        erase().wrap_err(format!("{remote} may still have it; run `git snowball sync` once it can be reached"))?;
+        ui.flush();
+        Progress::during("Erasing on the remote", erase).wrap_err(format!("{remote} may still have it; run `git snowball sync` once it can be reached"))?;
         ui.line(format!("It is not in {remote}'s decisions or their history, and other clones drop it when they next fetch."));
     }
     ui.line("Out of reach: files already committed, any other remote, copies that others hold, and unreferenced objects,");

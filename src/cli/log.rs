@@ -2,6 +2,7 @@ use std::process::ExitCode;
 
 use miette::Result;
 
+use super::progress::Progress;
 use super::view::Decisions;
 use super::{Ui, current_folder};
 use crate::attach;
@@ -44,7 +45,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     if let Some(since) = since {
         commits.retain(|&id| repo.commit(id).is_ok_and(|commit| commit.committed >= since));
     }
-    let mut decisions = recall.on_commits(&commits, &filter)?;
+    let mut decisions = Progress::during("Reading", || recall.on_commits(&commits, &filter))?;
     if !args.paths.is_empty() {
         decisions = about(&recall, decisions, &args.paths, &filter)?;
     }

@@ -7,6 +7,8 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
+use crate::os::terminal;
+
 const SHOWN_AFTER: Duration = Duration::from_millis(400);
 
 pub struct Progress {
@@ -22,9 +24,6 @@ impl Progress {
             let paint = move || {
                 let mut pause = SHOWN_AFTER;
                 while stopped.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
-                    if pause == SHOWN_AFTER {
-                        bar.set_draw_target(ProgressDrawTarget::stderr());
-                    }
                     let template = if bar.length().is_some() {
                         "{spinner} {msg} {bar:30} {pos}/{len}"
                     } else {
@@ -33,7 +32,13 @@ impl Progress {
                     bar.set_style(
                         ProgressStyle::with_template(template).expect("the template is valid"),
                     );
-                    bar.tick();
+                    let (drawn, draw) = (bar.clone(), || {
+                        if bar.is_hidden() {
+                            bar.set_draw_target(ProgressDrawTarget::stderr());
+                        }
+                        bar.tick();
+                    });
+                    terminal::draw_if_free(draw, move || erase(&drawn));
                     pause = SHOWN_AFTER / 4;
                 }
                 bar.finish_and_clear();
@@ -43,11 +48,23 @@ impl Progress {
         Self { bar, painter }
     }
 
+    /// Shows a spinner while `work` runs.
+    pub fn during<T>(doing: &'static str, work: impl FnOnce() -> T) -> T {
+        let _shown = Self::new(doing);
+        work()
+    }
+
     /// Counts one more of `total` as done.
     pub fn step(&self, total: usize) {
         self.bar.set_length(total as u64);
         self.bar.inc(1);
     }
+}
+
+fn erase(bar: &ProgressBar) {
+    bar.set_style(ProgressStyle::with_template("").expect("the template is valid"));
+    bar.force_draw();
+    bar.set_draw_target(ProgressDrawTarget::hidden());
 }
 
 impl Drop for Progress {

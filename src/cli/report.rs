@@ -2,6 +2,7 @@
 
 use miette::Result;
 
+use super::progress::Progress;
 use super::{Role, Ui};
 use crate::model::text::printable;
 use crate::setup::{Outcome, Report};
@@ -11,7 +12,7 @@ use crate::store::Store;
 pub fn run(ui: &mut Ui, work: impl FnOnce(&Store, &mut Report) -> Result<()>) -> Result<Report> {
     let store = ui.open_store_quietly()?;
     let mut report = Report::default();
-    let outcome = work(&store, &mut report);
+    let outcome = Progress::during("Working", || work(&store, &mut report));
     print(&report, ui);
     outcome.map(|()| report)
 }

@@ -7,6 +7,7 @@ use std::process::ExitCode;
 
 use miette::Result;
 
+use super::progress::Progress;
 use super::Ui;
 use crate::review;
 
@@ -46,7 +47,7 @@ enum Format {
 pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let mut store = ui.settled_store()?;
     store.git.expect_many_reads();
-    let review = review::review(&store, args.range.as_deref())?;
+    let review = Progress::during("Reviewing", || review::review(&store, args.range.as_deref()))?;
     match if args.json { Format::Json } else { args.format } {
         Format::Text => {
             ui.page(&store.git);

@@ -2,6 +2,7 @@ use std::process::ExitCode;
 
 use miette::Result;
 
+use super::progress::Progress;
 use super::Ui;
 use crate::model::text::count;
 use crate::sync::{self, Manner};
@@ -17,7 +18,7 @@ pub struct Args {
 pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let store = ui.settled_store()?;
     let remote = sync::chosen_remote(&store.git, args.remote)?;
-    let sync::Synced { fetched, published } = sync::sync(&store, &remote, Manner::Interactive)?;
+    let sync::Synced { fetched, published } = Progress::during("Syncing", || sync::sync(&store, &remote, Manner::Interactive))?;
     let published = published.map_or("published none, because snowball.remote keeps them elsewhere".into(), |number| format!("published {number}"));
     ui.line(format!("Fetched {} from {remote}, and {published}.", count(fetched, "decision")));
     for problem in store.problems()? {

@@ -70,10 +70,7 @@ impl Ui {
     /// As [`Ui::open_store`], brought up to date for reading.
     pub fn settled_store(&mut self) -> Result<Store> {
         let store = self.open_store()?;
-        let spinner = Progress::new("Catching up");
-        let settled = attach::settle(&store);
-        drop(spinner);
-        let settled = settled?;
+        let settled = Progress::during("Catching up", || attach::settle(&store))?;
         self.attached(&settled.attached);
         if let Some(trouble) = settled.trouble {
             self.remark(format!(

@@ -10,7 +10,7 @@ use super::program::succeeded;
 use super::{GitError, OrGit, Repo, settings};
 use crate::model::Oid;
 use crate::model::text::one_line;
-use crate::os::platform;
+use crate::os::{platform, terminal};
 
 const PUSH_SIDE: &str = "@push";
 
@@ -189,7 +189,9 @@ impl Repo {
             .stdout(shared(&stdout)?)
             .stderr(shared(&stderr)?);
         let status = match manner {
-            Manner::Interactive => command.status().map_err(GitError::NoProgram)?,
+            Manner::Interactive => {
+                terminal::lend(|| command.status()).map_err(GitError::NoProgram)?
+            }
             Manner::Unattended { deadline } => {
                 command.envs([
                     ("GIT_TERMINAL_PROMPT", "0"),

@@ -13,7 +13,7 @@ use crate::attach::{self, Attached};
 use crate::git::{Dirty, Repo, settings};
 use crate::model::madr::FOLDER;
 use crate::model::{Decision, Id, Kind, Oid};
-use crate::os::files;
+use crate::os::{files, terminal};
 use crate::recall::{Filter, Recall};
 use crate::store::Store;
 use shelf::Shelf;
@@ -77,7 +77,7 @@ pub fn finish(store: &Store, options: &Options) -> Result<Finished> {
     dirty.retain(|file| due.contains(&file.path) || is_deleted_file_of_ours(repo, file));
     let mut commit = None;
     if !dirty.is_empty() && commits {
-        repo.commit_only(&std::mem::take(&mut dirty), &options.message, REFLOG_ACTION)
+        terminal::lend(|| repo.commit_only(&std::mem::take(&mut dirty), &options.message, REFLOG_ACTION))
             .wrap_err("the files are written but not committed; run `git snowball finish` again once git can commit")?;
         commit = repo.head()?;
     }
@@ -131,7 +131,7 @@ fn attach_leftovers(store: &Store, may_commit: bool) -> Result<Vec<Attached>> {
         if !may_commit {
             return Ok(Vec::new());
         }
-        repo.commit_nothing("Record decisions", REFLOG_ACTION)?;
+        terminal::lend(|| repo.commit_nothing("Record decisions", REFLOG_ACTION))?;
     }
     Ok(attach::leftovers(store)?.attached)
 }

@@ -3,6 +3,7 @@
 pub mod files;
 pub mod input;
 pub mod platform;
+pub mod terminal;
 
 /// What a thread returns. If it panicked, so does this one.
 pub fn joined<T>(thread: std::thread::ScopedJoinHandle<'_, T>) -> T {
