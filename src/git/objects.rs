@@ -7,7 +7,7 @@ use gix::bstr::BStr;
 use gix::objs::{CommitRef, CommitRefIter, Find, Kind, TreeRefIter};
 use miette::Result;
 
-use super::packs::{Inflaters, Packs};
+use super::packs::{Packs, Workspace};
 use super::{GitError, OrGit, Repo, from_gix, to_gix};
 use crate::model::Oid;
 use crate::model::lines::{MAX_TEXT_BYTES, is_text};
@@ -42,7 +42,7 @@ pub struct TreeEntry {
 #[derive(Default)]
 pub(super) struct Scratch {
     buffer: RefCell<Vec<u8>>,
-    inflaters: OnceCell<Inflaters>,
+    workspace: OnceCell<Workspace>,
 }
 
 impl Clone for Scratch {
@@ -52,9 +52,9 @@ impl Clone for Scratch {
 }
 
 impl Repo {
-    fn packs(&self) -> Option<(&Packs, &Inflaters)> {
+    fn packs(&self) -> Option<(&Packs, &Workspace)> {
         let packs = self.packs.as_ref()?.get_or_init(|| Packs::open(self.gix.objects.store_ref()));
-        Some((packs, self.scratch.inflaters.get_or_init(Inflaters::default)))
+        Some((packs, self.scratch.workspace.get_or_init(Workspace::default)))
     }
 
     /// An object of the given kind, if this clone has it.
@@ -63,8 +63,8 @@ impl Repo {
             return Ok(None);
         }
         let (id, buffer) = (to_gix(id), &mut *self.scratch.buffer.borrow_mut());
-        if let Some((packs, inflaters)) = self.packs()
-            && let Some(found) = packs.read(&id, buffer, inflaters)
+        if let Some((packs, workspace)) = self.packs()
+            && let Some(found) = packs.read(&id, buffer, workspace)
         {
             return Ok((found == kind).then(|| buffer.clone()));
         }
@@ -87,7 +87,8 @@ impl Repo {
     }
 
     pub fn has(&self, id: Oid) -> bool {
-        self.could_have(id) && self.gix.has_object(to_gix(id))
+        let is_packed = || self.packs().is_some_and(|(packs, _)| packs.has(&to_gix(id)));
+        self.could_have(id) && (is_packed() || self.gix.has_object(to_gix(id)))
     }
 
     pub fn blob(&self, id: Oid) -> Result<Vec<u8>> {
@@ -106,7 +107,7 @@ impl Repo {
             return Ok(None);
         }
         let id = to_gix(id);
-        match self.packs().and_then(|(packs, inflaters)| packs.size(&id, inflaters)) {
+        match self.packs().and_then(|(packs, workspace)| packs.size(&id, workspace)) {
             None => Ok(self.gix.try_find_header(id).or_git()?.map(|header| header.size())),
             size => Ok(size),
         }

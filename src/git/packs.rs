@@ -4,7 +4,6 @@
 
 use std::cell::RefCell;
 use std::cmp::Reverse;
-use std::sync::{Mutex, MutexGuard};
 
 use gix::objs::Kind;
 use gix::odb::pack::Bundle;
@@ -17,22 +16,28 @@ use gix::zlib::Inflate;
 
 const MOST_PACKS: usize = 8;
 /// Keeping more costs more in fresh memory than it saves in inflating.
-const KEPT_BYTES: usize = 6 << 20;
+const KEPT_BYTES: usize = 4 << 20;
 /// Git makes no longer chain of deltas, so a longer one is damaged.
 const LONGEST_CHAIN: usize = 4096;
 
-/// One thread's. Making them costs more than reading a small object.
-#[derive(Default)]
-pub(super) struct Inflaters {
+/// One thread's. Making an inflater costs more than reading a small object.
+pub(super) struct Workspace {
     base: RefCell<Inflate>,
     first_delta: RefCell<Inflate>,
     rest: RefCell<Inflate>,
+    recent: RefCell<MemoryCappedHashmap>,
+}
+
+impl Default for Workspace {
+    fn default() -> Self {
+        let [base, first_delta, rest] = Default::default();
+        Self { base, first_delta, rest, recent: MemoryCappedHashmap::new(KEPT_BYTES).into() }
+    }
 }
 
 /// Shared by all threads.
 pub(super) struct Packs {
     bundles: Vec<Bundle>,
-    recent: Mutex<MemoryCappedHashmap>,
 }
 
 impl Packs {
@@ -50,10 +55,7 @@ impl Packs {
             bundle.pack.id = id;
             bundle
         };
-        Self {
-            bundles: bundles.take(MOST_PACKS).zip(0..).map(number).collect(),
-            recent: Mutex::new(MemoryCappedHashmap::new(KEPT_BYTES)),
-        }
+        Self { bundles: bundles.take(MOST_PACKS).zip(0..).map(number).collect() }
     }
 
     fn find(&self, id: &gix::oid) -> Option<(&File, Entry)> {
@@ -62,14 +64,18 @@ impl Packs {
         })
     }
 
-    pub fn size(&self, id: &gix::oid, inflaters: &Inflaters) -> Option<u64> {
-        let ((pack, entry), inflate) = (self.find(id)?, &mut *inflaters.rest.borrow_mut());
+    pub fn has(&self, id: &gix::oid) -> bool {
+        self.bundles.iter().any(|bundle| bundle.index.lookup(id).is_some())
+    }
+
+    pub fn size(&self, id: &gix::oid, workspace: &Workspace) -> Option<u64> {
+        let ((pack, entry), inflate) = (self.find(id)?, &mut *workspace.rest.borrow_mut());
         Some(pack.decode_header(entry, inflate, &|_| Ok(None)).ok()?.object_size)
     }
 
     /// Puts an object in `out`. `None` leaves it to gix to find the object, or to say what is wrong.
-    pub fn read(&self, id: &gix::oid, out: &mut Vec<u8>, inflaters: &Inflaters) -> Option<Kind> {
-        let ((pack, entry), inflate) = (self.find(id)?, &mut *inflaters.rest.borrow_mut());
+    pub fn read(&self, id: &gix::oid, out: &mut Vec<u8>, workspace: &Workspace) -> Option<Kind> {
+        let ((pack, entry), inflate) = (self.find(id)?, &mut *workspace.rest.borrow_mut());
         let (mut first_delta, mut base) = (None, entry.clone());
         for _ in 0..LONGEST_CHAIN {
             let Header::OfsDelta { base_distance } = base.header else { break };
@@ -77,48 +83,41 @@ impl Packs {
             first_delta = Some(std::mem::replace(&mut base, next));
         }
         base.header.as_kind()?;
-        let Some(first_delta) = first_delta else { return self.whole(pack, &base, out, inflate) };
-        let mut chain = Chain { packs: self, pack, first_delta, base, inflaters };
+        let Some(first_delta) = first_delta else { return workspace.whole(pack, &base, out) };
+        let mut chain = Chain { pack, first_delta, base, workspace };
         Some(pack.decode_entry(entry, out, inflate, &|_, _| Ok(None), &mut chain).ok()?.kind)
     }
+}
 
-    fn whole(
-        &self,
-        pack: &File,
-        entry: &Entry,
-        out: &mut Vec<u8>,
-        inflate: &mut Inflate,
-    ) -> Option<Kind> {
-        if let Some((kind, _)) = self.recent().get(pack.id, entry.data_offset, out) {
+impl Workspace {
+    /// Reads an object that is no delta.
+    fn whole(&self, pack: &File, entry: &Entry, out: &mut Vec<u8>) -> Option<Kind> {
+        let (mut recent, inflate) = (self.recent.borrow_mut(), &mut self.base.borrow_mut());
+        if let Some((kind, _)) = recent.get(pack.id, entry.data_offset, out) {
             return Some(kind);
         }
         let read = pack.decode_entry(entry.clone(), out, inflate, &|_, _| Ok(None), &mut Never);
         let kind = read.ok()?.kind;
-        self.recent().put(pack.id, entry.data_offset, out, kind, 0);
+        recent.put(pack.id, entry.data_offset, out, kind, 0);
         Some(kind)
-    }
-
-    fn recent(&self) -> MutexGuard<'_, MemoryCappedHashmap> {
-        self.recent.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
     }
 }
 
 /// The cache as one chain of deltas sees it: it can always give the result of the first.
 struct Chain<'a> {
-    packs: &'a Packs,
     pack: &'a File,
     first_delta: Entry,
     base: Entry,
-    inflaters: &'a Inflaters,
+    workspace: &'a Workspace,
 }
 
 impl DecodeEntry for Chain<'_> {
     fn put(&mut self, pack: u32, offset: u64, data: &[u8], kind: Kind, packed_size: usize) {
-        self.packs.recent().put(pack, offset, data, kind, packed_size);
+        self.workspace.recent.borrow_mut().put(pack, offset, data, kind, packed_size);
     }
 
     fn get(&mut self, pack: u32, offset: u64, out: &mut Vec<u8>) -> Option<(Kind, usize)> {
-        let kept = self.packs.recent().get(pack, offset, out);
+        let kept = self.workspace.recent.borrow_mut().get(pack, offset, out);
         if kept.is_some() || offset != self.first_delta.data_offset {
             return kept;
         }
@@ -126,14 +125,13 @@ impl DecodeEntry for Chain<'_> {
         let mut delta = self.first_delta.clone();
         delta.header = Header::RefDelta { base_id: self.pack.object_hash().null() };
         let base = |_: &gix::oid, out: &mut Vec<u8>| {
-            let kind =
-                self.packs.whole(self.pack, &self.base, out, &mut self.inflaters.base.borrow_mut());
+            let kind = self.workspace.whole(self.pack, &self.base, out);
             Ok(kind.map(|kind| ResolvedBase::OutOfPack { kind, end: out.len() }))
         };
-        let inflate = &mut self.inflaters.first_delta.borrow_mut();
+        let inflate = &mut self.workspace.first_delta.borrow_mut();
         let read = self.pack.decode_entry(delta, out, inflate, &base, &mut Never);
         let kind = read.ok()?.kind;
-        self.packs.recent().put(pack, offset, out, kind, 0);
+        self.workspace.recent.borrow_mut().put(pack, offset, out, kind, 0);
         Some((kind, 0))
     }
 }

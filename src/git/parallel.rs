@@ -49,7 +49,7 @@ impl Repo {
     ) -> Result<Vec<R>> {
         let threads = std::thread::available_parallelism().map_or(1, usize::from).min(8);
         // Neighbours in history share delta bases, so each thread takes them in runs.
-        let chunks = items.chunks((items.len() / (threads * 16)).clamp(2, 256));
+        let chunks = items.chunks((items.len() / (threads * 32)).clamp(1, 256));
         let share = Share { waiting: Mutex::new(chunks.enumerate()), done: Mutex::default() };
         let (run, mut repo) = (|repo| thread(repo, &share), self.clone());
         repo.expect_many_reads();

@@ -114,9 +114,9 @@ pub fn count(text: &[u8]) -> usize {
         + usize::from(text.last().is_some_and(|&last| last != b'\n'))
 }
 
-/// All the lines, in a list that is allocated once.
+/// All the lines, in a list that seldom needs to grow.
 pub fn list(text: &[u8]) -> Vec<&[u8]> {
-    let mut lines = Vec::with_capacity(count(text));
+    let mut lines = Vec::with_capacity(text.len() / 24 + 1);
     lines.extend(split(text));
     lines
 }

@@ -9,7 +9,9 @@ pub fn printable(text: &str) -> Cow<'_, str> {
         (c.is_control() && !matches!(c, '\n' | '\t'))
             || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}')
     };
-    if text.contains(steers) { text.replace(steers, "").into() } else { text.into() }
+    // Without a branch per byte, since nearly all text is plain.
+    let is_plain = text.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~' | b'\t'));
+    if !is_plain && text.contains(steers) { text.replace(steers, "").into() } else { text.into() }
 }
 
 /// The text as one printable line.

@@ -111,7 +111,6 @@ pub fn review(store: &Store, range: Option<&str>) -> Result<Review> {
     let known = ends.base.map(|base| History::known(store, base)).transpose()?.flatten();
     let (unread, repo) =
         (ends.base.filter(|&base| known.is_none() && base != ends.tip), store.git.clone());
-    // The store stays on this thread. What needs only git, or nothing, runs beside it.
     std::thread::scope(|scope| {
         let reading = unread.map(|base| scope.spawn(move || companions::read_history(&repo, base)));
         let (mut review, changes) = without_companions(store, ends)?;
@@ -136,20 +135,22 @@ fn without_companions(store: &Store, ends: Ends) -> Result<(Review, Vec<FileChan
     let (net, own_repo) = (&changes[..], repo.clone());
     let review = std::thread::scope(|scope| -> Result<_> {
         let after = Recall::at(store, Some(tip))?;
-        let proposal =
-            store.cache()?.rejects_anything()?.then(|| scope.spawn(|| Proposal::changes(net)));
+        let before = base.map(|base| Recall::at(store, Some(base))).transpose()?;
+        let taken_up = store.cache()?.rejects_anything()?.then(|| {
+            let (with_recall, repo) = (after.sendable(), repo.clone());
+            scope.spawn(move || {
+                let proposal = Proposal::changes(net);
+                with_recall(repo, &mut |after| taken_up::find(after, &proposal, net))
+            })
+        });
         let Made { decisions, retirements, anchored } =
             store.cache()?.reading(|| Made::on(&after, &commits, &files))?;
         let commits = scope.spawn(move || commits::explain(&own_repo, &commits, &anchored, net));
         let superseded = endings::ended(&after, decisions.iter().chain(&retirements))?;
         let rivals = endings::rivals(&after, &superseded, target.filter(|_| target != base))?;
-        let taken_up = proposal.map(|proposal| taken_up::find(&after, &joined(proposal), net));
-        let taken_up = taken_up.transpose()?.unwrap_or_default();
-        // Last, since it keeps every core busy until its end.
-        let overridden = match base {
-            Some(base) => overridden::find(&Recall::at(store, Some(base))?, &after, net)?,
-            None => Vec::new(),
-        };
+        let overridden = before.map(|before| overridden::find(&before, &after, net));
+        let overridden = overridden.transpose()?.unwrap_or_default();
+        let taken_up = taken_up.map(joined).transpose()?.unwrap_or_default();
         let commits = joined(commits)?;
         Ok(Review {
             range: name,

@@ -134,7 +134,9 @@ pub struct Reader(PathBuf);
 impl Reader {
     /// A store that takes the cache as it is, and so never waits for the writers' lock.
     pub fn open(&self, git: Repo) -> Result<Store> {
-        Ok(Store { cache: Cache::open(&self.0, None)?.into(), indexed: true.into(), ..git.into() })
+        let cache = Cache::open(&self.0, None)?;
+        cache.hold_many_pages()?;
+        Ok(Store { cache: cache.into(), indexed: true.into(), ..git.into() })
     }
 }
 

@@ -31,8 +31,8 @@ impl Memos {
         self.0.borrow_mut().push((name, postcard::to_stdvec(value).expect("a memo is plain data")));
     }
 
-    pub fn take_in(&self, other: Self) {
-        self.0.borrow_mut().extend(other.0.into_inner());
+    pub fn take_from(&self, other: &Self) {
+        self.0.borrow_mut().extend(other.0.take());
     }
 }
 

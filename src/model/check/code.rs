@@ -89,10 +89,14 @@ impl Reader {
 
     /// Reads past a line that is not wanted. Few can open or close a comment.
     pub fn skip(&mut self, line: &str) {
-        // The openings of `/*`, `*/`, `<!--` and triple quotes, and the middle of `-->`.
-        let is_mark = |pair: &[u8]| matches!(pair, b"/*" | b"*/" | b"<!" | b"--" | b"\"\"" | b"''");
-        let may_turn = line.as_bytes().windows(2).any(is_mark)
-            && ["/*", "*/", "<!--", "-->", "\"\"\"", "'''"].iter().any(|mark| line.contains(mark));
+        let bytes = line.as_bytes();
+        let opens_comment = |at: usize| matches!(bytes[at..], [b'/', b'*', ..] | [b'<', b'!', ..]);
+        let opens_docstring =
+            matches!(bytes.trim_ascii_start(), [b'r', b'"' | b'\'', ..] | [b'"' | b'\'', ..]);
+        let may_turn = match self.closer {
+            Some(closer) => line.contains(closer),
+            None => opens_docstring || memchr::memchr2_iter(b'/', b'<', bytes).any(opens_comment),
+        };
         if may_turn {
             self.code(line);
         } else if !line.trim_end().is_empty() {

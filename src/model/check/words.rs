@@ -138,9 +138,10 @@ fn numeral(word: &str) -> Option<&'static str> {
 
 /// Whether the word is among the space-separated ones.
 pub fn among(word: &str, list: &str) -> bool {
-    let bytes = list.as_bytes();
-    let stands_alone = |(at, _): (usize, &str)| {
-        (at == 0 || bytes[at - 1] == b' ') && bytes.get(at + word.len()).is_none_or(|&b| b == b' ')
+    let (word, list) = (word.as_bytes(), list.as_bytes());
+    let stands_at = |at: usize| {
+        (at == 0 || list[at - 1] == b' ')
+            && list[at..].strip_prefix(word).is_some_and(|rest| matches!(rest, [] | [b' ', ..]))
     };
-    !word.is_empty() && list.contains(word) && list.match_indices(word).any(stands_alone)
+    word.first().is_some_and(|&first| memchr::memchr_iter(first, list).any(stands_at))
 }
