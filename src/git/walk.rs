@@ -49,6 +49,11 @@ impl<'a> Frontier<'a> {
         Ok(())
     }
 
+    fn tree_of(&self, id: Oid) -> Result<Oid> {
+        let graphed = self.graph.as_ref().and_then(|graph| graph.commit_by_id(to_gix(id)));
+        graphed.map_or_else(|| self.repo.tree_of(id), |commit| Ok(from_gix(commit.root_tree_id())))
+    }
+
     fn pop(&mut self) -> Option<(i64, Oid, Vec<Oid>)> {
         self.queue.pop().map(|(time, _, id, parents)| (time, id, parents))
     }
@@ -76,6 +81,26 @@ impl Repo {
             }
             next = parents;
         }
+    }
+
+    /// The trees before and after each of the newest commits, less merges and first commits.
+    pub fn recent_steps(&self, tip: Oid, commits: usize) -> Result<Vec<(Oid, Oid)>> {
+        let (mut frontier, mut seen) = (Frontier::new(self), HashSet::default());
+        let mut steps = Vec::new();
+        frontier.push(tip)?;
+        for _ in 0..commits {
+            let Some((_, id, parents)) = frontier.pop() else { break };
+            if let [parent] = parents[..]
+                && self.has(parent)
+            {
+                steps.push((frontier.tree_of(parent)?, frontier.tree_of(id)?));
+            }
+            parents
+                .into_iter()
+                .filter(|&id| seen.insert(id))
+                .try_for_each(|id| frontier.push(id))?;
+        }
+        Ok(steps)
     }
 
     /// A commit and its first parents with their times, newest first, back to the first one older than `since`.

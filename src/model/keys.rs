@@ -3,7 +3,6 @@
 //! Most keys stand for two telling lines in a row. Single lines such as imports recur all over a
 //! project, and would suggest a thousand strangers for each file.
 
-use foldhash::HashSet;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::lines::{Print, Prints, weight};
@@ -17,10 +16,13 @@ const MOST_KEYS: usize = 96;
 /// Marks the key of a single line. Those are few, and so lie together on a few pages of an index.
 const SINGLE: u32 = 1 << 31;
 
-/// Every key that a file with these lines has.
-pub fn of_file(lines: &[Print]) -> HashSet<Print> {
-    let singles = telling(lines).map(single);
-    pairs(lines).into_iter().chain(singles).collect()
+/// Every key that a file with these lines has, sorted.
+pub fn of_file(lines: &[Print]) -> Vec<Print> {
+    let mut keys = pairs(lines);
+    keys.extend(telling(lines).map(single));
+    keys.sort_unstable();
+    keys.dedup();
+    keys
 }
 
 pub fn of_anchor(anchor: &Anchor) -> Prints {
@@ -41,8 +43,9 @@ pub fn of_path(path: &str) -> u32 {
 }
 
 /// Whether a file has enough of an anchor's keys.
-pub fn suggest(keys: &[Print], file: &HashSet<Print>) -> bool {
-    let hit: u32 = keys.iter().filter(|key| file.contains(key)).map(|key| key.weight()).sum();
+pub fn suggest(keys: &[Print], file: &[Print]) -> bool {
+    let hit: u32 =
+        keys.iter().filter(|key| file.binary_search(key).is_ok()).map(|key| key.weight()).sum();
     hit > 0 && (hit >= WORTH_A_LOOK || hit * 3 >= weight(keys) * 2)
 }
 

@@ -69,17 +69,22 @@ impl Recall<'_> {
         let before: Suggested = self.store.memo(&name, |_| true)?.unwrap_or_default();
         let (mut suggested, was_dear) = self.suggest(path, &own, &before)?;
 
-        let mut chain = self.first_parents.borrow_mut();
+        let (unsettled, mut chain) =
+            (self.unsettled(path, &mut suggested)?, self.first_parents.borrow_mut());
         let mut here = Here {
             now,
-            lines: own.into_iter().collect(),
+            lines: if unsettled.is_empty() {
+                HashSet::default()
+            } else {
+                own.into_iter().collect()
+            },
             file,
             focus,
             witness: Witness::new(repo, self.tip, path, &mut chain),
             strangers: HashSet::default(),
         };
         let (mut origin, mut former_names) = (None, HashSet::default());
-        for (of, known) in self.unsettled(path, &mut suggested)? {
+        for (of, known) in unsettled {
             if former_names.contains(&of.path) {
                 continue;
             }

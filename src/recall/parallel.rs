@@ -6,24 +6,40 @@ use std::sync::Mutex;
 use miette::Result;
 
 use super::Recall;
+use super::suggest::AllKeys;
 use crate::git::Repo;
-use crate::store::Memos;
+use crate::model::Oid;
+use crate::store::{Memos, Pending, Reader, View};
+
+/// What another thread needs to recall as this one does.
+pub struct Twin {
+    reader: Reader,
+    tip: Option<Oid>,
+    view: View,
+    working: bool,
+    pending: Vec<Pending>,
+    all_keys: AllKeys,
+}
+
+impl Twin {
+    pub fn run<R>(&self, repo: Repo, work: impl FnOnce(&Recall<'_>) -> Result<R>) -> Result<R> {
+        let (store, view) = (self.reader.open(repo)?, self.view.clone());
+        let recall = Recall::new(&store, self.tip, view, self.working, self.pending.clone())?;
+        let keys = RefCell::new(self.all_keys.clone().into());
+        let recall = Recall { has_spare_cores: false, keys, ..recall };
+        recall.cache.reading(|| work(&recall))
+    }
+}
 
 impl Recall<'_> {
-    /// Lets any thread, given a repository, run some work on a recall like this one.
-    pub fn sendable<R>(
-        &self,
-    ) -> impl Fn(Repo, &mut dyn FnMut(&Recall<'_>) -> Result<R>) -> Result<R> + Sync + Send + use<R>
-    {
-        let (tip, view, working, pending) =
-            (self.tip, self.view.clone(), self.working, self.pending.clone());
-        let (reader, all_keys) = (self.cache.reader(), self.keys.borrow().shared());
-        move |repo, work| {
-            let store = reader.open(repo)?;
-            let recall = Recall::new(&store, tip, view.clone(), working, pending.clone())?;
-            let keys = RefCell::new(all_keys.clone().into());
-            let recall = Recall { has_spare_cores: false, keys, ..recall };
-            recall.cache.reading(|| work(&recall))
+    pub fn twin(&self) -> Twin {
+        Twin {
+            reader: self.cache.reader(),
+            tip: self.tip,
+            view: self.view.clone(),
+            working: self.working,
+            pending: self.pending.clone(),
+            all_keys: self.keys.borrow().shared(),
         }
     }
 
@@ -36,9 +52,9 @@ impl Recall<'_> {
         if items.len() < Repo::WORTH_A_THREAD {
             return self.cache.reading(|| items.iter().map(|item| work(self, item)).collect());
         }
-        let (with_recall, learned) = (self.sendable(), Mutex::new(Memos::default()));
+        let (twin, learned) = (self.twin(), Mutex::new(Memos::default()));
         let results = self.store.git.on_each_core(items, |repo, share| {
-            with_recall(repo, &mut |recall| {
+            twin.run(repo, |recall| {
                 share.drain(|item| work(recall, item))?;
                 learned.lock().expect("adding cannot panic").take_from(&recall.memos);
                 Ok(())

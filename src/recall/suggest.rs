@@ -45,8 +45,9 @@ pub(super) struct Keys {
     all: AllKeys,
 }
 
-/// Every key that some anchor has. Most lookups find nothing, and this says so sooner.
-type AllKeys = Arc<OnceLock<Option<HashSet<u32>>>>;
+/// Every key that some anchor has, with the hash of their path if they all have the same.
+/// Most lookups find nothing in another file, and this says so sooner.
+pub(super) type AllKeys = Arc<OnceLock<Option<HashMap<u32, Option<u32>>>>>;
 
 impl From<AllKeys> for Keys {
     fn from(all: AllKeys) -> Self {
@@ -59,10 +60,11 @@ impl Keys {
         Arc::clone(&self.all)
     }
 
-    fn anchors_with(
+    fn anchors_elsewhere(
         &mut self,
         cache: &Cache,
         key: u32,
+        home: u32,
         last_anchor: i64,
     ) -> Result<Vec<(i64, u32)>> {
         self.lookups += 1;
@@ -70,10 +72,14 @@ impl Keys {
         if self.lookups > last_anchor {
             self.all.get_or_init(|| cache.all_keys().ok());
         }
-        match self.all.get() {
-            Some(Some(all)) if !all.contains(&key) => Ok(Vec::new()),
-            _ => cache.anchors_with(Print(key)),
+        if let Some(Some(all)) = self.all.get()
+            && all.get(&key).is_none_or(|&only| only == Some(home))
+        {
+            return Ok(Vec::new());
         }
+        let mut found = cache.anchors_with(Print(key))?;
+        found.retain(|&(_, path)| path != home);
+        Ok(found)
     }
 
     fn of_anchor(&mut self, cache: &Cache, number: i64) -> Result<&Prints> {
@@ -99,15 +105,13 @@ impl Recall<'_> {
         let mut numbers: Vec<_> =
             if afresh { Vec::new() } else { (known.last_anchor + 1..=last_anchor).collect() };
         let mut lookups = numbers.len();
-        let mut looked_up: Vec<_> = own.iter().map(|key| key.0).collect();
-        looked_up.sort_unstable();
+        let looked_up: Vec<_> = own.iter().map(|key| key.0).collect();
         let (home, mut singled_out) = (keys::of_path(path), HashSet::default());
         let mut earlier = known.looked_up.iter().filter(|_| !afresh).peekable();
         for &key in &looked_up {
             while earlier.next_if(|&&earlier| earlier < key).is_some() {}
             if earlier.peek() != Some(&&key) {
-                let mut found = index.anchors_with(self.cache, key, last_anchor)?;
-                found.retain(|&(_, path)| path != home);
+                let found = index.anchors_elsewhere(self.cache, key, home, last_anchor)?;
                 // A key that only one other file has is enough alone.
                 if found.iter().all(|&(_, path)| path == found[0].1) {
                     singled_out.extend(found.iter().map(|&(number, _)| number));

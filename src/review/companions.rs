@@ -60,15 +60,9 @@ pub fn find(
 }
 
 pub fn read_history(repo: &Repo, base: Oid) -> Result<History> {
-    let mut recent = Vec::new();
-    repo.walk_since(&[base], i64::MIN, |commit, _| {
-        recent.push(commit);
-        recent.len() < WINDOW
-    })?;
-    let changed = repo.in_parallel(&recent, |repo, &commit| match repo.commit(commit)? {
-        commit if commit.parents.len() == 1 => repo.changed_files(&commit),
-        _ => Ok(Vec::new()),
-    })?;
+    let recent = repo.recent_steps(base, WINDOW)?;
+    let changed =
+        repo.in_parallel(&recent, |repo, &(old, new)| repo.tree_changes(Some(old), Some(new)))?;
     let (mut paths, mut commits) = (IndexSet::new(), Vec::new());
     for files in changed.into_iter().filter(|files| (1..=SWEEP).contains(&files.len())) {
         let code = files.into_iter().filter(|file| !is_within(&file.path, madr::FOLDER));

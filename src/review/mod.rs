@@ -137,10 +137,10 @@ fn without_companions(store: &Store, ends: Ends) -> Result<(Review, Vec<FileChan
         let after = Recall::at(store, Some(tip))?;
         let before = base.map(|base| Recall::at(store, Some(base))).transpose()?;
         let taken_up = store.cache()?.rejects_anything()?.then(|| {
-            let (with_recall, repo) = (after.sendable(), repo.clone());
+            let (twin, repo) = (after.twin(), repo.clone());
             scope.spawn(move || {
                 let proposal = Proposal::changes(net);
-                with_recall(repo, &mut |after| taken_up::find(after, &proposal, net))
+                twin.run(repo, |after| taken_up::find(after, &proposal, net))
             })
         });
         let Made { decisions, retirements, anchored } =

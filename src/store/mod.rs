@@ -23,7 +23,7 @@ use std::time::Duration;
 use miette::{Diagnostic, Result};
 use thiserror::Error;
 
-pub use cache::Cache;
+pub use cache::{Cache, Reader};
 pub use erase::is_erased;
 pub use index::Holder;
 pub use ledger::{LEDGER_REF, Problem};

@@ -1,6 +1,6 @@
 //! Questions that the cache answers. Barred links are never among the answers.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use miette::Result;
 use rusqlite::{Params, Row};
 
@@ -298,8 +298,11 @@ impl Cache {
         self.present(self.value("SELECT keys FROM anchors WHERE anchor = ?", [number])?)
     }
 
-    pub fn all_keys(&self) -> Result<HashSet<u32>> {
-        Ok(self.column("SELECT key FROM anchor_keys", [])?.into_iter().collect())
+    /// Each key of an anchor, with the hash of a path if only that file has it.
+    pub fn all_keys(&self) -> Result<HashMap<u32, Option<u32>>> {
+        let query =
+            "SELECT key, iif(min(path) = max(path), path, NULL) FROM anchor_keys GROUP BY key";
+        Ok(self.rows(query, [], |row| <(_, _)>::try_from(row))?.into_iter().collect())
     }
 
     /// The anchors that have a key, each with the hash of its path; of a common key, the newest.
