@@ -69,6 +69,8 @@ fn push(Bench { work, files, .. }: &Bench<'_>) {
         work.sh(&format!("echo 'a line to push, number {turn}' >> '{}' && git snowball record Pushed && git commit -qam Pushed", files[0]));
         let (before, refs) = (work.beside("before"), ["decisions", "notes"]);
         work.sh("rm -rf ../before && cp -al ../origin.git ../before");
+        // It borrows our objects, and must not learn from our refs that it has the new ones.
+        before.sh("git config core.alternateRefsPrefixes refs/heads");
         let update = work.sh("echo refs/heads/main $(git rev-parse HEAD) refs/heads/main $(git rev-parse origin/main)");
         let hook = ["git-snowball", "hook", "git", "pre-push", "origin", "../origin.git"];
         ours.push(work.time(&hook, &update));

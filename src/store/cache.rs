@@ -183,6 +183,10 @@ impl Cache {
 
     /// Empties the cache. What was in it is overwritten, which `forget` relies on.
     pub(super) fn clear(&self) -> Result<()> {
+        const MANY_PAGES: i64 = 10_000;
+        if self.value::<i64>("PRAGMA page_count", [])? > Some(MANY_PAGES) {
+            self.write_as_it_goes()?;
+        }
         let listing = "SELECT name FROM pragma_table_list WHERE schema = 'main' AND type IN ('table', 'virtual') AND name NOT LIKE 'sqlite%'";
         for table in self.column::<String>(listing, [])? {
             self.db.execute_batch(&format!("DROP TABLE {table}")).or_cache()?;
