@@ -149,9 +149,10 @@ impl Cache {
         let db = Connection::open(path).or_cache()?;
         db.busy_timeout(Duration::from_secs(120)).or_cache()?;
         db.set_prepared_statement_cache_capacity(64);
-        // The stamp does a journal's job, provided that the file changes only during a commit.
+        // The stamp does a journal's job, provided that the file changes only during a commit,
+        // so no number of changed pages is enough to write them early.
         // A read is quickest with few pages held: reading one again costs less than fresh memory.
-        let settings = "PRAGMA synchronous=OFF; PRAGMA journal_mode=MEMORY; PRAGMA cache_spill=OFF; \
+        let settings = "PRAGMA synchronous=OFF; PRAGMA journal_mode=MEMORY; PRAGMA cache_spill=2000000001; \
             PRAGMA cache_size=48; PRAGMA secure_delete=ON; PRAGMA temp_store=MEMORY";
         db.execute_batch(settings).or_cache()?;
         Ok(Self { db, path: path.to_owned(), scratch, queries: Cell::new(0) })
@@ -202,7 +203,8 @@ impl Cache {
     /// finish, the cache starts afresh.
     pub(super) fn write_as_it_goes(&self) -> Result<()> {
         write_stamp(&self.path, b"-")?;
-        self.db.execute_batch("PRAGMA cache_spill=ON").or_cache()
+        // A number of pages, because SQLite ignores `ON` and `OFF` within a transaction.
+        self.db.execute_batch("PRAGMA cache_spill=12001").or_cache()
     }
 
     /// Runs a statement, and returns the number of the row it inserted, if it did.
