@@ -1,5 +1,6 @@
 //! Owns the streams, colour and pager. Data goes to stdout and remarks to stderr.
 
+use std::borrow::Cow;
 use std::fmt::Display;
 use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
 use std::path::{Path, PathBuf};
@@ -128,7 +129,11 @@ impl Ui {
             Role::Warning => colour(AnsiColor::Magenta),
             Role::Bad => colour(AnsiColor::Red),
         };
-        format!("{style}{}{style:#}", printable(&text.to_string()))
+        let text = text.to_string();
+        match printable(&text) {
+            Cow::Borrowed(_) if style.is_plain() => text,
+            text => format!("{style}{text}{style:#}"),
+        }
     }
 
     /// Prints a line of data as it is. Pass other people's text through [`Ui::paint`] or `printable`.

@@ -253,13 +253,24 @@ impl Repo {
     /// The two ends of a range for a diff: `a..b` and `a...b` from where they parted, and one
     /// revision from its parent.
     pub fn range_ends(&self, range: &str) -> Result<(Option<Oid>, Oid)> {
+        let (from, tip) = self.range_tips(range)?;
+        Ok((self.range_base(from, tip)?, tip))
+    }
+
+    /// The commits that a range names. One revision has no first.
+    pub fn range_tips(&self, range: &str) -> Result<(Option<Oid>, Oid)> {
         let Some((from, to)) = range.split_once("...").or_else(|| range.split_once("..")) else {
-            let tip = self.resolve(range)?;
-            return Ok((self.commit(tip)?.parents.first().copied(), tip));
+            return Ok((None, self.resolve(range)?));
         };
         let end = |name: &str| self.resolve(if name.is_empty() { "HEAD" } else { name });
-        let (from, to) = (end(from)?, end(to)?);
-        Ok((self.merge_base(from, to)?, to))
+        Ok((Some(end(from)?), end(to)?))
+    }
+
+    pub fn range_base(&self, from: Option<Oid>, tip: Oid) -> Result<Option<Oid>> {
+        match from {
+            Some(from) => self.merge_base(from, tip),
+            None => Ok(self.commit(tip)?.parents.first().copied()),
+        }
     }
 
     /// Reads a date as git does, such as "2 weeks ago", into seconds.

@@ -130,16 +130,15 @@ impl LineMap {
         let arrived = hunks.iter().flat_map(|hunk| &new.prints[hunk.new.clone()]);
         let arrived: HashSet<_> =
             arrived.filter(|print| print.is_telling()).map(|print| print.0).collect();
+        // Every lost line is held against every version, and this says no sooner than the set.
+        let mut hints = [false; 1 << 12];
+        arrived.iter().for_each(|&print| hints[print as usize >> 20] = true);
         let may_return = |&number: &usize| {
-            let telling = self.lost[number]
-                .lines
-                .iter()
-                .map(|&print| Print(print))
-                .filter(|print| print.is_telling());
-            let (back, all) = telling.fold((0, 0), |(back, all), print| {
-                (back + u64::from(arrived.contains(&print.0)), all + 1)
-            });
-            back > 0 && (number >= earlier || back * 3 >= all)
+            let lines = || self.lost[number].lines.iter();
+            let is_back = |print: &&u32| hints[**print as usize >> 20] && arrived.contains(print);
+            let telling = || lines().filter(|&&print| Print(print).is_telling()).count();
+            let back = lines().filter(is_back).count();
+            back > 0 && (number >= earlier || back * 3 >= telling())
         };
         let numbers: Vec<_> = (0..self.lost.len()).filter(may_return).collect();
         let mut returned = HashSet::default();

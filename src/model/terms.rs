@@ -14,7 +14,8 @@ use unicode_normalization::char::{decompose_canonical, is_combining_mark};
 pub fn terms(text: &str) -> Vec<String> {
     let mut terms = Vec::new();
     for run in runs(&normalized(text)) {
-        let parts = parts(run);
+        let mut parts = Vec::new();
+        each_part(run, &mut |part| parts.push(part.to_owned()));
         let is_one_name = parts.len() == 2 || (parts.len() > 2 && run.len() <= 6);
         let whole = (is_one_name && !run.contains(is_unspaced)).then(|| parts.concat());
         let words = parts.into_iter().chain(whole).filter(|word| !is_stop_word(word));
@@ -25,7 +26,14 @@ pub fn terms(text: &str) -> Vec<String> {
 
 /// The text's lower-cased words with identifiers split, and nothing stemmed or dropped.
 pub fn words(text: &str) -> Vec<String> {
-    runs(&normalized(text)).flat_map(parts).collect()
+    let mut words = Vec::new();
+    each_word(text, |word| words.push(word.to_owned()));
+    words
+}
+
+/// As [`words`], without keeping them.
+pub fn each_word(text: &str, mut visit: impl FnMut(&str)) {
+    runs(&normalized(text)).for_each(|run| each_part(run, &mut visit));
 }
 
 /// The stem of a lower-cased word.
@@ -76,7 +84,7 @@ fn normalized(text: &str) -> Cow<'_, str> {
 /// Unbroken runs of letters and digits, without the endings of English contractions.
 fn runs(text: &str) -> impl Iterator<Item = &str> {
     let in_word = |c: char| c.is_alphanumeric() || c == '\'' || is_mark(c);
-    text.split(move |c| !in_word(c)).flat_map(|word| {
+    text.split(move |c| !in_word(c)).filter(|word| !word.is_empty()).flat_map(|word| {
         let is_ending = |run: &str| {
             ["s", "t", "d", "m", "re", "ve", "ll"].iter().any(|end| run.eq_ignore_ascii_case(end))
         };
@@ -89,26 +97,27 @@ fn is_mark(c: char) -> bool {
     !c.is_ascii() && is_combining_mark(c)
 }
 
-fn parts(run: &str) -> Vec<String> {
-    if run.bytes().all(|b| b.is_ascii_lowercase()) {
-        return vec![run.to_owned()];
+fn each_part(run: &str, visit: &mut impl FnMut(&str)) {
+    if run.bytes().all(|b| b.is_ascii_lowercase()) || run.bytes().all(|b| b.is_ascii_digit()) {
+        return visit(run);
     }
-    let chars: Vec<char> = run.chars().collect();
-    let mut parts = Vec::new();
+    let (mut chars, mut word) = (Vec::with_capacity(run.len()), String::with_capacity(run.len()));
+    chars.extend(run.chars());
     let mut start = 0;
     for end in 1..=chars.len() {
         let (part, rest) = (&chars[start..end], &chars[end..]);
         if !part_ends(part, rest) {
             continue;
         }
-        if is_unspaced(part[0]) && part.len() > 1 {
-            parts.extend(part.windows(2).map(String::from_iter));
-        } else {
-            parts.push(String::from_iter(part).to_lowercase());
+        let width = if is_unspaced(part[0]) { part.len().min(2) } else { part.len() };
+        for letters in part.windows(width) {
+            word.clear();
+            word.extend(letters);
+            word.make_ascii_lowercase();
+            if word.is_ascii() { visit(&word) } else { visit(&word.to_lowercase()) }
         }
         start = end;
     }
-    parts
 }
 
 fn part_ends(part: &[char], rest: &[char]) -> bool {

@@ -27,29 +27,46 @@ impl Recall<'_> {
     /// One finding for each option taken up. Those of one decision are next to each other.
     pub fn check(&self, proposal: &Proposal, filter: &Filter) -> Result<Vec<Finding>> {
         let terms = proposal.terms();
-        let mut findings = Vec::new();
         if terms.is_empty() {
-            return Ok(findings);
+            return Ok(Vec::new());
         }
-        let mut candidates = self.rejecting(&terms, filter)?;
+        let mut candidates = self.listed(self.rejecting(proposal, &terms)?, filter)?;
         // "Open a pull request" lost for one branch, not for the code.
         candidates.retain(|decision| !decision.tags.iter().any(|tag| tag == PROCESS_TAG));
-        for decision in candidates {
-            // Few candidates get far enough to need their anchors.
-            let paths = LazyCell::new(|| self.anchored_paths(decision.id));
-            let governs = |file: &str| paths.iter().flatten().any(|path| is_within(file, path));
-            for Uptake { rejected, path, line, evidence } in takes_up(proposal, &decision, &governs)
-            {
-                findings.push(Finding {
-                    decision: decision.clone(),
-                    rejected,
-                    path,
-                    line,
-                    evidence,
-                });
+        let found = match proposal.is_large() {
+            true => self.for_each(&candidates, |recall, it| Ok(recall.findings(proposal, it)))?,
+            false => candidates.iter().map(|it| self.findings(proposal, it)).collect(),
+        };
+        Ok(found.into_iter().flatten().collect())
+    }
+
+    fn findings(&self, proposal: &Proposal, decision: &Decision) -> Vec<Finding> {
+        // Few candidates get far enough to need their anchors.
+        let paths = LazyCell::new(|| self.anchored_paths(decision.id));
+        let governs = |file: &str| paths.iter().flatten().any(|path| is_within(file, path));
+        let finding = |Uptake { rejected, path, line, evidence }| Finding {
+            decision: decision.clone(),
+            rejected,
+            path,
+            line,
+            evidence,
+        };
+        takes_up(proposal, decision, &governs).into_iter().map(finding).collect()
+    }
+
+    /// The records with a rejected option whose words the proposal has, and the pending ones that
+    /// reject anything.
+    fn rejecting(&self, proposal: &Proposal, terms: &[String]) -> Result<Vec<Id>> {
+        let pending = self.pending.iter().filter(|pending| !pending.record.rejected.is_empty());
+        let mut records: Vec<_> = pending.map(|pending| pending.id).collect();
+        self.cache.reading(|| {
+            for term in terms {
+                let options = self.cache.options_with(term)?.into_iter();
+                let met = options.filter(|(_, needs)| needs.may_be_met_by(proposal));
+                records.extend(met.map(|(record, _)| record));
             }
-        }
-        Ok(findings)
+            Ok(records)
+        })
     }
 
     fn anchored_paths(&self, id: Id) -> Result<Vec<String>> {

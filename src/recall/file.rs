@@ -108,7 +108,7 @@ impl Recall<'_> {
         self.matches_near(path, text, None)
     }
 
-    /// Given some lines, it may leave out anchors that are on none of them.
+    /// Given some lines, it may leave out code that moved in far from them.
     pub(super) fn matches_near(
         &self,
         path: &str,
@@ -117,32 +117,20 @@ impl Recall<'_> {
     ) -> Result<Vec<(Id, Match)>> {
         let now = Version::new(text);
         let focus = lines.map(|lines| Focus::new(&now.prints, lines));
-        // A map starts at its oldest anchor, and what came before has no bearing on the rest.
-        let narrowed = |mut anchors: Vec<AnchorRef>| -> Result<_> {
-            anchors.sort_by_key(|anchor| (anchor.link.order, anchor.link.commit, anchor.number));
-            let Some(focus) = &focus else { return Ok(anchors) };
-            for (first, of) in anchors.iter().enumerate() {
-                if focus.admits(&self.cache.anchor(of.number)?) {
-                    return Ok(anchors.split_off(first));
-                }
-            }
-            Ok(Vec::new())
-        };
-        // Maps of a part must not push the whole file's out of the cache.
-        let name = format!("{} {path}", if focus.is_some() { "part" } else { "map" });
         let haystack = std::cell::OnceCell::new();
         let file = || haystack.get_or_init(|| Haystack::new(&now.prints));
         let mut matches = Matches::new(path, now.prints.len());
 
-        let own = narrowed(self.anchors_at(path)?)?;
-        let (mut mapped, arrivals) = self
-            .mapped_while(&name, &own, text, || self.arrivals(path, &now, &file, focus.as_ref()))?;
-        let anchors = match arrivals.renamed.is_empty() {
-            true => own,
-            false => narrowed([self.anchors_at(path)?, arrivals.renamed.clone()].concat())?,
-        };
+        let oldest_first =
+            |anchor: &AnchorRef| (anchor.link.order, anchor.link.commit, anchor.number);
+        let mut anchors = self.anchors_at(path)?;
+        anchors.sort_by_key(oldest_first);
+        let arrivals = || self.arrivals(path, &now, &file, focus.as_ref());
+        let (mut mapped, arrivals) = self.mapped_while(path, &anchors, text, arrivals)?;
         if !arrivals.renamed.is_empty() {
-            (mapped, ()) = self.mapped_while(&name, &anchors, text, || Ok(()))?;
+            anchors.extend(arrivals.renamed);
+            anchors.sort_by_key(oldest_first);
+            (mapped, ()) = self.mapped_while(path, &anchors, text, || Ok(()))?;
         }
         let by_number: HashMap<_, _> = anchors.iter().map(|of| (of.number, of)).collect();
         let is_current = mapped.is_of(text);

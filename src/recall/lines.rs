@@ -6,7 +6,6 @@ use indexmap::IndexMap;
 use miette::{Diagnostic, Result};
 use thiserror::Error;
 
-use super::focus::overlaps;
 use super::{Filter, Recall};
 use crate::model::target::is_within;
 use crate::model::{Decision, FileChange, Id, LineRange, Match, MatchState, Oid, Target};
@@ -21,7 +20,7 @@ pub enum RecallError {
 }
 
 /// The matches in one file.
-type Matched = Vec<(Id, Match)>;
+pub(super) type Matched = Vec<(Id, Match)>;
 
 impl Recall<'_> {
     /// The decisions on some places, in the order of their bearing. Each has all its matches in
@@ -100,21 +99,6 @@ impl Recall<'_> {
         self.collect(found, filter)
     }
 
-    /// The decisions on some lines of files, and on those files as a whole. Each file is given as
-    /// its path, its text and the sorted indexes of the lines.
-    pub fn on_lines(
-        &self,
-        files: &[(&str, &[u8], &[usize])],
-        filter: &Filter,
-    ) -> Result<Vec<Decision>> {
-        let found = self.for_each(files, |recall, &(path, text, lines)| {
-            let is_wanted =
-                |at: &Match| at.state == MatchState::File || overlaps(lines, at.lines().indexes());
-            Ok(having(recall.matches_near(path, text, Some(lines))?, is_wanted))
-        })?;
-        self.collect(found, filter)
-    }
-
     /// The decisions behind the change from `base` to this revision: those on the lines that it
     /// touches, then those that it brings. Each has its status here.
     pub fn touched_since(&self, base: Option<Oid>, filter: &Filter) -> Result<Vec<Decision>> {
@@ -184,7 +168,7 @@ impl Recall<'_> {
     }
 
     /// The decisions that have these matches, file by file.
-    fn collect(&self, files: Vec<Matched>, filter: &Filter) -> Result<Vec<Decision>> {
+    pub(super) fn collect(&self, files: Vec<Matched>, filter: &Filter) -> Result<Vec<Decision>> {
         let mut found = self.by_record(files);
         let mut decisions = self.listed(found.keys().copied(), filter)?;
         for decision in &mut decisions {
@@ -237,7 +221,7 @@ impl Recall<'_> {
 }
 
 /// All the matches of each record that has a wanted one.
-fn having(mut matches: Matched, wanted: impl Fn(&Match) -> bool) -> Matched {
+pub(super) fn having(mut matches: Matched, wanted: impl Fn(&Match) -> bool) -> Matched {
     let ids: foldhash::HashSet<_> =
         matches.iter().filter(|(_, at)| wanted(at)).map(|&(id, _)| id).collect();
     matches.retain(|(id, _)| ids.contains(id));

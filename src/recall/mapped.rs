@@ -34,16 +34,16 @@ pub struct Mapped {
 }
 
 impl Recall<'_> {
-    /// The line map over these anchors, oldest first, of a file that now has this text, and the result of other
-    /// work that is done meanwhile. The map is kept under `name`.
+    /// The line map over these anchors, oldest first, of a file that now has this text, and the
+    /// result of other work that is done meanwhile.
     pub(super) fn mapped_while<T>(
         &self,
-        name: &str,
+        path: &str,
         anchors: &[AnchorRef],
         text: &[u8],
         meanwhile: impl FnOnce() -> Result<T>,
     ) -> Result<(Mapped, T)> {
-        let repo = &self.store.git;
+        let (repo, name) = (&self.store.git, format!("map {path}"));
         let numbers: Vec<_> = anchors.iter().map(|anchor| anchor.number).collect();
         let fits = |mapped: &Mapped| {
             let is_enough = mapped.anchors == numbers && mapped.is_of(text);
@@ -51,7 +51,7 @@ impl Recall<'_> {
                 || (numbers.starts_with(&mapped.anchors)
                     && mapped.blob.is_none_or(|blob| repo.has(blob)))
         };
-        let known = if numbers.is_empty() { None } else { self.store.memo(name, fits)? };
+        let known = if numbers.is_empty() { None } else { self.store.memo(&name, fits)? };
         let (known, size) = (known.unwrap_or_default(), text.len());
         let new = numbers[known.anchors.len()..]
             .iter()
@@ -69,7 +69,7 @@ impl Recall<'_> {
                 Ok::<_, miette::Report>((crate::os::joined(advancing)?, other))
             })?,
         };
-        self.memos.add(name.to_owned(), &mapped);
+        self.memos.add(name, &mapped);
         Ok((mapped, other))
     }
 }

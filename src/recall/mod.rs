@@ -1,5 +1,6 @@
 //! Which records answer a question, at one revision.
 
+mod asked;
 mod check;
 mod file;
 mod focus;
@@ -20,6 +21,7 @@ use std::cmp::Reverse;
 use foldhash::{HashMap, HashSet};
 use miette::Result;
 
+pub use asked::Asked;
 pub use check::{Finding, PROCESS_TAG};
 pub use lines::RecallError;
 pub use scope::Scope;
@@ -107,6 +109,17 @@ impl<'a> Recall<'a> {
         Ok(self.standing(id, record, &self.links(id)?)?.0)
     }
 
+    /// Those of the decisions that nothing supersedes or retires here.
+    pub fn not_ended(&self, decisions: Vec<Decision>) -> Result<Vec<Decision>> {
+        let kept = |decision: Decision| {
+            let may_be_ended = decision.replaces.is_some() || !self.enders(decision.id)?.is_empty();
+            let is_ended = may_be_ended && self.decision(decision.id)?.ended_by.is_some();
+            Ok((!is_ended).then_some(decision))
+        };
+        self.cache
+            .reading(|| decisions.into_iter().map(kept).filter_map(Result::transpose).collect())
+    }
+
     /// The records that wait for a commit on this branch, retirements and lessons included.
     pub fn pending(&self) -> Result<Vec<Decision>> {
         self.pending
@@ -143,9 +156,13 @@ impl<'a> Recall<'a> {
 
     /// The retirements made on some commits.
     pub fn retirements_on(&self, commits: &[Oid]) -> Result<Vec<Decision>> {
-        let retirement =
-            |id| self.counted(id).map(|it| it.filter(|it| it.retires.is_some())).transpose();
-        self.cache.reading(|| self.ids_on(commits)?.into_iter().filter_map(retirement).collect())
+        Ok(self.records_on(commits)?.into_iter().filter(|it| it.retires.is_some()).collect())
+    }
+
+    /// All that was recorded on some commits, retirements and lessons included.
+    pub fn records_on(&self, commits: &[Oid]) -> Result<Vec<Decision>> {
+        let counted = |id| self.counted(id).transpose();
+        self.cache.reading(|| self.ids_on(commits)?.into_iter().filter_map(counted).collect())
     }
 
     fn ids_on(&self, commits: &[Oid]) -> Result<indexmap::IndexSet<Id>> {
@@ -222,13 +239,6 @@ impl<'a> Recall<'a> {
         }
         list.decisions.truncate(limit);
         Ok(list.decisions)
-    }
-
-    /// The decisions with a rejected option that has one of the terms,
-    /// and the pending ones that reject anything.
-    pub fn rejecting(&self, terms: &[String], filter: &Filter) -> Result<Vec<Decision>> {
-        let pending = self.pending.iter().filter(|pending| !pending.record.rejected.is_empty());
-        self.listed(pending.map(|pending| pending.id).chain(self.cache.rejecting(terms)?), filter)
     }
 
     /// Decisions that two branches each superseded or reworded, with their successors that are in force.

@@ -14,7 +14,7 @@ use crate::model::anchor::blob_print;
 use crate::model::lines::{Print, prints, weight};
 use crate::model::locate::{CONVINCING, Found, Haystack};
 use crate::model::version::{Searched, Version};
-use crate::model::{Anchor, Id, Oid, Span};
+use crate::model::{Anchor, Id, Oid, Span, keys};
 use crate::store::AnchorRef;
 
 #[derive(Default)]
@@ -65,9 +65,15 @@ impl Recall<'_> {
         if let Some(tip) = self.tip.filter(|_| lines.is_empty()) {
             own.extend(repo.blob_at(repo.tree_of(tip)?, path)?.map(blob_print));
         }
-        let name = format!("moved {path}");
-        let before: Suggested = self.store.memo(&name, |_| true)?.unwrap_or_default();
-        let (mut suggested, was_dear) = self.suggest(path, &own, &before)?;
+        let (name, all) = (format!("moved {path}"), keys::of_file(&own));
+        // What is kept is about the whole file.
+        let focused = focus.filter(|_| !lines.is_empty()).map(|focus| focus.keys(lines, &all));
+        let before: Suggested = match focused {
+            Some(_) => Suggested::default(),
+            None => self.store.memo(&name, |_| true)?.unwrap_or_default(),
+        };
+        let (mut suggested, was_dear) =
+            self.suggest(path, &all, focused.as_ref().unwrap_or(&all), &before)?;
 
         let (unsettled, mut chain) =
             (self.unsettled(path, &mut suggested)?, self.first_parents.borrow_mut());
@@ -109,7 +115,7 @@ impl Recall<'_> {
         for name in former_names {
             arrivals.renamed.extend(self.anchors_at(&name)?);
         }
-        if was_dear || suggested.anchors != before.anchors {
+        if focused.is_none() && (was_dear || suggested.anchors != before.anchors) {
             self.memos.add(name, &suggested);
         }
         Ok(arrivals)

@@ -91,21 +91,22 @@ impl Keys {
 }
 
 impl Recall<'_> {
-    /// Looks up only the keys, and the anchors, that are new since the last time.
+    /// Looks up the `wanted` among a file's `own` keys, less what was done the last time.
     /// Also returns whether that was work worth saving.
     pub(super) fn suggest(
         &self,
         path: &str,
-        lines: &[Print],
+        own: &[Print],
+        wanted: &[Print],
         known: &Suggested,
     ) -> Result<(Suggested, bool)> {
-        let (own, mut index) = (keys::of_file(lines), self.keys.borrow_mut());
+        let mut index = self.keys.borrow_mut();
         let last_anchor = self.cache.last_anchor()?;
         let afresh = known.looked_up.is_empty() || last_anchor - known.last_anchor > MANY_ANCHORS;
         let mut numbers: Vec<_> =
             if afresh { Vec::new() } else { (known.last_anchor + 1..=last_anchor).collect() };
         let mut lookups = numbers.len();
-        let looked_up: Vec<_> = own.iter().map(|key| key.0).collect();
+        let looked_up: Vec<_> = wanted.iter().map(|key| key.0).collect();
         let (home, mut singled_out) = (keys::of_path(path), HashSet::default());
         let mut earlier = known.looked_up.iter().filter(|_| !afresh).peekable();
         for &key in &looked_up {
@@ -125,7 +126,7 @@ impl Recall<'_> {
         let mut anchors = known.anchors.clone();
         for number in numbers {
             if singled_out.contains(&number)
-                || keys::suggest(index.of_anchor(self.cache, number)?, &own)
+                || keys::suggest(index.of_anchor(self.cache, number)?, own)
             {
                 anchors.entry(number).or_insert(Known::Nothing);
                 lookups += WORTH_SAVING;

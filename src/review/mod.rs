@@ -26,7 +26,7 @@ use crate::model::check::Proposal;
 use crate::model::target::is_within;
 use crate::model::{Decision, FileChange, Id, Kind, Oid, madr};
 use crate::os::joined;
-use crate::recall::{Filter, Recall};
+use crate::recall::Recall;
 use crate::store::Store;
 
 #[derive(Debug, Error, Diagnostic)]
@@ -91,13 +91,11 @@ impl Ends {
             let name = format!("{default}..{}", repo.branch()?.as_deref().unwrap_or("HEAD"));
             return Ok(Self { name, base: Some(base), tip, target: Some(target) });
         };
-        let (base, tip) = repo.range_ends(range)?;
-        let from =
-            range.split_once("..").map(|(from, _)| if from.is_empty() { "HEAD" } else { from });
-        if from.is_some() && base.is_none() {
+        let (target, tip) = repo.range_tips(range)?;
+        let base = repo.range_base(target, tip)?;
+        if target.is_some() && base.is_none() {
             return Err(ReviewError::Unrelated(range.to_owned()).into());
         }
-        let target = from.map(|from| repo.resolve(from)).transpose()?;
         Ok(Self { name: range.to_owned(), base, tip, target })
     }
 }
@@ -127,14 +125,19 @@ pub fn review(store: &Store, range: Option<&str>) -> Result<Review> {
 fn without_companions(store: &Store, ends: Ends) -> Result<(Review, Vec<FileChange>)> {
     let (repo, Ends { name, base, tip, target }) = (&store.git, ends);
     let from = target.or(base).map_or_else(String::new, |from| format!("{from}.."));
-    let mut commits = repo.commits(&format!("{from}{tip}"))?;
-    commits.reverse();
-    let changes = repo.changes_between(base, tip)?.into_iter();
+    let after = Recall::at(store, Some(tip))?;
+    let (commits, made, changes) = std::thread::scope(|scope| -> Result<_> {
+        let own_repo = repo.clone();
+        let changes = scope.spawn(move || own_repo.changes_between(base, tip));
+        let mut commits = repo.commits(&format!("{from}{tip}"))?;
+        commits.reverse();
+        let made = store.cache()?.reading(|| Made::on(&after, &commits))?;
+        Ok((commits, made, joined(changes)?))
+    })?;
     let (files, changes): (Vec<_>, Vec<_>) =
-        changes.partition(|change| is_within(&change.path, madr::FOLDER));
+        changes.into_iter().partition(|change| is_within(&change.path, madr::FOLDER));
     let (net, own_repo) = (&changes[..], repo.clone());
     let review = std::thread::scope(|scope| -> Result<_> {
-        let after = Recall::at(store, Some(tip))?;
         let before = base.map(|base| Recall::at(store, Some(base))).transpose()?;
         let taken_up = store.cache()?.rejects_anything()?.then(|| {
             let (twin, repo) = (after.twin(), repo.clone());
@@ -144,7 +147,7 @@ fn without_companions(store: &Store, ends: Ends) -> Result<(Review, Vec<FileChan
             })
         });
         let Made { decisions, retirements, anchored } =
-            store.cache()?.reading(|| Made::on(&after, &commits, &files))?;
+            store.cache()?.reading(|| made.with_filed(&after, &commits, &files))?;
         let commits = scope.spawn(move || commits::explain(&own_repo, &commits, &anchored, net));
         let superseded = endings::ended(&after, decisions.iter().chain(&retirements))?;
         let rivals = endings::rivals(&after, &superseded, target.filter(|_| target != base))?;
@@ -176,22 +179,32 @@ struct Made {
 }
 
 impl Made {
-    /// `files` are the range's changes to decision files.
-    fn on(after: &Recall<'_>, commits: &[Oid], files: &[FileChange]) -> Result<Self> {
-        let mut decisions = after.on_commits(commits, &Filter { all: true, kind: None })?;
+    fn on(after: &Recall<'_>, commits: &[Oid]) -> Result<Self> {
+        let mut decisions = after.records_on(commits)?;
+        let retirements = decisions.extract_if(.., |made| made.retires.is_some()).collect();
+        decisions.retain(|made| made.kind != Kind::Lesson);
         let mut anchored = commits::Anchored::default();
         for decision in &decisions {
             for (commit, anchors) in after.anchors(decision.id)? {
                 anchored.entry(commit).or_default().push((decision.id, anchors));
             }
         }
-        let mut retirements = after.retirements_on(commits)?;
-        let mut strays = filed::without_commits(after, files)?;
-        retirements.extend(strays.extract_if(.., |stray| stray.retires.is_some()));
-        strays.retain(|stray| stray.kind != Kind::Lesson);
-        filed::place(after, &strays, commits, &mut anchored)?;
-        decisions.extend(strays);
         Ok(Self { decisions, retirements, anchored })
+    }
+
+    /// `files` are the range's changes to decision files.
+    fn with_filed(
+        mut self,
+        after: &Recall<'_>,
+        commits: &[Oid],
+        files: &[FileChange],
+    ) -> Result<Self> {
+        let mut strays = filed::without_commits(after, files)?;
+        self.retirements.extend(strays.extract_if(.., |stray| stray.retires.is_some()));
+        strays.retain(|stray| stray.kind != Kind::Lesson);
+        filed::place(after, &strays, commits, &mut self.anchored)?;
+        self.decisions.extend(strays);
+        Ok(self)
     }
 }
 

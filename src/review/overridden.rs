@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::excerpt::{Excerpts, Side};
 use crate::model::lines::{self, Print};
 use crate::model::{Decision, FileChange, Kind, MatchState, rewrap};
-use crate::recall::{Filter, Recall};
+use crate::recall::{Asked, Filter, Recall};
 
 #[derive(Debug, Serialize)]
 pub struct Overridden {
@@ -36,15 +36,13 @@ pub fn find(
     changes: &[FileChange],
 ) -> Result<Vec<Overridden>> {
     let losses = losses(changes);
-    let lost = losses.iter().map(|(&path, (change, lost))| (path, &change.old[..], &lost[..]));
+    let lost =
+        losses.iter().map(|(&path, (change, lost))| Asked { path, text: &change.old, lines: lost });
     // Observations are guesses, and too many to fail a build on.
     let touched = before
         .on_lines(&lost.collect::<Vec<_>>(), &Filter { all: false, kind: Some(Kind::Decision) })?;
     let mut found = Vec::new();
-    for decision in touched {
-        if after.decision(decision.id)?.ended_by.is_some() {
-            continue;
-        }
+    for decision in after.not_ended(touched)? {
         let mut paths: Vec<_> = decision.matches.iter().map(|place| place.path.as_str()).collect();
         paths.sort_unstable();
         paths.dedup();

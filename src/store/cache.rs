@@ -13,6 +13,7 @@ use rusqlite::{Connection, OptionalExtension, Params, Row, ToSql};
 
 use super::{Store, StoreError};
 use crate::git::Repo;
+use crate::model::check::Needs;
 use crate::model::lines::Prints;
 use crate::model::{Id, Oid};
 use crate::os::files::{self, FileError, IoContext};
@@ -324,6 +325,18 @@ macro_rules! stored_as_bytes {
 }
 
 stored_as_bytes!(Id, Oid);
+
+impl ToSql for Needs {
+    fn to_sql(&self, column: Assign) -> rusqlite::Result<()> {
+        column.assign_transient_blob(postcard::to_stdvec(self).expect("needs are plain data"))
+    }
+}
+
+impl FromSql for Needs {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        postcard::from_bytes(value.as_blob()?).map_err(FromSqlError::other)
+    }
+}
 
 impl ToSql for Prints {
     fn to_sql(&self, column: Assign) -> rusqlite::Result<()> {

@@ -11,6 +11,7 @@ mod peers;
 mod pending;
 mod query;
 mod recover;
+mod rows;
 mod salvage;
 mod view;
 
@@ -25,13 +26,13 @@ use thiserror::Error;
 
 pub use cache::{Cache, Reader};
 pub use erase::is_erased;
-pub use index::Holder;
 pub use ledger::{LEDGER_REF, Problem};
 pub use memo::{Examined, Memos};
 pub use notes::{NOTES_ALIAS, NOTES_REF};
 pub use peers::{SHARED_REFS, shared_ref, tracking_ref};
 pub use pending::{Pending, Wish};
 pub use query::{AnchorRef, Ends, LinkRef, Sought};
+pub use rows::Holder;
 pub use view::View;
 
 use crate::git::Repo;

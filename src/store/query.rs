@@ -6,6 +6,7 @@ use rusqlite::{Params, Row};
 
 use super::Holder;
 use super::cache::{Cache, Json, OrCache};
+use crate::model::check::Needs;
 use crate::model::lines::{Print, Prints};
 use crate::model::{Anchor, Branch, Detach, Id, Link, Oid, Record};
 
@@ -143,6 +144,10 @@ impl Cache {
         self.rows("SELECT id, body FROM detaches WHERE record = ?", [record], read)
     }
 
+    pub fn detach_count(&self) -> Result<i64> {
+        Ok(self.value("SELECT count(*) FROM detaches", [])?.unwrap_or(0))
+    }
+
     /// Visits records from the newest date back, for as long as `visit` returns true.
     pub fn each_newest(&self, visit: impl FnMut(Id) -> Result<bool>) -> Result<()> {
         self.each("SELECT id FROM records ORDER BY date DESC, rowid DESC", [], visit)
@@ -159,12 +164,9 @@ impl Cache {
         if terms.is_empty() { Ok(()) } else { self.each(ranked, [any_of(terms)], visit) }
     }
 
-    /// The records with a rejected option that is indexed under any of the terms.
-    pub fn rejecting(&self, terms: &[String]) -> Result<Vec<Id>> {
-        let found = terms
-            .iter()
-            .map(|term| self.column("SELECT record FROM options WHERE term = ?", [term]));
-        Ok(self.reading(|| found.collect::<Result<Vec<_>>>())?.concat())
+    /// The rejected options that are indexed under a term, each with its record.
+    pub fn options_with(&self, term: &str) -> Result<Vec<(Id, Needs)>> {
+        self.rows("SELECT record, needs FROM options WHERE term = ?", [term], |row| row.try_into())
     }
 
     pub fn rejects_anything(&self) -> Result<bool> {

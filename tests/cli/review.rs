@@ -61,6 +61,38 @@ fn changing_a_decisions_lines_overrides_it_until_it_is_superseded() {
 }
 
 #[test]
+fn a_second_review_sees_what_was_recorded_detached_or_changed_since() {
+    let (repo, rounding) = decided();
+    repo.replace(FILE, ROUNDING_LINE, "ROUND_DOWN");
+    repo.commit("Round down");
+    assert_eq!(overridden(&repo), [ROUNDING]);
+    assert_eq!(overridden(&repo), [ROUNDING]);
+
+    repo.record("Totals come first", &["--commit", "main~1"]);
+    assert_eq!(overridden(&repo).len(), 2);
+    repo.sb(&["detach", &rounding, "main~1"]);
+    assert_eq!(overridden(&repo), ["Totals come first"]);
+    repo.replace(FILE, HOLD_LINE, "minutes=20");
+    repo.commit("Hold longer");
+    assert!(overridden(&repo).contains(&HOLD.to_owned()));
+}
+
+#[test]
+fn an_edited_decision_is_overridden_in_a_long_file_that_was_renamed() {
+    let (repo, _) = decided();
+    let filler: String = (0..900).map(|line| format!("constant_{line} = {line} * 7\n")).collect();
+    repo.write(FILE, format!("{}{filler}", repo.read(FILE)));
+    repo.commit("Add constants");
+    repo.record("Constants are sevens", &["--commit", "HEAD"]);
+    repo.replace(FILE, HOLD_LINE, "minutes=20");
+    repo.git(&["mv", FILE, "src/store.py"]);
+    repo.commit("Hold longer");
+    repo.replace("src/store.py", "minutes=20", "minutes=25");
+    repo.commit("Hold longer still");
+    assert_eq!(field(&repo.json(&["review", "HEAD"])["overridden"], "title"), [HOLD]);
+}
+
+#[test]
 fn deleting_overrides_and_retiring_accounts_for_it() {
     let (repo, rounding) = decided();
     repo.git(&["rm", "-q", FILE]);

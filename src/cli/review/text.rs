@@ -53,6 +53,7 @@ pub fn print(review: &Review, ui: &mut Ui) {
 }
 
 fn print_excerpts(excerpts: &Excerpts, ui: &mut Ui) {
+    let bar = ui.paint(Role::Faint, "│");
     for excerpt in &excerpts.hunks {
         ui.line(format!("      {}", ui.paint(Role::Path, one_line(&excerpt.place()))));
         for line in &excerpt.lines {
@@ -61,8 +62,8 @@ fn print_excerpts(excerpts: &Excerpts, ui: &mut Ui) {
                 '-' => Role::Bad,
                 _ => Role::Faint,
             };
-            let text = format!("{}{}", line.sign(), line.text);
-            ui.line(format!("      {} {}", ui.paint(Role::Faint, "│"), ui.paint(role, text)));
+            let text = ui.paint(role, format_args!("{}{}", line.sign(), line.text));
+            ui.line(format_args!("      {bar} {text}"));
         }
         if let Some(more) = sections::more_lines(excerpt) {
             ui.line(ui.paint(Role::Faint, format!("      │ {more}")));

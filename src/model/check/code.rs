@@ -106,8 +106,10 @@ impl Reader {
 
     /// The part of the line that does something.
     pub fn code(&mut self, line: &str) -> String {
+        /// What a comment or a literal may start with.
+        const MARKS: [u8; 8] = *b"/<#-;\"'`";
         let mut rest = line.trim();
-        let mut code = String::new();
+        let mut code = String::with_capacity(rest.len());
         if rest.is_empty() {
             return code;
         }
@@ -125,6 +127,12 @@ impl Reader {
             if let Some(closer) = self.closer {
                 let Some((_, after)) = rest.split_once(closer) else { break };
                 (self.closer, rest) = (None, after);
+                continue;
+            }
+            let plain = rest.bytes().take_while(|byte| !MARKS.contains(byte)).count();
+            if plain > 0 {
+                code.push_str(&rest[..plain]);
+                rest = &rest[plain..];
                 continue;
             }
             let after_blank = code.is_empty() || code.ends_with([' ', '\t', ';', '{', '(', '>']);
@@ -148,8 +156,11 @@ impl Reader {
         }
         self.expects_docstring = code.trim_end().ends_with(':');
         // Text in markup, or in a comment that opened above the hunk.
-        let pieces = code.split_inclusive(['<', '>']);
-        pieces.filter(|piece| !is_sentence(piece)).collect()
+        let pieces = || code.split_inclusive(['<', '>']);
+        match pieces().any(is_sentence) {
+            true => pieces().filter(|piece| !is_sentence(piece)).collect(),
+            false => code,
+        }
     }
 }
 
@@ -214,22 +225,29 @@ pub fn imports(code: &str) -> bool {
 
 /// Marks the words that the line switches off or forbids.
 pub fn mark_negations(words: &mut Words, line: Range<usize>) {
-    const BANS: &str = "restricted banned forbidden disallowed deny denylist blocklist unsupported \
-        uninstall";
-    const REFUSALS: &str = "no not without disable disabled skip never avoid remove drop legacy";
-    const OFF: &str = "false off none never disabled";
+    #[rustfmt::skip]
+    let is_ban = |word: &str| matches!(word,
+        "restricted" | "banned" | "forbidden" | "disallowed" | "deny" | "denylist" | "blocklist"
+        | "unsupported" | "uninstall"
+    );
+    #[rustfmt::skip]
+    let is_refusal = |word: &str| matches!(word,
+        "no" | "not" | "without" | "disable" | "disabled" | "skip" | "never" | "avoid" | "remove"
+        | "drop" | "legacy"
+    );
+    let is_off = |word: &str| matches!(word, "false" | "off" | "none" | "never" | "disabled");
     // Set from a refusal to the end of its name, and from an `off` back to the start of its key.
     let (mut refused, mut name, mut previous_name) = (false, line.start, line.start);
-    let bans = line.clone().any(|index| among(words.spelling(index), BANS));
+    let bans = line.clone().any(|index| is_ban(words.spelling(index)));
     for index in line.clone() {
         if refused || bans {
             words.list[index].mood = Mood::Refused;
         }
-        refused |= among(words.spelling(index), REFUSALS);
+        refused |= is_refusal(words.spelling(index));
         let is_value = index == name
             && index > line.start
             && words.symbols_after(index - 1).contains([':', '=']);
-        if is_value && among(words.spelling(index), OFF) {
+        if is_value && is_off(words.spelling(index)) {
             words.list[previous_name..index].iter_mut().for_each(|word| word.mood = Mood::Refused);
         }
         if !words.symbols_after(index).is_empty() {

@@ -10,7 +10,7 @@ pub struct Concept {
     pub names: Vec<&'static str>,
     pub signs: Vec<&'static str>,
     /// The names, then the signs.
-    phrases: Vec<Phrase>,
+    pub phrases: Vec<Phrase>,
     /// Whether it has so many uses that a change must also be on the decision's subject.
     pub is_everyday: bool,
 }

@@ -6,6 +6,7 @@
 
 mod code;
 mod lexicon;
+mod needs;
 mod option;
 mod patch;
 mod proposal;
@@ -16,6 +17,7 @@ mod vocabulary;
 mod words;
 
 use code::Role;
+pub use needs::Needs;
 use option::Idea;
 use proposal::Passage;
 pub use proposal::Proposal;
@@ -79,11 +81,8 @@ const MOST_PLACES: usize = 50;
 
 impl Search<'_> {
     fn statement(&self, needed: &[&Idea]) -> Option<usize> {
-        // "winston with a JSON transport" is taken up by depending on winston.
-        let head = self.ideas.first().filter(|idea| {
-            let is_plain = idea.concept.is_none() && !idea.is_common() && !idea.is_verb();
-            is_plain && !idea.shared && self.passage.role == Some(Role::Manifest)
-        });
+        let head =
+            option::package(self.ideas).filter(|_| self.passage.role == Some(Role::Manifest));
         self.first_new(needed, |place| self.is_meant(place, needed))
             .or_else(|| self.first_new(&[head?], |place| self.is_package(place)))
             .filter(|_| self.passage.role != Some(Role::Test) || self.is_about_tests())
@@ -174,7 +173,7 @@ impl Search<'_> {
         let file = self.passage.path.as_deref().and_then(|path| path.rsplit('/').next());
         let file = option::sentence(code::without_extension(file.unwrap_or_default()));
         let weigh = |index: usize| {
-            let stem = title.list[index].stem.as_str();
+            let stem = &*title.list[index].stem;
             let says_nothing = vocabulary::is_filler(title.spelling(index), stem)
                 || vocabulary::is_number(stem)
                 || stem == "test"

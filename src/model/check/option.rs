@@ -14,7 +14,7 @@ pub struct Idea {
     pub stem: String,
     /// As the option spells it.
     pub spelling: String,
-    phrase: Phrase,
+    pub phrase: Phrase,
     pub concept: Option<&'static Concept>,
     /// `Refused` if the option is to do without this.
     pub mood: Mood,
@@ -111,7 +111,7 @@ fn ideas(option: &str, title: &Words) -> Vec<Idea> {
         {
             let concept = longest.and_then(|(_, concept)| *concept);
             let mut idea = Idea {
-                stem: if end == index + 1 { word.stem.clone() } else { spelling.clone() },
+                stem: if end == index + 1 { word.stem.to_string() } else { spelling.clone() },
                 proper: (longest.is_some() && concept.is_none()) || is_proper(option, &spelling),
                 phrase: Phrase::new(&spelling),
                 spelling,
@@ -160,6 +160,13 @@ fn is_proper(option: &str, word: &str) -> bool {
         let is_acronym = written.len() <= 4 && !written.contains(char::is_lowercase);
         let is_capitalised = written.starts_with(char::is_uppercase);
         !is_acronym && ((is_alone && !is_english) || (is_capitalised && (index > 0 || is_known())))
+    })
+}
+
+/// "winston with a JSON transport" is taken up by depending on winston.
+pub fn package(ideas: &[Idea]) -> Option<&Idea> {
+    ideas.first().filter(|idea| {
+        idea.concept.is_none() && !idea.is_common() && !idea.is_verb() && !idea.shared
     })
 }
 

@@ -11,6 +11,8 @@ pub enum Side {
 pub struct File<'a> {
     pub path: Option<String>,
     pub hunks: Vec<Hunk<'a>>,
+    /// All of the old text, which a diff does not give.
+    pub old: Option<&'a str>,
 }
 
 #[derive(Debug, Default)]
@@ -47,7 +49,7 @@ pub fn parse(text: &str) -> Vec<File<'_>> {
             _ => None,
         };
         if let Some(name) = header {
-            files.push(std::mem::replace(&mut file, File { path: path(name), hunks: Vec::new() }));
+            files.push(std::mem::replace(&mut file, File { path: path(name), ..File::default() }));
             in_hunk = true;
         } else if line.starts_with("@@") {
             let start = line.split_once(" +").and_then(|(_, new)| new.split([',', ' ']).next());

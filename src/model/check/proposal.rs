@@ -1,27 +1,33 @@
 //! Something that is about to be done: a diff, an edit, a prompt or a plan.
 
 use std::collections::BTreeSet;
+use std::iter::once;
 use std::sync::OnceLock;
 
 use bstr::ByteSlice;
+use foldhash::HashSet;
 
 use super::code::{self, Reader, Role};
+use super::needs::Survey;
 use super::patch::{self, File, Hunk, Side};
 use super::prose::{self, Block};
+use super::vocabulary;
 use super::words::Words;
-use super::{lexicon, vocabulary};
 use crate::model::terms::terms;
 use crate::model::text::{one_line, shorten};
 use crate::model::{FileChange, lines};
 
 /// Longer lines are data, or the output of a tool.
 const LONGEST_LINE: usize = 1000;
+/// How many lines on each side of a change say what it is about.
+const REACH: usize = 8;
 
 #[derive(Debug, Default)]
 pub struct Proposal {
     pub(super) passages: Vec<Passage>,
     /// The code that goes from each file.
     removed: Vec<Unread>,
+    survey: OnceLock<Survey>,
 }
 
 /// What is added to one file, or the sentences of a text.
@@ -52,8 +58,10 @@ impl Unread {
         Self { reader: Some(reader.clone()), ..Self::default() }
     }
 
-    fn push<'a>(&mut self, lines: impl IntoIterator<Item = &'a str>) {
-        self.hunks.push(lines.into_iter().flat_map(|line| [line, "\n"]).collect());
+    fn push<'a>(&mut self, lines: impl Iterator<Item = &'a str> + Clone) {
+        let mut hunk = String::with_capacity(lines.clone().map(|line| line.len() + 1).sum());
+        lines.for_each(|line| hunk.extend([line, "\n"]));
+        self.hunks.push(hunk);
     }
 
     pub fn words(&self) -> &Words {
@@ -62,7 +70,7 @@ impl Unread {
             let mut numbers = 0..;
             for hunk in &self.hunks {
                 let mut reader = self.reader.clone();
-                for (line, number) in hunk.lines().zip(&mut numbers) {
+                for (line, number) in lines::split_str(hunk).map(legible).zip(&mut numbers) {
                     let code = reader.as_mut().map(|reader| reader.code(line));
                     let line = words.push(code.as_deref().unwrap_or(line), number);
                     code::mark_negations(&mut words, line);
@@ -102,7 +110,7 @@ impl Proposal {
                 Block::Code(start, language, code) => {
                     let lines = code.lines().map(|line| (Side::Added, line)).collect();
                     let hunks = vec![Hunk { start: line_at(start), lines }];
-                    proposal.add(&File { path: None, hunks }, Some(&language));
+                    proposal.add(&File { hunks, ..File::default() }, Some(&language));
                 }
             }
         }
@@ -116,31 +124,27 @@ impl Proposal {
         let lines = removed.chain(added.lines().map(|line| (Side::Added, line))).collect();
         let mut proposal = Self::default();
         let hunks = vec![Hunk { start: None, lines }];
-        proposal.add(&File { path: Some(path.to_owned()), hunks }, None);
+        proposal.add(&File { path: Some(path.to_owned()), hunks, old: None }, None);
         proposal
     }
 
     pub fn changes(changes: &[FileChange]) -> Self {
         let mut proposal = Self::default();
         for change in changes.iter().filter(|change| Role::of(&change.path) != Role::Inert) {
-            let old = lines::list(&change.old);
-            let gone = |hunk: &lines::Hunk| old.get(hunk.old.clone()).unwrap_or_default().concat();
-            let gone: Vec<_> = change.hunks.iter().map(gone).collect();
-            let gone: Vec<_> = gone.iter().map(|text| text.to_str_lossy()).collect();
-            let new = change.new.to_str_lossy();
-            let new: Vec<_> = lines::split_str(&new).collect();
-            // The whole file as one hunk, so that a comment opened far above is known.
-            let mut lines = Vec::with_capacity(new.len() + old.len() / 8);
-            let mut done = 0;
-            for (hunk, gone) in change.hunks.iter().zip(&gone) {
-                lines.extend(sided(Side::Context, new.get(done..hunk.new.start)));
-                lines.extend(gone.lines().map(|line| (Side::Removed, line)));
-                lines.extend(sided(Side::Added, new.get(hunk.new.clone())));
-                done = hunk.new.end;
+            let (old, new) = (change.old.to_str_lossy(), change.new.to_str_lossy());
+            let (mut olds, mut news) = (lines::split_str(&old), lines::split_str(&new));
+            // From the file's start as one hunk, so that a comment opened far above is known.
+            let (mut lines, mut done) = (Vec::new(), lines::Hunk { old: 0..0, new: 0..0 });
+            for hunk in &change.hunks {
+                olds.by_ref().take((done.old.end..hunk.old.start).len()).for_each(drop);
+                lines.extend(sided(Side::Context, &mut news, (done.new.end..hunk.new.start).len()));
+                lines.extend(sided(Side::Removed, &mut olds, hunk.old.len()));
+                lines.extend(sided(Side::Added, &mut news, hunk.new.len()));
+                done = hunk.clone();
             }
-            lines.extend(sided(Side::Context, new.get(done..)));
+            lines.extend(sided(Side::Context, &mut news, REACH));
             let hunks = vec![Hunk { start: Some(1), lines }];
-            proposal.add(&File { path: Some(change.path.clone()), hunks }, None);
+            proposal.add(&File { path: Some(change.path.clone()), hunks, old: Some(&old) }, None);
         }
         proposal
     }
@@ -160,24 +164,35 @@ impl Proposal {
 
     /// Search terms, of which any option that this takes up has at least one.
     pub fn terms(&self) -> Vec<String> {
-        let mut found = BTreeSet::new();
-        for passage in self.passages.iter().filter(|passage| !passage.words.list.is_empty()) {
+        let mut stems = HashSet::default();
+        for passage in &self.passages {
             let words = &passage.words;
             for (index, word) in words.list.iter().enumerate() {
                 // A library may have any name.
-                let is_wanted = passage.depends(word.statement)
-                    || vocabulary::is_telling(words.spelling(index), &word.stem);
-                if is_wanted && !found.contains(&word.stem) {
-                    found.insert(word.stem.clone());
+                if !stems.contains(&*word.stem)
+                    && (passage.depends(word.statement)
+                        || vocabulary::is_telling(words.spelling(index), &word.stem))
+                {
+                    stems.insert(&*word.stem);
                 }
             }
-            let shown =
-                lexicon::concepts().filter(|concept| concept.places(words).next().is_some());
+        }
+        let mut found: BTreeSet<_> = stems.into_iter().map(str::to_owned).collect();
+        if self.passages.iter().any(|passage| !passage.words.list.is_empty()) {
             // Stemming leaves the plural of an acronym alone.
-            let names = shown.flat_map(|concept| &concept.names);
+            let names = self.survey().concepts.iter().flat_map(|concept| &concept.names);
             found.extend(names.flat_map(|name| terms(&format!("{name} {name}s"))));
         }
         found.into_iter().collect()
+    }
+
+    /// Whether checking it is worth several threads.
+    pub fn is_large(&self) -> bool {
+        self.passages.iter().map(|passage| passage.statements.len()).sum::<usize>() > 1000
+    }
+
+    pub(super) fn survey(&self) -> &Survey {
+        self.survey.get_or_init(|| Survey::of(&self.passages))
     }
 
     pub(super) fn removed(&self) -> impl Iterator<Item = &Words> {
@@ -185,8 +200,6 @@ impl Proposal {
     }
 
     fn add(&mut self, file: &File, language: Option<&str>) {
-        /// How many lines on each side of a change say what it is about.
-        const REACH: usize = 8;
         let path = file.path.as_deref().unwrap_or_default();
         let role = Role::of(path);
         if role == Role::Inert {
@@ -196,13 +209,9 @@ impl Proposal {
         let (before, mut removed) = (Unread::code(&reader), Unread::code(&reader));
         let mut passage =
             Passage { path: file.path.clone(), role: Some(role), before, ..Passage::default() };
-        passage.around.push([code::without_extension(path)]);
+        passage.around.push(once(code::without_extension(path)));
         for Hunk { start, lines } in &file.hunks {
-            let lines = || {
-                lines
-                    .iter()
-                    .map(|&(side, line)| (side, if line.len() > LONGEST_LINE { "" } else { line }))
-            };
+            let lines = || lines.iter().map(|&(side, line)| (side, legible(line)));
             let old = || lines().enumerate().filter(|(_, (side, _))| *side != Side::Added);
             let added = lines().enumerate().filter(|(_, (side, _))| *side == Side::Added);
             let added: Vec<usize> = added.map(|(index, _)| index).collect();
@@ -211,7 +220,10 @@ impl Proposal {
                 next.is_some_and(|&at| at < index + REACH)
             };
             removed.push(lines().filter(|(side, _)| *side == Side::Removed).map(|(_, line)| line));
-            passage.before.push(old().map(|(_, (_, line))| line));
+            match file.old {
+                Some(whole) => passage.before.hunks = vec![whole.to_owned()],
+                None => passage.before.push(old().map(|(_, (_, line))| line)),
+            }
             passage
                 .around
                 .push(old().filter(|&(index, _)| is_near(index)).map(|(_, (_, line))| line));
@@ -256,7 +268,7 @@ impl Passage {
             let breaks = |text: &str| u32::try_from(text.matches('\n').count()).unwrap_or(u32::MAX);
             let blank = &sentence[..sentence.len() - sentence.trim_start().len()];
             if prose::only_inquires(sentence) {
-                self.around.push([sentence]);
+                self.around.push(once(sentence));
             } else {
                 let words = self.words.push(sentence, self.statements.len());
                 prose::mark_moods(&mut self.words, words);
@@ -268,6 +280,15 @@ impl Passage {
     }
 }
 
-fn sided<'a>(side: Side, lines: Option<&[&'a str]>) -> impl Iterator<Item = (Side, &'a str)> {
-    lines.into_iter().flatten().map(move |&line| (side, line))
+fn legible(line: &str) -> &str {
+    if line.len() > LONGEST_LINE { "" } else { line }
+}
+
+/// The next lines of a file.
+fn sided<'a>(
+    side: Side,
+    lines: impl Iterator<Item = &'a str>,
+    count: usize,
+) -> impl Iterator<Item = (Side, &'a str)> {
+    lines.take(count).map(move |line| (side, line))
 }

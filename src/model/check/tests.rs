@@ -52,7 +52,11 @@ fn score(name: &str, set: &str) -> (f64, f64) {
             let expected = case.takes && index == case.decision;
             let is_candidate = index_terms[index].iter().any(|term| wanted.contains(term));
             let found = is_candidate.then(|| takes_up(&proposal, record, &|_| false));
-            match (found.unwrap_or_default().first(), expected) {
+            let found = found.unwrap_or_default();
+            for Uptake { rejected, .. } in &found {
+                assert!(Needs::of(&rejected.option, &record.title).may_be_met_by(&proposal));
+            }
+            match (found.first(), expected) {
                 (Some(_), true) => right += 1,
                 (Some(Uptake { rejected, evidence, .. }), false) => {
                     wrong += 1;

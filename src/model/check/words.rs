@@ -1,19 +1,19 @@
 //! Text as the check searches it: words, each knowing its statement and whether it is meant.
 
+use std::cell::RefCell;
 use std::ops::Range;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use crate::model::terms::{stem, words};
+use crate::model::terms::{each_word, stem};
 
 #[derive(Clone, Debug, Default)]
 pub struct Words {
     /// Lower-cased, without blanks, `_` and `-`, so that `local_storage` is `localStorage`.
     squeezed: String,
     pub list: Vec<Word>,
-    by_stem: HashMap<String, Vec<usize>>,
-    /// A word's first place, so that it is stemmed once.
-    by_spelling: HashMap<String, usize>,
+    by_stem: HashMap<Arc<str>, Vec<usize>>,
     /// By the first bytes from each word's start on, so that finding a phrase takes no scan.
     by_opening: HashMap<Opening, Vec<usize>>,
 }
@@ -33,6 +33,10 @@ impl Phrase {
         let text = text.replace([' ', '_', '-'], "");
         Self { lead: text.bytes().take_while(u8::is_ascii_punctuation).count(), text }
     }
+
+    pub fn without_lead(&self) -> &[u8] {
+        &self.text.as_bytes()[self.lead..]
+    }
 }
 
 fn opening(text: &str, at: usize) -> Option<Opening> {
@@ -42,7 +46,7 @@ fn opening(text: &str, at: usize) -> Option<Opening> {
 #[derive(Clone, Debug)]
 pub struct Word {
     span: Range<usize>,
-    pub stem: String,
+    pub stem: Arc<str>,
     /// The number of its statement: a line of code, or a sentence.
     pub statement: usize,
     pub mood: Mood,
@@ -64,23 +68,16 @@ impl Words {
         let first = self.list.len();
         let is_symbol = |c: char| c.is_ascii_punctuation() && !matches!(c, '_' | '-');
         for piece in text.split_inclusive(is_symbol) {
-            for word in words(piece) {
-                let start = self.squeezed.len();
-                self.squeezed.push_str(&word);
-                let stem = match self.by_spelling.get(&word) {
-                    Some(&earlier) => self.list[earlier].stem.clone(),
-                    None => {
-                        self.by_spelling.insert(word.clone(), self.list.len());
-                        stem(numeral(&word).map_or(word, str::to_owned))
-                    }
-                };
+            each_word(piece, |word| {
+                let (start, stem) = (self.squeezed.len(), shared_stem(word));
+                self.squeezed.push_str(word);
                 match self.by_stem.get_mut(&stem) {
                     Some(places) => places.push(self.list.len()),
-                    None => _ = self.by_stem.insert(stem.clone(), vec![self.list.len()]),
+                    None => _ = self.by_stem.insert(Arc::clone(&stem), vec![self.list.len()]),
                 }
                 let span = start..self.squeezed.len();
                 self.list.push(Word { span, stem, statement, mood: Mood::Affirmed });
-            }
+            });
             self.squeezed.extend(piece.chars().next_back().filter(|&c| is_symbol(c)));
         }
         self.squeezed.push('\n');
@@ -94,6 +91,11 @@ impl Words {
     /// The word as it is spelled, in lower case.
     pub fn spelling(&self, index: usize) -> &str {
         &self.squeezed[self.list[index].span.clone()]
+    }
+
+    /// All the text from the word's start on.
+    pub fn onward(&self, index: usize) -> &[u8] {
+        &self.squeezed.as_bytes()[self.list[index].span.start..]
     }
 
     /// A run of words with the symbols between them.
@@ -127,6 +129,24 @@ impl Words {
             is_whole.then_some(first..after)
         })
     }
+}
+
+/// Code repeats a few thousand words, and stemming one costs more than all else that is done with it.
+fn shared_stem(word: &str) -> Arc<str> {
+    const MOST_KEPT: usize = 1 << 16;
+    thread_local! {
+        static STEMS: RefCell<HashMap<Box<str>, Arc<str>>> = RefCell::default();
+    }
+    STEMS.with_borrow_mut(|stems| {
+        if let Some(known) = stems.get(word) {
+            return Arc::clone(known);
+        }
+        if stems.len() == MOST_KEPT {
+            stems.clear();
+        }
+        let stem = stem(numeral(word).unwrap_or(word).to_owned()).into();
+        Arc::clone(stems.entry(word.into()).or_insert(stem))
+    })
 }
 
 fn numeral(word: &str) -> Option<&'static str> {
