@@ -8,6 +8,7 @@ use miette::Result;
 
 use super::Recall;
 use super::focus::Focus;
+use super::folders::folders_of;
 use super::mapped::Mapped;
 use crate::model::anchor::runs;
 use crate::model::lines::{self, weight};
@@ -240,7 +241,7 @@ impl Recall<'_> {
     /// Decisions on a folder bear on each file in it.
     fn add_folders(&self, matches: &mut Matches<'_>) -> Result<()> {
         let path = matches.path;
-        for folder in path.match_indices('/').map(|(at, _)| &path[..at]).chain([""]) {
+        for folder in folders_of(path) {
             for &record in self.on_folder(folder)? {
                 matches.add_file((record, true), path, 0..matches.length);
             }

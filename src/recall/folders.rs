@@ -2,14 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use miette::Result;
 use serde::{Deserialize, Serialize};
 
 use super::Recall;
 use super::likeness::are_alike;
-use crate::git::Repo;
+use crate::git::{Repo, TreeChange};
 use crate::model::{Id, Oid};
+use crate::store::AnchorRef;
 
 /// How many of a folder's files are looked for under another name.
 const SAMPLE: usize = 8;
@@ -18,7 +19,7 @@ const SAMPLE: usize = 8;
 pub(super) type Folders = HashMap<String, Vec<Id>>;
 
 /// What each anchor's folder is called at a tip; `None` if it was deleted.
-#[derive(PartialEq, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 struct Names {
     tip: Oid,
     by_anchor: BTreeMap<i64, Option<String>>,
@@ -38,30 +39,82 @@ impl Recall<'_> {
         let (repo, anchors, mut folders) =
             (&self.store.git, self.cache.anchors_without_file()?, Folders::default());
         let Some(tip) = self.tip.filter(|_| !anchors.is_empty()) else { return Ok(folders) };
-        let is_behind = |names: &Names| repo.is_ancestor(names.tip, tip).unwrap_or(false);
-        let (known, mut by_anchor) = (self.store.memo(MEMO, is_behind)?, BTreeMap::new());
+        let known: Option<Names> = self.store.memo(MEMO, |names: &Names| repo.has(names.tip))?;
+        let since = known.as_ref().and_then(|known| Since::of(repo, known, tip).ok());
+        let (mut named, mut unnamed) = (Vec::new(), Vec::new());
         for of in anchors {
             if !self.speaks(&of)? {
                 continue;
             }
-            let earlier =
-                known.as_ref().and_then(|it| Some((it.tip, it.by_anchor.get(&of.number)?)));
-            let name = match earlier {
-                Some((at, name)) if at == tip => name.clone(),
-                Some((at, Some(name))) => follow(repo, name.clone(), at, tip)?,
-                Some((_, None)) if folder_at(repo, tip, &of.path)?.is_none() => None,
-                _ => follow(repo, of.path, of.link.commit, tip)?,
-            };
-            name.iter()
-                .for_each(|name| folders.entry(name.clone()).or_default().push(of.link.record));
-            by_anchor.insert(of.number, name);
+            match since.as_ref().and_then(|since| since.unchanged_name(&of)) {
+                Some(name) => named.push((of, name.clone())),
+                None => unnamed.push(of),
+            }
         }
-        let names = Names { tip, by_anchor };
-        if known.as_ref() != Some(&names) {
-            self.memos.add(MEMO.to_owned(), &names);
+        let is_news = !unnamed.is_empty() || known.as_ref().is_none_or(|known| known.tip != tip);
+        let names = repo.in_parallel(&unnamed, |repo, of| {
+            let last = since.as_ref().and_then(|since| since.last_seen(of));
+            let (name, at) = last.unwrap_or((&of.path, of.link.commit));
+            follow(repo, name.clone(), at, tip)
+        })?;
+        named.extend(unnamed.into_iter().zip(names));
+        named.sort_by_key(|(of, _)| of.number);
+        if is_news {
+            let by_anchor = named.iter().map(|(of, name)| (of.number, name.clone())).collect();
+            self.memos.add(MEMO.to_owned(), &Names { tip, by_anchor });
+        }
+        for (of, name) in named {
+            name.into_iter().for_each(|name| folders.entry(name).or_default().push(of.link.record));
         }
         Ok(folders)
     }
+}
+
+/// What has happened to the folders since their names were last known.
+struct Since<'a> {
+    known: &'a Names,
+    is_behind: bool,
+    lost_files: HashSet<String>,
+    gained_files: HashSet<String>,
+}
+
+impl<'a> Since<'a> {
+    fn of(repo: &Repo, known: &'a Names, tip: Oid) -> Result<Self> {
+        let changes =
+            repo.tree_changes(Some(repo.tree_of(known.tip)?), Some(repo.tree_of(tip)?))?;
+        let folders = |keep: fn(&&TreeChange) -> bool| -> HashSet<_> {
+            let paths = changes.iter().filter(keep).map(|change| &change.path);
+            paths.flat_map(|path| folders_of(path)).map(str::to_owned).collect()
+        };
+        let lost_files = folders(|change| change.new.is_none());
+        Ok(Self {
+            known,
+            is_behind: !lost_files.is_empty() && repo.is_ancestor(known.tip, tip)?,
+            lost_files,
+            gained_files: folders(|change| change.old.is_none()),
+        })
+    }
+
+    /// A folder goes only with some of its files, and comes back only with new ones.
+    fn unchanged_name(&self, of: &AnchorRef) -> Option<&'a Option<String>> {
+        self.known.by_anchor.get(&of.number).filter(|name| {
+            let may_have_gone = name.as_ref().is_some_and(|name| self.lost_files.contains(name));
+            let may_be_back =
+                name.as_ref() != Some(&of.path) && self.gained_files.contains(&of.path);
+            !may_have_gone && !may_be_back
+        })
+    }
+
+    /// The folder's name at a commit of this history that is later than its anchor's.
+    fn last_seen(&self, of: &AnchorRef) -> Option<(&'a String, Oid)> {
+        let name = self.known.by_anchor.get(&of.number)?.as_ref()?;
+        self.is_behind.then_some((name, self.known.tip))
+    }
+}
+
+/// Each folder that a path lies in, the top last.
+pub(super) fn folders_of(path: &str) -> impl Iterator<Item = &str> {
+    path.match_indices('/').map(|(at, _)| &path[..at]).chain([""])
 }
 
 /// The name at `tip` of what was a folder at `since`. History is asked only if most of it has gone.

@@ -26,7 +26,8 @@ CREATE INDEX links_stamp ON links (stamp);
 -- An anchor repeats its link's columns, so that one file's anchors lie on a few pages of one index.
 CREATE TABLE anchors (anchor INTEGER PRIMARY KEY AUTOINCREMENT, link, id, record, place, "commit", time, tick,
     holder, barred DEFAULT 0, carried, path, no_file, keys, body);
-CREATE INDEX anchors_no_file ON anchors (no_file) WHERE no_file = 1;
+CREATE INDEX anchors_no_file ON anchors (no_file, barred, link, id, record, place, "commit", time, tick, holder,
+    carried, path) WHERE no_file = 1;
 CREATE INDEX anchors_link ON anchors (link);
 -- The path is a hash of it.
 CREATE TABLE anchor_keys (key INTEGER, anchor INTEGER, path INTEGER, PRIMARY KEY (key, anchor)) WITHOUT ROWID;

@@ -222,6 +222,33 @@ fn a_decision_on_a_folder_follows_it_and_no_other() {
 }
 
 #[test]
+fn a_folder_has_the_name_that_each_branch_gave_it() {
+    let repo = started();
+    repo.write("till/money.py", ROUNDING_CODE);
+    repo.record("No network", &["--at", "till"]);
+    repo.commit("Add the till");
+    let branches = [("renamed", "checkout"), ("other", "register")];
+    for (branch, folder) in branches {
+        repo.git(&["switch", "-qc", branch, "main"]);
+        repo.git(&["mv", "till", folder]);
+        repo.commit("Move the till");
+    }
+    repo.git(&["switch", "-qc", "deleted", "main"]);
+    repo.git(&["rm", "-rq", "till"]);
+    repo.commit("Drop the till");
+    repo.write("till/other.py", BASE);
+    repo.commit("Use the name again");
+    for (branch, folder) in [("main", "till")].into_iter().chain(branches).cycle().take(6) {
+        repo.git(&["switch", "-q", branch]);
+        assert_eq!(repo.titles(&["why", &format!("{folder}/money.py")]), ["No network"]);
+        if branch == "other" {
+            repo.git(&["switch", "-q", "deleted"]);
+            assert_eq!(repo.titles(&["why", "till/other.py"]), NONE);
+        }
+    }
+}
+
+#[test]
 fn a_line_is_followed_through_a_rename_that_edits_all_around_it() {
     let repo = started();
     write_block(&repo, "stock", "HOLD = timedelta(minutes=10)\n", HOLD, &[]);
