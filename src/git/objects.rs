@@ -185,6 +185,16 @@ impl Repo {
         Ok(Some(found))
     }
 
+    pub fn has_submodule(&self, tree: Oid, path: &str) -> Result<bool> {
+        let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+        let Some(folder) = self.entry(tree, folder)?.filter(|entry| entry.is_folder) else {
+            return Ok(false);
+        };
+        let bytes = self.object(folder.id, Kind::Tree)?;
+        let entries = TreeRefIter::from_bytes(&bytes, self.gix.object_hash());
+        Ok(entries.map_while(Result::ok).any(|it| it.filename == name && it.mode.is_commit()))
+    }
+
     /// What a tree holds at its top, by name.
     pub fn children(&self, tree: Oid) -> Result<HashMap<String, TreeEntry>> {
         let bytes = self.object(tree, Kind::Tree)?;

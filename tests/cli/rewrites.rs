@@ -417,6 +417,17 @@ fn bare_layouts_submodules_and_moved_repositories() {
 }
 
 #[test]
+fn a_submodule_takes_a_decision_on_a_commit_that_leaves_it_alone() {
+    let repo = started();
+    let library = repo.sandbox.plain_clone(&repo, "library.git", &["--bare"]);
+    repo.git(&["submodule", "-q", "add", &library.url(), "vendor/library"]);
+    repo.commit("Add the library");
+    feature(&repo);
+    repo.record("Pin the library", &["--at", "vendor/library", "--commit", "HEAD~1"]);
+    assert_eq!(repo.titles(&["why", "vendor/library"]), ["Pin the library"]);
+}
+
+#[test]
 fn shallow_and_partial_clones_answer() {
     let (origin, repo) = with_remote();
     origin.git(&["config", "uploadpack.allowFilter", "true"]);
