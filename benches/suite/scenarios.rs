@@ -90,9 +90,12 @@ fn clone_and_fetch(Bench { work, files, .. }: &Bench<'_>) {
     let (reader, why) = (work.beside("reader"), ["why", &files[0]]);
     reader.sh("git config --add remote.origin.fetch '+refs/snowball/*:refs/snowball/remotes/origin/*' && git fetch -q");
     report("first read in a new clone", reader.snowball(&why), None);
-    let after_fetch = |turn| {
+    let fetch_one = |turn| {
         work.sh(&format!("echo 'one more line, number {turn}' >> '{}' && git snowball record Fetched && git commit -qam More && git push -q", files[0]));
         reader.sh("git pull -q");
+    };
+    let after_fetch = |turn| {
+        fetch_one(turn);
         reader.snowball(&why)
     };
     report(
@@ -113,6 +116,20 @@ fn clone_and_fetch(Bench { work, files, .. }: &Bench<'_>) {
         Cost::median((0..9).map(after_switch).collect()),
         None,
     );
+    // The new decision's change might be on the other branch too, so its last day is searched.
+    reader.sh("git switch -qc other main~5 && echo other > other && git add other && git commit -qm Other");
+    reader.snowball(&why);
+    let on_other = |turn| {
+        reader.sh("git switch -q main");
+        fetch_one(9 + turn);
+        reader.snowball(&why);
+        reader.sh("git switch -q other");
+        reader.snowball(&why)
+    };
+    let ours = Cost::median((0..9).map(on_other).collect());
+    let plain = reader.time(&["git", "log", "--raw", "-150"], "");
+    report("git log --raw of a day's commits", plain, None);
+    report("first read on a branch that lacks a new decision", ours, Some(("that log", plain)));
 }
 
 /// Adds commits that each put new lines into one of the busy files, on branches of `length` commits.

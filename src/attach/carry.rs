@@ -102,6 +102,10 @@ fn examine(
     }
     let mut late = unplaced(cache, view, late)?;
     late.retain(|link| !judge.carried.iter().any(|carried| carried.record == link.record));
+    // What builds on the tip was not rewritten into its history. Asking spares a scan of a day's commits.
+    if late.len() <= FEW {
+        late.retain(|link| !repo.is_ancestor(tip, link.commit).unwrap_or(false));
+    }
     let Some(since) = late.iter().map(|link| link.order.0.saturating_sub(CLOCK_SKEW)).min() else {
         return Ok(());
     };
