@@ -2,14 +2,14 @@
 //! branch is reviewed again and again against one base.
 
 use foldhash::HashMap;
+use indexmap::IndexMap;
 use miette::Result;
-use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::focus::overlaps;
 use super::lines::{Matched, having};
 use super::{Filter, Recall};
-use crate::model::{Decision, Match, MatchState, Oid};
+use crate::model::{Decision, Match, MatchState};
 
 const MEMO: &str = "on lines";
 
@@ -27,51 +27,24 @@ impl Asked<'_> {
     }
 }
 
-/// They hold for as long as the same links count at the tip.
-#[derive(Serialize, Deserialize)]
-struct Answers {
-    tip: Option<Oid>,
-    last_link: i64,
-    detaches: i64,
-    by_question: HashMap<u64, Matched>,
-}
-
 impl Recall<'_> {
     /// The decisions on these lines, and on their files as a whole.
     pub fn on_lines(&self, files: &[Asked<'_>], filter: &Filter) -> Result<Vec<Decision>> {
-        let (last_link, detaches) = (self.cache.last_link()?, self.cache.detach_count()?);
-        let known = self.kept_answers(detaches)?;
-        let new: Vec<_> = files.iter().filter(|file| !known.contains_key(&file.hash())).collect();
-        let found = self.for_each(&new, |recall, file| {
+        let basis = self.basis()?;
+        let mut answers: HashMap<u64, Matched> = self.kept(MEMO, |_| true)?.unwrap_or_default();
+        let new: Vec<_> = files.iter().filter(|file| !answers.contains_key(&file.hash())).collect();
+        answers.extend(self.for_each(&new, |recall, file| {
             let is_wanted = |at: &Match| {
                 at.state == MatchState::File || overlaps(file.lines, at.lines().indexes())
             };
             let matches = recall.matches_near(file.path, file.text, Some(file.lines))?;
             Ok((file.hash(), having(matches, is_wanted)))
-        })?;
-        let mut all = known;
-        all.extend(found);
-        let in_order: Vec<_> = files.iter().map(|file| all[&file.hash()].clone()).collect();
-        if !new.is_empty() && self.is_settled() {
-            let by_question = files.iter().map(Asked::hash).zip(in_order.clone()).collect();
-            let answers = Answers { tip: self.tip, last_link, detaches, by_question };
-            self.memos.add(MEMO.to_owned(), &answers);
+        })?);
+        let asked = files.iter().filter_map(|file| answers.remove_entry(&file.hash()));
+        let asked: IndexMap<_, _> = asked.collect();
+        if !new.is_empty() {
+            self.keep(MEMO, basis, &asked);
         }
-        self.collect(in_order, filter)
-    }
-
-    fn kept_answers(&self, detaches: i64) -> Result<HashMap<u64, Matched>> {
-        let fits = |answers: &Answers| {
-            self.is_settled() && (answers.tip, answers.detaches) == (self.tip, detaches)
-        };
-        let Some(answers) = self.store.memo(MEMO, fits)? else { return Ok(HashMap::default()) };
-        let later = self.cache.links_after(answers.last_link)?;
-        let is_stale = later.iter().any(|link| self.view.counts(link));
-        Ok(if is_stale { HashMap::default() } else { answers.by_question })
-    }
-
-    /// Whether only commits bear on the answers.
-    fn is_settled(&self) -> bool {
-        !self.working && self.pending.is_empty()
+        self.collect(asked.into_values().collect(), filter)
     }
 }

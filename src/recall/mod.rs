@@ -5,6 +5,7 @@ mod check;
 mod file;
 mod focus;
 mod folders;
+mod kept;
 mod likeness;
 mod lines;
 mod mapped;
@@ -23,6 +24,7 @@ use miette::Result;
 
 pub use asked::Asked;
 pub use check::{Finding, PROCESS_TAG};
+pub use kept::Basis;
 pub use lines::RecallError;
 pub use scope::Scope;
 

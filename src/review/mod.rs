@@ -20,6 +20,7 @@ pub use commits::{Explained, ReviewedCommit};
 pub use excerpt::{Excerpt, Excerpts};
 
 use self::companions::History;
+use self::taken_up::Checked;
 use crate::attach;
 use crate::git::Repo;
 use crate::model::check::Proposal;
@@ -139,11 +140,12 @@ fn without_companions(store: &Store, ends: Ends) -> Result<(Review, Vec<FileChan
     let (net, own_repo) = (&changes[..], repo.clone());
     let review = std::thread::scope(|scope| -> Result<_> {
         let before = base.map(|base| Recall::at(store, Some(base))).transpose()?;
-        let taken_up = store.cache()?.rejects_anything()?.then(|| {
+        let checked = Checked::known(&after, base)?;
+        let checking = (checked.is_none() && store.cache()?.rejects_anything()?).then(|| {
             let (twin, repo) = (after.twin(), repo.clone());
             scope.spawn(move || {
                 let proposal = Proposal::changes(net);
-                twin.run(repo, |after| taken_up::find(after, &proposal, net))
+                twin.run(repo, |after| Checked::afresh(after, base, &proposal))
             })
         });
         let Made { decisions, retirements, anchored } =
@@ -153,7 +155,8 @@ fn without_companions(store: &Store, ends: Ends) -> Result<(Review, Vec<FileChan
         let rivals = endings::rivals(&after, &superseded, target.filter(|_| target != base))?;
         let overridden = before.map(|before| overridden::find(&before, &after, net));
         let overridden = overridden.transpose()?.unwrap_or_default();
-        let taken_up = taken_up.map(joined).transpose()?.unwrap_or_default();
+        let checked = checked.or(checking.map(joined).transpose()?);
+        let taken_up = checked.map(|it| it.shown(&after, net)).transpose()?.unwrap_or_default();
         let commits = joined(commits)?;
         Ok(Review {
             range: name,

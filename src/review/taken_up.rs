@@ -1,12 +1,14 @@
 //! Rejected options that a range takes up, with the lines that do.
 
 use miette::Result;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::excerpt::{Excerpts, Side};
 use crate::model::check::Proposal;
-use crate::model::{Decision, FileChange, LineRange, Rejected};
-use crate::recall::{Filter, Recall};
+use crate::model::{Decision, FileChange, Id, LineRange, Oid, Rejected};
+use crate::recall::{Basis, Filter, Finding, Recall};
+
+const MEMO: &str = "taken up";
 
 #[derive(Debug, Serialize)]
 pub struct TakenUp {
@@ -17,23 +19,58 @@ pub struct TakenUp {
     pub excerpts: Excerpts,
 }
 
-pub fn find(
-    after: &Recall<'_>,
-    proposal: &Proposal,
-    changes: &[FileChange],
-) -> Result<Vec<TakenUp>> {
-    let findings = after.check(proposal, &Filter::default())?;
-    let mut found = Vec::new();
-    for findings in findings.chunk_by(|a, b| a.decision.id == b.decision.id) {
-        let mut excerpts = Excerpts::default();
-        for finding in findings {
-            let change = changes.iter().find(|change| Some(&change.path) == finding.path.as_ref());
-            if let Some((change, line)) = change.zip(finding.line) {
-                excerpts.add(change, Side::New, &[LineRange { start: line, end: line }.indexes()]);
-            }
-        }
-        let options = findings.iter().map(|finding| finding.rejected.clone()).collect();
-        found.push(TakenUp { decision: findings[0].decision.clone(), options, excerpts });
+/// What a check of a range found. It is kept, because CI asks for one review in several formats.
+#[derive(Serialize, Deserialize)]
+pub struct Checked {
+    base: Option<Oid>,
+    last_record: i64,
+    places: Vec<Place>,
+    /// Only a new one has it.
+    #[serde(skip)]
+    basis: Option<Basis>,
+}
+
+/// A finding without the code, which the cache never holds.
+#[derive(Serialize, Deserialize)]
+struct Place {
+    decision: Id,
+    option: usize,
+    path: Option<String>,
+    line: Option<u32>,
+}
+
+impl Checked {
+    pub fn known(after: &Recall<'_>, base: Option<Oid>) -> Result<Option<Self>> {
+        let last_record = after.store.cache()?.last_record()?;
+        after.kept(MEMO, |known: &Self| (known.base, known.last_record) == (base, last_record))
     }
-    Ok(found)
+
+    pub fn afresh(after: &Recall<'_>, base: Option<Oid>, proposal: &Proposal) -> Result<Self> {
+        let (basis, last_record) = (after.basis()?, after.store.cache()?.last_record()?);
+        let place = |Finding { decision, rejected, path, line, .. }| {
+            let option = decision.rejected.iter().position(|option| *option == rejected)?;
+            Some(Place { decision: decision.id, option, path, line })
+        };
+        let findings = after.check(proposal, &Filter::default())?;
+        let places = findings.into_iter().filter_map(place).collect();
+        Ok(Self { base, last_record, places, basis })
+    }
+
+    pub fn shown(self, after: &Recall<'_>, changes: &[FileChange]) -> Result<Vec<TakenUp>> {
+        after.keep(MEMO, self.basis, &self);
+        let show = |places: &[Place]| {
+            let (decision, mut excerpts) =
+                (after.decision(places[0].decision)?, Excerpts::default());
+            for place in places {
+                let change = changes.iter().find(|it| Some(&it.path) == place.path.as_ref());
+                if let Some((change, line)) = change.zip(place.line) {
+                    let line = LineRange { start: line, end: line };
+                    excerpts.add(change, Side::New, &[line.indexes()]);
+                }
+            }
+            let options = places.iter().filter_map(|place| decision.rejected.get(place.option));
+            Ok(TakenUp { options: options.cloned().collect(), decision, excerpts })
+        };
+        self.places.chunk_by(|a, b| a.decision == b.decision).map(show).collect()
+    }
 }

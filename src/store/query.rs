@@ -206,6 +206,10 @@ impl Cache {
         Ok(self.value("SELECT max(link) FROM links", [])?.unwrap_or(0))
     }
 
+    pub fn last_record(&self) -> Result<i64> {
+        Ok(self.value("SELECT max(rowid) FROM records", [])?.unwrap_or(0))
+    }
+
     pub fn last_branch(&self) -> Result<i64> {
         Ok(self.value("SELECT max(branch) FROM branches", [])?.unwrap_or(0))
     }

@@ -30,6 +30,11 @@ impl View {
         i64::from(self.bits.iter().map(|byte| byte.count_ones()).sum::<u32>()) < self.upto
     }
 
+    /// Whether it has a bit for every commit and file that the cache knows.
+    pub fn is_current(&self, cache: &Cache) -> Result<bool> {
+        Ok(self.upto == cache.last_place()?)
+    }
+
     fn set(&mut self, place: i64, present: bool) {
         let (byte, bit) = (place as usize / 8, 1 << (place % 8));
         self.bits.resize(self.bits.len().max(byte + 1), 0);
@@ -55,7 +60,7 @@ impl Store {
         let cache = self.cache()?;
         let Some(tip) = tip else { return Ok(View::default()) };
         match cache.stored_view(tip)? {
-            Some(view) if view.upto == cache.last_place()? => Ok(view),
+            Some(view) if view.is_current(cache)? => Ok(view),
             _ => self.transaction(|cache| {
                 let view = self.advance_view(cache, tip)?;
                 cache.execute("REPLACE INTO views VALUES (?, ?, ?, ?)", (tip, view.upto, view.overlay, &view.bits))?;

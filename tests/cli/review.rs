@@ -150,6 +150,13 @@ fn a_rejected_option_that_the_branch_takes_up_is_shown() {
         ["Keep holds in the database"]
     );
     assert!(repo.sb(&["review"]).contains("+import redis"));
+
+    let taken_up = |range| field(&repo.json(&["review", range])["taken_up"], "title");
+    let id = repo.record("No new servers", &["--rejected", "Redis: costs", "--commit", "main"]);
+    assert_eq!(taken_up("main..topic").len(), 2);
+    repo.sb(&["detach", &id, "main"]);
+    assert_eq!(taken_up("main..topic").len(), 1);
+    assert_eq!(taken_up("topic..topic"), NONE);
 }
 
 #[test]

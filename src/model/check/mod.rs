@@ -170,8 +170,7 @@ impl Search<'_> {
     fn is_on_subject(&self, place: usize, needed: &[&Idea]) -> bool {
         let (title, words) = (self.title, &self.passage.words);
         let of_option: Vec<usize> = needed.iter().flat_map(|idea| idea.places(title)).collect();
-        let file = self.passage.path.as_deref().and_then(|path| path.rsplit('/').next());
-        let file = option::sentence(code::without_extension(file.unwrap_or_default()));
+        let file = self.passage.file_name();
         let weigh = |index: usize| {
             let stem = &*title.list[index].stem;
             let says_nothing = vocabulary::is_filler(title.spelling(index), stem)

@@ -11,8 +11,8 @@ use super::code::{self, Reader, Role};
 use super::needs::Survey;
 use super::patch::{self, File, Hunk, Side};
 use super::prose::{self, Block};
-use super::vocabulary;
 use super::words::Words;
+use super::{option, vocabulary};
 use crate::model::terms::terms;
 use crate::model::text::{one_line, shorten};
 use crate::model::{FileChange, lines};
@@ -42,6 +42,7 @@ pub(super) struct Passage {
     pub before: Unread,
     /// The path, and the lines next to the change.
     pub around: Unread,
+    file_name: OnceLock<Words>,
 }
 
 /// Lines that matter only once an option's words have been found, so are read only then.
@@ -249,6 +250,13 @@ impl Passage {
     /// Whether the statement brings in a dependency.
     pub fn depends(&self, statement: usize) -> bool {
         self.role == Some(Role::Manifest) || self.statements[statement].imports
+    }
+
+    pub fn file_name(&self) -> &Words {
+        self.file_name.get_or_init(|| {
+            let name = self.path.as_deref().and_then(|path| path.rsplit('/').next());
+            option::sentence(code::without_extension(name.unwrap_or_default()))
+        })
     }
 
     fn add_code(&mut self, text: &str, code: &str, line: Option<u32>) {
