@@ -1,7 +1,7 @@
 //! The formats that records and maps are written in, and the handling of free text.
 
 use super::{fuzz, fuzz_bytes, seeds};
-use crate::model::check::{Proposal, takes_up};
+use crate::model::check::{Needs, Proposal, takes_up};
 use crate::model::entry::{self, Stored};
 use crate::model::madr::{self, Filed};
 use crate::model::redact::redact;
@@ -201,9 +201,11 @@ fn diffs_plans_and_options() {
         let (option, text) = text.split_once('\n').unwrap_or((text, text));
         let record = Record { rejected: vec![Rejected::parse(option)], ..filed().record };
         let proposal = Proposal::parse(text);
-        proposal.terms();
+        let shown = proposal.hashes();
         for found in takes_up(&proposal, &record, &|_| true) {
             assert!(!found.evidence.contains(char::is_control), "evidence is not inert");
+            let needs = Needs::of(&found.rejected.option, &record.title);
+            assert!(needs.iter().any(|needs| needs.are_among(&shown)), "the index would miss it");
         }
     });
 }

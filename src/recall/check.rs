@@ -1,6 +1,7 @@
 //! Decisions whose rejected option a change or a plan takes up.
 
 use std::cell::LazyCell;
+use std::cmp::Reverse;
 
 use miette::Result;
 
@@ -24,13 +25,15 @@ pub struct Finding {
 }
 
 impl Recall<'_> {
-    /// One finding for each option taken up. Those of one decision are next to each other.
+    /// One finding for each option taken up. Those of one decision are together, the newest first.
     pub fn check(&self, proposal: &Proposal, filter: &Filter) -> Result<Vec<Finding>> {
-        let terms = proposal.terms();
-        if terms.is_empty() {
-            return Ok(Vec::new());
+        let pending = self.pending.iter().filter(|pending| !pending.record.rejected.is_empty());
+        let mut records: Vec<_> = pending.map(|pending| pending.id).collect();
+        if self.cache.rejects_anything()? {
+            records.extend(self.cache.reading(|| self.cache.rejecting(&proposal.hashes()))?);
         }
-        let mut candidates = self.listed(self.rejecting(proposal, &terms)?, filter)?;
+        let mut candidates = self.listed(records, filter)?;
+        candidates.sort_by_key(|decision| (Reverse(decision.date), decision.id));
         // "Open a pull request" lost for one branch, not for the code.
         candidates.retain(|decision| !decision.tags.iter().any(|tag| tag == PROCESS_TAG));
         let found = match proposal.is_large() {
@@ -52,21 +55,6 @@ impl Recall<'_> {
             evidence,
         };
         takes_up(proposal, decision, &governs).into_iter().map(finding).collect()
-    }
-
-    /// The records with a rejected option whose words the proposal has, and the pending ones that
-    /// reject anything.
-    fn rejecting(&self, proposal: &Proposal, terms: &[String]) -> Result<Vec<Id>> {
-        let pending = self.pending.iter().filter(|pending| !pending.record.rejected.is_empty());
-        let mut records: Vec<_> = pending.map(|pending| pending.id).collect();
-        self.cache.reading(|| {
-            for term in terms {
-                let options = self.cache.options_with(term)?.into_iter();
-                let met = options.filter(|(_, needs)| needs.may_be_met_by(proposal));
-                records.extend(met.map(|(record, _)| record));
-            }
-            Ok(records)
-        })
     }
 
     fn anchored_paths(&self, id: Id) -> Result<Vec<String>> {

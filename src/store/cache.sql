@@ -13,7 +13,7 @@ CREATE UNIQUE INDEX records_id ON records (id, place);
 CREATE INDEX records_date ON records (date);
 CREATE INDEX records_key ON records (key) WHERE key NOT NULL;
 CREATE VIRTUAL TABLE search USING fts5 (title, prose, content = '', tokenize = 'ascii');
-CREATE TABLE options (term, record, needs, PRIMARY KEY (term, record, needs)) WITHOUT ROWID;
+CREATE TABLE options (hash, record, needs, PRIMARY KEY (hash, record, needs)) WITHOUT ROWID;
 CREATE TABLE endings (ended, ender, how, PRIMARY KEY (ended, ender, how)) WITHOUT ROWID;
 CREATE TABLE forgotten (id PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE detaches (record, id, body, PRIMARY KEY (record, id)) WITHOUT ROWID;

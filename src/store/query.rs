@@ -164,9 +164,25 @@ impl Cache {
         if terms.is_empty() { Ok(()) } else { self.each(ranked, [any_of(terms)], visit) }
     }
 
-    /// The rejected options that are indexed under a term, each with its record.
-    pub fn options_with(&self, term: &str) -> Result<Vec<(Id, Needs)>> {
-        self.rows("SELECT record, needs FROM options WHERE term = ?", [term], |row| row.try_into())
+    /// The records with a rejected option whose needs are among these hashes.
+    pub fn rejecting(&self, shown: &HashSet<u32>) -> Result<Vec<Id>> {
+        const ROWS_PER_LOOKUP: i64 = 4;
+        let met = |row: &Row<'_>| {
+            let is_met = shown.contains(&row.get(0)?) && row.get::<_, Needs>(2)?.are_among(shown);
+            is_met.then(|| row.get::<_, Id>(1)).transpose()
+        };
+        let (all, rows) = ("SELECT hash, record, needs FROM options", shown.len() as i64);
+        let beyond = "SELECT 1 FROM options LIMIT 1 OFFSET ?";
+        let mut found = Vec::new();
+        if self.value::<i64>(beyond, [rows * ROWS_PER_LOOKUP])?.is_none() {
+            found = self.rows(all, [], met)?;
+        } else {
+            let one = format!("{all} WHERE hash = ?");
+            for hash in shown {
+                found.extend(self.rows(&one, [hash], met)?);
+            }
+        }
+        Ok(found.into_iter().flatten().collect())
     }
 
     pub fn rejects_anything(&self) -> Result<bool> {

@@ -28,16 +28,16 @@ pub enum Holder {
 pub(super) struct Words {
     title: String,
     prose: String,
-    options: Vec<(Vec<String>, Needs)>,
+    options: Vec<Needs>,
 }
 
 impl Words {
     fn of(record: &Record) -> Self {
-        let option = |it: &Rejected| (terms(&it.option), Needs::of(&it.option, &record.title));
+        let option = |it: &Rejected| Needs::of(&it.option, &record.title);
         Self {
             title: terms(&record.title).join(" "),
             prose: record.prose().flat_map(terms).collect::<Vec<_>>().join(" "),
-            options: record.rejected.iter().map(option).collect(),
+            options: record.rejected.iter().flat_map(option).collect(),
         }
     }
 
@@ -125,7 +125,7 @@ impl Cache {
             "INSERT INTO search (rowid, title, prose) VALUES (?, ?, ?)",
             (row, &words.title, &words.prose),
         )?;
-        words.options.iter().try_for_each(|(terms, needs)| self.add_option(id, terms, needs))?;
+        words.options.iter().try_for_each(|needs| self.add_option(id, needs))?;
         let mut endings: Vec<_> =
             Ends::all_of(record).map(|(how, ended)| (ended, id, how)).collect();
         // Two clones may have imported one thing. The lower id stands for both.
@@ -147,20 +147,15 @@ impl Cache {
         endings.into_iter().try_for_each(|ending| insert(ending).map(drop))
     }
 
-    /// A word that many options share says little of this one, so it is found by its rarer words.
-    fn add_option(&self, record: Id, terms: &[String], needs: &Needs) -> Result<()> {
-        let mut rare = Vec::new();
-        for term in terms {
-            let is_common = self
-                .value::<i64>("SELECT 1 FROM options WHERE term = ? LIMIT 1 OFFSET 64", [term])?
-                .is_some();
-            rare.extend((!is_common).then_some(term));
+    /// Each of its ideas must be met, so any one finds it. The rarest finds the fewest others.
+    fn add_option(&self, record: Id, needs: &Needs) -> Result<()> {
+        let count = "SELECT count(*) FROM (SELECT 1 FROM options WHERE hash IN (?, ?) LIMIT 64)";
+        let counted = |&idea: &[u32; 2]| Ok((self.value::<i64>(count, idea)?, idea));
+        let ideas = needs.ideas().iter().map(counted).collect::<Result<Vec<_>>>()?;
+        for hash in ideas.into_iter().min_by_key(|&(count, _)| count).iter().flat_map(|it| it.1) {
+            self.execute("INSERT OR IGNORE INTO options VALUES (?, ?, ?)", (hash, record, needs))?;
         }
-        let mut chosen = if rare.is_empty() { terms.iter().collect() } else { rare }.into_iter();
-        chosen.try_for_each(|term| {
-            self.execute("INSERT OR IGNORE INTO options VALUES (?, ?, ?)", (term, record, needs))
-                .map(drop)
-        })
+        Ok(())
     }
 
     pub(super) fn add_link(

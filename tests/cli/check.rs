@@ -77,3 +77,21 @@ fn an_answer_about_process_is_not_checked() {
     let said = repo.ok(&["git", "snowball", "check", "-"], "Then open a pull request.");
     assert!(said.contains("No rejected option"), "{said}");
 }
+
+#[test]
+fn an_option_is_found_however_it_is_spelled_and_however_many_share_its_words() {
+    let repo = plain(&[]);
+    let row = |title: String, option: String| {
+        format!("{}\n", json!({"title": title, "rejected": option, "commit": "HEAD"}))
+    };
+    let stores = (0..80).map(|n| row(format!("Store {n} in a table"), format!("Redis (node{n})")));
+    let parser = row("Parse with the standard library".into(), "fastjson: unsafe".into());
+    repo.ok(&["git", "snowball", "import", "-"], &stores.chain([parser]).collect::<String>());
+    let found = |plan| {
+        let said = repo.ok(&["git", "snowball", "check", "-"], plan);
+        said.matches("takes up a rejected option").count()
+    };
+    assert_eq!(found("Keep the sessions in Redis."), 80);
+    assert_eq!(found("Use Redis"), 80);
+    assert_eq!(found("Use FastJson to load the dictionaries."), 1);
+}

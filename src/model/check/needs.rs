@@ -1,51 +1,76 @@
-//! Rules out most rejected options without reading them, by hashes of the words that they need.
+//! Finds the rejected options that a proposal may take up, by hashes of the words that they need.
 //!
 //! The cache holds these, so a change to how options are read must raise its generation.
 
+use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::code::Role;
 use super::lexicon::{self, Concept};
 use super::option::{self, Idea};
-use super::proposal::{Passage, Proposal};
+use super::proposal::Proposal;
 
 /// How many of a phrase's first bytes stand for it.
 const OPENING: usize = 6;
 
-/// The ways in which a proposal could take up an option.
+/// One way to take up an option: for each of its ideas, two hashes of which either shows it.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Needs(Vec<Way>);
-
-#[derive(Debug, Serialize, Deserialize)]
-struct Way {
-    in_manifest: bool,
-    /// For each idea, two hashes of which either shows it.
-    ideas: Vec<[u32; 2]>,
-}
+pub struct Needs(Vec<[u32; 2]>);
 
 impl Needs {
-    pub fn of(option: &str, title: &str) -> Self {
+    /// A proposal that meets none of these cannot take the option up.
+    pub fn of(option: &str, title: &str) -> Vec<Self> {
         let mut ways = Vec::new();
         for ideas in option::alternatives(option, &option::sentence(title)) {
-            let mut add = |ideas: Vec<&Idea>, in_manifest| {
-                let ideas: Vec<_> = ideas.into_iter().map(hashes).collect();
-                ways.extend((!ideas.is_empty()).then_some(Way { in_manifest, ideas }));
-            };
-            add(option::needed(&ideas), false);
-            add(option::package(&ideas).into_iter().collect(), true);
+            ways.push(Self(option::needed(&ideas).into_iter().map(hashes).collect()));
+            ways.extend(option::package(&ideas).map(|it| Self(vec![hashes(it).map(in_manifest)])));
         }
-        Self(ways)
+        ways.retain(|way| !way.0.is_empty());
+        ways
     }
 
-    /// False only if the proposal cannot take the option up.
-    pub fn may_be_met_by(&self, proposal: &Proposal) -> bool {
-        self.0.iter().any(|way| {
-            let Survey { anywhere, in_manifests, .. } = proposal.survey();
-            let seen = if way.in_manifest { in_manifests } else { anywhere };
-            way.ideas.iter().all(|hashes| hashes.iter().any(|&hash| seen.may_have(hash)))
-        })
+    pub fn ideas(&self) -> &[[u32; 2]] {
+        &self.0
     }
+
+    pub fn are_among(&self, shown: &HashSet<u32>) -> bool {
+        self.0.iter().all(|hashes| hashes.iter().any(|hash| shown.contains(hash)))
+    }
+}
+
+impl Proposal {
+    /// The hashes of all that it shows.
+    pub fn hashes(&self) -> HashSet<u32> {
+        let mut shown = HashSet::default();
+        for passage in &self.passages {
+            for (index, word) in passage.words.list.iter().enumerate() {
+                for hash in openings(passage.words.onward(index)).chain([of_stem(&word.stem)]) {
+                    shown.insert(hash);
+                    if passage.role == Some(Role::Manifest) {
+                        shown.insert(in_manifest(hash));
+                    }
+                }
+            }
+        }
+        if shown.is_empty() {
+            return shown;
+        }
+        for concept in lexicon::concepts() {
+            let phrases = concept.phrases.iter();
+            let mut phrases = phrases.filter(|it| shown.contains(&of_opening(it.without_lead())));
+            if phrases.any(|phrase| {
+                self.passages.iter().any(|it| it.words.with_phrase(phrase).next().is_some())
+            }) {
+                shown.insert(of_concept(concept));
+            }
+        }
+        shown
+    }
+}
+
+fn in_manifest(hash: u32) -> u32 {
+    hash ^ 0x5555_5555
 }
 
 fn hashes(idea: &Idea) -> [u32; 2] {
@@ -75,61 +100,4 @@ fn openings(text: &[u8]) -> impl Iterator<Item = u32> {
         *bytes = *bytes << 8 | u64::from(byte);
         Some((bytes.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32)
     })
-}
-
-/// What the passages of a proposal hold between them.
-#[derive(Debug)]
-pub(super) struct Survey {
-    anywhere: Seen,
-    in_manifests: Seen,
-    pub concepts: Vec<&'static Concept>,
-}
-
-impl Survey {
-    pub fn of(passages: &[Passage]) -> Self {
-        let mut anywhere = Seen::of(passages.iter());
-        let is_shown = |concept: &&Concept| {
-            let phrases = concept.phrases.iter();
-            phrases.filter(|phrase| anywhere.may_have(of_opening(phrase.without_lead()))).any(
-                |phrase| passages.iter().any(|it| it.words.with_phrase(phrase).next().is_some()),
-            )
-        };
-        let concepts: Vec<_> = lexicon::concepts().filter(is_shown).collect();
-        concepts.iter().for_each(|concept| anywhere.add(of_concept(concept)));
-        let manifests = passages.iter().filter(|passage| passage.role == Some(Role::Manifest));
-        Self { anywhere, in_manifests: Seen::of(manifests), concepts }
-    }
-}
-
-/// A bit for each hash, which few others share.
-#[derive(Debug)]
-struct Seen(Vec<u64>);
-
-impl Seen {
-    fn of<'a>(passages: impl Iterator<Item = &'a Passage> + Clone) -> Self {
-        let words: usize = passages.clone().map(|passage| passage.words.list.len()).sum();
-        let mut seen = Self(vec![0; words.clamp(64, 1 << 16)]);
-        for words in passages.map(|passage| &passage.words) {
-            for (index, word) in words.list.iter().enumerate() {
-                seen.add(of_stem(&word.stem));
-                openings(words.onward(index)).for_each(|hash| seen.add(hash));
-            }
-        }
-        seen
-    }
-
-    fn place(&self, hash: u32) -> (usize, u64) {
-        let bit = ((u64::from(hash) * self.0.len() as u64) >> 26) as usize;
-        (bit / 64, 1 << (bit % 64))
-    }
-
-    fn add(&mut self, hash: u32) {
-        let (word, bit) = self.place(hash);
-        self.0[word] |= bit;
-    }
-
-    fn may_have(&self, hash: u32) -> bool {
-        let (word, bit) = self.place(hash);
-        self.0[word] & bit != 0
-    }
 }

@@ -1,19 +1,15 @@
 //! Something that is about to be done: a diff, an edit, a prompt or a plan.
 
-use std::collections::BTreeSet;
 use std::iter::once;
 use std::sync::OnceLock;
 
 use bstr::ByteSlice;
-use foldhash::HashSet;
 
 use super::code::{self, Reader, Role};
-use super::needs::Survey;
+use super::option;
 use super::patch::{self, File, Hunk, Side};
 use super::prose::{self, Block};
 use super::words::Words;
-use super::{option, vocabulary};
-use crate::model::terms::terms;
 use crate::model::text::{one_line, shorten};
 use crate::model::{FileChange, lines};
 
@@ -27,7 +23,6 @@ pub struct Proposal {
     pub(super) passages: Vec<Passage>,
     /// The code that goes from each file.
     removed: Vec<Unread>,
-    survey: OnceLock<Survey>,
 }
 
 /// What is added to one file, or the sentences of a text.
@@ -163,37 +158,9 @@ impl Proposal {
         proposal
     }
 
-    /// Search terms, of which any option that this takes up has at least one.
-    pub fn terms(&self) -> Vec<String> {
-        let mut stems = HashSet::default();
-        for passage in &self.passages {
-            let words = &passage.words;
-            for (index, word) in words.list.iter().enumerate() {
-                // A library may have any name.
-                if !stems.contains(&*word.stem)
-                    && (passage.depends(word.statement)
-                        || vocabulary::is_telling(words.spelling(index), &word.stem))
-                {
-                    stems.insert(&*word.stem);
-                }
-            }
-        }
-        let mut found: BTreeSet<_> = stems.into_iter().map(str::to_owned).collect();
-        if self.passages.iter().any(|passage| !passage.words.list.is_empty()) {
-            // Stemming leaves the plural of an acronym alone.
-            let names = self.survey().concepts.iter().flat_map(|concept| &concept.names);
-            found.extend(names.flat_map(|name| terms(&format!("{name} {name}s"))));
-        }
-        found.into_iter().collect()
-    }
-
     /// Whether checking it is worth several threads.
     pub fn is_large(&self) -> bool {
         self.passages.iter().map(|passage| passage.statements.len()).sum::<usize>() > 1000
-    }
-
-    pub(super) fn survey(&self) -> &Survey {
-        self.survey.get_or_init(|| Survey::of(&self.passages))
     }
 
     pub(super) fn removed(&self) -> impl Iterator<Item = &Words> {

@@ -1,6 +1,5 @@
 use super::*;
 use crate::model::lines::Hunk;
-use crate::model::terms::terms;
 use crate::model::{FileChange, Mechanism};
 
 struct Case {
@@ -35,27 +34,27 @@ fn read_set(set: &str) -> (Vec<Record>, Vec<Case>) {
     (records, cases)
 }
 
-/// The terms by which `Recall::check` finds the record.
-fn indexed(record: &Record) -> Vec<String> {
-    record.rejected.iter().flat_map(|rejected| terms(&rejected.option)).collect()
+/// What the cache's index holds of the record.
+fn indexed(record: &Record) -> Vec<Needs> {
+    record.rejected.iter().flat_map(|it| Needs::of(&it.option, &record.title)).collect()
 }
 
 /// Precision and recall. An alarm from another case's decision counts as false.
 fn score(name: &str, set: &str) -> (f64, f64) {
     let (records, cases) = read_set(set);
     let (mut right, mut wrong) = (0, 0);
-    let index_terms: Vec<_> = records.iter().map(indexed).collect();
+    let needs: Vec<_> = records.iter().map(indexed).collect();
     for case in &cases {
         let proposal = Proposal::parse(&case.text);
-        let wanted = proposal.terms();
+        let shown = proposal.hashes();
         for (index, record) in records.iter().enumerate() {
             let expected = case.takes && index == case.decision;
-            let is_candidate = index_terms[index].iter().any(|term| wanted.contains(term));
-            let found = is_candidate.then(|| takes_up(&proposal, record, &|_| false));
-            let found = found.unwrap_or_default();
-            for Uptake { rejected, .. } in &found {
-                assert!(Needs::of(&rejected.option, &record.title).may_be_met_by(&proposal));
+            let is_offered = needs[index].iter().any(|needs| needs.are_among(&shown));
+            if !is_offered && index != case.decision {
+                continue;
             }
+            let found = takes_up(&proposal, record, &|_| false);
+            assert!(is_offered || found.is_empty(), "the index misses {}", record.title);
             match (found.first(), expected) {
                 (Some(_), true) => right += 1,
                 (Some(Uptake { rejected, evidence, .. }), false) => {

@@ -47,7 +47,3 @@ pub fn is_common(stem: &str) -> bool {
 pub fn is_number(stem: &str) -> bool {
     stem.bytes().all(|b| b.is_ascii_digit())
 }
-
-pub fn is_telling(word: &str, stem: &str) -> bool {
-    !is_filler(word, stem) && !is_common(stem)
-}
