@@ -39,7 +39,10 @@ impl Recall<'_> {
         let (repo, anchors, mut folders) =
             (&self.store.git, self.cache.anchors_without_file()?, Folders::default());
         let Some(tip) = self.tip.filter(|_| !anchors.is_empty()) else { return Ok(folders) };
-        let known: Option<Names> = self.store.memo(MEMO, |names: &Names| repo.has(names.tip))?;
+        let known = match self.store.memo(MEMO, |names: &Names| names.tip == tip)? {
+            None => self.store.memo(MEMO, |names: &Names| repo.has(names.tip))?,
+            known => known,
+        };
         let since = known.as_ref().and_then(|known| Since::of(repo, known, tip).ok());
         let (mut named, mut unnamed) = (Vec::new(), Vec::new());
         for of in anchors {
@@ -86,11 +89,10 @@ impl<'a> Since<'a> {
             let paths = changes.iter().filter(keep).map(|change| &change.path);
             paths.flat_map(|path| folders_of(path)).map(str::to_owned).collect()
         };
-        let lost_files = folders(|change| change.new.is_none());
         Ok(Self {
             known,
-            is_behind: !lost_files.is_empty() && repo.is_ancestor(known.tip, tip)?,
-            lost_files,
+            is_behind: repo.is_ancestor(known.tip, tip)?,
+            lost_files: folders(|change| change.new.is_none()),
             gained_files: folders(|change| change.old.is_none()),
         })
     }
@@ -99,9 +101,9 @@ impl<'a> Since<'a> {
     fn unchanged_name(&self, of: &AnchorRef) -> Option<&'a Option<String>> {
         self.known.by_anchor.get(&of.number).filter(|name| {
             let may_have_gone = name.as_ref().is_some_and(|name| self.lost_files.contains(name));
-            let may_be_back =
-                name.as_ref() != Some(&of.path) && self.gained_files.contains(&of.path);
-            !may_have_gone && !may_be_back
+            // A rename or a deletion on another branch says nothing of this one.
+            let still_holds = self.is_behind && !self.gained_files.contains(&of.path);
+            !may_have_gone && (name.as_ref() == Some(&of.path) || still_holds)
         })
     }
 

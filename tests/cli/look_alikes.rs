@@ -249,6 +249,28 @@ fn a_folder_has_the_name_that_each_branch_gave_it() {
 }
 
 #[test]
+fn what_became_of_a_folder_on_one_branch_says_nothing_of_another() {
+    let repo = started();
+    repo.write("till/money.py", ROUNDING_CODE);
+    repo.record("No network", &["--at", "till"]);
+    repo.commit("Add the till");
+    repo.git(&["switch", "-qc", "renamed"]);
+    repo.git(&["mv", "till", "checkout"]);
+    repo.commit("Move the till");
+    assert_eq!(repo.titles(&["why", "checkout/money.py"]), ["No network"]);
+    repo.git(&["switch", "-qc", "replaced", "main"]);
+    repo.git(&["rm", "-rq", "till"]);
+    repo.commit("Drop the till");
+    repo.write("checkout/money.py", BASE);
+    repo.commit("Add something else");
+    assert_eq!(repo.titles(&["why", "checkout/money.py"]), NONE);
+    repo.git(&["switch", "-q", "renamed"]);
+    repo.write("README.md", "More.\n");
+    repo.commit("Go on");
+    assert_eq!(repo.titles(&["why", "checkout/money.py"]), ["No network"]);
+}
+
+#[test]
 fn a_line_is_followed_through_a_rename_that_edits_all_around_it() {
     let repo = started();
     write_block(&repo, "stock", "HOLD = timedelta(minutes=10)\n", HOLD, &[]);
