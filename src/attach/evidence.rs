@@ -41,7 +41,7 @@ pub fn is_sure(repo: &Repo, subject: &Subject, case: &Case, fates: &[Fate]) -> b
         .iter()
         .any(|print| print.is_telling() && link.change.removed.contains(print));
     let is_still_there =
-        |anchor: &Anchor| matches!(repo.entry(subject.commit.tree, &anchor.path), Ok(Some(_)));
+        |anchor: &Anchor| matches!(repo.place(subject.commit.tree, &anchor.path), Ok(Some(_)));
     let is_elsewhere = (at_boundary && only_moved_code)
         || (at_home == 0 && link.anchors.iter().any(is_still_there));
     let mostly = match at_home * 2 >= found {

@@ -211,8 +211,12 @@ impl<'a> Judge<'a> {
                 return Ok(true);
             }
         }
-        if case.same_commit || case.squashed.is_some() || commit.committed > case.link.time {
+        if case.squashed.is_some() || commit.committed > case.link.time {
             return Ok(false);
+        }
+        // Picking a reverted commit again makes a twin of its own ancestor.
+        if case.same_commit {
+            return repo.is_ancestor(commit.id, case.of.commit);
         }
         let mut known = vec![Some(case.of.commit), case.link.parent];
         for number in self.cache.branches_with(case.of.commit)? {

@@ -336,7 +336,7 @@ fn file_for(repo: &Repo, subject: &Subject, anchor: &Anchor) -> Result<Option<Fi
     if let Some(change) = changed(&anchor.path) {
         return Ok(Some(change.clone()));
     }
-    if let Some(entry) = repo.entry(subject.commit.tree, &anchor.path)? {
+    if let Some(entry) = repo.place(subject.commit.tree, &anchor.path)? {
         return unchanged(anchor.path.clone(), Some(entry.id).filter(|_| !entry.is_folder));
     }
     // A history filter may have moved every path.

@@ -129,10 +129,7 @@ pub(super) fn anchors_on(repo: &Repo, subject: &Subject, place: &Place) -> Resul
             return named(target, change, false);
         }
         let place = format!("commit {}", subject.commit.id.short());
-        let entry = repo.entry(subject.commit.tree, &target.path)?;
-        if entry.is_none() && repo.has_submodule(subject.commit.tree, &target.path)? {
-            return named(target, &FileChange::default(), true);
-        }
+        let entry = repo.place(subject.commit.tree, &target.path)?;
         let entry = entry.ok_or_else(|| PlaceError::NoFile { path: target.path.clone(), place })?;
         let new_blob = Some(entry.id).filter(|_| !entry.is_folder);
         let new = new_blob.map(|blob| repo.text(blob)).transpose()?.unwrap_or_default();

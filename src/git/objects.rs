@@ -185,14 +185,20 @@ impl Repo {
         Ok(Some(found))
     }
 
-    pub fn has_submodule(&self, tree: Oid, path: &str) -> Result<bool> {
+    /// What a decision can be about at a path: an [`entry`](Self::entry), or a submodule as a folder.
+    pub fn place(&self, tree: Oid, path: &str) -> Result<Option<TreeEntry>> {
         let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
         let Some(folder) = self.entry(tree, folder)?.filter(|entry| entry.is_folder) else {
-            return Ok(false);
+            return Ok(None);
         };
+        if name.is_empty() {
+            return Ok(Some(folder));
+        }
         let bytes = self.object(folder.id, Kind::Tree)?;
         let entries = TreeRefIter::from_bytes(&bytes, self.gix.object_hash());
-        Ok(entries.map_while(Result::ok).any(|it| it.filename == name && it.mode.is_commit()))
+        let found = entries.map_while(Result::ok).find(|entry| entry.filename == name);
+        Ok(found
+            .map(|it| TreeEntry { id: from_gix(it.oid), is_folder: !it.mode.is_blob_or_symlink() }))
     }
 
     /// What a tree holds at its top, by name.
