@@ -125,14 +125,21 @@ impl Repo {
         succeeded(&args, self.online(&args, &[], manner)?).map(drop)
     }
 
-    /// Fetches those of the objects that a partial clone lacks. Does nothing in any other clone.
-    pub fn fetch_missing(&self, ids: &[Oid]) -> Result<()> {
+    /// The remote that has what a partial clone lacks.
+    fn promisor(&self) -> Option<&String> {
         let promises =
             |remote: &String| self.config_bool(&format!("remote.{remote}.promisor")) == Some(true);
-        let Some(remote) = self.promisor.get_or_init(|| self.remotes().into_iter().find(promises))
-        else {
-            return Ok(());
-        };
+        self.promisor.get_or_init(|| self.remotes().into_iter().find(promises)).as_ref()
+    }
+
+    /// Whether the clone is neither partial nor shallow.
+    pub fn is_complete(&self) -> Result<bool> {
+        Ok(self.promisor().is_none() && self.shallow_boundary()?.is_empty())
+    }
+
+    /// Fetches those of the objects that a partial clone lacks. Does nothing in any other clone.
+    pub fn fetch_missing(&self, ids: &[Oid]) -> Result<()> {
+        let Some(remote) = self.promisor() else { return Ok(()) };
         let missing = ids.iter().filter(|&&id| self.could_have(id) && !self.has(id));
         let missing: String = missing.map(|id| format!("{id}\n")).collect();
         if missing.is_empty() {

@@ -6,7 +6,6 @@ use indexmap::IndexMap;
 use miette::Result;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::focus::overlaps;
 use super::lines::{Matched, having};
 use super::{Filter, Recall};
 use crate::model::{Decision, Match, MatchState};
@@ -35,7 +34,9 @@ impl Recall<'_> {
         let new: Vec<_> = files.iter().filter(|file| !answers.contains_key(&file.hash())).collect();
         answers.extend(self.for_each(&new, |recall, file| {
             let is_wanted = |at: &Match| {
-                at.state == MatchState::File || overlaps(file.lines, at.lines().indexes())
+                let lines = at.lines().indexes();
+                let next = file.lines.get(file.lines.partition_point(|&line| line < lines.start));
+                at.state == MatchState::File || next.is_some_and(|line| lines.contains(line))
             };
             let matches = recall.matches_near(file.path, file.text, Some(file.lines))?;
             Ok((file.hash(), having(matches, is_wanted)))

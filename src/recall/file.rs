@@ -7,7 +7,6 @@ use foldhash::{HashMap, HashSet};
 use miette::Result;
 
 use super::Recall;
-use super::focus::Focus;
 use super::folders::folders_of;
 use super::mapped::Mapped;
 use crate::model::anchor::runs;
@@ -109,7 +108,7 @@ impl Recall<'_> {
         self.matches_near(path, text, None)
     }
 
-    /// Given some lines, it may leave out code that moved in far from them.
+    /// Given some sorted lines, it may leave out code that moved in and has none of them.
     pub(super) fn matches_near(
         &self,
         path: &str,
@@ -117,7 +116,6 @@ impl Recall<'_> {
         lines: Option<&[usize]>,
     ) -> Result<Vec<(Id, Match)>> {
         let now = Version::new(text);
-        let focus = lines.map(|lines| Focus::new(&now.prints, lines));
         let haystack = std::cell::OnceCell::new();
         let file = || haystack.get_or_init(|| Haystack::new(&now.prints));
         let mut matches = Matches::new(path, now.prints.len());
@@ -126,7 +124,7 @@ impl Recall<'_> {
             |anchor: &AnchorRef| (anchor.link.order, anchor.link.commit, anchor.number);
         let mut anchors = self.anchors_at(path)?;
         anchors.sort_by_key(oldest_first);
-        let arrivals = || self.arrivals(path, &now, &file, focus.as_ref());
+        let arrivals = || self.arrivals(path, &now, &file, lines);
         let (mut mapped, arrivals) = self.mapped_while(path, &anchors, text, arrivals)?;
         if !arrivals.renamed.is_empty() {
             anchors.extend(arrivals.renamed);

@@ -16,11 +16,12 @@ pub struct Basis {
 }
 
 impl Recall<'_> {
-    /// To be taken before working out an answer. `None` if more than commits bear on it.
+    /// To be taken before working out an answer. `None` if more than commits bear on it,
+    /// or if more of their history may yet be fetched.
     pub fn basis(&self) -> Result<Option<Basis>> {
-        let Some(tip) = self.tip.filter(|_| !self.working && self.pending.is_empty()) else {
-            return Ok(None);
-        };
+        let is_settled =
+            !self.working && self.pending.is_empty() && self.store.git.is_complete()?;
+        let Some(tip) = self.tip.filter(|_| is_settled) else { return Ok(None) };
         let (last_link, detaches) = (self.cache.last_link()?, self.cache.detach_count()?);
         // Another process may have added links since the view was made.
         Ok(self.view.is_current(self.cache)?.then_some(Basis { tip, last_link, detaches }))

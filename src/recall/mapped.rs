@@ -27,6 +27,8 @@ pub struct Mapped {
     /// Those with places that the map does not hold, and whether their lines are among these,
     /// because this clone lacks their version of the file.
     pub apart: Vec<(i64, bool)>,
+    /// Those versions, which a partial or shallow clone may yet fetch.
+    missing: Vec<Oid>,
     pub blob: Option<Oid>,
     /// A hash of that version, which spares reading it when the file is still the same.
     hash: u64,
@@ -47,9 +49,11 @@ impl Recall<'_> {
         let numbers: Vec<_> = anchors.iter().map(|anchor| anchor.number).collect();
         let fits = |mapped: &Mapped| {
             let is_enough = mapped.anchors == numbers && mapped.is_of(text);
-            is_enough
-                || (numbers.starts_with(&mapped.anchors)
-                    && mapped.blob.is_none_or(|blob| repo.has(blob)))
+            let is_a_start = || {
+                numbers.starts_with(&mapped.anchors)
+                    && mapped.blob.is_none_or(|blob| repo.has(blob))
+            };
+            (is_enough || is_a_start()) && !mapped.missing.iter().any(|&blob| repo.has(blob))
         };
         let known = if numbers.is_empty() { None } else { self.store.memo(&name, fits)? };
         let (known, size) = (known.unwrap_or_default(), text.len());
@@ -93,6 +97,7 @@ impl Mapped {
             if !is_here || anchor.spans.iter().any(|span| span.lines.is_empty()) {
                 self.apart.push((*number, has_lines && !is_here));
             }
+            self.missing.extend(anchor.blob.filter(|_| has_lines && !is_here));
             born.extend(is_here.then_some((*number, anchor)));
             self.anchors.push(*number);
         }

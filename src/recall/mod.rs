@@ -3,7 +3,6 @@
 mod asked;
 mod check;
 mod file;
-mod focus;
 mod folders;
 mod kept;
 mod likeness;

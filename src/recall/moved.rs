@@ -6,7 +6,6 @@ use foldhash::HashSet;
 use miette::Result;
 
 use super::Recall;
-use super::focus::Focus;
 use super::likeness::likeness;
 use super::suggest::{Known, Suggested};
 use super::witness::Witness;
@@ -40,7 +39,8 @@ struct Here<'a, 'b, 'text> {
     now: &'a Version<'text>,
     lines: HashSet<Print>,
     file: &'a dyn Fn() -> &'b Haystack,
-    focus: Option<&'a Focus>,
+    /// The only lines that are asked about, sorted.
+    focus: Option<&'a [usize]>,
     witness: Witness<'a>,
     /// Paths that are known not to be former names of it.
     strangers: HashSet<String>,
@@ -55,7 +55,7 @@ impl Recall<'_> {
         path: &str,
         now: &Version<'_>,
         file: &dyn Fn() -> &'a Haystack,
-        focus: Option<&Focus>,
+        focus: Option<&[usize]>,
     ) -> Result<Arrivals> {
         let (repo, lines, mut arrivals) = (&self.store.git, &now.prints, Arrivals::default());
         if self.cache.last_link()? == 0 {
@@ -65,15 +65,9 @@ impl Recall<'_> {
         if let Some(tip) = self.tip.filter(|_| lines.is_empty()) {
             own.extend(repo.blob_at(repo.tree_of(tip)?, path)?.map(blob_print));
         }
-        let (name, all) = (format!("moved {path}"), keys::of_file(&own));
-        // What is kept is about the whole file.
-        let focused = focus.filter(|_| !lines.is_empty()).map(|focus| focus.keys(lines, &all));
-        let before: Suggested = match focused {
-            Some(_) => Suggested::default(),
-            None => self.store.memo(&name, |_| true)?.unwrap_or_default(),
-        };
-        let (mut suggested, was_dear) =
-            self.suggest(path, &all, focused.as_ref().unwrap_or(&all), &before)?;
+        let name = format!("moved {path}");
+        let before: Suggested = self.store.memo(&name, |_| true)?.unwrap_or_default();
+        let (mut suggested, was_dear) = self.suggest(path, &keys::of_file(&own), &before)?;
 
         let (unsettled, mut chain) =
             (self.unsettled(path, &mut suggested)?, self.first_parents.borrow_mut());
@@ -115,7 +109,7 @@ impl Recall<'_> {
         for name in former_names {
             arrivals.renamed.extend(self.anchors_at(&name)?);
         }
-        if focused.is_none() && (was_dear || suggested.anchors != before.anchors) {
+        if was_dear || suggested.anchors != before.anchors {
             self.memos.add(name, &suggested);
         }
         Ok(arrivals)
@@ -184,19 +178,12 @@ impl Recall<'_> {
                 || (!is_stranger && likeness(&then, &here.lines, is_whole) >= 50))
                 .then_some(then);
         }
-        let focus = here.focus.filter(|_| renamed_code.is_none());
-        if focus.is_some_and(|focus| !anchor.spans.iter().any(|span| focus.may_share_a_line(span)))
-        {
-            return Ok(Verdict::OutOfFocus);
-        }
         let mut spans = convincing(&anchor.spans, (here.file)());
         if renamed_code.is_none() && spans.is_empty() {
             return Ok(Verdict::Unrelated);
         }
-        let is_near = |focus: &Focus, found: &Found| {
-            found.lines.iter().any(|&(_, line)| focus.is_near(line..line + 1))
-        };
-        if focus.is_some_and(|focus| !spans.iter().any(|(_, found)| is_near(focus, found))) {
+        let focus = here.focus.filter(|_| renamed_code.is_none());
+        if focus.is_some_and(|focus| !lie_on(&spans, (here.file)(), focus)) {
             return Ok(Verdict::OutOfFocus);
         }
         if let Some(text) = self.origin(origin, &of.path)? {
@@ -255,6 +242,14 @@ fn convincing<'a>(spans: &'a [Span], file: &Haystack) -> Vec<(&'a Span, Found)> 
         .zip(file.find_anywhere(spans, false))
         .filter(|(_, found)| found.has_moved())
         .collect()
+}
+
+/// Whether any of the spans would match any of the sorted lines.
+fn lie_on(spans: &[(&Span, Found)], file: &Haystack, lines: &[usize]) -> bool {
+    spans.iter().any(|(span, found)| {
+        let exact = file.exact(span, found).into_iter().flatten();
+        exact.chain(file.edited(span, found)).any(|line| lines.binary_search(&line).is_ok())
+    })
 }
 
 /// Keeps the spans that another file has less than half as much of.

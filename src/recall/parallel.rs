@@ -26,8 +26,7 @@ impl Twin {
         let (store, view) = (self.reader.open(repo)?, self.view.clone());
         let recall = Recall::new(&store, self.tip, view, self.working, self.pending.clone())?;
         let keys = RefCell::new(self.all_keys.clone().into());
-        let recall = Recall { has_spare_cores: false, keys, ..recall };
-        recall.cache.reading(|| work(&recall))
+        work(&Recall { has_spare_cores: false, keys, ..recall })
     }
 }
 
@@ -49,13 +48,14 @@ impl Recall<'_> {
         items: &[T],
         work: impl Fn(&Recall<'_>, &T) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
-        if items.len() < Repo::WORTH_A_THREAD {
+        // A writer that waits for this connection's lock keeps out the others, and none would end.
+        if items.len() < Repo::WORTH_A_THREAD || self.cache.is_locked() {
             return self.cache.reading(|| items.iter().map(|item| work(self, item)).collect());
         }
         let (twin, learned) = (self.twin(), Mutex::new(Memos::default()));
         let results = self.store.git.on_each_core(items, |repo, share| {
             twin.run(repo, |recall| {
-                share.drain(|item| work(recall, item))?;
+                recall.cache.reading(|| share.drain(|item| work(recall, item)))?;
                 learned.lock().expect("adding cannot panic").take_from(&recall.memos);
                 Ok(())
             })

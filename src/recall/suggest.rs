@@ -91,13 +91,12 @@ impl Keys {
 }
 
 impl Recall<'_> {
-    /// Looks up the `wanted` among a file's `own` keys, less what was done the last time.
+    /// Looks up a file's `own` keys, less what was done the last time.
     /// Also returns whether that was work worth saving.
     pub(super) fn suggest(
         &self,
         path: &str,
         own: &[Print],
-        wanted: &[Print],
         known: &Suggested,
     ) -> Result<(Suggested, bool)> {
         let mut index = self.keys.borrow_mut();
@@ -106,7 +105,7 @@ impl Recall<'_> {
         let mut numbers: Vec<_> =
             if afresh { Vec::new() } else { (known.last_anchor + 1..=last_anchor).collect() };
         let mut lookups = numbers.len();
-        let looked_up: Vec<_> = wanted.iter().map(|key| key.0).collect();
+        let looked_up: Vec<_> = own.iter().map(|key| key.0).collect();
         let (home, mut singled_out) = (keys::of_path(path), HashSet::default());
         let mut earlier = known.looked_up.iter().filter(|_| !afresh).peekable();
         for &key in &looked_up {

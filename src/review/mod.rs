@@ -140,8 +140,8 @@ fn without_companions(store: &Store, ends: Ends) -> Result<(Review, Vec<FileChan
     let (net, own_repo) = (&changes[..], repo.clone());
     let review = std::thread::scope(|scope| -> Result<_> {
         let before = base.map(|base| Recall::at(store, Some(base))).transpose()?;
-        let checked = Checked::known(&after, base)?;
-        let checking = (checked.is_none() && store.cache()?.rejects_anything()?).then(|| {
+        let (basis, known) = (after.basis()?, Checked::known(&after, base)?);
+        let checking = (known.is_none() && store.cache()?.rejects_anything()?).then(|| {
             let (twin, repo) = (after.twin(), repo.clone());
             scope.spawn(move || {
                 let proposal = Proposal::changes(net);
@@ -155,7 +155,8 @@ fn without_companions(store: &Store, ends: Ends) -> Result<(Review, Vec<FileChan
         let rivals = endings::rivals(&after, &superseded, target.filter(|_| target != base))?;
         let overridden = before.map(|before| overridden::find(&before, &after, net));
         let overridden = overridden.transpose()?.unwrap_or_default();
-        let checked = checked.or(checking.map(joined).transpose()?);
+        let checked =
+            known.or(checking.map(joined).transpose()?.inspect(|new| new.keep(&after, basis)));
         let taken_up = checked.map(|it| it.shown(&after, net)).transpose()?.unwrap_or_default();
         let commits = joined(commits)?;
         Ok(Review {

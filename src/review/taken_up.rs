@@ -25,9 +25,6 @@ pub struct Checked {
     base: Option<Oid>,
     last_record: i64,
     places: Vec<Place>,
-    /// Only a new one has it.
-    #[serde(skip)]
-    basis: Option<Basis>,
 }
 
 /// A finding without the code, which the cache never holds.
@@ -46,18 +43,21 @@ impl Checked {
     }
 
     pub fn afresh(after: &Recall<'_>, base: Option<Oid>, proposal: &Proposal) -> Result<Self> {
-        let (basis, last_record) = (after.basis()?, after.store.cache()?.last_record()?);
+        let last_record = after.store.cache()?.last_record()?;
         let place = |Finding { decision, rejected, path, line, .. }| {
             let option = decision.rejected.iter().position(|option| *option == rejected)?;
             Some(Place { decision: decision.id, option, path, line })
         };
         let findings = after.check(proposal, &Filter::default())?;
         let places = findings.into_iter().filter_map(place).collect();
-        Ok(Self { base, last_record, places, basis })
+        Ok(Self { base, last_record, places })
+    }
+
+    pub fn keep(&self, after: &Recall<'_>, basis: Option<Basis>) {
+        after.keep(MEMO, basis, self);
     }
 
     pub fn shown(self, after: &Recall<'_>, changes: &[FileChange]) -> Result<Vec<TakenUp>> {
-        after.keep(MEMO, self.basis, &self);
         let show = |places: &[Place]| {
             let (decision, mut excerpts) =
                 (after.decision(places[0].decision)?, Excerpts::default());

@@ -88,7 +88,7 @@ impl Store {
     /// Changes the cache, all or nothing.
     pub(super) fn transaction<T>(&self, change: impl FnOnce(&Cache) -> Result<T>) -> Result<T> {
         let cache = self.unindexed_cache()?;
-        if !cache.db.is_autocommit() {
+        if cache.is_locked() {
             return change(cache);
         }
         let _lock = cache.scratch.is_none().then(|| self.lock()).transpose()?;
@@ -260,13 +260,14 @@ impl Cache {
 
     /// Runs many queries under one file lock, where each would take its own.
     pub fn reading<T>(&self, read: impl FnOnce() -> Result<T>) -> Result<T> {
-        let _snapshot = self
-            .db
-            .is_autocommit()
-            .then(|| self.db.unchecked_transaction())
-            .transpose()
-            .or_cache()?;
+        let snapshot = (!self.is_locked()).then(|| self.db.unchecked_transaction());
+        let _snapshot = snapshot.transpose().or_cache()?;
         read()
+    }
+
+    /// Whether this connection is within [`reading`](Self::reading) or a transaction.
+    pub fn is_locked(&self) -> bool {
+        !self.db.is_autocommit()
     }
 
     pub(super) fn meta<T: FromSql>(&self, key: &str) -> Result<Option<T>> {

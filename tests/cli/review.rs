@@ -83,7 +83,7 @@ fn an_edited_decision_is_overridden_in_a_long_file_that_was_renamed() {
     let filler: String = (0..900).map(|line| format!("constant_{line} = {line} * 7\n")).collect();
     repo.write(FILE, format!("{}{filler}", repo.read(FILE)));
     repo.commit("Add constants");
-    repo.record("Constants are sevens", &["--commit", "HEAD"]);
+    repo.record("A seven", &["--commit", "HEAD", "--at", &format!("{FILE}:500")]);
     repo.replace(FILE, HOLD_LINE, "minutes=20");
     repo.git(&["mv", FILE, "src/store.py"]);
     repo.commit("Hold longer");

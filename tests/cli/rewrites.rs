@@ -425,6 +425,45 @@ fn a_submodule_takes_a_decision_on_a_commit_that_leaves_it_alone() {
     feature(&repo);
     repo.record("Pin the library", &["--at", "vendor/library", "--commit", "HEAD~1"]);
     assert_eq!(repo.titles(&["why", "vendor/library"]), ["Pin the library"]);
+    repo.git(&["rebase", "-q", "--force-rebase", "--ignore-date", "--signoff", "main"]);
+    assert_eq!(repo.titles(&["why", "vendor/library"]), ["Pin the library"]);
+}
+
+#[test]
+fn a_decision_on_a_commit_picked_again_stays_off_the_reverted_one() {
+    let repo = started();
+    repo.write("money.py", ROUNDING_CODE);
+    let first = repo.commit("Add totals");
+    repo.git(&["revert", "--no-edit", "HEAD"]);
+    repo.git(&["switch", "-qc", "again"]);
+    repo.git(&["cherry-pick", &first]);
+    repo.record(ROUNDING, &["--commit", "HEAD"]);
+    // So many that they are not ruled out one by one.
+    let row = |number| format!("{{\"title\": \"Other {number}\", \"commit\": \"HEAD\"}}\n");
+    repo.ok(&["git", "snowball", "import", "-"], &(0..30).map(row).collect::<String>());
+    repo.git(&["switch", "-q", "main"]);
+    assert_eq!(repo.titles(&["log"]), NONE);
+}
+
+#[test]
+fn a_partial_clone_answers_anew_once_it_has_the_old_versions() {
+    let (origin, repo) = with_remote();
+    origin.git(&["config", "uploadpack.allowFilter", "true"]);
+    let settings = |value| -> String {
+        (0..7).map(|number| format!("setting_number_{number} = compute({value})\n")).collect()
+    };
+    repo.write("settings.py", settings(7));
+    repo.record("Sevens", &["--at", "settings.py:3-5"]);
+    repo.commit("Add settings");
+    repo.write("settings.py", settings(8));
+    repo.commit("Raise them");
+    repo.replace("settings.py", "setting_number_3 = compute(8)", "gone = None");
+    repo.commit("Drop one");
+    repo.git(&["push", "-q"]);
+    let partial = origin.sandbox.clone_of(&origin, "partial", &["--filter=blob:none"]);
+    partial.sb(&["review", "HEAD"]);
+    partial.git(&["log", "-p"]);
+    assert_eq!(partial.json(&["review", "HEAD"])["overridden"][0]["title"], "Sevens");
 }
 
 #[test]
