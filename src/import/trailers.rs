@@ -13,6 +13,7 @@ use crate::store::Store;
 
 /// A commit with any of these holds a decision.
 const KEYS: [&str; 5] = ["ruled-out", "rejected", "limit", "constraint", "supersedes"];
+const LIMIT_KEYS: [&str; 2] = ["limit", "constraint"];
 /// The names that other tools give a commit's decision, for `Supersedes:` to use.
 const ID_KEYS: [&str; 3] = ["record-id", "lore-id", "decision-id"];
 
@@ -40,6 +41,11 @@ pub fn import(store: &Store, range: &str, progress: &(dyn Fn(usize) + Sync)) -> 
             continue;
         }
         let key = key(&commit);
+        if let Some(id) = carried_to(store, &commit, &record)? {
+            batch.insert(key, id);
+            imported.known += 1;
+            continue;
+        }
         match keyed(record, key) {
             Ok((id, _)) if forgotten.contains(&id) => {
                 imported.skipped.push(Note::new(commit.id.short(), "forgotten"))
@@ -54,8 +60,30 @@ pub fn import(store: &Store, range: &str, progress: &(dyn Fn(usize) + Sync)) -> 
     let total = records.len();
     let recorded = attach::record_on(store, records, &|| progress(total))?;
     imported.added = recorded.iter().filter(|recorded| recorded.new).count();
-    imported.known = total - imported.added;
+    imported.known += total - imported.added;
     Ok(imported)
+}
+
+/// A decision on the commit, if those imported before it was reworded or squashed say all that
+/// its trailers do.
+fn carried_to(store: &Store, commit: &Commit, new: &Record) -> Result<Option<Id>> {
+    let (cache, mut known) = (store.cache()?, Vec::new());
+    for link in cache.links_on(commit.id)? {
+        let record = cache.ledger_record(link.record)?;
+        let imported = record.filter(|record| record.source.mechanism == Mechanism::Trailer);
+        known.extend(imported.map(|record| (link.record, record)));
+    }
+    let Ok(new) = new.clone().cleaned() else { return Ok(None) };
+    let any = |has: &dyn Fn(&Record) -> bool| known.iter().any(|(_, record)| has(record));
+    let mut limits = new.why.lines().filter(|line| is_limit(line));
+    let says_all = new.rejected.iter().all(|option| any(&|old| old.rejected.contains(option)))
+        && new.supersedes.iter().all(|id| any(&|old| old.supersedes.contains(id)))
+        && limits.all(|limit| any(&|old| old.why.lines().any(|line| line == limit)));
+    Ok(known.first().filter(|_| says_all).map(|&(id, _)| id))
+}
+
+fn is_limit(line: &str) -> bool {
+    trailer(line).is_some_and(|(key, _)| LIMIT_KEYS.iter().any(|it| it.eq_ignore_ascii_case(key)))
 }
 
 /// Made of what a rebase keeps, so that a rebased commit is not imported twice.
@@ -144,8 +172,7 @@ impl Message {
         const PROSE_BYTES: usize = 4000;
         let prose = markdown::unwrapped(&self.prose.join("\n\n"));
         let prose = shorten(&prose, PROSE_BYTES).into_owned();
-        let limits =
-            self.having(&["limit", "constraint"]).map(|(key, value)| format!("{key}: {value}"));
+        let limits = self.having(&LIMIT_KEYS).map(|(key, value)| format!("{key}: {value}"));
         let rejected = self.values(&["ruled-out", "rejected"]).map(|value| {
             match value.split_once(" | ").or_else(|| value.split_once('|')) {
                 Some((option, reason)) => Rejected { option: option.into(), reason: reason.into() },

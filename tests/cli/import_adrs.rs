@@ -132,5 +132,14 @@ fn trailers_become_decisions_on_their_commits_lines() {
     assert_eq!(titled(&repo, "Hold stock")["status"], "superseded");
     repo.git(&["rebase", "-q", "--force-rebase", "--root"]);
     assert_eq!(repo.json(&["import", "--commits"])["added"], 0);
+    repo.write("till.py", BASE);
+    repo.commit("Add a till\n\nRejected: a drawer: it jams\nLimit: one till");
+    assert_eq!(repo.json(&["import", "--commits"])["added"], 1);
+    for (trailers, added) in
+        [("Rejected: a drawer: it jams\nLimit: one till", 0), ("Limit: two", 1)]
+    {
+        repo.git(&["commit", "-q", "--amend", "-m", &format!("Open a till\n\n{trailers}")]);
+        assert_eq!(repo.json(&["import", "--commits"])["added"], added);
+    }
     assert!(repo.refused(&["import", "--commits", "nowhere"]).contains("nowhere"));
 }
