@@ -108,16 +108,7 @@ pub fn outgoing(store: &Store, peer: &str, theirs: Option<Oid>, tips: &[Oid]) ->
         .into_iter()
         .filter_map(|change| change.new.map(|_| change.path));
     let (once, shared): (HashSet<_>, _) = (once.collect(), store.tree(shared)?);
-    let anywhere = repo
-        .refs_under(SHARED_REFS)?
-        .into_iter()
-        .map(|(_, tip)| repo.tree_of(tip))
-        .collect::<Result<Vec<_>>>()?;
-    let is_in = |trees: &[Oid], path: String| {
-        trees.iter().try_fold(false, |any, &tree| {
-            repo.entry(tree, &path).map(|entry| any || entry.is_some())
-        })
-    };
+    let anywhere = shared_trees(store)?;
 
     let mut commits = Vec::new();
     for entry in &entries {
@@ -143,20 +134,16 @@ pub fn outgoing(store: &Store, peer: &str, theirs: Option<Oid>, tips: &[Oid]) ->
             public.insert(record);
         }
     }
-    let earlier_wording = |id: Id| cache.ledger_record(id).ok()??.replaces;
     let is_public = |record: Id| -> Result<bool> {
-        let mut wordings = std::iter::successors(Some(record), |&id| earlier_wording(id)).take(64);
-        Ok(public.contains(&record)
-            || wordings.try_fold(false, |any, id| {
-                is_in(&anywhere, record_path(id)).map(|shared| any || shared)
-            })?)
+        Ok(public.contains(&record) || was_shared(store, &anywhere, record)?)
     };
     // A new wording follows the old one onto commits that a squash has since removed.
     let follows_its_wording = |record: Id, commit: Oid| -> Result<bool> {
-        let links = earlier_wording(record).map(|earlier| cache.links_of(earlier)).transpose()?;
+        let links =
+            earlier_wording(store, record).map(|earlier| cache.links_of(earlier)).transpose()?;
         let mut twins = links.into_iter().flatten().filter(|link| link.commit == commit);
         twins.try_fold(false, |any, link| {
-            Ok(any || is_in(shared.as_slice(), link_path(link.record, link.id))?)
+            Ok(any || is_in(store, shared.as_slice(), &link_path(link.record, link.id))?)
         })
     };
 
@@ -184,6 +171,25 @@ pub fn outgoing(store: &Store, peer: &str, theirs: Option<Oid>, tips: &[Oid]) ->
     Ok(Outgoing { entries, erased })
 }
 
+/// The ledgers that remotes have been seen to hold.
+fn shared_trees(store: &Store) -> Result<Vec<Oid>> {
+    store.git.refs_under(SHARED_REFS)?.into_iter().map(|(_, tip)| store.git.tree_of(tip)).collect()
+}
+
+fn is_in(store: &Store, trees: &[Oid], path: &str) -> Result<bool> {
+    trees.iter().try_fold(false, |any, &tree| Ok(any || store.git.entry(tree, path)?.is_some()))
+}
+
+fn earlier_wording(store: &Store, id: Id) -> Option<Id> {
+    store.cache().ok()?.ledger_record(id).ok()??.replaces
+}
+
+/// Whether any of the ledgers has the record, in this wording or an earlier one.
+fn was_shared(store: &Store, trees: &[Oid], record: Id) -> Result<bool> {
+    let wordings = std::iter::successors(Some(record), |&id| earlier_wording(store, id));
+    wordings.take(64).try_fold(false, |any, id| Ok(any || is_in(store, trees, &record_path(id))?))
+}
+
 /// The records in the ledger that the remote was not seen to have.
 pub fn unpushed(store: &Store) -> Result<Vec<Id>> {
     let Some(remote) = super::remote(&store.git) else { return Ok(Vec::new()) };
@@ -202,6 +208,9 @@ pub fn unpushed(store: &Store) -> Result<Vec<Id>> {
 
 /// Whether a record is in HEAD's history only by links that can never make it public.
 pub fn is_withheld(store: &Store, record: Id) -> Result<bool> {
+    if was_shared(store, &shared_trees(store)?, record)? {
+        return Ok(false);
+    }
     let (cache, view) = (store.cache()?, store.view(store.git.head()?)?);
     let mut here = cache.links_of(record)?.into_iter().filter(|link| view.counts(link));
     here.try_fold(true, |all, link| Ok(all && cache.link(link.number)?.origin == Origin::Content))

@@ -32,7 +32,7 @@ fn rebase_with(repo: &Repo, sed: &str) {
 }
 
 /// Merges as a forge's button does: without hooks, on a base that has moved, and deleting the branch.
-fn forge_merges(origin: &Repo, how: &str, branch: &str, into: &str) {
+pub fn forge_merges(origin: &Repo, how: &str, branch: &str, into: &str) {
     let forge = origin.sandbox.plain_clone(origin, &format!("forge-{branch}"), &["-b", into]);
     forge.write(format!("{branch}.txt"), "Work that landed in the meantime.\n");
     forge.commit("Other work");
@@ -212,7 +212,7 @@ fn backdated_commits_take_pending_records() {
 }
 
 #[test]
-fn forge_merges_reach_a_reader_who_never_had_the_branch() {
+pub fn forge_merges_reach_a_reader_who_never_had_the_branch() {
     for (how, notes) in
         [("squash", &[&[][..], &[ROUNDING, HOLD]][..]), ("rebase", &[&[], &[ROUNDING], &[HOLD]])]
     {

@@ -3,6 +3,7 @@
 use fastrand::Rng;
 
 use crate::project::*;
+use crate::rewrites::forge_merges;
 use crate::sandbox::Repo;
 
 const LEDGER: &str = "refs/snowball/decisions";
@@ -216,6 +217,21 @@ fn corrections_travel() {
     );
     let notes = origin.git(&["grep", "-h", "Decision", "refs/snowball/notes"]);
     assert!(notes.lines().count() == 1 && notes.contains("Banker's"), "{notes}");
+}
+
+#[test]
+fn a_new_wording_of_a_published_decision_is_not_called_private() {
+    let (origin, repo) = with_remote();
+    repo.git(&["switch", "-qc", "feature"]);
+    let id = write_hold(&repo);
+    repo.commit("Add holds");
+    repo.git(&["push", "-q", "origin", "feature"]);
+    forge_merges(&origin, "squash", "feature", "main");
+    repo.git(&["switch", "-q", "main"]);
+    repo.git(&["pull", "-q"]);
+    repo.sb(&["edit", &id, "--why", "Tills are slow."]);
+    let said = repo.sb(&["status"]);
+    assert!(said.contains("Not pushed yet") && !said.contains("stays private"), "{said}");
 }
 
 #[test]
