@@ -5,10 +5,10 @@ use miette::{Diagnostic, Result};
 use thiserror::Error;
 
 use super::project::{self, Source};
-use super::record::{Place, authored};
+use super::record::{Place, anchors_on, authored};
 use super::subject::Subject;
 use crate::model::entry::Stored;
-use crate::model::{Anchor, Detach, Entry, Id, Link, Mechanism, Oid, Origin, Record};
+use crate::model::{Anchor, Detach, Entry, Id, Link, Mechanism, Oid, Origin, Record, Target};
 use crate::store::{Ends, Holder, Pending, Store, Wish};
 
 #[derive(Debug, Error, Diagnostic)]
@@ -19,6 +19,11 @@ pub enum CorrectionError {
     #[error("decision {} is not attached to commit {}", .0.short(), .1.short())]
     #[diagnostic(help("`git snowball show {}` lists its commits", .0.short()))]
     NotAttached(Id, Oid),
+    #[error("decision {} is on {branch} already, so a new status or kind would count there before this branch is merged", id.short())]
+    #[diagnostic(help(
+        "use `git snowball retire` or `record --supersedes`, change its file in docs/snowball/decisions, or run this on {branch}"
+    ))]
+    Merged { id: Id, branch: String },
 }
 
 fn pending(store: &Store, id: Id) -> Result<Option<Pending>> {
@@ -40,6 +45,12 @@ pub fn edit(store: &Store, id: Id, wording: Record) -> Result<Id> {
     let (pending, links) = (pending(store, id)?, links(store, id)?);
     if pending.is_none() && store.cache()?.ledger_record(id)?.is_none() {
         return Err(CorrectionError::OnlyFiled(id).into());
+    }
+    let standing = |record: &Record| (record.status, record.kind);
+    if store.record(id)?.is_some_and(|old| standing(&old) != standing(&wording))
+        && let Some(branch) = merged_into(store, id)?
+    {
+        return Err(CorrectionError::Merged { id, branch }.into());
     }
     let record = wording.rewording(id).cleaned()?;
     let stored = Stored::from(record.clone());
@@ -67,6 +78,17 @@ pub fn edit(store: &Store, id: Id, wording: Record) -> Result<Id> {
         store.remove_pending(id)?;
     }
     Ok(new)
+}
+
+/// The default branch, if it has the record and is not the one being worked on.
+fn merged_into(store: &Store, id: Id) -> Result<Option<String>> {
+    let Some((name, tip)) = store.git.default_branch()? else { return Ok(None) };
+    if store.git.is_on_default_branch()? {
+        return Ok(None);
+    }
+    super::carry_to(store, tip)?;
+    let view = store.view(Some(tip))?;
+    Ok(store.cache()?.links_of(id)?.iter().any(|link| view.counts(link)).then_some(name))
 }
 
 fn later_wordings(store: &Store, id: Id) -> Result<Vec<Id>> {
@@ -135,8 +157,8 @@ pub fn retire(store: &Store, id: Id, why: &str, commit: Option<Oid>) -> Result<I
     })
 }
 
-/// Attaches a record to a commit, whatever was detached before.
-pub fn attach(store: &Store, id: Id, commit: Oid) -> Result<()> {
+/// Attaches a record to a commit, whatever was detached before. Without targets, it keeps its lines.
+pub fn attach(store: &Store, id: Id, commit: Oid, targets: Vec<Target>) -> Result<()> {
     let _lock = store.lock()?;
     let (repo, cache, pending) = (&store.git, store.cache()?, pending(store, id)?);
     if pending.is_none() && cache.ledger_record(id)?.is_none() {
@@ -149,7 +171,8 @@ pub fn attach(store: &Store, id: Id, commit: Oid) -> Result<()> {
         Some(pending) => pending.wish != Wish::Nowhere,
         None => versions.iter().any(|anchors| !anchors.is_empty()),
     };
-    let mut anchors = Vec::new();
+    let place = if targets.is_empty() { Place::Nowhere } else { Place::At(targets) };
+    let mut anchors = anchors_on(repo, &subject, &place)?;
     for from in &versions {
         if anchors.is_empty() {
             anchors = lay(store, &subject, from)?;

@@ -196,6 +196,7 @@ impl Outcome {
         subject: &Subject,
         taken: Taken,
     ) -> Result<bool> {
+        let lacks_lines = taken.anchors.is_empty() && pending.wish == Wish::Inferred;
         self.entries.extend([
             pending.stored(),
             subject.link(repo, pending.id, Origin::Fresh, taken.anchors)?.into(),
@@ -204,6 +205,7 @@ impl Outcome {
             id: pending.id,
             title: pending.record.title.clone(),
             commit: subject.commit.id,
+            lacks_lines,
         });
         pending.attached = true;
         Ok(taken.rest.map(|rest| pending.wish = rest).is_some())

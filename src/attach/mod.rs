@@ -43,6 +43,8 @@ pub struct Attached {
     pub id: Id,
     pub title: String,
     pub commit: Oid,
+    /// It was meant for the lines of a commit, and got none.
+    pub lacks_lines: bool,
 }
 
 #[derive(Clone, Debug, Default)]

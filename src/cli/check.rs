@@ -64,7 +64,13 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
             attach::carry_to(&store, tip)?;
             (Proposal::changes(&store.git.changes_between(base, tip)?), Some(tip))
         }
-        None => (Proposal::changes(&store.git.uncommitted(args.staged)?), None),
+        None => {
+            let changes = store.git.uncommitted(args.staged)?;
+            if changes.is_empty() {
+                ui.remark("There is no change to check. For commits, give a range such as main..HEAD.");
+            }
+            (Proposal::changes(&changes), None)
+        }
     };
     let findings = Recall::at(&store, revision)?.check(&proposal, &args.listing.filter())?;
     let by_decision: Vec<_> = findings.chunk_by(|a, b| a.decision.id == b.decision.id).collect();

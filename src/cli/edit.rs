@@ -10,7 +10,7 @@ use crate::recall::Recall;
 
 /// Reword a decision; a new record takes its place on the same commits and lines
 #[derive(clap::Args)]
-#[command(after_help = "Without flags, git's editor opens. The old wording stays in the ledger; `forget` erases.\n\nExample:\n  git snowball edit 3f9a1c2e --why \"The gateway limits us to 10 a second\"")]
+#[command(after_help = "Without flags, git's editor opens. Each flag replaces its field, so give --rejected or --tag for every one\nthat is to stay. The new wording shows on every branch. The old one stays in the ledger; `forget` erases.\n\nExample:\n  git snowball edit 3f9a1c2e --why \"The gateway limits us to 10 a second\"")]
 pub struct Args {
     /// The decision's id, or a unique prefix
     id: String,

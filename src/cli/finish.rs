@@ -5,6 +5,7 @@ use serde_json::json;
 
 use super::progress::Progress;
 use super::{Role, Ui};
+use crate::attach::Attached;
 use crate::materialize::summary::{self, Refreshed};
 use crate::materialize::{self, Action, Change, Finished, Options};
 use crate::model::text::count;
@@ -105,8 +106,12 @@ fn report(ui: &mut Ui, finished: &Finished, no_commit: bool) {
             "Left {left} uncommitted, because decisions are kept off the code's remote; --commit overrides that."
         ),
     });
+    for Attached { id, title, commit, .. } in finished.attached.iter().filter(|it| it.lacks_lines) {
+        ui.line(format!("\n\"{title}\" is on no lines, so `why` will not find it. To give it some:"));
+        ui.line(format!("  git snowball attach {} {} --at PATH:LINES", id.short(), commit.short()));
+    }
     if !finished.pending.is_empty() {
-        ui.line("\nStill waiting for a commit of their code (or `git snowball attach ID REV`):");
+        ui.line("\nStill waiting for a commit (if their code is committed, run `git snowball attach ID HEAD` and finish again):");
     }
     for decision in &finished.pending {
         ui.line(format!("  {}", ui.headline(decision)));

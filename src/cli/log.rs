@@ -1,6 +1,7 @@
+use std::path::Path;
 use std::process::ExitCode;
 
-use miette::Result;
+use miette::{Result, bail};
 
 use super::progress::Progress;
 use super::view::Decisions;
@@ -33,7 +34,11 @@ pub struct Args {
 pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let (store, filter) = (ui.settled_store()?, Filter { all: true, kind: args.kind });
     let repo = &store.git;
-    let commits = args.range.map(|range| repo.commits(&range)).transpose()?;
+    let in_range = |range: String| match repo.commits(&range) {
+        Err(_) if Path::new(&range).exists() => bail!(help = "write `git snowball log -- PATH`", "{range:?} is a path, not a range of commits"),
+        commits => commits,
+    };
+    let commits = args.range.map(in_range).transpose()?;
     let head = repo.head()?;
     let tip = commits.as_ref().and_then(|commits| commits.first().copied());
     // Within HEAD's history, statuses are today's.

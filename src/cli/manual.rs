@@ -25,7 +25,7 @@ pub struct Args {
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let folder = args.folder.or_else(setup::cargo_manual_folder).ok_or_else(|| {
-        miette!(help = "name a folder that man searches, such as ~/.local/share/man/man1", "no folder was given")
+        miette!(help = "name a folder that man searches, such as ~/.local/share/man/man1", "no folder was given, and there is no default because Cargo did not install this program")
     })?;
     write_pages(&folder)?;
     ui.remark(format!("The manual pages are in {}.", folder.display()));

@@ -6,7 +6,8 @@ use super::wording::{Wording, in_editor};
 use super::{Ui, current_folder};
 use crate::agent::lessons;
 use crate::attach::{self, Place};
-use crate::model::{Mechanism, Record};
+use crate::model::{Mechanism, Oid, Record, Target};
+use crate::store::Store;
 
 /// Record a decision, to be attached to the commit that brings its code
 #[derive(clap::Args)]
@@ -32,19 +33,14 @@ pub struct Args {
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let store = if args.supersedes.is_empty() { ui.open_store()? } else { ui.settled_store()? };
-    let cwd = current_folder()?;
-    let mut targets = args.at.iter().map(|text| store.git.target(&cwd, text)).collect::<Result<Vec<_>>>()?;
     let commit = args.commit.map(|revision| store.git.resolve(&revision)).transpose()?;
+    let place = Place::At(targets(&store, &args.at, commit)?);
     let supersedes = args.supersedes.iter().map(|prefix| store.resolve(prefix)).collect::<Result<_>>()?;
     let record = Record { supersedes, ..Record::new(args.title.clone().unwrap_or_default(), Mechanism::Manual) };
     let mut record = attach::authored(&store, args.wording.over(&store, record)?);
     if args.title.is_none() {
         record = in_editor(&store, record)?;
     }
-    if commit.is_some() && commit == store.git.head()? {
-        targets = attach::as_committed(&store, targets)?;
-    }
-    let place = Place::At(targets);
     let recorded = lessons::deduplicated(&store, record, |record| match commit {
         Some(commit) => Ok(attach::record_on(&store, vec![(record, commit, place)], &|| ())?[0]),
         None => attach::record(&store, record, place),
@@ -54,7 +50,14 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
         _ if args.json => ui.json(&serde_json::json!({ "id": recorded.id })),
         _ if !recorded.new => ui.line(format!("Already recorded as {id}.")),
         Some(commit) => ui.line(format!("Recorded {id} on commit {}.", commit.short())),
-        None => ui.line(format!("Recorded {id}. It will be attached to the commit that brings its code.")),
+        None => ui.line(format!("Recorded {id}. It will be attached to the commit that brings its code.\nIf that is made already: git snowball attach {id} HEAD")),
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// The places that `--at` names. Those for HEAD are numbered as in the work tree.
+pub fn targets(store: &Store, at: &[String], commit: Option<Oid>) -> Result<Vec<Target>> {
+    let cwd = current_folder()?;
+    let targets = at.iter().map(|text| store.git.target(&cwd, text)).collect::<Result<Vec<_>>>()?;
+    if commit.is_some() && commit == store.git.head()? { attach::as_committed(store, targets) } else { Ok(targets) }
 }

@@ -9,6 +9,7 @@ use miette::Result;
 
 use super::progress::Progress;
 use super::Ui;
+use crate::model::text::count;
 use crate::review;
 
 /// Show a branch's decisions beside its hunks, and the earlier decisions that it touches
@@ -59,6 +60,10 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     }
     if args.range.is_none() && review.commits.is_empty() {
         ui.remark("This branch has no commits of its own. Give a range, such as HEAD~5..HEAD.");
+    }
+    let waiting = if args.range.is_none() { store.pending_here()?.len() } else { 0 };
+    if waiting > 0 {
+        ui.remark(format!("Left out until the next commit: {}.", count(waiting, "pending record")));
     }
     Ok(ExitCode::from(u8::from(args.strict && !review.overridden.is_empty())))
 }

@@ -58,7 +58,7 @@ fn show_decision(ui: &mut Ui, store: &Store, id: Id, json: bool) -> Result<()> {
     }
     ui.page(&store.git);
     ui.decision(&decision, "");
-    ui.places(&decision.matches);
+    ui.places(&decision.matches, "unchanged since");
     ui.line("");
     let source = &decision.source;
     let fields = [

@@ -48,7 +48,7 @@ let (contested, problems) = (recall.contested()?, store.problems()?);
         let places: Vec<_> = anchors.flat_map(Anchor::targets).map(|target| one_line(&target.to_string())).collect();
         (!places.is_empty()).then(|| format!("at {}", places.join(", ")))
     });
-    section(ui, "\nUnplaced, because no branch in this clone has their code:", &unplaced, |decision| Some(format!("git snowball attach {} REV", decision.id.short())));
+    section(ui, "\nUnplaced, because they are on no branch of this clone:", &unplaced, |decision| Some(format!("git snowball attach {} REV", decision.id.short())));
     section(ui, "\nNot pushed yet (they go with their commits, or by `git snowball sync`):", &unpushed, |decision| {
         let commit = decision.commits.last().filter(|_| sync::is_withheld(&store, decision.id).unwrap_or(false))?;
         Some(format!("found on a commit made elsewhere, so it stays private until: git snowball attach {} {}", decision.id.short(), commit.short()))

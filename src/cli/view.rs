@@ -48,7 +48,7 @@ impl Ui {
                 self.line("");
             }
             self.decision(decision, "");
-            self.places(&decision.matches);
+            self.places(&decision.matches, "");
         }
     }
 
@@ -100,8 +100,8 @@ impl Ui {
         }
     }
 
-    /// Where a decision lies, and whether that code has changed since.
-    pub fn places(&mut self, matches: &[Match]) {
+    /// Where a decision lies, and whether that code has changed since. `intact` is said if not.
+    pub fn places(&mut self, matches: &[Match], intact: &str) {
         const MOST_FILES: usize = 6;
         let files: Vec<_> = matches.chunk_by(|a, b| a.path == b.path).collect();
         for file in files.iter().take(MOST_FILES) {
@@ -122,9 +122,7 @@ impl Ui {
                 (true, _) => {
                     (path, self.paint(Role::Faint, "the file as a whole, or code deleted from it"))
                 }
-                (false, true) => {
-                    (format!("{path}:{all}"), self.paint(Role::Good, "unchanged since"))
-                }
+                (false, true) => (format!("{path}:{all}"), self.paint(Role::Good, intact)),
                 (false, false) => (
                     format!("{path}:{all}"),
                     self.paint(
@@ -133,7 +131,7 @@ impl Ui {
                     ),
                 ),
             };
-            self.line(format!("    {}  {state}", self.paint(Role::Path, place)));
+            self.line(format!("    {}  {state}", self.paint(Role::Path, place)).trim_end());
         }
         if files.len() > MOST_FILES {
             self.line(format!("    and {} more files", files.len() - MOST_FILES));

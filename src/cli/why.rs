@@ -61,7 +61,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
             ui.line("");
         }
         ui.decision(decision, "");
-        ui.places(&decision.matches);
+        ui.places(&decision.matches, "unchanged since");
         if is_one_file {
             show_opening(ui, &recall, decision)?;
         }

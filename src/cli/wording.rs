@@ -27,10 +27,10 @@ pub struct Wording {
     /// The problem or question behind it
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     context: Option<String>,
-    /// What sort of record it is [default: decision]
+    /// What sort of record it is; a new one is a decision
     #[arg(long, ignore_case = true)]
     kind: Option<Kind>,
-    /// Its stated status [default: active]
+    /// Its stated status; a new record is active
     #[arg(long, ignore_case = true)]
     status: Option<Status>,
     /// A label; may be repeated
@@ -92,6 +92,10 @@ pub fn in_editor(store: &Store, record: Record) -> Result<Record> {
         bail!(help = "nothing was recorded", "the editor {editor:?} failed");
     }
     let text = files::read_text(&path)?.unwrap_or_default();
+    // Otherwise the reason would be taken for the title that was left empty.
+    if text == draft {
+        return Ok(record);
+    }
     let lines = text
         .trim_start_matches('\u{feff}')
         .lines()

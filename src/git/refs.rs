@@ -242,6 +242,13 @@ impl Repo {
         self.default_branch()?.map_or(Ok(None), |(_, default)| self.merge_base(default, tip))
     }
 
+    /// A repository with no default branch has no other to compare with, so any branch counts.
+    pub fn is_on_default_branch(&self) -> Result<bool> {
+        let Some((name, tip)) = self.default_branch()? else { return Ok(true) };
+        // CI checks branches out by commit.
+        Ok(self.branch()?.map_or(self.head()? == Some(tip), |branch| branch == name))
+    }
+
     /// A hash of a branch's making, which tells it from a later branch of the same name.
     /// `None` where its reflog does not go back that far.
     pub fn birth(&self, branch: &str) -> Result<Option<u64>> {

@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 use miette::Result;
 
 use super::{Commit, GitError, OrGit, Repo, from_gix, to_gix};
-use crate::model::Oid;
+use crate::model::{Oid, stated};
 
 /// How many commits a walk goes on past its end, in case one of them had a wrong clock.
 const SLOP: usize = 100;
@@ -273,11 +273,14 @@ impl Repo {
         }
     }
 
-    /// Reads a date as git does, such as "2 weeks ago", into seconds.
+    /// Reads a date such as 2027-01-31 or "2 weeks ago" into seconds.
     pub fn date(&self, text: &str) -> Result<i64> {
-        let parsed = gix::date::parse(text, Some(gix::date::ZonedDateTime::now()))
-            .ok()
-            .map(|time| time.seconds);
+        // Git gives a bare day the present time, and guesses which day 03/04/2021 is.
+        let day = stated::date(text).filter(|_| !text.contains(':')).map(|day| day.timestamp());
+        let parsed = day.or_else(|| {
+            let time = gix::date::parse(text, Some(gix::date::ZonedDateTime::now())).ok();
+            time.filter(|_| text.contains(':') || !text.contains('/')).map(|time| time.seconds)
+        });
         parsed.ok_or_else(|| {
             miette::miette!(help = "write 2027-01-31 or \"2 weeks ago\"", "{text:?} is not a date")
         })

@@ -44,9 +44,11 @@ pub struct Finished {
     pub pending: Vec<Decision>,
 }
 
-/// What [`finish`] would do to the decision files. Writes nothing.
+/// What [`finish`] would do to the decision files. Writes nothing. A branch does not answer for
+/// edits to earlier decisions, which anyone may have made.
 pub fn check(store: &Store, base: Option<Oid>) -> Result<Vec<Change>> {
-    Ok(planned(store, base)?.changes)
+    let with_edits = base.is_none() && store.git.is_on_default_branch()?;
+    Ok(planned(store, base, with_edits)?.changes)
 }
 
 pub fn finish(store: &Store, options: &Options) -> Result<Finished> {
@@ -58,7 +60,7 @@ pub fn finish(store: &Store, options: &Options) -> Result<Finished> {
     );
     let commits = options.commit.unwrap_or_else(|| !is_kept_apart(repo));
     let attached = attach_leftovers(store, commits)?;
-    let Planned { changes, mut due } = planned(store, options.base)?;
+    let Planned { changes, mut due } = planned(store, options.base, true)?;
     changes.iter().try_for_each(|change| change.apply(repo))?;
     due.extend(changes.iter().map(|change| change.path.clone()));
 
@@ -125,7 +127,7 @@ fn attach_leftovers(store: &Store, may_commit: bool) -> Result<Vec<Attached>> {
         .iter()
         .any(|pending| !pending.attached && pending.anchors().is_empty());
     if let Some(head) = repo.head()?.filter(|_| has_leftovers)
-        && !is_on_default_branch(repo)?
+        && !repo.is_on_default_branch()?
         && repo.branch_base(head)? == Some(head)
     {
         if !may_commit {
@@ -136,30 +138,25 @@ fn attach_leftovers(store: &Store, may_commit: bool) -> Result<Vec<Attached>> {
     Ok(attach::leftovers(store)?.attached)
 }
 
-fn planned(store: &Store, base: Option<Oid>) -> Result<Planned> {
+fn planned(store: &Store, base: Option<Oid>, with_edits: bool) -> Result<Planned> {
     let repo = &store.git;
     let shelf = Shelf::read(repo)?;
     let Some(head) = repo.head()? else { return Ok(Planned::default()) };
     let base = match base {
-        None if !is_on_default_branch(repo)? => repo.default_branch()?.map(|(_, tip)| tip),
+        None if !repo.is_on_default_branch()? => repo.default_branch()?.map(|(_, tip)| tip),
         base => base,
     };
     let recall = Recall::at(store, Some(head))?;
     let branch = repo.branch()?.unwrap_or_default();
     store.cache()?.reading(|| {
         let mut records = records_beyond(&recall, base, head)?;
-        records.extend(plan::rewordings(&recall, &shelf)?);
+        if with_edits {
+            records.extend(plan::rewordings(&recall, &shelf)?);
+        }
         let concerned = records.iter().flat_map(|record| plan::ended_by(record).chain([record.id]));
         let due = concerned.flat_map(|id| shelf.paths_of(id)).map(str::to_owned).collect();
         Ok(Planned { changes: plan::changes(&recall, &shelf, records, &branch)?, due })
     })
-}
-
-/// A repository with no default branch has no other to compare with, so any branch counts.
-fn is_on_default_branch(repo: &Repo) -> Result<bool> {
-    let Some((name, tip)) = repo.default_branch()? else { return Ok(true) };
-    // CI checks branches out by commit.
-    Ok(repo.branch()?.map_or(repo.head()? == Some(tip), |branch| branch == name))
 }
 
 /// The records that deserve a file, of the commits that `tip` has and `base` lacks.

@@ -209,3 +209,31 @@ fn pushing_a_branch_that_is_behind_gives_a_hint() {
     repo.commit("More");
     assert!(!hinted());
 }
+
+#[test]
+fn an_edit_fails_no_other_branch_and_ends_nothing_on_main() {
+    let repo = started();
+    let id = write_hold(&repo);
+    repo.commit("Hold");
+    repo.sb(&["finish"]);
+    repo.git(&["switch", "-qc", "topic"]);
+    assert!(repo.refused(&["edit", &id, "--status", "retired"]).contains("is on main already"));
+    repo.sb(&["edit", &id, "--why", "Tills are slow."]);
+    repo.sb(&["finish", "--check"]);
+    repo.git(&["switch", "-q", "main"]);
+    assert_eq!(repo.run(&["git", "snowball", "finish", "--check"], "").code, 1);
+    repo.sb(&["edit", &id, "--status", "retired"]);
+    assert_eq!(repo.titles(&["why", FILE]), NONE);
+}
+
+#[test]
+fn a_leftover_is_said_to_have_no_lines_and_can_be_given_some() {
+    let repo = on_branch();
+    repo.write("limits.py", "import os\nTIMEOUT = read_timeout(30)\n");
+    let commit = repo.commit("Add a timeout");
+    let id = repo.record("Thirty seconds", &[]);
+    assert!(repo.sb(&["finish"]).contains("is on no lines"));
+    repo.sb(&["attach", &id, &commit, "--at", "limits.py:2"]);
+    assert_eq!(repo.why("limits.py", "TIMEOUT"), ["Thirty seconds"]);
+    assert_eq!(repo.why("limits.py", "import"), NONE);
+}

@@ -332,3 +332,22 @@ fn text_added_to_a_note_by_hand_is_kept_and_stays_local() {
             && !origin.every_object().contains("Ask finance")
     );
 }
+
+#[test]
+fn an_imported_day_gets_no_invented_time_and_an_ambiguous_one_is_refused() {
+    let repo = started();
+    let import = |date: &str| {
+        let row = format!(r#"{{"title": "On {date}", "commit": "HEAD", "date": "{date}"}}"#);
+        repo.run(&["git", "snowball", "import", "-"], &row).code
+    };
+    assert_eq!(["2021-03-14", "14 March 2021", "03/04/2021"].map(import), [0, 0, 1]);
+    let dates: Vec<_> = repo.decisions(&["log"]).iter().map(|it| it["date"].clone()).collect();
+    assert_eq!(dates, ["2021-03-14T00:00:00Z"; 2]);
+}
+
+#[test]
+fn an_editor_that_is_closed_without_a_title_records_nothing() {
+    let repo = started();
+    assert!(repo.refused(&["record", "--why", "Tills are slow."]).contains("title"));
+    assert_eq!(repo.titles(&["status"]), NONE);
+}

@@ -31,7 +31,7 @@ pub fn sections(review: &Review) -> Vec<Section<'_>> {
     let named = |decision: &Decision| format!("\"{}\" ({})", decision.title, decision.id.short());
     let overridden = review.overridden.iter().map(|found| {
         let id = found.decision.id.short();
-        let remark = format!("Its lines change here. If it no longer holds, record a decision with `--supersedes {id}`, or retire it.");
+        let remark = format!("Its lines change here. If it no longer holds, record a decision with `--supersedes {id} --commit REV`, or retire it.");
         about(&found.decision, remark, Some(&found.excerpts))
     });
     let taken_up = review.taken_up.iter().map(|found| {

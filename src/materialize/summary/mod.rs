@@ -149,7 +149,7 @@ pub fn is_tracked(repo: &Repo) -> Result<bool> {
 }
 
 fn is_frozen(repo: &Repo) -> Result<bool> {
-    Ok(is_tracked(repo)? && !super::is_on_default_branch(repo)?)
+    Ok(is_tracked(repo)? && !repo.is_on_default_branch()?)
 }
 
 /// Derives the two sections again if the decisions have changed.
