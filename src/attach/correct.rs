@@ -21,7 +21,7 @@ pub enum CorrectionError {
     NotAttached(Id, Oid),
     #[error("decision {} is on {branch} already, so a new status or kind would count there before this branch is merged", id.short())]
     #[diagnostic(help(
-        "use `git snowball retire` or `record --supersedes`, change its file in docs/snowball/decisions, or run this on {branch}"
+        "use `git snowball retire` or `record --supersedes`, make all your changes in its file in docs/snowball/decisions, or run this on {branch}"
     ))]
     Merged { id: Id, branch: String },
 }
@@ -46,10 +46,7 @@ pub fn edit(store: &Store, id: Id, wording: Record) -> Result<Id> {
     if pending.is_none() && store.cache()?.ledger_record(id)?.is_none() {
         return Err(CorrectionError::OnlyFiled(id).into());
     }
-    let standing = |record: &Record| (record.status, record.kind);
-    if store.record(id)?.is_some_and(|old| standing(&old) != standing(&wording))
-        && let Some(branch) = merged_into(store, id)?
-    {
+    if let Some(branch) = would_change_on_default(store, id, &wording)? {
         return Err(CorrectionError::Merged { id, branch }.into());
     }
     let record = wording.rewording(id).cleaned()?;
@@ -80,15 +77,18 @@ pub fn edit(store: &Store, id: Id, wording: Record) -> Result<Id> {
     Ok(new)
 }
 
-/// The default branch, if it has the record and is not the one being worked on.
-fn merged_into(store: &Store, id: Id) -> Result<Option<String>> {
-    let Some((name, tip)) = store.git.default_branch()? else { return Ok(None) };
-    if store.git.is_on_default_branch()? {
+/// The default branch, if this is another, and that has the record with another status or kind.
+fn would_change_on_default(store: &Store, id: Id, new: &Record) -> Result<Option<String>> {
+    let is_same = |old: &Record| (old.status, old.kind) == (new.status, new.kind);
+    if store.record(id)?.is_some_and(|old| is_same(&old)) || store.git.is_on_default_branch()? {
         return Ok(None);
     }
+    let Some((name, tip)) = store.git.default_branch()? else { return Ok(None) };
     super::carry_to(store, tip)?;
-    let view = store.view(Some(tip))?;
-    Ok(store.cache()?.links_of(id)?.iter().any(|link| view.counts(link)).then_some(name))
+    let (cache, view) = (store.cache()?, store.view(Some(tip))?);
+    let is_filed_so =
+        cache.records(id)?.iter().any(|(place, old)| view.has(*place) && is_same(old));
+    Ok((!is_filed_so && cache.links_of(id)?.iter().any(|link| view.counts(link))).then_some(name))
 }
 
 fn later_wordings(store: &Store, id: Id) -> Result<Vec<Id>> {

@@ -5,7 +5,7 @@ use miette::Result;
 use super::Ui;
 use super::wording::{Wording, in_editor};
 use crate::attach;
-use crate::model::Record;
+use crate::model::{Record, Status};
 use crate::recall::Recall;
 
 /// Reword a decision; a new record takes its place on the same commits and lines
@@ -28,8 +28,9 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let store = ui.settled_store()?;
     let id = attach::latest_wording(&store, store.resolve(&args.id)?)?;
     let old = Recall::at(&store, None)?.decision(id)?.record;
-    // A decision file's status may only reflect another record, which could yet be withdrawn.
-    let old = Record { status: store.record(id)?.map_or(old.status, |stated| stated.status), ..old };
+    // In a decision file these may only reflect another record, which could yet be withdrawn.
+    let stated = store.record(id)?.filter(|_| matches!(old.status, Status::Superseded | Status::Retired));
+    let old = Record { status: stated.map_or(old.status, |stated| stated.status), ..old };
     let interactive = args.title.is_none() && args.wording.is_empty();
     let mut new = args.wording.over(&store, Record { title: args.title.unwrap_or_else(|| old.title.clone()), ..old.clone() })?;
     if interactive {

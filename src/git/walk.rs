@@ -275,12 +275,15 @@ impl Repo {
 
     /// Reads a date such as 2027-01-31 or "2 weeks ago" into seconds.
     pub fn date(&self, text: &str) -> Result<i64> {
+        let (now, has_time) = (gix::date::ZonedDateTime::now(), text.contains(':'));
         // Git gives a bare day the present time, and guesses which day 03/04/2021 is.
-        let day = stated::date(text).filter(|_| !text.contains(':')).map(|day| day.timestamp());
-        let parsed = day.or_else(|| {
-            let time = gix::date::parse(text, Some(gix::date::ZonedDateTime::now())).ok();
-            time.filter(|_| text.contains(':') || !text.contains('/')).map(|time| time.seconds)
-        });
+        let now = match stated::date(text) {
+            _ if has_time => Some(now),
+            Some(_) => now.in_tz("UTC").and_then(|now| now.start_of_day()).ok(),
+            None => Some(now).filter(|_| !text.contains('/')),
+        };
+        let parsed =
+            now.and_then(|now| gix::date::parse(text, Some(now)).ok()).map(|it| it.seconds);
         parsed.ok_or_else(|| {
             miette::miette!(help = "write 2027-01-31 or \"2 weeks ago\"", "{text:?} is not a date")
         })

@@ -41,8 +41,7 @@ pub fn import(store: &Store, range: &str, progress: &(dyn Fn(usize) + Sync)) -> 
             continue;
         }
         let key = key(&commit);
-        if let Some(id) = carried_to(store, &commit, &record)? {
-            batch.insert(key, id);
+        if is_said_by(&imported_on(store, &commit)?, &record) {
             imported.known += 1;
             continue;
         }
@@ -64,22 +63,26 @@ pub fn import(store: &Store, range: &str, progress: &(dyn Fn(usize) + Sync)) -> 
     Ok(imported)
 }
 
-/// A decision on the commit, if those imported before it was reworded or squashed say all that
-/// its trailers do.
-fn carried_to(store: &Store, commit: &Commit, new: &Record) -> Result<Option<Id>> {
-    let (cache, mut known) = (store.cache()?, Vec::new());
+/// The commit's decisions from trailers, with those from before it was reworded or squashed.
+fn imported_on(store: &Store, commit: &Commit) -> Result<HashMap<Id, Record>> {
+    let (cache, mut known) = (store.cache()?, HashMap::default());
     for link in cache.links_on(commit.id)? {
         let record = cache.ledger_record(link.record)?;
         let imported = record.filter(|record| record.source.mechanism == Mechanism::Trailer);
         known.extend(imported.map(|record| (link.record, record)));
     }
-    let Ok(new) = new.clone().cleaned() else { return Ok(None) };
-    let any = |has: &dyn Fn(&Record) -> bool| known.iter().any(|(_, record)| has(record));
+    Ok(known)
+}
+
+/// Whether the known records say all that the new one's trailers do.
+fn is_said_by(known: &HashMap<Id, Record>, new: &Record) -> bool {
+    let Ok(new) = new.clone().cleaned() else { return false };
+    let any = |has: &dyn Fn(&Record) -> bool| known.values().any(has);
     let mut limits = new.why.lines().filter(|line| is_limit(line));
-    let says_all = new.rejected.iter().all(|option| any(&|old| old.rejected.contains(option)))
+    !known.is_empty()
+        && new.rejected.iter().all(|option| any(&|old| old.rejected.contains(option)))
         && new.supersedes.iter().all(|id| any(&|old| old.supersedes.contains(id)))
-        && limits.all(|limit| any(&|old| old.why.lines().any(|line| line == limit)));
-    Ok(known.first().filter(|_| says_all).map(|&(id, _)| id))
+        && limits.all(|limit| any(&|old| old.why.lines().any(|line| line == limit)))
 }
 
 fn is_limit(line: &str) -> bool {
@@ -114,6 +117,9 @@ fn superseded(
             || Message::parse(&commit.message).values(&ID_KEYS).any(|id| id == name);
         let key = key(&commit);
         let id = batch.get(&key).map_or_else(|| store.by_key(key), |&id| Ok(Some(id)))?;
+        // Of a squash's several decisions, nothing says which is meant.
+        let carried = imported_on(store, &commit)?;
+        let id = id.or(carried.keys().next().copied().filter(|_| carried.len() == 1));
         if is_named && id.is_some() {
             return Ok(id);
         }

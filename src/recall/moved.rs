@@ -27,6 +27,8 @@ pub(super) struct Arrivals {
 enum Verdict {
     /// It is suggested again only when the file gains another of its keys.
     Unrelated,
+    /// The file has its code, but not from there.
+    Unwitnessed,
     /// It could only bear on lines that are not asked about.
     OutOfFocus,
     Copied,
@@ -66,7 +68,8 @@ impl Recall<'_> {
             own.extend(repo.blob_at(repo.tree_of(tip)?, path)?.map(blob_print));
         }
         let name = format!("moved {path}");
-        let before: Suggested = self.store.memo(&name, |_| true)?.unwrap_or_default();
+        let mut before: Suggested = self.store.memo(&name, |_| true)?.unwrap_or_default();
+        let has_moved_on = before.move_to(repo, self.tip);
         let (mut suggested, was_dear) = self.suggest(path, &keys::of_file(&own), &before)?;
 
         let (unsettled, mut chain) =
@@ -94,6 +97,7 @@ impl Recall<'_> {
             match verdict {
                 Verdict::OutOfFocus => continue,
                 Verdict::Unrelated => suggested.anchors.remove(&number),
+                Verdict::Unwitnessed => suggested.anchors.insert(number, Known::Unwitnessed),
                 Verdict::Copied => {
                     suggested.anchors.insert(number, Known::Copied(of.path.clone(), version))
                 }
@@ -109,7 +113,7 @@ impl Recall<'_> {
         for name in former_names {
             arrivals.renamed.extend(self.anchors_at(&name)?);
         }
-        if was_dear || suggested.anchors != before.anchors {
+        if was_dear || has_moved_on || suggested.anchors != before.anchors {
             self.memos.add(name, &suggested);
         }
         Ok(arrivals)
@@ -119,10 +123,10 @@ impl Recall<'_> {
     fn unsettled(&self, path: &str, suggested: &mut Suggested) -> Result<Vec<(AnchorRef, Known)>> {
         let mut unsettled = Vec::new();
         for (number, known) in suggested.anchors.clone().into_iter().rev() {
-            if let Known::Copied(path, version) = &known
-                && self.version(path)? == *version
-            {
-                continue;
+            match &known {
+                Known::Unwitnessed => continue,
+                Known::Copied(path, version) if self.version(path)? == *version => continue,
+                _ => {}
             }
             match self.cache.anchor_ref(number)? {
                 Some(of) if of.path == path => _ = suggested.anchors.remove(&number),
@@ -222,7 +226,7 @@ impl Recall<'_> {
             .into_iter()
             .filter(|print| here.lines.contains(print));
         Ok(match witnessed || here.witness.saw_move(of, here.now.sought(code))? {
-            false => Verdict::Unrelated,
+            false => Verdict::Unwitnessed,
             true if is_renamed => Verdict::Renamed,
             true => Verdict::Moved(anchor),
         })

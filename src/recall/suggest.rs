@@ -9,8 +9,9 @@ use miette::Result;
 use serde::{Deserialize, Serialize};
 
 use super::Recall;
-use crate::model::keys;
+use crate::git::Repo;
 use crate::model::lines::{Print, Prints};
+use crate::model::{Oid, keys};
 use crate::store::Cache;
 
 /// Fewer lookups than this are cheaper to repeat than to save.
@@ -25,6 +26,26 @@ pub(super) struct Suggested {
     /// The keys that have been looked up, sorted.
     looked_up: Vec<u32>,
     pub anchors: BTreeMap<i64, Known>,
+    /// The commit whose history was asked about them.
+    pub asked_at: Option<Oid>,
+}
+
+impl Suggested {
+    /// Drops what another branch's history showed. Returns whether there is news to save.
+    pub fn move_to(&mut self, repo: &Repo, tip: Option<Oid>) -> bool {
+        const FURTHEST: usize = 64;
+        let is_history = |known: &Known| matches!(known, Known::Witnessed | Known::Unwitnessed);
+        let then = std::mem::replace(&mut self.asked_at, tip);
+        if then == tip || !self.anchors.values().any(is_history) {
+            return false;
+        }
+        let parent = |&commit: &Oid| repo.commit(commit).ok()?.parents.first().copied();
+        if !std::iter::successors(tip, parent).take(FURTHEST).any(|commit| Some(commit) == then) {
+            let asked = self.anchors.values_mut().filter(|known| is_history(known));
+            asked.for_each(|known| *known = Known::Nothing);
+        }
+        true
+    }
 }
 
 /// What an earlier look at an anchor showed.
@@ -35,6 +56,8 @@ pub(super) enum Known {
     Copied(String, Option<u128>),
     /// History shows its code coming over.
     Witnessed,
+    /// History shows that the code here is not its code.
+    Unwitnessed,
 }
 
 /// What has been read of the index, for a question about many files.
@@ -127,10 +150,15 @@ impl Recall<'_> {
             if singled_out.contains(&number)
                 || keys::suggest(index.of_anchor(self.cache, number)?, own)
             {
-                anchors.entry(number).or_insert(Known::Nothing);
+                if anchors.get(&number).is_none_or(|known| *known == Known::Unwitnessed) {
+                    anchors.insert(number, Known::Nothing);
+                }
                 lookups += WORTH_SAVING;
             }
         }
-        Ok((Suggested { last_anchor, looked_up, anchors }, lookups > WORTH_SAVING))
+        Ok((
+            Suggested { last_anchor, looked_up, anchors, asked_at: known.asked_at },
+            lookups > WORTH_SAVING,
+        ))
     }
 }

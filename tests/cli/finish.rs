@@ -237,3 +237,15 @@ fn a_leftover_is_said_to_have_no_lines_and_can_be_given_some() {
     assert_eq!(repo.why("limits.py", "TIMEOUT"), ["Thirty seconds"]);
     assert_eq!(repo.why("limits.py", "import"), NONE);
 }
+
+#[test]
+fn an_edit_keeps_the_status_that_a_reviewer_gave_the_file() {
+    let repo = started();
+    let id = repo.record(HOLD, &["--commit", "HEAD", "--status", "proposed"]);
+    repo.sb(&["finish"]);
+    repo.replace(&file_of(&repo, &id), "status: proposed", "status: accepted");
+    repo.commit("Accept");
+    repo.git(&["switch", "-qc", "topic"]);
+    repo.sb(&["edit", &id, "--why", "Tills are slow."]);
+    assert_eq!(repo.decisions(&["log"])[0]["status"], "active");
+}

@@ -143,3 +143,28 @@ fn trailers_become_decisions_on_their_commits_lines() {
     }
     assert!(repo.refused(&["import", "--commits", "nowhere"]).contains("nowhere"));
 }
+
+#[test]
+fn a_trailer_supersedes_a_reworded_commit_and_guesses_nothing_in_a_squash() {
+    let repo = started();
+    let commit = |name: &str, code: &str, message: &str| {
+        repo.write(name, code);
+        repo.commit(message);
+        repo.sb(&["import", "--commits", "HEAD~.."]);
+    };
+    commit("a.py", HOLD_CODE, "Use A\n\nRejected: redis | heavy\nRecord-Id: r-a");
+    commit("b.py", ROUNDING_CODE, "Use B\n\nRejected: kafka | heavy\nRecord-Id: r-b");
+    repo.with_env("GIT_SEQUENCE_EDITOR", "sed -i.old 2s/pick/squash/")
+        .git(&["rebase", "-qi", "HEAD~2"]);
+    commit("c.py", BASE, "Use C\n\nLimit: one till\nSupersedes: r-b");
+    assert_eq!(repo.json(&["import", "--commits"])["added"], 0);
+    assert_eq!(titled(&repo, "Use A")["status"], "active");
+
+    repo.git(&["commit", "-q", "--amend", "-m", "Reworded\n\nLimit: one till"]);
+    commit(
+        "d.py",
+        "d = 1\n",
+        &format!("Use D\n\nSupersedes: {}", repo.git(&["rev-parse", "HEAD"])),
+    );
+    assert_eq!(titled(&repo, "Use C")["status"], "superseded");
+}

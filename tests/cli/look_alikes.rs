@@ -324,3 +324,24 @@ fn a_branch_that_is_renamed_over_its_parent_keeps_the_pending_records() {
     repo.commit("Add holds");
     assert_eq!(repo.titles(&["why", "holds.py"]), [HOLD]);
 }
+
+#[test]
+fn a_move_that_one_branch_does_not_show_is_found_on_another() {
+    let repo = started();
+    repo.write("old.py", format!("{ROUNDING_CODE}{HOLD_CODE}"));
+    repo.record(HOLD, &["--at", "old.py:5-8"]);
+    repo.commit("Add holds");
+    repo.git(&["switch", "-qc", "slow"]);
+    repo.write("old.py", ROUNDING_CODE);
+    for turn in 0..5 {
+        repo.write("README.md", turn.to_string());
+        repo.commit("Wait");
+    }
+    repo.write(FILE, format!("{BASE}{HOLD_CODE}"));
+    repo.commit("Write holds again");
+    assert_eq!(repo.why(FILE, HOLD_LINE), NONE);
+    repo.git(&["switch", "-q", "main"]);
+    repo.git(&["merge", "-q", "--squash", "slow"]);
+    repo.commit("Move holds");
+    assert_eq!(repo.why(FILE, HOLD_LINE), [HOLD]);
+}

@@ -343,6 +343,8 @@ fn an_imported_day_gets_no_invented_time_and_an_ambiguous_one_is_refused() {
     assert_eq!(["2021-03-14", "14 March 2021", "03/04/2021"].map(import), [0, 0, 1]);
     let dates: Vec<_> = repo.decisions(&["log"]).iter().map(|it| it["date"].clone()).collect();
     assert_eq!(dates, ["2021-03-14T00:00:00Z"; 2]);
+    assert_eq!(import("20210403T101500Z"), 0);
+    assert!(repo.sb(&["log", "--json"]).contains("2021-04-03T10:15:00Z"));
 }
 
 #[test]
