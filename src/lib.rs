@@ -7,6 +7,9 @@ pub mod cli;
 pub mod harness;
 pub mod mcp;
 
+// The development method. The memory below works without it.
+pub mod method;
+
 // Use cases.
 pub mod agent;
 pub mod import;
@@ -30,7 +33,12 @@ pub mod os;
 
 // Pure, with no I/O.
 pub mod argdown;
+pub mod check;
 pub mod model;
+pub mod redact;
+pub mod shell;
+pub mod text;
+pub mod track;
 
 #[cfg(test)]
 mod fuzz;

@@ -25,7 +25,7 @@ impl Deadline {
     pub fn new(store: &Store, began: Instant) -> Self {
         /// Kept for starting a detached process, and for answering.
         const MARGIN_MS: u64 = 25;
-        let allowed = store.git.number(&settings::HOOK_TIMEOUT).min(60_000);
+        let allowed = store.git.config().number(&settings::HOOK_TIMEOUT).min(60_000);
         Self(began + Duration::from_millis(allowed.saturating_sub(MARGIN_MS)))
     }
 

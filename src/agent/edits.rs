@@ -8,13 +8,13 @@ use serde::{Deserialize, Serialize};
 
 use super::background::Deadline;
 use super::event::{Change, FileEdit, Replacement};
-use super::shell::Command;
 use super::shell_files::{may_write, named_by_writers};
-use super::workflow::runners;
 use crate::attach::{self, Watched};
+use crate::method::workflow::runners;
 use crate::model::FileChange;
 use crate::model::lines::{MAX_TEXT_BYTES, is_text};
-use crate::store::{Store, Wish};
+use crate::shell::Command;
+use crate::store::{AnchorRequest, Store};
 
 /// The most paths that a session remembers by name.
 const MAX_PATHS: usize = 60;
@@ -45,7 +45,7 @@ pub fn changes(
     let mut changes = Vec::new();
     for edit in edits {
         let Some(path) = in_work_tree(store, cwd, &edit.path) else { continue };
-        let current = store.git.work_file(&path)?.unwrap_or_default();
+        let current = store.git.work_tree().work_file(&path)?.unwrap_or_default();
         let (old, mut new) = match (&edit.change, made) {
             (Change::Write(text), false) => (current, text.clone().into_bytes()),
             (Change::Delete, false) => (current, Vec::new()),
@@ -73,7 +73,7 @@ pub fn changes(
 
 /// The path as the repository names it, unless it is outside the work tree.
 pub fn in_work_tree(store: &Store, cwd: &Path, path: &Path) -> Option<String> {
-    let path = store.git.relative(cwd, path).ok()?;
+    let path = store.git.work_tree().relative(cwd, path).ok()?;
     (!path.is_empty() && path.split('/').next() != Some(".git")).then_some(path)
 }
 
@@ -136,8 +136,8 @@ impl Writing {
         if writers.all(|(position, _)| tests.contains(&position)) {
             return Ok(());
         }
-        let is_ours = |wish: &Wish| matches!(wish, Wish::Session { id, .. } if id == session);
-        let is_awaited = store.pending()?.iter().any(|pending| is_ours(&pending.wish));
+        let is_ours = |anchoring: &AnchorRequest| matches!(anchoring, AnchorRequest::Session { id, .. } if id == session);
+        let is_awaited = store.pending()?.iter().any(|pending| is_ours(&pending.anchoring));
         // A generator names none of its files. Looking at them all is worth it only for a decision.
         let watched = if is_awaited {
             Watched::Everything

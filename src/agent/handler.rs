@@ -13,12 +13,15 @@ use super::event::{
     Call, Change, Event, Exit, FileEdit, FileRead, Harness, Moment, Outcome, Reply, Start, Tool,
 };
 use super::session::{self, Context, Session, State};
-use super::{observe, shell, shell_files, skills, workflow};
+use super::{observe, shell_files};
 use crate::attach;
 use crate::git::settings;
+use crate::method::skills;
+use crate::method::workflow;
 use crate::model::Target;
-use crate::model::text::shorten;
+use crate::shell;
 use crate::store::Store;
+use crate::text::shorten;
 
 /// How long a parallel hook of the same session is waited for.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -102,7 +105,7 @@ impl Handler<'_> {
             return self.deliver(held.text);
         }
         self.context.held =
-            shorten(&held.text, self.store.git.bytes(&settings::BUDGET)).into_owned();
+            shorten(&held.text, self.store.git.config().bytes(&settings::BUDGET)).into_owned();
         Reply::default()
     }
 
@@ -190,7 +193,7 @@ impl Handler<'_> {
     }
 
     fn before_edit(&mut self, edits: &[FileEdit]) -> Result<Reply> {
-        let (store, budget) = (self.store, self.store.git.bytes(&settings::BUDGET));
+        let (store, budget) = (self.store, self.store.git.config().bytes(&settings::BUDGET));
         let changes = edits::changes(store, &self.event.cwd, edits, false)?;
         self.state.writing.note(store, &self.event.session, &changes)?;
         self.state.writing.announced = true;
@@ -267,17 +270,18 @@ impl Handler<'_> {
     /// The monitor's words, then as much recall as the budget has room for.
     fn deliver(&mut self, held: String) -> Reply {
         let mut reply = Reply::default();
-        let mut budget = self.store.git.bytes(&settings::BUDGET);
+        let mut budget = self.store.git.config().bytes(&settings::BUDGET);
         // What was said before a tool ran counts against the same call.
         let spent = std::mem::take(&mut self.context.spent);
         if matches!(self.event.moment, Moment::AfterTool(..)) {
             budget = budget.saturating_sub(spent);
         }
         if std::mem::take(&mut self.context.owed_start) {
-            (self.context.started, budget) = (true, self.store.git.bytes(&settings::START_BUDGET));
+            (self.context.started, budget) =
+                (true, self.store.git.config().bytes(&settings::START_BUDGET));
             self.context.briefing.introduce();
             let has_method =
-                self.event.subagent.is_none() && self.store.git.flag(&settings::METHOD);
+                self.event.subagent.is_none() && self.store.git.config().flag(&settings::METHOD);
             if has_method && skills::bootstrap().len() <= budget {
                 reply = Reply::context(skills::bootstrap());
             }

@@ -37,7 +37,7 @@ pub struct State {
     /// By subagent, the last active at the end. The main conversation has the empty name.
     contexts: IndexMap<String, Context>,
     /// The workflow monitor's.
-    pub workflow: super::workflow::State,
+    pub workflow: crate::method::workflow::State,
 }
 
 impl State {

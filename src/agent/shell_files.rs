@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::event::FileRead;
-use super::shell::{Command, literal_path};
 use crate::model::LineRange;
 use crate::os::files;
+use crate::shell::{Command, literal_path};
 
 /// The most files that one command line is taken to concern.
 const MAX_FILES: usize = 32;
@@ -140,7 +140,7 @@ fn window(command: &Command) -> Option<LineRange> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::agent::shell::commands;
+    use crate::shell::commands;
 
     #[test]
     fn viewers_read_their_files() {

@@ -6,12 +6,12 @@ use miette::Result;
 
 use super::subject::Subject;
 use crate::git::Repo;
-use crate::model::anchor::blob_print;
-use crate::model::lines::{Print, Prints};
-use crate::model::locate::CONVINCING;
+use crate::model::anchor::blob_hash;
+use crate::model::lines::{LineHash, LineHashes};
 use crate::model::sketch::Outline;
 use crate::model::{Branch, Oid};
 use crate::store::Store;
+use crate::track::locate::CONVINCING;
 
 /// A longer run of commits is a history, not a branch that anyone squashes.
 pub const MOST_SKETCHED_COMMITS: usize = 1000;
@@ -34,22 +34,24 @@ fn sketch(store: &Store, ids: &[Oid], size: usize) -> Result<Option<Branch>> {
     if !(2..=MOST_SKETCHED_COMMITS).contains(&ids.len()) || !ids.iter().any(is_linked) {
         return Ok(None);
     }
-    let commits = ids.iter().map(|&id| repo.commit(id)).collect::<Result<Vec<_>>>()?;
+    let commits = ids.iter().map(|&id| repo.objects().commit(id)).collect::<Result<Vec<_>>>()?;
     // Where the default branch was merged in, the net change starts from its latest commit.
     let mut outside = commits.iter().rev().flat_map(|commit| commit.parents.iter().rev());
     let (base, tip) =
         (outside.find(|parent| !ids.contains(parent)).copied(), &commits[commits.len() - 1]);
-    let base_tree =
-        base.map(|base| repo.tree_of(base)).transpose()?.map_or(Print::BLANK, blob_print);
-    let trees = [base_tree].into_iter().chain(commits.iter().map(|commit| blob_print(commit.tree)));
+    let base_tree = base
+        .map(|base| repo.objects().tree_of(base))
+        .transpose()?
+        .map_or(LineHash::BLANK, blob_hash);
+    let trees = [base_tree].into_iter().chain(commits.iter().map(|commit| blob_hash(commit.tree)));
     // A history from its root adds a whole project. Its trees must do.
-    let changes = base.map(|base| repo.changes_between(Some(base), tip.id)).transpose()?;
+    let changes = base.map(|base| repo.diffs().changes_between(Some(base), tip.id)).transpose()?;
     let change = Outline::of(&changes.unwrap_or_default()).sketch(size);
     Ok(Some(Branch {
         base,
         time: tip.committed,
         commits: ids.to_vec(),
-        trees: Prints(trees.collect()),
+        trees: LineHashes(trees.collect()),
         change,
     }))
 }
@@ -64,14 +66,18 @@ pub(super) fn squashed_into(
         return Ok(None);
     }
     let position =
-        |trees: &[Print], tree| trees.iter().rposition(|&print| print == blob_print(tree));
+        |trees: &[LineHash], tree| trees.iter().rposition(|&print| print == blob_hash(tree));
     let end = position(&branch.trees, subject.commit.tree)
         .filter(|&end| end > 0 && end <= branch.commits.len());
     if let Some(end) =
         end.filter(|&end| branch.trees[end] != branch.trees[0] && !subject.changes.is_empty())
     {
-        let parent =
-            subject.commit.parents.first().map(|&parent| repo.tree_of(parent)).transpose()?;
+        let parent = subject
+            .commit
+            .parents
+            .first()
+            .map(|&parent| repo.objects().tree_of(parent))
+            .transpose()?;
         // Both ends are needed: a print is short, and one alone may agree by chance.
         if let Some(start) = parent.map_or(Some(0), |tree| position(&branch.trees[..end], tree)) {
             return Ok(Some(start..end));

@@ -37,7 +37,7 @@ pub fn to(store: &Store, tip: Oid, hints: &Hints) -> Result<usize> {
     let mut carried = Vec::new();
     if view.lacks_any() {
         let difference = before
-            .map(|before| store.git.difference(&[before.tip], &[tip]))
+            .map(|before| store.git.graph().difference(&[before.tip], &[tip]))
             .transpose()?
             .unwrap_or_default();
         if difference.gained.len() < difference.lost.len() {
@@ -94,7 +94,7 @@ fn examine(
     if difference
         .lost
         .iter()
-        .any(|&id| repo.commit(id).is_ok_and(|commit| commit.parents.len() > 1))
+        .any(|&id| repo.objects().commit(id).is_ok_and(|commit| commit.parents.len() > 1))
     {
         for &commit in &difference.lost {
             late.extend(cache.links_on(commit)?);
@@ -104,14 +104,14 @@ fn examine(
     late.retain(|link| !judge.carried.iter().any(|carried| carried.record == link.record));
     // What builds on the tip was not rewritten into its history. Asking spares a scan of a day's commits.
     if late.len() <= FEW {
-        late.retain(|link| !repo.is_ancestor(tip, link.commit).unwrap_or(false));
+        late.retain(|link| !repo.graph().is_ancestor(tip, link.commit).unwrap_or(false));
     }
     let Some(since) = late.iter().map(|link| link.order.0.saturating_sub(CLOCK_SKEW)).min() else {
         return Ok(());
     };
     let (done, mut earlier): (HashSet<_>, _) = (gained.into_iter().collect(), Vec::new());
-    let boundary = repo.shallow_boundary()?;
-    repo.walk_since(&[tip], since, |id, time| {
+    let boundary = repo.objects().shallow_boundary()?;
+    repo.graph().walk_since(&[tip], since, |id, time| {
         earlier.extend(
             Some(id).filter(|id| (time >= since || boundary.contains(id)) && !done.contains(id)),
         );
@@ -149,15 +149,16 @@ fn scan(
     }
     let mut orphans = Orphans::of(store.cache()?, links)?;
     let list = |repo: &Repo, orphans: &Orphans, id: Oid| {
-        let commit = repo.commit(id)?;
+        let commit = repo.objects().commit(id)?;
         let is_worth_it = commit.parents.len() < 2 || orphans.has_stamp_of(&commit);
-        let files = if is_worth_it { repo.changed_files(&commit)? } else { Vec::new() };
+        let files = if is_worth_it { repo.diffs().changed_files(&commit)? } else { Vec::new() };
         Ok((commit, files))
     };
     let read = |repo: &Repo, orphans: &Orphans, (commit, files): &(Commit, Vec<TreeChange>)| {
         let (id, stamped) = (commit.id, orphans.has_stamp_of(commit));
-        if repo.shallow_boundary()?.contains(&id) {
-            let subject = Subject::new(commit.clone(), repo.read_changes_of(id, files.clone())?);
+        if repo.objects().shallow_boundary()?.contains(&id) {
+            let subject =
+                Subject::new(commit.clone(), repo.diffs().read_changes_of(id, files.clone())?);
             return Ok(Some((subject, Candidates { links: links.to_vec(), branches: Vec::new() })));
         }
         let likely: Vec<_> =
@@ -166,12 +167,13 @@ fn scan(
             return Ok(None);
         }
         let is_all = likely.len() == files.len();
-        let mut subject = Subject::new(commit.clone(), repo.read_changes_of(id, likely)?);
+        let mut subject = Subject::new(commit.clone(), repo.diffs().read_changes_of(id, likely)?);
         if orphans.candidates(&subject).is_empty() {
             return Ok(None);
         }
         if !is_all {
-            subject = Subject::new(subject.commit, repo.read_changes_of(id, files.clone())?);
+            subject =
+                Subject::new(subject.commit, repo.diffs().read_changes_of(id, files.clone())?);
         }
         let candidates = orphans.candidates(&subject);
         Ok(Some((subject, candidates)))
@@ -191,7 +193,7 @@ fn scan(
 fn hold_if_abandoned(store: &Store, newest_first: &[Oid]) -> Result<()> {
     let [tip, _, ..] = newest_first else { return Ok(()) };
     for prefix in ["refs/heads/", "refs/remotes/"] {
-        if store.git.refs_under(prefix)?.iter().any(|(_, id)| id == tip) {
+        if store.git.refs().refs_under(prefix)?.iter().any(|(_, id)| id == tip) {
             return Ok(());
         }
     }
@@ -216,7 +218,7 @@ fn inherited(store: &Store) -> Result<Vec<Link>> {
 
 /// A shallow clone's boundary only seems to add every line, so its links stay out of the ledger.
 fn keep(store: &Store, links: Vec<Link>) -> Result<()> {
-    let (boundary, read_only) = (store.git.shallow_boundary()?, store.is_read_only()?);
+    let (boundary, read_only) = (store.git.objects().shallow_boundary()?, store.is_read_only()?);
     let (held, stored): (Vec<_>, Vec<_>) =
         links.into_iter().partition(|link| read_only || boundary.contains(&link.commit));
     if !held.is_empty() {

@@ -9,7 +9,7 @@ use super::record::{Place, anchors_on, authored};
 use super::subject::Subject;
 use crate::model::entry::Stored;
 use crate::model::{Anchor, Detach, Entry, Id, Link, Mechanism, Oid, Origin, Record, Target};
-use crate::store::{Ends, Holder, Pending, Store, Wish};
+use crate::store::{AnchorRequest, Ends, Holder, Pending, Store};
 
 #[derive(Debug, Error, Diagnostic)]
 pub enum CorrectionError {
@@ -80,10 +80,12 @@ pub fn edit(store: &Store, id: Id, wording: Record) -> Result<Id> {
 /// The default branch, if this is another, and that has the record with another status or kind.
 fn would_change_on_default(store: &Store, id: Id, new: &Record) -> Result<Option<String>> {
     let is_same = |old: &Record| (old.status, old.kind) == (new.status, new.kind);
-    if store.record(id)?.is_some_and(|old| is_same(&old)) || store.git.is_on_default_branch()? {
+    if store.record(id)?.is_some_and(|old| is_same(&old))
+        || store.git.refs().is_on_default_branch()?
+    {
         return Ok(None);
     }
-    let Some((name, tip)) = store.git.default_branch()? else { return Ok(None) };
+    let Some((name, tip)) = store.git.refs().default_branch()? else { return Ok(None) };
     super::carry_to(store, tip)?;
     let (cache, view) = (store.cache()?, store.view(Some(tip))?);
     let is_filed_so =
@@ -168,7 +170,7 @@ pub fn attach(store: &Store, id: Id, commit: Oid, targets: Vec<Target>) -> Resul
     let mut versions: Vec<_> = pending.iter().map(|pending| pending.anchors().to_vec()).collect();
     versions.extend(cache.every_anchoring(id)?);
     let about_code = match &pending {
-        Some(pending) => pending.wish != Wish::Nowhere,
+        Some(pending) => pending.anchoring != AnchorRequest::Nowhere,
         None => versions.iter().any(|anchors| !anchors.is_empty()),
     };
     let place = if targets.is_empty() { Place::Nowhere } else { Place::At(targets) };

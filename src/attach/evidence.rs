@@ -7,16 +7,16 @@ use foldhash::HashSet;
 use super::project::Fate;
 use super::subject::Subject;
 use crate::git::Repo;
-use crate::model::lines::Print;
-use crate::model::locate::CONVINCING;
+use crate::model::lines::LineHash;
 use crate::model::{Anchor, Link, Sketch};
 use crate::store::LinkRef;
+use crate::track::locate::CONVINCING;
 
 /// One link, with what is known of it before its lines are looked for.
 pub struct Case {
     pub of: LinkRef,
     pub link: Rc<Link>,
-    pub held: Option<Rc<HashSet<Print>>>,
+    pub held: Option<Rc<HashSet<LineHash>>>,
     /// The commit has the same author, date and subject, or amended the link's.
     pub same_commit: bool,
     /// The commit is a squash of a branch that held the link. This is what it left out of that branch.
@@ -33,15 +33,18 @@ pub fn is_sure(repo: &Repo, subject: &Subject, case: &Case, fates: &[Fate]) -> b
     let added: u32 = subject.outline.added.iter().map(|print| print.weight()).sum();
 
     // A shallow clone's boundary seems to add every line, and shows no removals.
-    let at_boundary =
-        repo.shallow_boundary().is_ok_and(|boundary| boundary.contains(&subject.commit.id));
+    let at_boundary = repo
+        .objects()
+        .shallow_boundary()
+        .is_ok_and(|boundary| boundary.contains(&subject.commit.id));
     let only_moved_code = link
         .change
         .added
         .iter()
         .any(|print| print.is_telling() && link.change.removed.contains(print));
-    let is_still_there =
-        |anchor: &Anchor| matches!(repo.place(subject.commit.tree, &anchor.path), Ok(Some(_)));
+    let is_still_there = |anchor: &Anchor| {
+        matches!(repo.objects().place(subject.commit.tree, &anchor.path), Ok(Some(_)))
+    };
     let is_elsewhere = (at_boundary && only_moved_code)
         || (at_home == 0 && link.anchors.iter().any(is_still_there));
     let mostly = match at_home * 2 >= found {
@@ -110,7 +113,7 @@ fn is_no_coincidence(subject: &Subject, link: &Link) -> bool {
             .filter(|span| span.len == 0 && !span.old);
         places
             .flat_map(|span| span.around.iter().copied())
-            .filter(|&print| print != Print::BLANK)
+            .filter(|&print| print != LineHash::BLANK)
             .collect()
     };
     let ours = context(&link.anchors);

@@ -12,12 +12,12 @@ use super::subject::Subject;
 use super::{Attached, Hints, Settled, session};
 use crate::git::{Commit, Move, MoveKind, Repo};
 use crate::model::entry::Stored;
-use crate::model::lines::prints;
-use crate::model::locate::{CONVINCING, Haystack};
+use crate::model::lines::hashes;
 use crate::model::sketch::Outline;
 use crate::model::target::is_within;
 use crate::model::{Anchor, Oid, Origin};
-use crate::store::{Pending, Store, Wish};
+use crate::store::{AnchorRequest, Pending, Store};
+use crate::track::locate::{CONVINCING, Haystack};
 
 /// How far back the reflog is read for commits made while no hook ran.
 const MOST_MOVES: usize = 256;
@@ -26,7 +26,7 @@ const MOST_MOVES: usize = 256;
 pub(super) struct Taken {
     pub anchors: Vec<Anchor>,
     /// What still waits afterwards.
-    pub rest: Option<Wish>,
+    pub rest: Option<AnchorRequest>,
 }
 
 pub fn take_pending(store: &Store, hints: &Hints) -> Result<Vec<Attached>> {
@@ -34,7 +34,7 @@ pub fn take_pending(store: &Store, hints: &Hints) -> Result<Vec<Attached>> {
     if due(store, hints)?.is_empty() {
         return Ok(Vec::new());
     }
-    let (_lock, head) = (store.lock()?, repo.head()?);
+    let (_lock, head) = (store.lock()?, repo.refs().head()?);
     let (mut subjects, mut outcome) = (HashMap::default(), Outcome::default());
     // Again, because another process may have had the lock for the same work.
     for Due { mut pending, belongs, fresh } in due(store, hints)? {
@@ -64,12 +64,12 @@ struct Due {
 fn due(store: &Store, hints: &Hints) -> Result<Vec<Due>> {
     let (repo, mut due) = (&store.git, Vec::new());
     let mut waiting = store.pending()?;
-    let head = if waiting.is_empty() { None } else { repo.head()? };
+    let head = if waiting.is_empty() { None } else { repo.refs().head()? };
     waiting.retain(|pending| !pending.has_seen(head));
     // A rebase's own stops take only what was recorded at them.
-    waiting.retain(|pending| pending.detached_in.is_some() || !repo.is_rebasing());
+    waiting.retain(|pending| pending.detached_in.is_some() || !repo.refs().is_rebasing());
     let Some(head) = head.filter(|_| !waiting.is_empty()) else { return Ok(due) };
-    let (moves, branch) = (moves(repo, head, hints)?, repo.working_branch()?);
+    let (moves, branch) = (moves(repo, head, hints)?, repo.refs().working_branch()?);
     for pending in waiting {
         let belongs = pending.belongs_to(repo, branch.as_deref())?;
         let seen = moves.iter().position(|step| pending.has_seen(Some(step.to)));
@@ -81,8 +81,12 @@ fn due(store: &Store, hints: &Hints) -> Result<Vec<Due>> {
             .filter(|step| is_marked || step.time >= pending.time);
         // A revert is the work that was meant only if no other work is waiting.
         let is_fresh = |step: &&Move| match step.kind {
-            MoveKind::Revert => step.to == head && !repo.is_modified("").unwrap_or(true),
-            kind => matches!(kind, MoveKind::Commit | MoveKind::Amend) && repo.has(step.to),
+            MoveKind::Revert => {
+                step.to == head && !repo.work_tree().is_modified("").unwrap_or(true)
+            }
+            kind => {
+                matches!(kind, MoveKind::Commit | MoveKind::Amend) && repo.objects().has(step.to)
+            }
         };
         let fresh = later.filter(is_fresh);
         let fresh: Vec<_> = fresh.map(|step| step.to).collect();
@@ -99,22 +103,22 @@ fn due(store: &Store, hints: &Hints) -> Result<Vec<Due>> {
 /// Whether a record that no content can place has its branch checked out in another worktree,
 /// with uncommitted work. Then the work has not moved here.
 fn has_work_elsewhere(repo: &Repo, pending: &Pending, branch: Option<&str>) -> Result<bool> {
-    let is_blind = matches!(pending.wish, Wish::Inferred | Wish::Nowhere);
+    let is_blind = matches!(pending.anchoring, AnchorRequest::Inferred | AnchorRequest::Nowhere);
     let home = pending.branch.as_deref().filter(|&home| is_blind && Some(home) != branch);
-    home.map_or(Ok(false), |home| repo.is_being_edited(home))
+    home.map_or(Ok(false), |home| repo.work_tree().is_being_edited(home))
 }
 
 /// The latest moves of the branch, or of a detached HEAD.
 fn moves(repo: &Repo, head: Oid, hints: &Hints) -> Result<Vec<Move>> {
-    let name = repo.branch()?.map_or("HEAD".into(), |name| format!("refs/heads/{name}"));
-    let mut moves = repo.reflog(&name, MOST_MOVES)?;
+    let name = repo.refs().branch()?.map_or("HEAD".into(), |name| format!("refs/heads/{name}"));
+    let mut moves = repo.refs().reflog(&name, MOST_MOVES)?;
     if hints.committed {
         // The reflog may be off, or its wording replaced by the caller.
         let logged =
             moves.first().is_some_and(|last| last.to == head).then(|| moves.remove(0).kind);
         let is_replay = || {
             Ok::<_, miette::Report>(
-                repo.is_rebasing() || repo.read_ref("CHERRY_PICK_HEAD")?.is_some(),
+                repo.refs().is_rebasing() || repo.refs().read_ref("CHERRY_PICK_HEAD")?.is_some(),
             )
         };
         let kind = match logged {
@@ -133,7 +137,9 @@ pub fn leftovers(store: &Store) -> Result<Settled> {
     let mut settled = super::settle(store)?;
     let mut left = store.pending_here()?;
     left.retain(|pending| pending.anchors().is_empty());
-    let Some(head) = store.git.head()?.filter(|_| !left.is_empty()) else { return Ok(settled) };
+    let Some(head) = store.git.refs().head()?.filter(|_| !left.is_empty()) else {
+        return Ok(settled);
+    };
     let (subject, mut outcome) = (Subject::read(&store.git, head)?, Outcome::default());
     for mut pending in left {
         // The tip was made before the record, so nothing says that its lines are the ones meant.
@@ -158,7 +164,7 @@ pub fn taken_by_index(store: &Store) -> Result<Vec<Pending>> {
     if pending.is_empty() {
         return Ok(taken);
     }
-    let tree = store.git.write_index_tree()?;
+    let tree = store.git.diffs().write_index_tree()?;
     let text = String::new;
     let commit = Commit {
         id: tree,
@@ -170,7 +176,7 @@ pub fn taken_by_index(store: &Store) -> Result<Vec<Pending>> {
         committed: 0,
         message: text(),
     };
-    let subject = Subject::new(commit, store.git.uncommitted(true)?);
+    let subject = Subject::new(commit, store.git.diffs().uncommitted(true)?);
     for pending in pending {
         if take(store, &pending, &subject, true)?.is_some() {
             taken.push(pending);
@@ -196,7 +202,7 @@ impl Outcome {
         subject: &Subject,
         taken: Taken,
     ) -> Result<bool> {
-        let lacks_lines = taken.anchors.is_empty() && pending.wish == Wish::Inferred;
+        let lacks_lines = taken.anchors.is_empty() && pending.anchoring == AnchorRequest::Inferred;
         self.entries.extend([
             pending.stored(),
             subject.link(repo, pending.id, Origin::Fresh, taken.anchors)?.into(),
@@ -208,7 +214,7 @@ impl Outcome {
             lacks_lines,
         });
         pending.attached = true;
-        Ok(taken.rest.map(|rest| pending.wish = rest).is_some())
+        Ok(taken.rest.map(|rest| pending.anchoring = rest).is_some())
     }
 
     /// The ledger comes first. If we are killed after it, the same links are made again.
@@ -228,12 +234,14 @@ fn take(
     subject: &Subject,
     belongs: bool,
 ) -> Result<Option<Taken>> {
-    match &pending.wish {
-        Wish::Inferred if is_stashed(&store.git, pending, subject)? => Ok(None),
-        Wish::Inferred => Ok(Some(Taken { anchors: subject.inferred_anchors(), rest: None })),
-        Wish::Nowhere => Ok(Some(Taken { anchors: Vec::new(), rest: None })),
-        Wish::Session { id, terms } => session::take(store, pending, subject, id, terms),
-        Wish::Anchors { anchors, awaited } => {
+    match &pending.anchoring {
+        AnchorRequest::Inferred if is_stashed(&store.git, pending, subject)? => Ok(None),
+        AnchorRequest::Inferred => {
+            Ok(Some(Taken { anchors: subject.inferred_anchors(), rest: None }))
+        }
+        AnchorRequest::Nowhere => Ok(Some(Taken { anchors: Vec::new(), rest: None })),
+        AnchorRequest::Session { id, terms } => session::take(store, pending, subject, id, terms),
+        AnchorRequest::Anchors { anchors, awaited } => {
             take_anchors(&store.git, subject, (anchors, awaited), belongs)
         }
     }
@@ -241,20 +249,20 @@ fn take(
 
 /// Whether work was stashed after the record was made, and the commit has none of it.
 fn is_stashed(repo: &Repo, pending: &Pending, subject: &Subject) -> Result<bool> {
-    let stash = repo.read_ref("refs/stash")?.filter(|&stash| Some(stash) != pending.stash);
+    let stash = repo.refs().read_ref("refs/stash")?.filter(|&stash| Some(stash) != pending.stash);
     let Some(stash) = stash
-        .map(|stash| repo.commit(stash))
+        .map(|stash| repo.objects().commit(stash))
         .transpose()?
         .filter(|stash| stash.committed >= pending.time)
     else {
         return Ok(false);
     };
-    let mut changes = repo.changes_between(stash.parents.first().copied(), stash.id)?;
+    let mut changes = repo.diffs().changes_between(stash.parents.first().copied(), stash.id)?;
     changes.extend(
         stash
             .parents
             .get(2)
-            .map(|&untracked| repo.changes(untracked))
+            .map(|&untracked| repo.diffs().changes(untracked))
             .transpose()?
             .into_iter()
             .flatten(),
@@ -330,25 +338,31 @@ fn take_anchors(
         (!spans.is_empty() || is_awaited(anchor)).then(|| Anchor { spans, ..anchor.clone() })
     });
     let rest: Vec<_> = rest.collect();
-    let rest = (!rest.is_empty())
-        .then(|| Wish::Anchors { anchors: rest, awaited: awaited.into_iter().cloned().collect() });
+    let rest = (!rest.is_empty()).then(|| AnchorRequest::Anchors {
+        anchors: rest,
+        awaited: awaited.into_iter().cloned().collect(),
+    });
     Ok((!placed.is_empty()).then_some(Taken { anchors: placed, rest }))
 }
 
 /// Whether the work tree or the latest stash has more of a span than the commit does.
 fn still_uncommitted(repo: &Repo, subject: &Subject, anchor: &Anchor, fate: &Fate) -> Result<bool> {
     let found_in = |text: Option<Vec<u8>>| {
-        Haystack::new(&prints(&text.unwrap_or_default())).find_one(&anchor.spans[fate.of.1]).weight
+        Haystack::new(&hashes(&text.unwrap_or_default())).find_one(&anchor.spans[fate.of.1]).weight
     };
-    let committed =
-        repo.blob_at(subject.commit.tree, &anchor.path)?.map(|blob| repo.text(blob)).transpose()?;
-    let mut most = found_in(repo.work_file(&anchor.path)?);
-    if let Some(stash) = repo.read_ref("refs/stash")? {
+    let committed = repo
+        .objects()
+        .blob_at(subject.commit.tree, &anchor.path)?
+        .map(|blob| repo.objects().text(blob))
+        .transpose()?;
+    let mut most = found_in(repo.work_tree().work_file(&anchor.path)?);
+    if let Some(stash) = repo.refs().read_ref("refs/stash")? {
         // Its third parent holds the untracked files.
-        for commit in
-            [Some(stash), repo.commit(stash)?.parents.get(2).copied()].into_iter().flatten()
+        for commit in [Some(stash), repo.objects().commit(stash)?.parents.get(2).copied()]
+            .into_iter()
+            .flatten()
         {
-            most = most.max(found_in(repo.file_at(commit, &anchor.path)?));
+            most = most.max(found_in(repo.objects().file_at(commit, &anchor.path)?));
         }
     }
     Ok(most > found_in(committed).max(fate.found))

@@ -14,10 +14,10 @@ use super::orphans::{Candidates, is_orphan};
 use super::project::{self, Fate, Source};
 use super::subject::{Subject, stamp};
 use crate::git::{Commit, Move, MoveKind};
-use crate::model::lines::Print;
-use crate::model::locate::CONVINCING;
+use crate::model::lines::LineHash;
 use crate::model::{Anchor, Branch, Detach, Id, Link, Oid, Origin, Sketch};
 use crate::store::{Cache, Holder, Store, View};
+use crate::track::locate::CONVINCING;
 
 pub struct Judge<'a> {
     store: &'a Store,
@@ -29,7 +29,7 @@ pub struct Judge<'a> {
     links: HashMap<i64, Rc<Link>>,
     branches: HashMap<i64, Rc<Branch>>,
     /// For each record that counts here already, the telling lines that it holds.
-    held: HashMap<Id, Option<Rc<HashSet<Print>>>>,
+    held: HashMap<Id, Option<Rc<HashSet<LineHash>>>>,
     pub carried: Vec<Link>,
 }
 
@@ -216,7 +216,7 @@ impl<'a> Judge<'a> {
         }
         // Picking a reverted commit again makes a twin of its own ancestor.
         if case.same_commit {
-            return repo.is_ancestor(commit.id, case.of.commit);
+            return repo.graph().is_ancestor(commit.id, case.of.commit);
         }
         let mut known = vec![Some(case.of.commit), case.link.parent];
         for number in self.cache.branches_with(case.of.commit)? {
@@ -227,7 +227,7 @@ impl<'a> Judge<'a> {
             ]);
         }
         for later in known.into_iter().flatten() {
-            if repo.is_ancestor(commit.id, later)? {
+            if repo.graph().is_ancestor(commit.id, later)? {
                 return Ok(true);
             }
         }
@@ -237,7 +237,7 @@ impl<'a> Judge<'a> {
     fn moves(&mut self) -> Result<&[Move]> {
         const RECENT: usize = 2048;
         if self.moves.is_none() {
-            self.moves = Some(self.store.git.reflog("HEAD", RECENT)?);
+            self.moves = Some(self.store.git.refs().reflog("HEAD", RECENT)?);
         }
         Ok(self.moves.as_deref().unwrap_or_default())
     }
@@ -254,13 +254,15 @@ impl<'a> Judge<'a> {
             }
         }
         let repo = &self.store.git;
-        let Some(source) =
-            repo.try_commit(case.of.commit)?.filter(|source| source.email == commit.email)
+        let Some(source) = repo
+            .objects()
+            .try_commit(case.of.commit)?
+            .filter(|source| source.email == commit.email)
         else {
             return Ok(false);
         };
         let keeps_its_date = source.authored == commit.authored || case.squashed.is_some();
-        let is_hinted = self.hints.committed && repo.head()? == Some(commit.id);
+        let is_hinted = self.hints.committed && repo.refs().head()? == Some(commit.id);
         let made = self.moves()?.iter().rfind(|step| step.to == commit.id).map(|step| step.kind);
         Ok(match made {
             Some(MoveKind::Commit | MoveKind::Revert) => true,
@@ -290,7 +292,7 @@ impl<'a> Judge<'a> {
         Ok(self.branches[&number].clone())
     }
 
-    fn held(&mut self, record: Id) -> Result<Option<Rc<HashSet<Print>>>> {
+    fn held(&mut self, record: Id) -> Result<Option<Rc<HashSet<LineHash>>>> {
         if !self.held.contains_key(&record) {
             let mut held = None::<HashSet<_>>;
             for link in self.cache.links_of(record)? {
@@ -305,7 +307,7 @@ impl<'a> Judge<'a> {
     }
 }
 
-fn telling(anchors: &[Anchor]) -> impl Iterator<Item = Print> {
+fn telling(anchors: &[Anchor]) -> impl Iterator<Item = LineHash> {
     anchors.iter().flat_map(Anchor::own_lines).filter(|print| print.is_telling())
 }
 
@@ -325,7 +327,7 @@ fn best_versions(subject: &Subject, mut cases: Vec<Case>) -> Vec<Case> {
             Reverse((case.of.order, case.of.number)),
         )
     });
-    let mut chosen = HashMap::<Id, HashSet<Print>>::default();
+    let mut chosen = HashMap::<Id, HashSet<LineHash>>::default();
     cases.retain(|case| {
         let (lines, is_first) = (present(case), !chosen.contains_key(&case.of.record));
         let known = chosen.entry(case.of.record).or_default();

@@ -74,7 +74,7 @@ pub fn catch_up(store: &Store, hints: &Hints) -> Result<usize> {
     if store.ledger_tip()?.is_none() && !store.is_read_only()? {
         return Ok(0);
     }
-    let carried = store.git.head()?.map_or(Ok(0), |head| carry::to(store, head, hints));
+    let carried = store.git.refs().head()?.map_or(Ok(0), |head| carry::to(store, head, hints));
     store.render_notes()?;
     carried
 }

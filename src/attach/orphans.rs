@@ -5,8 +5,8 @@ use miette::Result;
 
 use super::subject::{Subject, stamp};
 use crate::git::{Commit, TreeChange};
-use crate::model::anchor::blob_print;
-use crate::model::lines::{Print, weight};
+use crate::model::anchor::blob_hash;
+use crate::model::lines::{LineHash, weight};
 use crate::model::sketch::name_print;
 use crate::store::{Cache, Holder, LinkRef, Sought, View};
 
@@ -16,10 +16,10 @@ const WORTH_A_LOOK: u32 = 38;
 #[derive(Default)]
 pub struct Orphans {
     links: Vec<(LinkRef, u32)>,
-    by_key: HashMap<Print, Vec<usize>>,
+    by_key: HashMap<LineHash, Vec<usize>>,
     by_stamp: HashMap<u32, Vec<usize>>,
-    branches: HashMap<Print, Vec<i64>>,
-    names: HashSet<Print>,
+    branches: HashMap<LineHash, Vec<i64>>,
+    names: HashSet<LineHash>,
 }
 
 /// The links and branch sketches that a commit may hold.
@@ -124,11 +124,11 @@ impl Orphans {
     }
 }
 
-fn keys(subject: &Subject) -> impl Iterator<Item = Print> {
+fn keys(subject: &Subject) -> impl Iterator<Item = LineHash> {
     subject
         .outline
         .added
         .union(&subject.outline.removed)
         .copied()
-        .chain([blob_print(subject.commit.tree)])
+        .chain([blob_hash(subject.commit.tree)])
 }

@@ -6,10 +6,10 @@ use miette::Result;
 use super::subject::Subject;
 use crate::git::Repo;
 use crate::model::anchor::runs;
-use crate::model::lines::{self, Print, weight};
-use crate::model::locate::{Found, Haystack, IN_PLACE, Line, Needle, Rival};
+use crate::model::lines::{self, LineHash, weight};
 use crate::model::sketch::name_print;
 use crate::model::{Anchor, FileChange, Span};
+use crate::track::locate::{Found, Haystack, IN_PLACE, Line, Needle, Rival};
 
 /// Anchors to be laid onto a commit.
 pub struct Source<'a> {
@@ -24,7 +24,7 @@ pub struct Source<'a> {
     /// The commit is the author's own new version, so lines in the place of the old ones count.
     pub own_rewrite: bool,
     /// Lines that the record holds in this history already.
-    pub held: &'a HashSet<Print>,
+    pub held: &'a HashSet<LineHash>,
 }
 
 /// What became of one span that its commit had added.
@@ -54,7 +54,7 @@ type Taken = HashMap<(usize, usize), Vec<Rival>>;
 /// A file of the commit, prepared once for all the sources.
 struct File<'a> {
     lines: Vec<&'a [u8]>,
-    prints: Vec<Print>,
+    prints: Vec<LineHash>,
     added: Vec<bool>,
     haystack: Haystack,
 }
@@ -62,7 +62,7 @@ struct File<'a> {
 impl<'a> File<'a> {
     fn new(change: &'a FileChange) -> Self {
         let lines = lines::list(&change.new);
-        let prints = lines::prints_of(lines.iter().copied());
+        let prints = lines::hashes_of(lines.iter().copied());
         Self { haystack: Haystack::new(&prints), added: change.added_mask(), lines, prints }
     }
 }
@@ -87,7 +87,7 @@ pub fn own_spans(subject: &Subject, sources: &[Source<'_>]) -> Vec<Vec<Fate>> {
 
     // The rest may have moved to another file before the commits were squashed.
     let span = |source: usize, fate: &Fate| &sources[source].anchors[fate.of.0].spans[fate.of.1];
-    let strays = |fates: &[Vec<Fate>], added: &HashSet<Print>| -> Vec<_> {
+    let strays = |fates: &[Vec<Fate>], added: &HashSet<LineHash>| -> Vec<_> {
         let all = fates.iter().enumerate().flat_map(|(source, fates)| {
             fates.iter().enumerate().map(move |(number, fate)| (source, number, fate))
         });
@@ -330,17 +330,17 @@ fn file_for(repo: &Repo, subject: &Subject, anchor: &Anchor) -> Result<Option<Fi
         subject.changes.iter().find(|change| change.path == path || change.old_path() == path)
     };
     let unchanged = |path: String, blob: Option<_>| {
-        let new = blob.map(|blob| repo.text(blob)).transpose()?.unwrap_or_default();
+        let new = blob.map(|blob| repo.objects().text(blob)).transpose()?.unwrap_or_default();
         Ok(Some(FileChange { path, new_blob: blob, new, ..FileChange::default() }))
     };
     if let Some(change) = changed(&anchor.path) {
         return Ok(Some(change.clone()));
     }
-    if let Some(entry) = repo.place(subject.commit.tree, &anchor.path)? {
+    if let Some(entry) = repo.objects().place(subject.commit.tree, &anchor.path)? {
         return unchanged(anchor.path.clone(), Some(entry.id).filter(|_| !entry.is_folder));
     }
     // A history filter may have moved every path.
-    let mut files = repo.files(subject.commit.tree)?;
+    let mut files = repo.objects().files(subject.commit.tree)?;
     files.retain(|(path, blob)| {
         is_rerooted(path, &anchor.path) || (Some(*blob) == anchor.blob && changed(path).is_some())
     });

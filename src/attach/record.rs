@@ -9,9 +9,9 @@ use super::subject::Subject;
 use crate::git::Repo;
 use crate::model::entry::Stored;
 use crate::model::lines;
-use crate::model::text::count;
 use crate::model::{Anchor, FileChange, Id, LineRange, Oid, Origin, Record, Span, Target, diff};
-use crate::store::{Pending, Store, Wish};
+use crate::store::{AnchorRequest, Pending, Store};
+use crate::text::count;
 
 /// What a record is about.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -50,7 +50,7 @@ pub enum PlaceError {
 
 /// The record, by the user and dated now.
 pub fn authored(store: &Store, record: Record) -> Record {
-    Record { author: store.git.user_name(), date: Some(chrono::Utc::now()), ..record }
+    Record { author: store.git.config().user_name(), date: Some(chrono::Utc::now()), ..record }
 }
 
 /// Stores a record to wait for its commit.
@@ -60,30 +60,30 @@ pub fn record(store: &Store, record: Record, place: Place) -> Result<Recorded> {
     if let Some(id) = record.source.key.map(|key| store.by_key(key)).transpose()?.flatten() {
         return Ok(Recorded { id, new: false });
     }
-    let wish = match place {
-        Place::Nowhere => Wish::Nowhere,
-        Place::Session { id, terms } => Wish::Session { id, terms },
+    let anchoring = match place {
+        Place::Nowhere => AnchorRequest::Nowhere,
+        Place::Session { id, terms } => AnchorRequest::Session { id, terms },
         Place::At(targets) if !targets.is_empty() => in_work_tree(&store.git, &targets)?,
-        Place::Inferred | Place::At(_) => Wish::Inferred,
+        Place::Inferred | Place::At(_) => AnchorRequest::Inferred,
     };
-    let pending = Pending::new(&store.git, record, wish)?;
+    let pending = Pending::new(&store.git, record, anchoring)?;
     store.save_pending(&pending)?;
     Ok(Recorded { id: pending.id, new: true })
 }
 
-fn in_work_tree(repo: &Repo, targets: &[Target]) -> Result<Wish> {
-    let head = repo.head()?.map(|head| repo.tree_of(head)).transpose()?;
+fn in_work_tree(repo: &Repo, targets: &[Target]) -> Result<AnchorRequest> {
+    let head = repo.refs().head()?.map(|head| repo.objects().tree_of(head)).transpose()?;
     let (mut anchors, mut awaited) = (Vec::new(), Vec::new());
     for Target { path, lines } in targets {
-        let old_blob = head.map(|tree| repo.blob_at(tree, path)).transpose()?.flatten();
-        let new = repo.work_file(path)?;
+        let old_blob = head.map(|tree| repo.objects().blob_at(tree, path)).transpose()?.flatten();
+        let new = repo.work_tree().work_file(path)?;
         let is_folder = repo.work_dir()?.join(path).is_dir();
         if new.is_none() && !is_folder && (old_blob.is_none() || lines.is_some()) {
             return Err(
                 PlaceError::NoFile { path: path.clone(), place: "the work tree".into() }.into()
             );
         }
-        let old = old_blob.map(|blob| repo.text(blob)).transpose()?.unwrap_or_default();
+        let old = old_blob.map(|blob| repo.objects().text(blob)).transpose()?.unwrap_or_default();
         let change = FileChange {
             path: path.clone(),
             old,
@@ -95,13 +95,13 @@ fn in_work_tree(repo: &Repo, targets: &[Target]) -> Result<Wish> {
         // Of a file without lines, or a folder, only git can say whether it has changed.
         let opaque = is_folder || change.new.is_empty();
         if anchor.spans.is_empty()
-            && (!change.hunks.is_empty() || (opaque && repo.is_modified(path)?))
+            && (!change.hunks.is_empty() || (opaque && repo.work_tree().is_modified(path)?))
         {
             awaited.push(path.clone());
         }
         anchors.push(anchor);
     }
-    Ok(Wish::Anchors { anchors: Anchor::bounded(anchors), awaited })
+    Ok(AnchorRequest::Anchors { anchors: Anchor::bounded(anchors), awaited })
 }
 
 /// The anchor for a target, in the new text of a change.
@@ -129,10 +129,10 @@ pub(super) fn anchors_on(repo: &Repo, subject: &Subject, place: &Place) -> Resul
             return named(target, change, false);
         }
         let place = format!("commit {}", subject.commit.id.short());
-        let entry = repo.place(subject.commit.tree, &target.path)?;
+        let entry = repo.objects().place(subject.commit.tree, &target.path)?;
         let entry = entry.ok_or_else(|| PlaceError::NoFile { path: target.path.clone(), place })?;
         let new_blob = Some(entry.id).filter(|_| !entry.is_folder);
-        let new = new_blob.map(|blob| repo.text(blob)).transpose()?.unwrap_or_default();
+        let new = new_blob.map(|blob| repo.objects().text(blob)).transpose()?.unwrap_or_default();
         named(target, &FileChange { new_blob, new, ..FileChange::default() }, entry.is_folder)
     };
     match place {
@@ -227,12 +227,14 @@ pub fn as_committed(store: &Store, targets: Vec<Target>) -> Result<Vec<Target>> 
     let repo = &store.git;
     let renumber = |target: Target| {
         let (Some(lines), Some(head), Ok(Some(now))) =
-            (target.lines, repo.head()?, repo.work_file(&target.path))
+            (target.lines, repo.refs().head()?, repo.work_tree().work_file(&target.path))
         else {
             return Ok(target);
         };
-        let Some(then) =
-            repo.file_at(head, &target.path)?.filter(|then| *then != now && !then.is_empty())
+        let Some(then) = repo
+            .objects()
+            .file_at(head, &target.path)?
+            .filter(|then| *then != now && !then.is_empty())
         else {
             return Ok(target);
         };

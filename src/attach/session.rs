@@ -10,11 +10,12 @@ use super::record::{Place, record, record_on};
 use super::subject::Subject;
 use super::written::{self, Watched, Written};
 use crate::model::entry::Stored;
-use crate::model::lines::{self, Hunk, Print};
+use crate::model::lines::{self, Hunk, LineHash};
 use crate::model::target::is_within;
-use crate::model::{Anchor, FileChange, Id, Origin, Record, Target, distinctive};
+use crate::model::{Anchor, FileChange, Id, Origin, Record, Target};
 use crate::os::files;
-use crate::store::{Pending, Store, Wish};
+use crate::store::{AnchorRequest, Pending, Store};
+use crate::text::distinctive;
 
 /// How long a decision that has its first commit goes on looking for more.
 const DESIGN_LIFETIME: chrono::TimeDelta = chrono::TimeDelta::days(14);
@@ -31,13 +32,13 @@ pub fn is_prose(path: &str) -> bool {
 }
 
 /// Stores a pending record without waiting for the lock or the cache. The session removes repeats.
-pub fn record_captured(store: &Store, record: Record, wish: Wish) -> Result<Id> {
+pub fn record_captured(store: &Store, record: Record, anchoring: AnchorRequest) -> Result<Id> {
     let record = record.cleaned()?;
     let is_same = |pending: &Pending| pending.record.source.key == record.source.key;
     if let Some(known) = store.pending()?.into_iter().find(is_same) {
         return Ok(known.id);
     }
-    let pending = Pending::new(&store.git, record, wish)?;
+    let pending = Pending::new(&store.git, record, anchoring)?;
     store.save_pending(&pending)?;
     Ok(pending.id)
 }
@@ -63,14 +64,14 @@ pub(super) fn take(
     }
     // The session's first code is what the decision was for. After it, only the terms tell.
     let id = if has_code { String::new() } else { session.to_owned() };
-    let rest =
-        (!id.is_empty() || !terms.is_empty()).then(|| Wish::Session { id, terms: terms.to_vec() });
+    let rest = (!id.is_empty() || !terms.is_empty())
+        .then(|| AnchorRequest::Session { id, terms: terms.to_vec() });
     Ok((!anchors.is_empty()).then_some(Taken { anchors, rest }))
 }
 
 fn has_expired(pending: &Pending) -> bool {
     let is_old = pending.record.date.is_none_or(|date| chrono::Utc::now() - date > DESIGN_LIFETIME);
-    pending.attached && is_old && matches!(pending.wish, Wish::Session { .. })
+    pending.attached && is_old && matches!(pending.anchoring, AnchorRequest::Session { .. })
 }
 
 /// Forgets what old sessions wrote, and ends the wait of decisions that have their commits.
@@ -90,11 +91,11 @@ fn own_anchors(written: &Written, changes: &[FileChange]) -> Vec<Anchor> {
 /// The hunks that the session had a hand in. Sharing a lone brace with one is not enough.
 fn own_changes(written: &Written, changes: &[FileChange]) -> Vec<FileChange> {
     narrowed(changes, |change, added| {
-        let mut prints = lines::prints_of(added.iter().copied());
-        prints.retain(|&line| line != Print::BLANK);
-        let is_own = |line: &Print| written.has(&change.path, *line);
+        let mut prints = lines::hashes_of(added.iter().copied());
+        prints.retain(|&line| line != LineHash::BLANK);
+        let is_own = |line: &LineHash| written.has(&change.path, *line);
         match prints.as_slice() {
-            [] => is_own(&Print::BLANK),
+            [] => is_own(&LineHash::BLANK),
             all => {
                 all.iter().all(is_own) || all.iter().any(|line| line.is_telling() && is_own(line))
             }
@@ -191,10 +192,10 @@ fn commits_of(
 ) -> Result<Vec<(Subject, Vec<FileChange>)>> {
     let repo = &store.git;
     let mut tips: Vec<_> =
-        repo.refs_under("refs/heads/")?.into_iter().map(|(_, tip)| tip).collect();
-    tips.extend(repo.head()?);
+        repo.refs().refs_under("refs/heads/")?.into_iter().map(|(_, tip)| tip).collect();
+    tips.extend(repo.refs().head()?);
     let mut recent = Vec::new();
-    repo.walk_since(&tips, since, |commit, time| {
+    repo.graph().walk_since(&tips, since, |commit, time| {
         recent.extend((time >= since).then_some(commit));
         recent.len() < MAX_COMMITS
     })?;

@@ -23,7 +23,7 @@ pub fn stamp(commit: &Commit) -> u32 {
 
 impl Subject {
     pub fn read(repo: &Repo, id: Oid) -> Result<Self> {
-        Ok(Self::new(repo.commit(id)?, repo.changes(id)?))
+        Ok(Self::new(repo.objects().commit(id)?, repo.diffs().changes(id)?))
     }
 
     pub fn new(commit: Commit, changes: Vec<FileChange>) -> Self {
@@ -54,7 +54,7 @@ impl Subject {
             commit: self.commit.id,
             parent: self.commit.parents.first().copied(),
             time: self.commit.committed,
-            tick: repo.tick(&self.commit)?,
+            tick: repo.graph().tick(&self.commit)?,
             stamp: stamp(&self.commit),
             origin,
             from: None,

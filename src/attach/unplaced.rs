@@ -9,17 +9,18 @@ use crate::store::{Holder, Store};
 /// The records that are on no commit of any branch, and pending on no branch that exists.
 pub fn unplaced(store: &Store) -> Result<Vec<Id>> {
     let (repo, cache) = (&store.git, store.cache()?);
-    let mut tips: Vec<_> = repo.head()?.into_iter().collect();
+    let mut tips: Vec<_> = repo.refs().head()?.into_iter().collect();
     for prefix in ["refs/heads/", "refs/remotes/"] {
-        tips.extend(repo.refs_under(prefix)?.into_iter().map(|(_, tip)| tip));
+        tips.extend(repo.refs().refs_under(prefix)?.into_iter().map(|(_, tip)| tip));
     }
-    let mut adrift = elsewhere(store, repo.head()?)?;
+    let mut adrift = elsewhere(store, repo.refs().head()?)?;
     // On an older branch, a squash that the default branch has may not have been looked at yet.
-    if let Some((_, default)) = repo.default_branch()?.filter(|_| !adrift.is_empty()) {
+    if let Some((_, default)) = repo.refs().default_branch()?.filter(|_| !adrift.is_empty()) {
         super::carry_to(store, default)?;
-        adrift = elsewhere(store, repo.head()?)?;
+        adrift = elsewhere(store, repo.refs().head()?)?;
     }
-    let living = repo.reachable(&tips, &adrift.values().flatten().copied().collect::<Vec<_>>())?;
+    let living =
+        repo.graph().reachable(&tips, &adrift.values().flatten().copied().collect::<Vec<_>>())?;
     adrift.retain(|_, commits| !commits.iter().any(|(commit, _)| living.contains(commit)));
 
     let mut ids = Vec::new();
@@ -34,8 +35,10 @@ pub fn unplaced(store: &Store) -> Result<Vec<Id>> {
         .into_iter()
         .filter(|pending| !pending.attached && !here.contains(&pending.id))
     {
-        let home =
-            pending.branch.as_ref().map(|branch| repo.read_ref(&format!("refs/heads/{branch}")));
+        let home = pending
+            .branch
+            .as_ref()
+            .map(|branch| repo.refs().read_ref(&format!("refs/heads/{branch}")));
         if home.transpose()?.flatten().is_none() || pending.has_new_namesake(repo)? {
             ids.push(pending.id);
         }

@@ -11,7 +11,7 @@ use foldhash::HashSet;
 use miette::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::model::lines::{Print, Prints};
+use crate::model::lines::{LineHash, LineHashes};
 use crate::model::{FileChange, Id};
 use crate::os::files::{self, IoContext};
 use crate::store::Store;
@@ -29,7 +29,7 @@ pub enum Watched {
 struct Watch {
     watched: Watched,
     /// The marks of what was uncommitted when it began.
-    before: Prints,
+    before: LineHashes,
 }
 
 pub(super) fn folder(store: &Store) -> PathBuf {
@@ -41,12 +41,12 @@ fn path_of(store: &Store, session: &str, extension: &str) -> PathBuf {
 }
 
 /// Stands for one line in one file. With a blank line, it stands for touching the file.
-fn mark(path: &str, line: Print) -> Print {
-    Print::of_squeezed(&[path.as_bytes(), &line.0.to_le_bytes()].concat())
+fn mark(path: &str, line: LineHash) -> LineHash {
+    LineHash::of_squeezed(&[path.as_bytes(), &line.0.to_le_bytes()].concat())
 }
 
-fn marks(change: &FileChange) -> impl Iterator<Item = Print> {
-    change.added().into_iter().chain([Print::BLANK]).map(|line| mark(&change.path, line))
+fn marks(change: &FileChange) -> impl Iterator<Item = LineHash> {
+    change.added().into_iter().chain([LineHash::BLANK]).map(|line| mark(&change.path, line))
 }
 
 /// Notes that a session makes these changes.
@@ -54,7 +54,7 @@ pub fn note_changes(store: &Store, session: &str, changes: &[FileChange]) -> Res
     append(store, session, changes.iter().flat_map(marks).collect())
 }
 
-fn append(store: &Store, session: &str, marks: Vec<Print>) -> Result<()> {
+fn append(store: &Store, session: &str, marks: Vec<LineHash>) -> Result<()> {
     if marks.is_empty() {
         return Ok(());
     }
@@ -65,14 +65,14 @@ fn append(store: &Store, session: &str, marks: Vec<Print>) -> Result<()> {
             .create(true)
             .append(true)
             .open(&path)?
-            .write_all(&Prints(marks).to_bytes())
+            .write_all(&LineHashes(marks).to_bytes())
     };
     write().doing("write", &path)
 }
 
 /// Starts crediting the session with what the files gain.
 pub fn watch(store: &Store, session: &str, watched: Watched) -> Result<()> {
-    let before = Prints(uncommitted(store, &watched)?.iter().flat_map(marks).collect());
+    let before = LineHashes(uncommitted(store, &watched)?.iter().flat_map(marks).collect());
     let watch = serde_json::to_vec(&Watch { watched, before }).expect("plain data");
     // Renaming over an old file would make ext4 flush.
     drop_watch(store, session)?;
@@ -97,7 +97,7 @@ pub fn drop_watch(store: &Store, session: &str) -> Result<()> {
     files::remove(&path_of(store, session, "watch"))
 }
 
-fn open_watch(store: &Store, session: &str) -> Result<Option<(Watched, HashSet<Print>)>> {
+fn open_watch(store: &Store, session: &str) -> Result<Option<(Watched, HashSet<LineHash>)>> {
     let path = path_of(store, session, "watch");
     let watch = files::read(&path)?.and_then(|bytes| serde_json::from_slice::<Watch>(&bytes).ok());
     let watch = watch.filter(|_| files::age(&path) < WATCH_LIFETIME);
@@ -106,12 +106,15 @@ fn open_watch(store: &Store, session: &str) -> Result<Option<(Watched, HashSet<P
 
 pub(super) fn uncommitted(store: &Store, watched: &Watched) -> Result<Vec<FileChange>> {
     let repo = &store.git;
-    let Watched::Files(paths) = watched else { return repo.uncommitted(false) };
-    let (head, mut changes) = (repo.head()?, Vec::new());
+    let Watched::Files(paths) = watched else { return repo.diffs().uncommitted(false) };
+    let (head, mut changes) = (repo.refs().head()?, Vec::new());
     for path in paths {
-        let Some(new) = repo.work_file(path)? else { continue };
-        let old =
-            head.map(|head| repo.file_at(head, path)).transpose()?.flatten().unwrap_or_default();
+        let Some(new) = repo.work_tree().work_file(path)? else { continue };
+        let old = head
+            .map(|head| repo.objects().file_at(head, path))
+            .transpose()?
+            .flatten()
+            .unwrap_or_default();
         let change =
             FileChange { path: path.clone(), old, new, ..FileChange::default() }.with_hunks();
         changes.extend((!change.hunks.is_empty()).then_some(change));
@@ -121,13 +124,13 @@ pub(super) fn uncommitted(store: &Store, watched: &Watched) -> Result<Vec<FileCh
 
 /// All that a session is known to have written.
 pub(super) struct Written {
-    marks: HashSet<Print>,
-    watch: Option<(Watched, HashSet<Print>)>,
+    marks: HashSet<LineHash>,
+    watch: Option<(Watched, HashSet<LineHash>)>,
 }
 
 impl Written {
     pub fn read(store: &Store, session: &str) -> Result<Self> {
-        let marks = Prints::from_bytes(
+        let marks = LineHashes::from_bytes(
             &files::read(&path_of(store, session, "lines"))?.unwrap_or_default(),
         );
         Ok(Self { marks: marks.iter().copied().collect(), watch: open_watch(store, session)? })
@@ -138,9 +141,9 @@ impl Written {
         Self { watch: None, ..self }
     }
 
-    pub fn has(&self, path: &str, line: Print) -> bool {
+    pub fn has(&self, path: &str, line: LineHash) -> bool {
         let mark = mark(path, line);
-        let is_gained = |(watched, before): &(Watched, HashSet<Print>)| {
+        let is_gained = |(watched, before): &(Watched, HashSet<LineHash>)| {
             let covers = !matches!(watched, Watched::Files(paths) if !paths.iter().any(|known| known == path));
             covers && !before.contains(&mark)
         };

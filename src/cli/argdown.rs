@@ -6,12 +6,14 @@ use miette::Result;
 
 use super::{Role, Ui};
 use crate::argdown::{self, Extension, MAX_MAP_BYTES, Map, NodeKind, Problem};
-use crate::model::text::{count, one_line, shorten};
 use crate::os::input::read_bounded;
+use crate::text::{count, one_line, shorten};
 
 /// Check an argument map, and see which claims survive
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  git snowball argdown check docs/snowball/specs/sessions.argdown")]
+#[command(
+    after_help = "Example:\n  git snowball argdown check docs/snowball/specs/sessions.argdown"
+)]
 pub struct Args {
     #[command(subcommand)]
     action: Action,
@@ -47,8 +49,14 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
 }
 
 /// A problem in the form that editors jump to, with the text at fault.
-fn point(severity: &str, Problem { message, help, span }: &Problem, file: &Path, text: &str) -> String {
-    let mut lines = vec![format!("{}:{}:{}: {severity}: {message}", file.display(), span.line, span.column)];
+fn point(
+    severity: &str,
+    Problem { message, help, span }: &Problem,
+    file: &Path,
+    text: &str,
+) -> String {
+    let mut lines =
+        vec![format!("{}:{}:{}: {severity}: {message}", file.display(), span.line, span.column)];
     if span.length > 0 {
         lines.push(format!("  | {}", shorten(&text[span.offset..][..span.length], 100)));
     }
@@ -73,7 +81,8 @@ fn print_verdicts(map: &Map, extension: &Extension, ui: &mut Ui) {
     ] {
         for node in nodes {
             let text = shorten(texts[&(node.kind, &node.title)], 72);
-            let line = format!("{} {}", ui.paint(role, verdict), one_line(&format!("{node} {text}")));
+            let line =
+                format!("{} {}", ui.paint(role, verdict), one_line(&format!("{node} {text}")));
             ui.line(line);
         }
     }

@@ -10,7 +10,9 @@ use crate::store::Store;
 
 /// Attach a pending or unplaced decision to a commit, or give one more lines
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  git snowball attach 3f9a1c2e HEAD\n  git snowball attach 3f9a1c2e HEAD~ --at src/client.py:10-14")]
+#[command(
+    after_help = "Examples:\n  git snowball attach 3f9a1c2e HEAD\n  git snowball attach 3f9a1c2e HEAD~ --at src/client.py:10-14"
+)]
 pub struct Args {
     #[command(flatten)]
     pair: Pair,
@@ -30,7 +32,10 @@ pub struct Pair {
 
 impl Pair {
     pub fn resolve(&self, store: &Store) -> Result<(Id, Oid)> {
-        Ok((attach::latest_wording(store, store.resolve(&self.id)?)?, store.git.resolve(&self.revision)?))
+        Ok((
+            attach::latest_wording(store, store.resolve(&self.id)?)?,
+            store.git.refs().resolve(&self.revision)?,
+        ))
     }
 }
 

@@ -10,7 +10,9 @@ use crate::model::{Decision, Id, MatchState, Oid};
 
 /// Show a file with each line's commit and decisions
 #[derive(clap::Args)]
-#[command(after_help = "A decision marked ~ was made before that line was last edited.\n\nExample:\n  git snowball blame src/client.py")]
+#[command(
+    after_help = "A decision marked ~ was made before that line was last edited.\n\nExample:\n  git snowball blame src/client.py"
+)]
 pub struct Args {
     /// The file, with lines if you like: PATH or PATH:12-20
     #[arg(value_name = "PATH")]
@@ -33,7 +35,7 @@ struct Line {
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let store = ui.settled_store()?;
-    let target = store.git.target(&current_folder()?, &args.target)?;
+    let target = store.git.work_tree().target(&current_folder()?, &args.target)?;
     let recall = recall_at(&store, args.rev.as_deref())?;
     let decisions = recall.why(std::slice::from_ref(&target), &args.listing.filter())?;
     let Some(text) = recall.text(&target.path)? else {
@@ -42,14 +44,29 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let first = target.lines.map_or(0, |lines| lines.indexes().start);
     let count = target.lines.map_or(usize::MAX, |lines| lines.indexes().len());
     let texts: Vec<_> = split(&text).skip(first).take(count).collect();
-    let is_tracked = recall.tip().map(|tip| store.git.file_at(tip, &target.path)).transpose()?.flatten().is_some();
-    let commits = if is_tracked { store.git.blame(recall.tip().filter(|_| args.rev.is_some()), &target)? } else { Vec::new() };
-    let line = |index: usize| Line { line: first + index + 1, commit: commits.get(index).copied().flatten(), decisions: Vec::new(), changed: false };
+    let is_tracked = recall
+        .tip()
+        .map(|tip| store.git.objects().file_at(tip, &target.path))
+        .transpose()?
+        .flatten()
+        .is_some();
+    let commits = if is_tracked {
+        store.git.diffs().blame(recall.tip().filter(|_| args.rev.is_some()), &target)?
+    } else {
+        Vec::new()
+    };
+    let line = |index: usize| Line {
+        line: first + index + 1,
+        commit: commits.get(index).copied().flatten(),
+        decisions: Vec::new(),
+        changed: false,
+    };
     let mut lines: Vec<_> = (0..texts.len()).map(line).collect();
     for Decision { id, matches, .. } in &decisions {
         for at in matches.iter().filter(|at| at.state != MatchState::File) {
             for index in at.lines().indexes().filter_map(|index| index.checked_sub(first)) {
-                if let Some(line) = lines.get_mut(index).filter(|line| !line.decisions.contains(id)) {
+                if let Some(line) = lines.get_mut(index).filter(|line| !line.decisions.contains(id))
+                {
                     line.changed |= line.decisions.is_empty() && at.state == MatchState::Changed;
                     line.decisions.push(*id);
                 }
@@ -62,10 +79,24 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     }
     ui.page(&store.git);
     for (line, text) in lines.iter().zip(texts) {
-        let more = if line.decisions.len() > 1 { format!("+{}", line.decisions.len() - 1) } else { String::new() };
-        let mark = line.decisions.first().map(|id| format!("{}{}{more}", id.short(), if line.changed { "~" } else { "" }));
-        let commit = ui.paint(Role::Faint, format!("{:10}", line.commit.map_or_else(String::new, |commit| commit.short())));
-        ui.line(format!("{commit} {}{}", ui.paint(Role::Id, format!("{:11}", mark.unwrap_or_default())), ui.code(line.line, text)));
+        let more = if line.decisions.len() > 1 {
+            format!("+{}", line.decisions.len() - 1)
+        } else {
+            String::new()
+        };
+        let mark = line
+            .decisions
+            .first()
+            .map(|id| format!("{}{}{more}", id.short(), if line.changed { "~" } else { "" }));
+        let commit = ui.paint(
+            Role::Faint,
+            format!("{:10}", line.commit.map_or_else(String::new, |commit| commit.short())),
+        );
+        ui.line(format!(
+            "{commit} {}{}",
+            ui.paint(Role::Id, format!("{:11}", mark.unwrap_or_default())),
+            ui.code(line.line, text)
+        ));
     }
     ui.line("");
     ui.listing(&decisions, false, "No decision in force is recorded here.");

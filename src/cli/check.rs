@@ -7,11 +7,11 @@ use serde::Serialize;
 use super::view::Listing;
 use super::{Role, Ui};
 use crate::attach;
-use crate::model::check::Proposal;
-use crate::model::text::one_line;
+use crate::check::Proposal;
 use crate::model::{Decision, Id, Rejected};
 use crate::os::input::read_bounded;
 use crate::recall::{Finding, Recall};
+use crate::text::one_line;
 
 const MAX_INPUT_BYTES: usize = 64 << 20;
 
@@ -60,14 +60,16 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
             (Proposal::parse(&input), None)
         }
         Some(range) => {
-            let (base, tip) = store.git.range_ends(range)?;
+            let (base, tip) = store.git.graph().range_ends(range)?;
             attach::carry_to(&store, tip)?;
-            (Proposal::changes(&store.git.changes_between(base, tip)?), Some(tip))
+            (Proposal::changes(&store.git.diffs().changes_between(base, tip)?), Some(tip))
         }
         None => {
-            let changes = store.git.uncommitted(args.staged)?;
+            let changes = store.git.diffs().uncommitted(args.staged)?;
             if changes.is_empty() {
-                ui.remark("There is no change to check. For commits, give a range such as main..HEAD.");
+                ui.remark(
+                    "There is no change to check. For commits, give a range such as main..HEAD.",
+                );
             }
             (Proposal::changes(&changes), None)
         }

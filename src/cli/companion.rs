@@ -6,7 +6,7 @@ use miette::Result;
 use serde_json::json;
 
 use super::{Role, Ui};
-use crate::agent::companion::{self, Choice, Companion};
+use crate::method::companion::{self, Choice, Companion};
 use crate::store::Store;
 
 /// Show options or mock-ups in the browser, and record the user's click

@@ -6,21 +6,23 @@ use miette::{Diagnostic, Result};
 use thiserror::Error;
 
 use super::{Role, Ui};
-use crate::agent::dispatch::definition::{self, Definition};
-use crate::agent::dispatch::{self, Status, Task, TaskResult};
-use crate::agent::lessons;
-use crate::agent::workflow::steering;
 use crate::harness;
-use crate::model::text::{one_line, printable};
+use crate::method::dispatch::definition::{self, Definition};
+use crate::method::dispatch::{self, Status, Task, TaskResult};
+use crate::method::lessons;
+use crate::method::workflow::steering;
 use crate::os::input::read_bounded;
 use crate::setup;
 use crate::store::Store;
+use crate::text::{one_line, printable};
 
 const MAX_BRIEF_BYTES: usize = 1 << 20;
 
 /// Hand tasks to fresh agents, each a headless harness process in this work tree
 #[derive(clap::Args)]
-#[command(after_help = "Exits 1 unless every task completed.\n\nExample:\n  git snowball dispatch worker \"Fix tests/test_tax.py\" \"Fix tests/test_stock.py\"\n  git snowball dispatch code-reviewer - < brief.md")]
+#[command(
+    after_help = "Exits 1 unless every task completed.\n\nExample:\n  git snowball dispatch worker \"Fix tests/test_tax.py\" \"Fix tests/test_stock.py\"\n  git snowball dispatch code-reviewer - < brief.md"
+)]
 pub struct Args {
     /// implementer, worker, code-reviewer, spec-reviewer, or one in the project's agents/
     #[arg(required_unless_present = "list")]
@@ -91,7 +93,10 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let hints = lessons::relevant(&store, &briefs.join("\n"));
     let hints = hints.inspect_err(|error| store.log(error)).unwrap_or_default();
     if !args.json && !hints.is_empty() {
-        ui.remark(lessons::framed("[lessons] Hints to verify. The agents are not given them.", &hints));
+        ui.remark(lessons::framed(
+            "[lessons] Hints to verify. The agents are not given them.",
+            &hints,
+        ));
     }
     let timeout = Duration::from_secs(args.timeout.into());
     let results = dispatch::run(&store.git, &tasks, args.jobs.into(), timeout)?;
@@ -114,7 +119,8 @@ fn usual_harness(store: &Store) -> Result<Option<String>> {
 }
 
 fn task(agent: Definition, brief: &str, harness: Option<&str>) -> Result<Task> {
-    let able = harness::ADAPTERS.iter().filter(|adapter| adapter.dispatcher(&agent.permit).is_some());
+    let able =
+        harness::ADAPTERS.iter().filter(|adapter| adapter.dispatcher(&agent.permit).is_some());
     let able = able.map(|adapter| adapter.name()).collect::<Vec<_>>().join(", ");
     let Some(name) = harness else { return Err(HarnessError::Unclear(able).into()) };
     let command = harness::named(name).and_then(|adapter| adapter.dispatcher(&agent.permit));

@@ -10,7 +10,9 @@ use crate::recall::Recall;
 
 /// Reword a decision; a new record takes its place on the same commits and lines
 #[derive(clap::Args)]
-#[command(after_help = "Without flags, git's editor opens. Each flag replaces its field, so give --rejected or --tag for every one\nthat is to stay. The new wording shows on every branch. The old one stays in the ledger; `forget` erases.\n\nExample:\n  git snowball edit 3f9a1c2e --why \"The gateway limits us to 10 a second\"")]
+#[command(
+    after_help = "Without flags, git's editor opens. Each flag replaces its field, so give --rejected or --tag for every one\nthat is to stay. The new wording shows on every branch. The old one stays in the ledger; `forget` erases.\n\nExample:\n  git snowball edit 3f9a1c2e --why \"The gateway limits us to 10 a second\""
+)]
 pub struct Args {
     /// The decision's id, or a unique prefix
     id: String,
@@ -29,10 +31,14 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let id = attach::latest_wording(&store, store.resolve(&args.id)?)?;
     let old = Recall::at(&store, None)?.decision(id)?.record;
     // In a decision file these may only reflect another record, which could yet be withdrawn.
-    let stated = store.record(id)?.filter(|_| matches!(old.status, Status::Superseded | Status::Retired));
+    let stated =
+        store.record(id)?.filter(|_| matches!(old.status, Status::Superseded | Status::Retired));
     let old = Record { status: stated.map_or(old.status, |stated| stated.status), ..old };
     let interactive = args.title.is_none() && args.wording.is_empty();
-    let mut new = args.wording.over(&store, Record { title: args.title.unwrap_or_else(|| old.title.clone()), ..old.clone() })?;
+    let mut new = args.wording.over(
+        &store,
+        Record { title: args.title.unwrap_or_else(|| old.title.clone()), ..old.clone() },
+    )?;
     if interactive {
         new = in_editor(&store, new)?;
     }

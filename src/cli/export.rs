@@ -3,14 +3,16 @@ use std::process::ExitCode;
 
 use miette::Result;
 
-use super::progress::Progress;
 use super::Ui;
+use super::progress::Progress;
 use crate::import::dump;
-use crate::model::text::count;
+use crate::text::count;
 
 /// Dump the ledger as JSON Lines, which `import` reads back
 #[derive(clap::Args)]
-#[command(after_help = "The dump has the decisions of every branch, pushed or not.\n\nExample:\n  git snowball export > decisions.jsonl")]
+#[command(
+    after_help = "The dump has the decisions of every branch, pushed or not.\n\nExample:\n  git snowball export > decisions.jsonl"
+)]
 pub struct Args {}
 
 pub fn run(_: Args, ui: &mut Ui) -> Result<ExitCode> {
@@ -20,7 +22,10 @@ pub fn run(_: Args, ui: &mut Ui) -> Result<ExitCode> {
     drop(progress);
     let pending = store.pending()?.iter().filter(|pending| !pending.attached).count();
     if pending > 0 {
-        ui.remark(format!("snowball: left out {} still waiting for a commit", count(pending, "record")));
+        ui.remark(format!(
+            "snowball: left out {} still waiting for a commit",
+            count(pending, "record")
+        ));
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -8,7 +8,7 @@ use super::{Role, Ui};
 use crate::attach::Attached;
 use crate::materialize::summary::{self, Refreshed};
 use crate::materialize::{self, Action, Change, Finished, Options};
-use crate::model::text::count;
+use crate::text::count;
 
 /// How many files are listed before the rest are only counted.
 const MOST_LISTED: usize = 30;
@@ -41,7 +41,7 @@ pub struct Args {
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let store = ui.settled_store()?;
-    let base = args.base.map(|base| store.git.resolve(&base)).transpose()?;
+    let base = args.base.map(|base| store.git.refs().resolve(&base)).transpose()?;
     if args.check {
         let changes = Progress::during("Checking the files", || materialize::check(&store, base))?;
         if args.json {
@@ -89,9 +89,14 @@ fn report(ui: &mut Ui, finished: &Finished, no_commit: bool) {
     list(ui, &finished.changes, ["wrote", "updated", "removed"]);
     match finished.summary {
         Refreshed::Unchanged => {}
-        Refreshed::Rewritten => ui.line(format!(" updated {}", ui.paint(Role::Path, summary::PATH))),
+        Refreshed::Rewritten => {
+            ui.line(format!(" updated {}", ui.paint(Role::Path, summary::PATH)))
+        }
         Refreshed::LeftForDefaultBranch => {
-            ui.line(format!("{} is tracked, so it waits for `finish` on the default branch.", summary::PATH));
+            ui.line(format!(
+                "{} is tracked, so it waits for `finish` on the default branch.",
+                summary::PATH
+            ));
         }
     }
     let left = count(finished.uncommitted.len(), "file");
@@ -107,7 +112,9 @@ fn report(ui: &mut Ui, finished: &Finished, no_commit: bool) {
         ),
     });
     for Attached { id, title, commit, .. } in finished.attached.iter().filter(|it| it.lacks_lines) {
-        ui.line(format!("\n\"{title}\" is on no lines, so `why` will not find it. To give it some:"));
+        ui.line(format!(
+            "\n\"{title}\" is on no lines, so `why` will not find it. To give it some:"
+        ));
         ui.line(format!("  git snowball attach {} {} --at PATH:LINES", id.short(), commit.short()));
     }
     if !finished.pending.is_empty() {

@@ -3,15 +3,17 @@ use std::process::ExitCode;
 
 use miette::{IntoDiagnostic, Result, WrapErr};
 
-use super::progress::Progress;
 use super::Ui;
+use super::progress::Progress;
 use crate::attach;
 use crate::recall::Recall;
 use crate::sync::{self, Manner};
 
 /// Erase a decision for good, here and on the remote
 #[derive(clap::Args)]
-#[command(after_help = "Its earlier wordings and retirements go with it. To end a decision and keep its record, use `retire`.\n\nExample:\n  git snowball forget 3f9a1c2e")]
+#[command(
+    after_help = "Its earlier wordings and retirements go with it. To end a decision and keep its record, use `retire`.\n\nExample:\n  git snowball forget 3f9a1c2e"
+)]
 pub struct Args {
     /// The decision's id, or a unique prefix
     id: String,
@@ -38,9 +40,14 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
     if let Some(remote) = sync::remote(&store.git) {
-        let erase = || sync::fetch(&store, &remote, Manner::Interactive).and_then(|()| sync::publish(&store, &remote, &[], Manner::Interactive));
+        let erase = || {
+            sync::fetch(&store, &remote, Manner::Interactive)
+                .and_then(|()| sync::publish(&store, &remote, &[], Manner::Interactive))
+        };
         ui.flush();
-        Progress::during("Erasing on the remote", erase).wrap_err(format!("{remote} may still have it; run `git snowball sync` once it can be reached"))?;
+        Progress::during("Erasing on the remote", erase).wrap_err(format!(
+            "{remote} may still have it; run `git snowball sync` once it can be reached"
+        ))?;
         ui.line(format!("It is not in {remote}'s decisions or their history, and other clones drop it when they next fetch."));
     }
     ui.line("Out of reach: files already committed, any other remote, copies that others hold, and unreferenced objects,");
@@ -49,7 +56,11 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
 }
 
 fn confirmed(ui: &mut Ui, headline: &str) -> Result<bool> {
-    miette::ensure!(std::io::stdin().is_terminal(), help = "pass --yes", "forgetting cannot be undone, and there is no terminal to ask on");
+    miette::ensure!(
+        std::io::stdin().is_terminal(),
+        help = "pass --yes",
+        "forgetting cannot be undone, and there is no terminal to ask on"
+    );
     ui.line(format!("{headline}\nErase this for good? [y/N]"));
     ui.flush();
     let answer = std::io::stdin().lines().next().transpose().into_diagnostic()?.unwrap_or_default();

@@ -9,11 +9,11 @@ use super::{Ui, current_folder};
 use crate::attach::{self, Hints};
 use crate::materialize;
 use crate::model::Oid;
-use crate::model::text::{count, one_line};
 use crate::os::{files, platform};
 use crate::review::trailers;
 use crate::store::{NOTES_ALIAS, Store};
 use crate::sync::{self, HOOK_PATIENCE, Manner, Tip};
+use crate::text::{count, one_line};
 
 /// After this long, a hook leaves the rest of its work to a process in the background.
 const LOCAL_PATIENCE: Duration = Duration::from_secs(2);
@@ -24,7 +24,7 @@ pub fn run(name: &str, args: &[String]) {
     let mut ui = Ui::default();
     let outcome = match name {
         // A rebase's commits are provisional until it reports them, but a stop may have a record waiting.
-        "post-commit" | "post-applypatch" if store.git.is_rebasing() => {
+        "post-commit" | "post-applypatch" if store.git.refs().is_rebasing() => {
             attach::take_pending(&store, &Hints::default()).map(|attached| ui.attached(&attached))
         }
         "post-commit" => {
@@ -88,7 +88,7 @@ fn post_rewrite(store: &Store, ui: &mut Ui, amended: bool) -> Result<()> {
         Some((ids.next()?.ok()?, ids.next()?.ok()?))
     };
     let rewritten: Vec<_> = input().lines().filter_map(pair).collect();
-    if amended && store.git.is_rebasing() {
+    if amended && store.git.refs().is_rebasing() {
         return Ok(());
     }
     for squashed in rewritten.chunk_by(|a, b| a.1 == b.1).filter(|group| group.len() > 1) {
@@ -134,7 +134,7 @@ fn stayed_behind(cause: &str) -> String {
 fn pre_push(store: &Store, ui: &mut Ui, args: &[String]) -> Result<()> {
     let (repo, manner, input) = (&store.git, Manner::within(HOOK_PATIENCE), input());
     let (Some(remote), Some(code), Some(pushed_to)) =
-        (sync::remote(repo), repo.code_remote(), args.first())
+        (sync::remote(repo), repo.remotes().code_remote(), args.first())
     else {
         return Ok(());
     };
@@ -147,7 +147,7 @@ fn pre_push(store: &Store, ui: &mut Ui, args: &[String]) -> Result<()> {
         ui.remark(format!("snowball: this push sends {NOTES_ALIAS}, which has the decisions of unpushed commits too"));
     }
     let is_the_remote =
-        *pushed_to == code || repo.config_all(&format!("remote.{code}.url")).contains(pushed_to);
+        *pushed_to == code || repo.config().all(&format!("remote.{code}.url")).contains(pushed_to);
     if !is_the_remote || carries_ours || is_dry_run() {
         return Ok(());
     }
@@ -159,7 +159,7 @@ fn pre_push(store: &Store, ui: &mut Ui, args: &[String]) -> Result<()> {
     for update in updates {
         if let [_, name, id, ..] = update[..]
             && id.parse::<Oid>().is_ok_and(|id| !id.is_null())
-            && let Ok(commit) = repo.resolve(id)
+            && let Ok(commit) = repo.refs().resolve(id)
         {
             tips.push(Tip { branch: name.strip_prefix("refs/heads/").map(str::to_owned), commit });
         }
@@ -167,7 +167,7 @@ fn pre_push(store: &Store, ui: &mut Ui, args: &[String]) -> Result<()> {
     let may_be_vetoed = crate::setup::veto_may_follow(repo);
     if !may_be_vetoed {
         store.note_pushed(
-            &repo.push_peer(&code),
+            &repo.remotes().push_peer(&code),
             &tips.iter().map(|tip| tip.commit).collect::<Vec<_>>(),
         )?;
     }

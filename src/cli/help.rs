@@ -53,7 +53,7 @@ pub fn tour(root: &Command) -> Vec<String> {
     let first_example = |name: &&str| {
         let after = root.find_subcommand(name)?.get_after_help()?.to_string().replace("\\\n", "");
         let example = after.lines().map(str::trim).find(|line| line.starts_with("git snowball"))?;
-        Some(crate::model::text::one_line(example))
+        Some(crate::text::one_line(example))
     };
     TOUR.iter().filter_map(first_example).collect()
 }

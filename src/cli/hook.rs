@@ -77,16 +77,19 @@ fn answer(adapter: &'static dyn Adapter, event_name: Option<&str>) {
 
 fn reply(adapter: &'static dyn Adapter, event_name: Option<&str>) -> Result<Option<String>> {
     let began = Instant::now();
-    let payload: Value = read_json().wrap_err_with(|| format!("ignored a payload from {}", adapter.name()))?;
-    let event = adapter.event(&payload, event_name).filter(|_| std::env::var_os(OBSERVER_VARIABLE).is_none());
+    let payload: Value =
+        read_json().wrap_err_with(|| format!("ignored a payload from {}", adapter.name()))?;
+    let event = adapter
+        .event(&payload, event_name)
+        .filter(|_| std::env::var_os(OBSERVER_VARIABLE).is_none());
     let Some(mut event) = event else { return Ok(None) };
     event.cwd = std::path::absolute(Path::new(".").join(&event.cwd)).into_diagnostic()?;
     event.subagent = event.subagent.or_else(|| std::env::var(SUBAGENT_VARIABLE).ok());
-    
+
     let reply = handler::store_for(&event).and_then(|store| {
-let reply = handler::handle(&store, &event, &Adapted(adapter), began);
-reply.inspect_err(|error| store.log(error)).ok()
-});
+        let reply = handler::handle(&store, &event, &Adapted(adapter), began);
+        reply.inspect_err(|error| store.log(error)).ok()
+    });
     Ok(Some(match reply.filter(|reply| !reply.is_empty()) {
         Some(reply) => adapter.render(&payload, &event, &reply),
         None => adapter.silence_at(&event.moment).to_owned(),
@@ -99,8 +102,9 @@ fn work() -> Result<()> {
     match job {
         Job::Warm { paths } => inject::warm(&store, &paths),
         Job::Record(late) => late.store(&store),
-Job::Observe(job) => {
-            let adapter = harness::named(&job.harness).ok_or_else(|| miette!("no harness {}", job.harness))?;
+        Job::Observe(job) => {
+            let adapter = harness::named(&job.harness)
+                .ok_or_else(|| miette!("no harness {}", job.harness))?;
             job.run(&store, &Adapted(adapter))
         }
     }
@@ -112,7 +116,8 @@ fn read_json<T: serde::de::DeserializeOwned>() -> Result<T> {
     if bytes.len() as u64 > MAX_PAYLOAD_BYTES {
         bail!("it is over the limit of 64 MB");
     }
-    serde_json::from_str(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}')).into_diagnostic()
+    serde_json::from_str(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}'))
+        .into_diagnostic()
 }
 
 /// Harnesses show or parse a hook's stderr, so nothing goes there.

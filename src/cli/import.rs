@@ -8,8 +8,8 @@ use super::progress::Progress;
 use super::{Role, Ui, current_folder};
 use crate::import::lines::{self, MAX_IMPORT_BYTES};
 use crate::import::{Imported, adr, trailers};
-use crate::model::text::{count, printable};
 use crate::os::input::read_bounded;
+use crate::text::{count, printable};
 
 /// How many things are named for one reason before the rest are only counted.
 const MOST_LISTED: usize = 10;
@@ -32,24 +32,32 @@ pub struct Args {
 }
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
-    let (store, cwd, path) = (ui.settled_store()?, current_folder()?, args.path.unwrap_or_default());
+    let (store, cwd, path) =
+        (ui.settled_store()?, current_folder()?, args.path.unwrap_or_default());
     let progress = Progress::new("Importing");
     let step = |total| progress.step(total);
     let imported = match args.commits {
         Some(range) => trailers::import(&store, &range, &step)?,
         None if path.is_dir() || path.is_file() && adr::can_read(&path.to_string_lossy()) => {
-            adr::import(&store, &store.git.relative(&cwd, &path)?, &step)?
+            adr::import(&store, &store.git.work_tree().relative(&cwd, &path)?, &step)?
         }
         None => lines::import(&store, &cwd, &read_bounded(&path, MAX_IMPORT_BYTES)?, &step)?,
     };
     drop(progress);
-    if args.json { ui.json(&imported) } else { report(ui, &imported) }
+    if args.json {
+        ui.json(&imported)
+    } else {
+        report(ui, &imported)
+    }
     Ok(ExitCode::SUCCESS)
 }
 
 fn report(ui: &mut Ui, imported: &Imported) {
     let mut skipped = IndexMap::<_, Vec<_>>::new();
-    imported.skipped.iter().for_each(|note| skipped.entry(&note.reason).or_default().push(&note.place));
+    imported
+        .skipped
+        .iter()
+        .for_each(|note| skipped.entry(&note.reason).or_default().push(&note.place));
     for (reason, places) in skipped {
         ui.line(format!("Skipped ({}):", printable(reason)));
         for place in places.iter().take(MOST_LISTED) {
@@ -62,8 +70,15 @@ fn report(ui: &mut Ui, imported: &Imported) {
     for note in &imported.doubts {
         ui.line(format!("{}: {}", ui.paint(Role::Path, &note.place), printable(&note.reason)));
     }
-    let details = [(imported.replaced, "in place of an older self"), (imported.pending, "waiting for a commit")];
+    let details = [
+        (imported.replaced, "in place of an older self"),
+        (imported.pending, "waiting for a commit"),
+    ];
     let details = details.iter().filter(|(number, _)| *number > 0);
     let details: String = details.map(|(number, what)| format!(", {number} {what}")).collect();
-    ui.line(format!("Imported {}{details}; {} known already.", count(imported.added, "record"), imported.known));
+    ui.line(format!(
+        "Imported {}{details}; {} known already.",
+        count(imported.added, "record"),
+        imported.known
+    ));
 }

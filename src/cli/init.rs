@@ -16,7 +16,9 @@ const FETCH_PATIENCE: Duration = Duration::from_secs(30);
 /// Installs the git hooks beside any that are there, makes fetches bring decisions, and fetches
 /// them once. The work tree stays clean. Running it again is safe, and `uninstall` undoes it.
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  git snowball init\n  git snowball init --harness codex --shared")]
+#[command(
+    after_help = "Examples:\n  git snowball init\n  git snowball init --harness codex --shared"
+)]
 pub struct Args {
     /// Wire this agent harness; may be repeated [default: those that the project uses]
     #[arg(long = "harness", value_name = "NAME", value_parser = harness::NAMES)]
@@ -37,7 +39,11 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let manner = if attended { Manner::Interactive } else { Manner::within(FETCH_PATIENCE) };
     let wiring = harness::Options { shared: args.shared, memory_only: args.memory_only };
     report::run(ui, |store, report| {
-        setup::init(store, &Init { manner, harnesses: args.harnesses, wiring, ci: args.ci }, report)?;
+        setup::init(
+            store,
+            &Init { manner, harnesses: args.harnesses, wiring, ci: args.ci },
+            report,
+        )?;
         manual::keep_current(report);
         Ok(())
     })?;

@@ -13,7 +13,9 @@ use crate::recall::{Filter, Recall};
 
 /// List decisions commit by commit, newest first
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  git snowball log main..HEAD\n  git snowball log --since \"2 weeks ago\" -- src/")]
+#[command(
+    after_help = "Examples:\n  git snowball log main..HEAD\n  git snowball log --since \"2 weeks ago\" -- src/"
+)]
 pub struct Args {
     /// The commits, as for `git log` [default: all of HEAD's]
     range: Option<String>,
@@ -34,21 +36,27 @@ pub struct Args {
 pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let (store, filter) = (ui.settled_store()?, Filter { all: true, kind: args.kind });
     let repo = &store.git;
-    let in_range = |range: String| match repo.commits(&range) {
-        Err(_) if Path::new(&range).exists() => bail!(help = "write `git snowball log -- PATH`", "{range:?} is a path, not a range of commits"),
+    let in_range = |range: String| match repo.graph().commits(&range) {
+        Err(_) if Path::new(&range).exists() => bail!(
+            help = "write `git snowball log -- PATH`",
+            "{range:?} is a path, not a range of commits"
+        ),
         commits => commits,
     };
     let commits = args.range.map(in_range).transpose()?;
-    let head = repo.head()?;
+    let head = repo.refs().head()?;
     let tip = commits.as_ref().and_then(|commits| commits.first().copied());
     // Within HEAD's history, statuses are today's.
-    let tip = tip.filter(|&tip| !head.is_some_and(|head| repo.is_ancestor(tip, head).unwrap_or(false)));
+    let tip = tip.filter(|&tip| {
+        !head.is_some_and(|head| repo.graph().is_ancestor(tip, head).unwrap_or(false))
+    });
     tip.map(|tip| attach::carry_to(&store, tip)).transpose()?;
     let recall = Recall::at(&store, tip)?;
     let mut commits = commits.map_or_else(|| recall.decided_commits(), Ok)?;
-    let since = args.since.as_ref().map(|date| repo.date(date)).transpose()?;
+    let since = args.since.as_ref().map(|date| repo.graph().date(date)).transpose()?;
     if let Some(since) = since {
-        commits.retain(|&id| repo.commit(id).is_ok_and(|commit| commit.committed >= since));
+        commits
+            .retain(|&id| repo.objects().commit(id).is_ok_and(|commit| commit.committed >= since));
     }
     let mut decisions = Progress::during("Reading", || recall.on_commits(&commits, &filter))?;
     if !args.paths.is_empty() {
@@ -64,7 +72,9 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     }
     match args.since {
         _ if decisions.is_empty() => ui.line("No decisions."),
-        Some(date) => ui.line(format!("{} since {date}:\n", crate::model::text::count(decisions.len(), "decision"))),
+        Some(date) => {
+            ui.line(format!("{} since {date}:\n", crate::text::count(decisions.len(), "decision")))
+        }
         None => {}
     }
     by_commit(ui, &recall, &commits, &decisions, since.is_some())?;
@@ -72,15 +82,30 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
 }
 
 /// The decisions that were made on the paths, or that bear on them now.
-fn about(recall: &Recall<'_>, decisions: Vec<Decision>, paths: &[String], filter: &Filter) -> Result<Vec<Decision>> {
+fn about(
+    recall: &Recall<'_>,
+    decisions: Vec<Decision>,
+    paths: &[String],
+    filter: &Filter,
+) -> Result<Vec<Decision>> {
     let cwd = current_folder()?;
-    let paths = paths.iter().map(|path| recall.store.git.relative(&cwd, path)).collect::<Result<Vec<_>>>()?;
+    let paths = paths
+        .iter()
+        .map(|path| recall.store.git.work_tree().relative(&cwd, path))
+        .collect::<Result<Vec<_>>>()?;
     // Like `git log`, this takes a path that no longer exists.
-    let now = paths.iter().flat_map(|path| recall.why(&[Target::whole(path)], filter).unwrap_or_default());
-    let (now, mut kept): (foldhash::HashSet<Id>, _) = (now.map(|decision| decision.id).collect(), Vec::new());
+    let now = paths
+        .iter()
+        .flat_map(|path| recall.why(&[Target::whole(path)], filter).unwrap_or_default());
+    let (now, mut kept): (foldhash::HashSet<Id>, _) =
+        (now.map(|decision| decision.id).collect(), Vec::new());
     for decision in decisions {
         let anchors = recall.anchors(decision.id)?.into_iter().flat_map(|(_, anchors)| anchors);
-        if now.contains(&decision.id) || anchors.into_iter().any(|anchor| paths.iter().any(|path| is_within(&anchor.path, path))) {
+        if now.contains(&decision.id)
+            || anchors
+                .into_iter()
+                .any(|anchor| paths.iter().any(|path| is_within(&anchor.path, path)))
+        {
             kept.push(decision);
         }
     }
@@ -88,20 +113,39 @@ fn about(recall: &Recall<'_>, decisions: Vec<Decision>, paths: &[String], filter
 }
 
 /// Prints each commit that has some of the decisions, with those under it.
-pub fn by_commit(ui: &mut Ui, recall: &Recall<'_>, commits: &[Oid], decisions: &[Decision], brief: bool) -> Result<()> {
-    let mut groups: indexmap::IndexMap<_, Vec<_>> = commits.iter().map(|&commit| (Some(commit), Vec::new())).collect();
+pub fn by_commit(
+    ui: &mut Ui,
+    recall: &Recall<'_>,
+    commits: &[Oid],
+    decisions: &[Decision],
+    brief: bool,
+) -> Result<()> {
+    let mut groups: indexmap::IndexMap<_, Vec<_>> =
+        commits.iter().map(|&commit| (Some(commit), Vec::new())).collect();
     for decision in decisions {
-        let listed: Vec<_> = decision.commits.iter().map(|&commit| Some(commit)).filter(|commit| groups.contains_key(commit)).collect();
+        let listed: Vec<_> = decision
+            .commits
+            .iter()
+            .map(|&commit| Some(commit))
+            .filter(|commit| groups.contains_key(commit))
+            .collect();
         for commit in if listed.is_empty() { vec![None] } else { listed } {
             groups.entry(commit).or_default().push(decision);
         }
     }
-    for (number, (commit, decisions)) in groups.into_iter().filter(|(_, decisions)| !decisions.is_empty()).enumerate() {
-        let heading = commit.map(|id| recall.store.git.commit(id)).transpose()?;
-        let heading = heading.map_or_else(|| "From decision files".to_owned(), |commit| ui.commit_line(&commit));
+    for (number, (commit, decisions)) in
+        groups.into_iter().filter(|(_, decisions)| !decisions.is_empty()).enumerate()
+    {
+        let heading = commit.map(|id| recall.store.git.objects().commit(id)).transpose()?;
+        let heading = heading
+            .map_or_else(|| "From decision files".to_owned(), |commit| ui.commit_line(&commit));
         ui.line(format!("{}{heading}", if number > 0 && !brief { "\n" } else { "" }));
         for decision in decisions {
-            if brief { ui.line(format!("  {}", ui.headline(decision))) } else { ui.decision(&Decision { commits: Vec::new(), ..decision.clone() }, "  ") }
+            if brief {
+                ui.line(format!("  {}", ui.headline(decision)))
+            } else {
+                ui.decision(&Decision { commits: Vec::new(), ..decision.clone() }, "  ")
+            }
         }
     }
     Ok(())

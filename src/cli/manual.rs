@@ -36,9 +36,13 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
 pub fn keep_current(report: &mut Report) {
     let Some(folder) = setup::cargo_manual_folder() else { return };
     match write_pages(&folder) {
-        Ok(true) => report.done(format!("Put the pages for `git snowball --help` in {}.", folder.display())),
+        Ok(true) => {
+            report.done(format!("Put the pages for `git snowball --help` in {}.", folder.display()))
+        }
         Ok(false) => {}
-        Err(error) => report.note(format!("There are no manual pages ({error}); use `git snowball help`.")),
+        Err(error) => {
+            report.note(format!("There are no manual pages ({error}); use `git snowball help`."))
+        }
     }
 }
 
@@ -91,7 +95,8 @@ fn overview(root: &Command, roff: &mut Roff) {
     for (title, commands) in help::groups(root) {
         roff.control("SS", [title]);
         for command in commands {
-            roff.control("TP", []).text([bold(format!("git-snowball-{}", command.get_name())), roman("(1)")]);
+            roff.control("TP", [])
+                .text([bold(format!("git-snowball-{}", command.get_name())), roman("(1)")]);
             roff.text([roman(command.get_about().cloned().unwrap_or_default().to_string())]);
         }
     }

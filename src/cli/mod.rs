@@ -9,6 +9,42 @@ mod ui;
 mod view;
 mod wording;
 
+// The commands. They are not declared by the macro below, since rustfmt would not find them there.
+mod argdown;
+mod attach;
+mod blame;
+mod check;
+mod companion;
+mod completions;
+mod detach;
+mod dispatch;
+mod doctor;
+mod edit;
+mod export;
+mod finish;
+mod forget;
+mod hook;
+mod import;
+mod init;
+mod log;
+mod manual;
+mod mcp;
+mod plan;
+mod recall;
+mod record;
+mod reference;
+mod retire;
+mod review;
+mod search;
+mod show;
+mod site;
+mod status;
+mod summary;
+mod sync;
+mod uninstall;
+mod why;
+mod workflow;
+
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -24,11 +60,9 @@ pub struct Cli {
     command: Command,
 }
 
-/// Declares each command once. Its module has `Args` and `run`.
+/// Lists the commands. Its module has `Args` and `run`.
 macro_rules! commands {
     ($($module:ident => $variant:ident,)*) => {
-        $(mod $module;)*
-
         #[derive(Subcommand)]
         enum Command {
             $($variant($module::Args),)*

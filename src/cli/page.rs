@@ -6,8 +6,8 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use sha2::{Digest, Sha256};
 
-use crate::model::text::printable;
 use crate::review::site_folder::GENERATOR;
+use crate::text::printable;
 
 /// Text that stays text in an element or a quoted attribute.
 pub struct Escaped<'a>(pub &'a str);

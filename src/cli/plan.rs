@@ -5,12 +5,14 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use miette::Result;
 
 use super::{Role, Ui};
-use crate::agent::workflow::{TaskStatus, steering, task_headings};
+use crate::method::workflow::{TaskStatus, steering, task_headings};
 use crate::os::input::read_bounded;
 
 /// Track the tasks of the plan that is being carried out in this work tree
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  git snowball plan init \"Parse rates\" \"Apply them\"\n  git snowball plan update 1 complete")]
+#[command(
+    after_help = "Example:\n  git snowball plan init \"Parse rates\" \"Apply them\"\n  git snowball plan update 1 complete"
+)]
 pub struct Args {
     #[command(subcommand)]
     action: Action,
@@ -58,7 +60,9 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
             steering::start_plan(&store, &task_headings(&read_bounded(path, 8 << 20)?))?;
         }
         Action::Init { tasks, .. } => steering::start_plan(&store, tasks)?,
-        Action::Update { number, status } => prompt = steering::update_task(&store, *number, *status)?,
+        Action::Update { number, status } => {
+            prompt = steering::update_task(&store, *number, *status)?
+        }
         Action::Clear => steering::clear_plan(&store)?,
         Action::Status { .. } => {}
     }

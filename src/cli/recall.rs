@@ -12,7 +12,9 @@ const TOKEN_BYTES: usize = 4;
 
 /// Show the decisions behind what is being touched, or relevant to a task
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  git snowball recall\n  git snowball recall main..HEAD\n  git snowball recall --task \"make uploads resumable\" --budget 500")]
+#[command(
+    after_help = "Examples:\n  git snowball recall\n  git snowball recall main..HEAD\n  git snowball recall --task \"make uploads resumable\" --budget 500"
+)]
 pub struct Args {
     /// The change made by these commits [default: the uncommitted changes]
     #[arg(conflicts_with = "staged")]
@@ -34,13 +36,23 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let (store, filter) = (ui.settled_store()?, args.listing.filter());
     let (range, task) = (args.range.as_deref(), args.task.as_deref());
     let mut decisions = Scope { range, staged: args.staged, task }.decisions(&store, &filter)?;
-    let (found, mut room) = (decisions.len(), args.budget.map_or(usize::MAX, |tokens| tokens.saturating_mul(TOKEN_BYTES)));
-    let size = |decision: &Decision| decision.prose().map(str::len).sum::<usize>() + decision.title.len() + 100;
-    decisions.retain(|decision| room.checked_sub(size(decision)).inspect(|&left| room = left).is_some());
+    let (found, mut room) = (
+        decisions.len(),
+        args.budget.map_or(usize::MAX, |tokens| tokens.saturating_mul(TOKEN_BYTES)),
+    );
+    let size = |decision: &Decision| {
+        decision.prose().map(str::len).sum::<usize>() + decision.title.len() + 100
+    };
+    decisions
+        .retain(|decision| room.checked_sub(size(decision)).inspect(|&left| room = left).is_some());
     if !args.listing.json {
         ui.page(&store.git);
     }
-    ui.listing(&decisions, args.listing.json, if found == 0 { "No decision bears on this." } else { "No decision fits the budget." });
+    ui.listing(
+        &decisions,
+        args.listing.json,
+        if found == 0 { "No decision bears on this." } else { "No decision fits the budget." },
+    );
     if decisions.len() < found && !args.listing.json {
         ui.line(format!("\n{} more did not fit the budget.", found - decisions.len()));
     }

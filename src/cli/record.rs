@@ -4,14 +4,16 @@ use miette::Result;
 
 use super::wording::{Wording, in_editor};
 use super::{Ui, current_folder};
-use crate::agent::lessons;
 use crate::attach::{self, Place};
+use crate::method::lessons;
 use crate::model::{Mechanism, Oid, Record, Target};
 use crate::store::Store;
 
 /// Record a decision, to be attached to the commit that brings its code
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  git snowball record \"Retry three times\" --why \"The gateway limits our rate\" \\\n      --rejected \"backoff: too slow\" --at src/client.py:10-14")]
+#[command(
+    after_help = "Example:\n  git snowball record \"Retry three times\" --why \"The gateway limits our rate\" \\\n      --rejected \"backoff: too slow\" --at src/client.py:10-14"
+)]
 pub struct Args {
     /// What was chosen, in one line; without it, git's editor opens
     title: Option<String>,
@@ -33,10 +35,14 @@ pub struct Args {
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let store = if args.supersedes.is_empty() { ui.open_store()? } else { ui.settled_store()? };
-    let commit = args.commit.map(|revision| store.git.resolve(&revision)).transpose()?;
+    let commit = args.commit.map(|revision| store.git.refs().resolve(&revision)).transpose()?;
     let place = Place::At(targets(&store, &args.at, commit)?);
-    let supersedes = args.supersedes.iter().map(|prefix| store.resolve(prefix)).collect::<Result<_>>()?;
-    let record = Record { supersedes, ..Record::new(args.title.clone().unwrap_or_default(), Mechanism::Manual) };
+    let supersedes =
+        args.supersedes.iter().map(|prefix| store.resolve(prefix)).collect::<Result<_>>()?;
+    let record = Record {
+        supersedes,
+        ..Record::new(args.title.clone().unwrap_or_default(), Mechanism::Manual)
+    };
     let mut record = attach::authored(&store, args.wording.over(&store, record)?);
     if args.title.is_none() {
         record = in_editor(&store, record)?;
@@ -58,6 +64,13 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
 /// The places that `--at` names. Those for HEAD are numbered as in the work tree.
 pub fn targets(store: &Store, at: &[String], commit: Option<Oid>) -> Result<Vec<Target>> {
     let cwd = current_folder()?;
-    let targets = at.iter().map(|text| store.git.target(&cwd, text)).collect::<Result<Vec<_>>>()?;
-    if commit.is_some() && commit == store.git.head()? { attach::as_committed(store, targets) } else { Ok(targets) }
+    let targets = at
+        .iter()
+        .map(|text| store.git.work_tree().target(&cwd, text))
+        .collect::<Result<Vec<_>>>()?;
+    if commit.is_some() && commit == store.git.refs().head()? {
+        attach::as_committed(store, targets)
+    } else {
+        Ok(targets)
+    }
 }

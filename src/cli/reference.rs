@@ -3,7 +3,7 @@ use std::process::ExitCode;
 use miette::Result;
 
 use super::{Role, Ui};
-use crate::agent::skills;
+use crate::method::skills;
 
 /// Print a guide or template that the skills refer to
 #[derive(clap::Args)]

@@ -4,9 +4,9 @@ use miette::Result;
 
 use super::progress::Progress;
 use super::{Role, Ui};
-use crate::model::text::printable;
 use crate::setup::{Outcome, Report};
 use crate::store::Store;
+use crate::text::printable;
 
 /// Runs `work` on this repository and prints its findings, also those from before a failure.
 pub fn run(ui: &mut Ui, work: impl FnOnce(&Store, &mut Report) -> Result<()>) -> Result<Report> {

@@ -8,7 +8,9 @@ use crate::recall::Recall;
 
 /// End a decision that no longer holds and has no successor
 #[derive(clap::Args)]
-#[command(after_help = "The retirement counts at once on this branch, and is attached to its next commit.\n\nExample:\n  git snowball retire 3f9a1c2e --why \"The gateway dropped its rate limit\"")]
+#[command(
+    after_help = "The retirement counts at once on this branch, and is attached to its next commit.\n\nExample:\n  git snowball retire 3f9a1c2e --why \"The gateway dropped its rate limit\""
+)]
 pub struct Args {
     /// The decision's id, or a unique prefix
     id: String,
@@ -23,7 +25,7 @@ pub struct Args {
 pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let store = ui.settled_store()?;
     let id = attach::latest_wording(&store, store.resolve(&args.id)?)?;
-    let commit = args.commit.map(|revision| store.git.resolve(&revision)).transpose()?;
+    let commit = args.commit.map(|revision| store.git.refs().resolve(&revision)).transpose()?;
     let decision = Recall::at(&store, None)?.decision(id)?;
     if decision.status == crate::model::Status::Retired {
         ui.line(format!("Retired already: {}", ui.headline(&decision)));

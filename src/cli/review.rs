@@ -7,10 +7,10 @@ use std::process::ExitCode;
 
 use miette::Result;
 
-use super::progress::Progress;
 use super::Ui;
-use crate::model::text::count;
+use super::progress::Progress;
 use crate::review;
+use crate::text::count;
 
 /// Show a branch's decisions beside its hunks, and the earlier decisions that it touches
 ///
@@ -18,7 +18,9 @@ use crate::review;
 /// superseding them, the rejected options that it takes up, what it supersedes, and the files
 /// that usually change with these ones.
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  git snowball review\n  git snowball review main..topic --format html > review.html")]
+#[command(
+    after_help = "Examples:\n  git snowball review\n  git snowball review main..topic --format html > review.html"
+)]
 pub struct Args {
     /// Commits such as main..topic, or one commit [default: this branch, from its base]
     range: Option<String>,

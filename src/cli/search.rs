@@ -8,7 +8,9 @@ use crate::recall::{Filter, Recall};
 
 /// Search the decisions' text, best match first
 #[derive(clap::Args)]
-#[command(after_help = "Words are stemmed and identifiers split, so `retrying` finds `maxRetries`. Ended decisions come last.\n\nExample:\n  git snowball search retry backoff")]
+#[command(
+    after_help = "Words are stemmed and identifiers split, so `retrying` finds `maxRetries`. Ended decisions come last.\n\nExample:\n  git snowball search retry backoff"
+)]
 pub struct Args {
     #[arg(required = true)]
     words: Vec<String>,
@@ -22,7 +24,8 @@ pub struct Args {
 pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let store = ui.settled_store()?;
     let filter = Filter { all: true, ..args.listing.filter() };
-    let mut decisions = Recall::at(&store, None)?.search(&args.words.join(" "), &filter, args.limit)?;
+    let mut decisions =
+        Recall::at(&store, None)?.search(&args.words.join(" "), &filter, args.limit)?;
     decisions.sort_by_key(|decision| !args.listing.all && !decision.status.in_force());
     if !args.listing.json {
         ui.page(&store.git);

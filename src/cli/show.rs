@@ -7,10 +7,10 @@ use super::view::Decisions;
 use super::why::recall_at;
 use super::{Role, Ui};
 use crate::attach;
-use crate::model::text::one_line;
 use crate::model::{Anchor, Id};
 use crate::recall::{Filter, Recall};
 use crate::store::{Store, StoreError};
+use crate::text::one_line;
 
 /// Show one decision in full, or a commit's decisions
 #[derive(clap::Args)]
@@ -30,8 +30,16 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
         Ok(id) => show_decision(ui, &store, attach::latest_wording(&store, id)?, args.json)?,
         Err(error) if matches!(error.downcast_ref(), Some(StoreError::Unknown(_))) => {
             let help = "`git snowball log` lists decisions with their commits";
-            let commit = store.git.resolve(&args.name).map_err(|_| miette::miette!(help = help, "{:?} names no decision and no commit", args.name))?;
-            let is_here = store.git.head()?.map(|head| store.git.is_ancestor(commit, head)).transpose()? == Some(true);
+            let commit = store.git.refs().resolve(&args.name).map_err(|_| {
+                miette::miette!(help = help, "{:?} names no decision and no commit", args.name)
+            })?;
+            let is_here = store
+                .git
+                .refs()
+                .head()?
+                .map(|head| store.git.graph().is_ancestor(commit, head))
+                .transpose()?
+                == Some(true);
             let recall = recall_at(&store, Some(args.name.as_str()).filter(|_| !is_here))?;
             let mut decisions = recall.on_commits(&[commit], &Filter { all: true, kind: None })?;
             if !args.json {
@@ -74,8 +82,10 @@ fn show_decision(ui: &mut Ui, store: &Store, id: Id, json: bool) -> Result<()> {
     for (name, value) in fields {
         ui.prose("    ", &ui.paint(Role::Faint, format!("{name}: ")), &value.unwrap_or_default());
     }
-    for (commit, anchors) in recall.anchors(id)?.into_iter().filter(|(commit, _)| decision.commits.contains(commit)) {
-        ui.line(format!("    {}", ui.commit_line(&store.git.commit(commit)?)));
+    for (commit, anchors) in
+        recall.anchors(id)?.into_iter().filter(|(commit, _)| decision.commits.contains(commit))
+    {
+        ui.line(format!("    {}", ui.commit_line(&store.git.objects().commit(commit)?)));
         for target in anchors.iter().flat_map(Anchor::targets) {
             ui.line(format!("        at {}", one_line(&target.to_string())));
         }

@@ -5,9 +5,9 @@ use miette::Result;
 
 use super::progress::Progress;
 use super::{Ui, page};
-use crate::model::text::{count, printable};
 use crate::review::site::{self, Catalogue};
 use crate::review::site_folder::SiteFolder;
+use crate::text::{count, printable};
 
 /// A browser takes seconds to lay out a longer file.
 const LONGEST_SOURCE: usize = 1024 * 1024;
@@ -30,7 +30,9 @@ const MODULES: [&str; 8] = [
 /// decisions in the margin. It holds the committed text of those files, so publish it only
 /// where the code may be read, or give --no-source.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  git snowball site /tmp/decisions && open /tmp/decisions/index.html")]
+#[command(
+    after_help = "Example:\n  git snowball site /tmp/decisions && open /tmp/decisions/index.html"
+)]
 pub struct Args {
     /// The folder to write into. Other files in it are left alone
     #[arg(value_name = "DIR")]
@@ -45,13 +47,13 @@ pub struct Args {
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let store = ui.settled_store()?;
-    let revision = store.git.resolve(&args.rev)?;
+    let revision = store.git.refs().resolve(&args.rev)?;
     let folder = SiteFolder::claim(&args.folder)?;
     let progress = Progress::new("Writing the site");
     let mut catalogue = site::catalogue(&store, revision)?;
     let sources = store.git.in_parallel(&catalogue.files, |repo, file| {
         let wanted = !args.no_source && !file.notes.is_empty();
-        let text = if wanted { repo.file_at(revision, &file.path)? } else { None };
+        let text = if wanted { repo.objects().file_at(revision, &file.path)? } else { None };
         let text = text.filter(|text| (1..=LONGEST_SOURCE).contains(&text.len()));
         text.map(|text| folder.add_source(&source_script(&text))).transpose()
     })?;
@@ -72,7 +74,9 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
 
 fn source_script(text: &[u8]) -> String {
     let text = serde_json::Value::from(printable(&String::from_utf8_lossy(text)));
-    format!("document.currentScript.dispatchEvent(new CustomEvent(\"source\", {{ detail: {text} }}));\n")
+    format!(
+        "document.currentScript.dispatchEvent(new CustomEvent(\"source\", {{ detail: {text} }}));\n"
+    )
 }
 
 fn index_page(catalogue: &Catalogue) -> String {
@@ -80,9 +84,12 @@ fn index_page(catalogue: &Catalogue) -> String {
     let lines = MODULES.iter().flat_map(|module| module.lines());
     let script = lines.filter(|line| !line.starts_with("import ")).collect::<Vec<_>>().join("\n");
     // With no `<` in it, nothing in the data can end its element.
-    let data = serde_json::to_string(catalogue).expect("a catalogue is plain data").replace('<', "\\u003c");
+    let data = serde_json::to_string(catalogue)
+        .expect("a catalogue is plain data")
+        .replace('<', "\\u003c");
     let frame = include_str!("page/site.html");
-    let body = format!("{frame}<script type=\"application/json\" id=\"catalogue\">{data}</script>\n");
+    let body =
+        format!("{frame}<script type=\"application/json\" id=\"catalogue\">{data}</script>\n");
     let title = format!("Decision log · {}", catalogue.project);
     page::document(&title, include_str!("page/site.css"), &body, Some(&script))
 }

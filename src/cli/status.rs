@@ -3,9 +3,9 @@ use std::process::ExitCode;
 use miette::Result;
 
 use super::{Role, Ui};
-use crate::model::text::{count, one_line};
 use crate::model::{Anchor, Decision, Id};
 use crate::recall::Recall;
+use crate::text::{count, one_line};
 use crate::{attach, sync};
 
 /// How many decisions a section lists before it only counts.
@@ -26,13 +26,14 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let recall = Recall::at(&store, None)?;
     let listed = |ids: Vec<Id>| -> Vec<Decision> {
         // A link whose record is damaged has nothing to show, and is among the problems.
-        let mut decisions: Vec<_> = ids.into_iter().filter_map(|id| recall.decision(id).ok()).collect();
+        let mut decisions: Vec<_> =
+            ids.into_iter().filter_map(|id| recall.decision(id).ok()).collect();
         decisions.sort_by_key(|decision| (std::cmp::Reverse(decision.date), decision.id));
         decisions
     };
     let (pending, unplaced, mut unpushed) = (recall.pending()?, listed(unplaced), listed(unpushed));
     unpushed.retain(|decision| !decision.commits.is_empty());
-let (contested, problems) = (recall.contested()?, store.problems()?);
+    let (contested, problems) = (recall.contested()?, store.problems()?);
     if args.json {
         let contested: Vec<_> = contested.iter().map(|(old, successors)| serde_json::json!({ "decision": old, "successors": successors })).collect();
         ui.json(&serde_json::json!({ "decisions": pending, "unplaced": unplaced, "unpushed": unpushed, "contested": contested, "problems": problems }));
@@ -44,26 +45,59 @@ let (contested, problems) = (recall.contested()?, store.problems()?);
         ui.line("No decision is waiting for a commit.");
     }
     section(ui, "Waiting for a commit:", &pending, |decision| {
-        let anchors = waiting.iter().filter(|pending| pending.id == decision.id).flat_map(|pending| pending.anchors());
-        let places: Vec<_> = anchors.flat_map(Anchor::targets).map(|target| one_line(&target.to_string())).collect();
+        let anchors = waiting
+            .iter()
+            .filter(|pending| pending.id == decision.id)
+            .flat_map(|pending| pending.anchors());
+        let places: Vec<_> =
+            anchors.flat_map(Anchor::targets).map(|target| one_line(&target.to_string())).collect();
         (!places.is_empty()).then(|| format!("at {}", places.join(", ")))
     });
-    section(ui, "\nUnplaced, because they are on no branch of this clone:", &unplaced, |decision| Some(format!("git snowball attach {} REV", decision.id.short())));
-    section(ui, "\nNot pushed yet (they go with their commits, or by `git snowball sync`):", &unpushed, |decision| {
-        let commit = decision.commits.last().filter(|_| sync::is_withheld(&store, decision.id).unwrap_or(false))?;
-        Some(format!("found on a commit made elsewhere, so it stays private until: git snowball attach {} {}", decision.id.short(), commit.short()))
-    });
+    section(
+        ui,
+        "\nUnplaced, because they are on no branch of this clone:",
+        &unplaced,
+        |decision| Some(format!("git snowball attach {} REV", decision.id.short())),
+    );
+    section(
+        ui,
+        "\nNot pushed yet (they go with their commits, or by `git snowball sync`):",
+        &unpushed,
+        |decision| {
+            let commit = decision
+                .commits
+                .last()
+                .filter(|_| sync::is_withheld(&store, decision.id).unwrap_or(false))?;
+            Some(format!(
+                "found on a commit made elsewhere, so it stays private until: git snowball attach {} {}",
+                decision.id.short(),
+                commit.short()
+            ))
+        },
+    );
     for (old, successors) in &contested {
-        let heading = format!("\nTwo branches superseded or reworded {} {}; keep one of these, and retire the rest:", old.id.short(), old.title);
+        let heading = format!(
+            "\nTwo branches superseded or reworded {} {}; keep one of these, and retire the rest:",
+            old.id.short(),
+            old.title
+        );
         section(ui, &heading, successors, |_| None);
     }
     if !problems.is_empty() {
-        ui.line(format!("\nSkipped {} that cannot be read; `git snowball doctor` lists them.", count(problems.len(), "item")));
+        ui.line(format!(
+            "\nSkipped {} that cannot be read; `git snowball doctor` lists them.",
+            count(problems.len(), "item")
+        ));
     }
     Ok(ExitCode::SUCCESS)
 }
 
-fn section(ui: &mut Ui, heading: &str, decisions: &[Decision], detail: impl Fn(&Decision) -> Option<String>) {
+fn section(
+    ui: &mut Ui,
+    heading: &str,
+    decisions: &[Decision],
+    detail: impl Fn(&Decision) -> Option<String>,
+) {
     if !decisions.is_empty() {
         ui.line(heading);
     }

@@ -6,8 +6,8 @@ use serde_json::json;
 
 use super::{Role, Ui};
 use crate::materialize::summary::{self, PATH, PHILOSOPHY, State, Summary, TRADEOFFS};
-use crate::model::text::printable;
 use crate::os::input::read_bounded;
+use crate::text::printable;
 
 const MAX_PROSE_BYTES: usize = 1 << 20;
 
@@ -56,7 +56,11 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let origin = if derived { "derived from the decisions" } else { "written" };
     ui.line(format!("{PATH} is {state}; the prose below is {origin}."));
     for (name, text) in [(TRADEOFFS, prose.tradeoffs), (PHILOSOPHY, prose.philosophy)] {
-        ui.line(format!("\n{}\n\n{}", ui.paint(Role::Heading, format!("## {name}")), printable(&text)));
+        ui.line(format!(
+            "\n{}\n\n{}",
+            ui.paint(Role::Heading, format!("## {name}")),
+            printable(&text)
+        ));
     }
     Ok(ExitCode::SUCCESS)
 }

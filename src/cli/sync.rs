@@ -2,10 +2,10 @@ use std::process::ExitCode;
 
 use miette::Result;
 
-use super::progress::Progress;
 use super::Ui;
-use crate::model::text::count;
+use super::progress::Progress;
 use crate::sync::{self, Manner};
+use crate::text::count;
 
 /// Fetch the remote's decisions, and publish those whose commits it has
 #[derive(clap::Args)]
@@ -18,8 +18,12 @@ pub struct Args {
 pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let store = ui.settled_store()?;
     let remote = sync::chosen_remote(&store.git, args.remote)?;
-    let sync::Synced { fetched, published } = Progress::during("Syncing", || sync::sync(&store, &remote, Manner::Interactive))?;
-    let published = published.map_or("published none, because snowball.remote keeps them elsewhere".into(), |number| format!("published {number}"));
+    let sync::Synced { fetched, published } =
+        Progress::during("Syncing", || sync::sync(&store, &remote, Manner::Interactive))?;
+    let published = published
+        .map_or("published none, because snowball.remote keeps them elsewhere".into(), |number| {
+            format!("published {number}")
+        });
     ui.line(format!("Fetched {} from {remote}, and {published}.", count(fetched, "decision")));
     for problem in store.problems()? {
         ui.remark(format!("snowball: skipped {}: {}", problem.path, problem.cause));

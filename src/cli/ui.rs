@@ -13,11 +13,11 @@ use serde::Serialize;
 use super::progress::Progress;
 use crate::attach::{self, Attached};
 use crate::git::Repo;
-use crate::model::text::{printable, shorten};
 use crate::os::files::IoContext;
 use crate::os::platform;
 use crate::setup;
 use crate::store::Store;
+use crate::text::{printable, shorten};
 
 /// What a piece of text is, which decides its colour.
 #[derive(Clone, Copy)]
@@ -59,7 +59,8 @@ impl Ui {
     /// Opens the repository of the current folder, and follows its settings for colour.
     pub fn open_store_quietly(&mut self) -> Result<Store> {
         let store = Store::open(&current_folder()?)?;
-        let setting = store.git.config("color.snowball").or_else(|| store.git.config("color.ui"));
+        let setting =
+            store.git.config().get("color.snowball").or_else(|| store.git.config().get("color.ui"));
         self.colour = match setting.map(|value| value.to_ascii_lowercase()).as_deref() {
             Some("always") => true,
             Some("never" | "false" | "no" | "off" | "0") => false,

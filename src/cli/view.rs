@@ -5,9 +5,9 @@ use serde::Serialize;
 use super::{Role, Ui};
 use crate::git::Commit;
 use crate::model::anchor::runs;
-use crate::model::text::{one_line, printable, shorten};
 use crate::model::{Decision, Kind, LineRange, Match, MatchState, Status};
 use crate::recall::Filter;
+use crate::text::{one_line, printable, shorten};
 
 #[derive(clap::Args)]
 pub struct Listing {

@@ -5,10 +5,10 @@ use miette::Result;
 use super::view::{Decisions, Listing};
 use super::{Role, Ui, current_folder};
 use crate::model::lines::split;
-use crate::model::text::one_line;
 use crate::model::{Decision, LineRange, MatchState, Target};
 use crate::recall::Recall;
 use crate::store::Store;
+use crate::text::one_line;
 use crate::{attach, sync};
 
 /// How many lines of code are shown at a time.
@@ -16,7 +16,9 @@ const MOST_LINES: usize = 12;
 
 /// Show the decisions behind some lines, a file or a folder
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  git snowball why src/client.py:42\n  git snowball why src/ --all")]
+#[command(
+    after_help = "Examples:\n  git snowball why src/client.py:42\n  git snowball why src/ --all"
+)]
 pub struct Args {
     /// PATH, PATH:12, PATH:12-20 or PATH#L12; a folder means all under it
     #[arg(required = true, value_name = "TARGET")]
@@ -30,14 +32,18 @@ pub struct Args {
 
 /// Recall at a revision that the user named, or in the work tree.
 pub fn recall_at<'a>(store: &'a Store, revision: Option<&str>) -> Result<Recall<'a>> {
-    let tip = revision.map(|revision| store.git.resolve(revision)).transpose()?;
+    let tip = revision.map(|revision| store.git.refs().resolve(revision)).transpose()?;
     tip.map(|tip| attach::carry_to(store, tip)).transpose()?;
     Recall::at(store, tip)
 }
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let (store, cwd) = (ui.settled_store()?, current_folder()?);
-    let targets = args.targets.iter().map(|text| store.git.target(&cwd, text)).collect::<Result<Vec<_>>>()?;
+    let targets = args
+        .targets
+        .iter()
+        .map(|text| store.git.work_tree().target(&cwd, text))
+        .collect::<Result<Vec<_>>>()?;
     let recall = recall_at(&store, args.rev.as_deref())?;
     let decisions = recall.why(&targets, &args.listing.filter())?;
     let unfetched = decisions.is_empty() && sync::is_behind(&store);
@@ -55,7 +61,8 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     for target in &targets {
         show_lines(ui, &recall, target)?;
     }
-    let is_one_file = matches!(&targets[..], [Target { lines: None, path }] if recall.text(path)?.is_some());
+    let is_one_file =
+        matches!(&targets[..], [Target { lines: None, path }] if recall.text(path)?.is_some());
     for (number, decision) in decisions.iter().enumerate() {
         if number > 0 {
             ui.line("");
@@ -67,9 +74,15 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
         }
     }
     if unfetched {
-        ui.line("The remote's decisions have not been fetched yet. `git snowball sync` fetches them.");
+        ui.line(
+            "The remote's decisions have not been fetched yet. `git snowball sync` fetches them.",
+        );
     } else if decisions.is_empty() {
-        ui.line(if args.listing.all { "No decision is recorded here." } else { "No decision in force is recorded here." });
+        ui.line(if args.listing.all {
+            "No decision is recorded here."
+        } else {
+            "No decision in force is recorded here."
+        });
     }
     if let ([], [target]) = (&decisions[..], &targets[..]) {
         show_last_commit(ui, &recall, target, args.rev.is_some())?;
@@ -78,7 +91,9 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
 }
 
 fn show_lines(ui: &mut Ui, recall: &Recall<'_>, target: &Target) -> Result<()> {
-    let (Some(range), Some(text)) = (target.lines, recall.text(&target.path)?) else { return Ok(()) };
+    let (Some(range), Some(text)) = (target.lines, recall.text(&target.path)?) else {
+        return Ok(());
+    };
     ui.line(ui.paint(Role::Path, one_line(&target.to_string())));
     show_code(ui, &text, range, MOST_LINES);
     ui.line("");
@@ -104,12 +119,27 @@ fn show_code(ui: &mut Ui, text: &[u8], range: LineRange, most: usize) {
 }
 
 /// With nothing recorded, a commit message is the best reason there is.
-fn show_last_commit(ui: &mut Ui, recall: &Recall<'_>, target: &Target, at_revision: bool) -> Result<()> {
+fn show_last_commit(
+    ui: &mut Ui,
+    recall: &Recall<'_>,
+    target: &Target,
+    at_revision: bool,
+) -> Result<()> {
     let repo = &recall.store.git;
     // An untracked file has no history to show.
-    let blamed = target.lines.and_then(|_| repo.blame(recall.tip().filter(|_| at_revision), target).ok());
-    let commits = blamed.into_iter().flatten().flatten().collect::<indexmap::IndexSet<_>>().into_iter().map(|id| repo.commit(id));
-    if let Some(commit) = commits.collect::<Result<Vec<_>>>()?.into_iter().max_by_key(|commit| commit.committed) {
+    let blamed = target
+        .lines
+        .and_then(|_| repo.diffs().blame(recall.tip().filter(|_| at_revision), target).ok());
+    let commits = blamed
+        .into_iter()
+        .flatten()
+        .flatten()
+        .collect::<indexmap::IndexSet<_>>()
+        .into_iter()
+        .map(|id| repo.objects().commit(id));
+    if let Some(commit) =
+        commits.collect::<Result<Vec<_>>>()?.into_iter().max_by_key(|commit| commit.committed)
+    {
         ui.line(format!("\nLast changed in {}", ui.commit_line(&commit)));
         ui.prose("    ", "", commit.message.split_once('\n').map_or("", |(_, body)| body.trim()));
     }

@@ -50,7 +50,7 @@ impl Wording {
     pub fn over(self, store: &Store, record: Record) -> Result<Record> {
         let argument = self.argument.map(|path| {
             std::fs::metadata(&path).doing("read", path.as_ref())?;
-            store.git.relative(&current_folder()?, path)
+            store.git.work_tree().relative(&current_folder()?, path)
         });
         let rejected: Vec<_> = self.rejected.iter().map(|text| Rejected::parse(text)).collect();
         Ok(Record {

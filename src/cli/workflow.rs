@@ -5,12 +5,14 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use miette::Result;
 
 use super::{Ui, current_folder};
-use crate::agent::lessons::ogham::Ogham;
-use crate::agent::workflow::{self, Phase, steering};
+use crate::method::lessons::ogham::Ogham;
+use crate::method::workflow::{self, Phase, steering};
 
 /// See or steer the phases of the agent's work
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  git snowball workflow next execute docs/snowball/plans/2027-01-02-tax-implementation.md")]
+#[command(
+    after_help = "Example:\n  git snowball workflow next execute docs/snowball/plans/2027-01-02-tax-implementation.md"
+)]
 pub struct Args {
     #[command(subcommand)]
     action: Action,
@@ -59,13 +61,16 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
         Action::Status { session, .. } => ui.line(steering::status(&store, session)?.line),
         Action::Next { phase, artifact, json } => {
             let cwd = current_folder()?;
-            let artifact = artifact.map(|path| store.git.relative(&cwd, path)).transpose()?;
+            let artifact =
+                artifact.map(|path| store.git.work_tree().relative(&cwd, path)).transpose()?;
             let handoff = steering::hand_off(&store, phase, artifact.as_deref())?;
             if json {
                 ui.json(&serde_json::json!({ "phase": phase, "artifact": artifact, "handoff": handoff }));
             } else {
                 ui.line(handoff);
-                ui.remark("Go on here, or start a fresh session in this work tree: it will be told this.");
+                ui.remark(
+                    "Go on here, or start a fresh session in this work tree: it will be told this.",
+                );
             }
         }
         Action::Waive => {

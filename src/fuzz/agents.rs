@@ -4,8 +4,10 @@ use serde_json::Value;
 
 use super::{fuzz, seeds};
 use crate::agent::event::Reply;
-use crate::agent::{frame, shell, workflow};
+use crate::agent::frame;
 use crate::harness::ADAPTERS;
+use crate::method::workflow;
+use crate::shell;
 
 #[test]
 fn shell_command_lines() {

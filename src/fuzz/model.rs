@@ -1,12 +1,12 @@
 //! The formats that records and maps are written in, and the handling of free text.
 
 use super::{fuzz, fuzz_bytes, seeds};
-use crate::model::check::{Needs, Proposal, takes_up};
+use crate::check::{Needs, Proposal, takes_up};
 use crate::model::entry::{self, Stored};
 use crate::model::madr::{self, Filed};
-use crate::model::redact::redact;
-use crate::model::terms::terms;
 use crate::model::{Anchor, Id, Mechanism, Oid, Record, Rejected, Span, Target, note, stated};
+use crate::redact::redact;
+use crate::text::terms::terms;
 use crate::{argdown, setup};
 
 fn filed() -> Filed {
@@ -33,7 +33,7 @@ fn filed() -> Filed {
 
 /// What readers go on to do with anchors that parsed.
 fn use_anchors(anchors: &[Anchor]) {
-    anchors.iter().for_each(|anchor| drop(crate::model::keys::of_anchor(anchor)));
+    anchors.iter().for_each(|anchor| drop(crate::track::keys::of_anchor(anchor)));
     for span in anchors.iter().flat_map(|anchor| &anchor.spans) {
         let _ = (span.keys(), span.indexes(), span.context());
     }

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use miette::Result;
 
 use super::program::succeeded;
-use super::{GitError, Repo};
+use super::{GitError, Graph, WorkTree};
 use crate::model::Oid;
 
 /// A file that differs from HEAD, in the index or the work tree.
@@ -22,11 +22,11 @@ pub struct FileHistory {
     pub changed: Oid,
 }
 
-impl Repo {
+impl WorkTree<'_> {
     /// The files at or under these paths that differ from HEAD. Ignored files are left out.
     pub fn dirty(&self, paths: &[&str]) -> Result<Vec<Dirty>> {
         let args = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--"];
-        let listed = self.run(&[&args, paths].concat())?;
+        let listed = self.repo.run(&[&args, paths].concat())?;
         let rows = listed.split_terminator('\0').filter_map(|row| row.split_at_checked(3));
         Ok(rows
             .map(|(state, path)| Dirty { path: path.into(), is_tracked: state != "?? " })
@@ -48,7 +48,7 @@ impl Repo {
     /// Makes a commit that changes no file.
     pub fn commit_nothing(&self, message: &str, reflog_action: &str) -> Result<()> {
         let args = ["commit", "--quiet", "--only", "--allow-empty", "--message", message];
-        let mut command = self.command();
+        let mut command = self.repo.command();
         command
             .args(args)
             .env_remove("GIT_LITERAL_PATHSPECS")
@@ -67,7 +67,7 @@ impl Repo {
                 files.iter().map(|file| format!(":(literal){}\0", file.path)).collect();
             list.write_all(paths.as_bytes())?;
             list.rewind()?;
-            let mut command = self.command();
+            let mut command = self.repo.command();
             command.args(args).args(["--pathspec-from-file=-", "--pathspec-file-nul"]).stdin(list);
             // The user's hooks would inherit it, and lose their patterns.
             command.env_remove("GIT_LITERAL_PATHSPECS");
@@ -77,13 +77,15 @@ impl Repo {
         output.stderr.extend(&output.stdout);
         succeeded(args, output).map(drop)
     }
+}
 
+impl Graph<'_> {
     /// The history of each file under a folder, from one walk.
     pub fn file_histories(&self, tip: Oid, folder: &str) -> Result<HashMap<String, FileHistory>> {
         let (tip, folder) = (tip.to_string(), if folder.is_empty() { "." } else { folder });
         let shape = ["-c", "log.follow=false", "log", "-z", "--format=%H", "--no-show-signature"];
         let walk = ["--name-status", "--no-renames", "--root", "-c", "--topo-order", "--reverse"];
-        let listed = self.run(&[&shape[..], &walk, &[&tip, "--", folder]].concat())?;
+        let listed = self.repo.run(&[&shape[..], &walk, &[&tip, "--", folder]].concat())?;
         let mut histories = HashMap::<_, FileHistory>::default();
         let mut words = listed.split('\0').map(str::trim_start).filter(|word| !word.is_empty());
         let mut current = None;
@@ -104,7 +106,7 @@ impl Repo {
     pub fn commits_with_keys(&self, range: &str, keys: &[&str]) -> Result<Vec<Oid>> {
         let pattern = format!("--grep=^({}):", keys.join("|"));
         let walk = ["rev-list", "--topo-order", "--reverse", "-i", "-E", &pattern];
-        let listed = self.ask(&[&walk[..], &["--end-of-options", range, "--"]].concat());
+        let listed = self.repo.ask(&[&walk[..], &["--end-of-options", range, "--"]].concat());
         let listed = listed.ok_or_else(|| GitError::UnknownRevision(range.to_owned()))?;
         Ok(listed.lines().filter_map(|id| id.parse().ok()).collect())
     }
@@ -114,7 +116,7 @@ impl Repo {
         let mut args = vec!["rev-list".to_owned(), "-i".into(), "-F".into(), tip.to_string()];
         args.extend(phrases.iter().map(|phrase| format!("--grep={phrase}")));
         let listed =
-            self.run(&args.iter().map(String::as_str).chain(["--"]).collect::<Vec<_>>())?;
+            self.repo.run(&args.iter().map(String::as_str).chain(["--"]).collect::<Vec<_>>())?;
         Ok(listed.lines().filter_map(|id| id.parse().ok()).collect())
     }
 }

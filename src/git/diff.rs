@@ -6,7 +6,7 @@ use gix::objs::tree::EntryRef;
 use gix::objs::{Kind, TreeRefIter};
 use miette::Result;
 
-use super::{Commit, OrGit, Repo, from_gix};
+use super::{Commit, Diffs, OrGit, Repo, from_gix};
 use crate::model::change::pair_renames;
 use crate::model::{FileChange, Oid};
 
@@ -43,7 +43,7 @@ fn differing<'a>(old: &'a [u8], new: &'a [u8], id_length: usize) -> (&'a [u8], &
     }
 }
 
-impl Repo {
+impl Diffs<'_> {
     /// The files whose contents or modes differ. Equal subtrees are not read.
     pub fn tree_changes(&self, old: Option<Oid>, new: Option<Oid>) -> Result<Vec<TreeChange>> {
         let mut changes = Vec::new();
@@ -62,12 +62,13 @@ impl Repo {
         if old == new || folder.matches('/').count() > MAX_DEPTH {
             return Ok(());
         }
-        let read =
-            |tree: Option<Oid>| tree.map_or(Ok(Vec::new()), |id| self.object(id, Kind::Tree));
+        let read = |tree: Option<Oid>| {
+            tree.map_or(Ok(Vec::new()), |id| self.repo.objects().object(id, Kind::Tree))
+        };
         // The new side first, because packs store old versions as changes to new ones.
         let (new, old) = (read(new)?, read(old)?);
-        let (old, new) = differing(&old, &new, self.gix.object_hash().len_in_bytes());
-        let entries = |bytes| TreeRefIter::from_bytes(bytes, self.gix.object_hash());
+        let (old, new) = differing(&old, &new, self.repo.gix.object_hash().len_in_bytes());
+        let entries = |bytes| TreeRefIter::from_bytes(bytes, self.repo.gix.object_hash());
         let (mut olds, mut news) = (entries(old), entries(new));
         let (mut left, mut right) =
             (olds.next().transpose().or_git()?, news.next().transpose().or_git()?);
@@ -107,13 +108,14 @@ impl Repo {
     /// The files that a commit changed from its first parent, without reading them.
     /// Of a merge, only those that differ from every parent.
     pub fn changed_files(&self, commit: &Commit) -> Result<Vec<TreeChange>> {
-        let mut parents = commit.parents.iter().map(|&parent| self.tree_of(parent));
+        let mut parents = commit.parents.iter().map(|&parent| self.repo.objects().tree_of(parent));
         let mut changes = Vec::new();
         self.compare_trees("", parents.next().transpose()?, Some(commit.tree), &mut changes)?;
         for other in parents {
             let other = other?;
             changes.retain(|change| {
-                !change.is_submodule && self.blob_at(other, &change.path).ok() != Some(change.new)
+                !change.is_submodule
+                    && self.repo.objects().blob_at(other, &change.path).ok() != Some(change.new)
             });
         }
         Ok(changes)
@@ -121,17 +123,18 @@ impl Repo {
 
     /// What a commit changed. Of a merge, only the lines that no parent has.
     pub fn changes(&self, commit: Oid) -> Result<Vec<FileChange>> {
-        self.read_changes_of(commit, self.changed_files(&self.commit(commit)?)?)
+        self.read_changes_of(commit, self.changed_files(&self.repo.objects().commit(commit)?)?)
     }
 
     /// Reads some of the files that [`Repo::changed_files`] gave.
     pub fn read_changes_of(&self, commit: Oid, files: Vec<TreeChange>) -> Result<Vec<FileChange>> {
         let mut changes = self.read_changes(&files)?;
         if !changes.is_empty() {
-            for &other in self.commit(commit)?.parents.iter().skip(1) {
+            for &other in self.repo.objects().commit(commit)?.parents.iter().skip(1) {
                 for change in &mut changes {
-                    change
-                        .keep_only_new_to(&self.file_at(other, &change.path)?.unwrap_or_default());
+                    change.keep_only_new_to(
+                        &self.repo.objects().file_at(other, &change.path)?.unwrap_or_default(),
+                    );
                 }
             }
         }
@@ -144,15 +147,18 @@ impl Repo {
         commits: &[Oid],
         digest: impl Fn(Oid, Vec<FileChange>) -> R + Sync,
     ) -> Result<Vec<R>> {
-        self.in_parallel(commits, |repo, &commit| Ok(digest(commit, repo.changes(commit)?)))
+        self.repo
+            .in_parallel(commits, |repo, &commit| Ok(digest(commit, repo.diffs().changes(commit)?)))
     }
 
     /// The net change from one commit, or from nothing, to another. A wide one is read on all cores.
     pub fn changes_between(&self, old: Option<Oid>, new: Oid) -> Result<Vec<FileChange>> {
-        let old = old.map(|commit| self.tree_of(commit)).transpose()?;
-        let files = self.tree_changes(old, Some(self.tree_of(new)?))?;
+        let old = old.map(|commit| self.repo.objects().tree_of(commit)).transpose()?;
+        let files = self.tree_changes(old, Some(self.repo.objects().tree_of(new)?))?;
         self.fetch_sides(&files)?;
-        Ok(pair_renames(self.in_parallel(&files, Self::read_change)?))
+        Ok(pair_renames(
+            self.repo.in_parallel(&files, |repo: &Repo, file| repo.diffs().read_change(file))?,
+        ))
     }
 
     fn read_changes(&self, files: &[TreeChange]) -> Result<Vec<FileChange>> {
@@ -162,7 +168,7 @@ impl Repo {
 
     /// A partial clone gets all that it lacks in one request.
     fn fetch_sides(&self, files: &[TreeChange]) -> Result<()> {
-        self.fetch_missing(
+        self.repo.remotes().fetch_missing(
             &files
                 .iter()
                 .filter(|file| !file.is_submodule)
@@ -175,7 +181,8 @@ impl Repo {
     fn read_change(&self, file: &TreeChange) -> Result<FileChange> {
         let &TreeChange { ref path, old, new, is_submodule } = file;
         let read = |blob: Option<Oid>| {
-            blob.filter(|_| !is_submodule).map_or(Ok(Vec::new()), |blob| self.text(blob))
+            blob.filter(|_| !is_submodule)
+                .map_or(Ok(Vec::new()), |blob| self.repo.objects().text(blob))
         };
         // The new side first, because packs store old versions as changes to new ones.
         let contents = FileChange { new: read(new)?, old: read(old)?, ..FileChange::default() };
@@ -184,9 +191,10 @@ impl Repo {
 
     /// The change from HEAD to the index, or to the work tree with its untracked files.
     pub fn uncommitted(&self, staged: bool) -> Result<Vec<FileChange>> {
-        self.work_dir()?;
+        self.repo.work_dir()?;
         let untracked = if staged { "-uno" } else { "-uall" };
-        let status = self.run(&["status", "--porcelain=v2", "-z", "--no-renames", untracked])?;
+        let status =
+            self.repo.run(&["status", "--porcelain=v2", "-z", "--no-renames", untracked])?;
         let mut changes = Vec::new();
         for row in status.split_terminator('\0') {
             let id = |text: &str| text.parse().ok().filter(|id: &Oid| !id.is_null());
@@ -198,12 +206,14 @@ impl Repo {
                 ["u", _, "N...", _, _, _, _, _, ours, _, path] if !staged => (path, id(ours), None),
                 _ => continue,
             };
-            let read = |blob: Option<Oid>| blob.map(|blob| self.text(blob)).transpose();
-            let text = if staged { read(indexed)? } else { self.work_file(path)? };
+            let read =
+                |blob: Option<Oid>| blob.map(|blob| self.repo.objects().text(blob)).transpose();
+            let text =
+                if staged { read(indexed)? } else { self.repo.work_tree().work_file(path)? };
             let new = if staged {
                 indexed
             } else {
-                text.as_ref().map(|text| self.blob_id(text)).transpose()?
+                text.as_ref().map(|text| self.repo.objects().blob_id(text)).transpose()?
             };
             if old != new {
                 let (old_text, text) = (read(old)?.unwrap_or_default(), text.unwrap_or_default());
@@ -219,7 +229,7 @@ impl Repo {
 
     /// The tree that a commit of the index would have.
     pub fn write_index_tree(&self) -> Result<Oid> {
-        Ok(self.run(&["write-tree"])?.parse()?)
+        Ok(self.repo.run(&["write-tree"])?.parse()?)
     }
 
     /// The commit that last changed each line, in order; `None` for a line not yet committed.
@@ -233,7 +243,7 @@ impl Repo {
         let mut args = vec!["blame", "-w", "--porcelain"];
         args.extend(lines.iter().chain(&revision).map(String::as_str));
         args.extend(["--", &target.path]);
-        let output = self.run(&args)?;
+        let output = self.repo.run(&args)?;
         let ids = output.split('\n').filter_map(|row| row.split_once(' ')?.0.parse::<Oid>().ok());
         Ok(ids.map(|id| Some(id).filter(|id| !id.is_null())).collect())
     }

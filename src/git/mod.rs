@@ -5,6 +5,7 @@
 mod commit;
 mod config;
 mod diff;
+mod facets;
 mod message;
 mod objects;
 mod packs;
@@ -30,6 +31,7 @@ use thiserror::Error;
 
 pub use commit::{Dirty, FileHistory};
 pub use diff::TreeChange;
+pub use facets::{Config, Diffs, Graph, Objects, Refs, Remotes, WorkTree};
 pub use objects::{Commit, TreeEntry};
 pub use refs::{Move, MoveKind};
 pub use remote::{Manner, Pushed, RefUpdate};
@@ -152,26 +154,6 @@ impl Repo {
     /// The git folder that all worktrees share.
     pub fn common_dir(&self) -> &Path {
         &self.common_dir
-    }
-
-    /// A config value, as it was when the repository was opened.
-    pub fn config(&self, key: &str) -> Option<String> {
-        self.gix.config_snapshot().string(key).map(|value| value.to_string())
-    }
-
-    pub fn config_bool(&self, key: &str) -> Option<bool> {
-        self.gix.config_snapshot().boolean(key)
-    }
-
-    /// Every value of a key that may repeat.
-    pub fn config_all(&self, key: &str) -> Vec<String> {
-        let values = self.gix.config_snapshot().plumbing().strings(key).unwrap_or_default();
-        values.iter().map(ToString::to_string).collect()
-    }
-
-    /// The name that git would put on a commit.
-    pub fn user_name(&self) -> Option<String> {
-        self.gix.author()?.ok().map(|author| author.name.to_string())
     }
 
     /// Makes reading objects quicker, here and in later clones, at a cost in memory and in time for the first.

@@ -8,7 +8,7 @@ use gix::objs::{CommitRef, CommitRefIter, Find, Kind, TreeRefIter};
 use miette::Result;
 
 use super::packs::{Packs, Workspace};
-use super::{GitError, OrGit, Repo, from_gix, to_gix};
+use super::{GitError, Objects, OrGit, from_gix, to_gix};
 use crate::model::Oid;
 use crate::model::lines::{MAX_TEXT_BYTES, is_text};
 
@@ -51,10 +51,14 @@ impl Clone for Scratch {
     }
 }
 
-impl Repo {
+impl<'a> Objects<'a> {
     fn packs(&self) -> Option<(&Packs, &Workspace)> {
-        let packs = self.packs.as_ref()?.get_or_init(|| Packs::open(self.gix.objects.store_ref()));
-        Some((packs, self.scratch.workspace.get_or_init(Workspace::default)))
+        let packs = self
+            .repo
+            .packs
+            .as_ref()?
+            .get_or_init(|| Packs::open(self.repo.gix.objects.store_ref()));
+        Some((packs, self.repo.scratch.workspace.get_or_init(Workspace::default)))
     }
 
     /// An object of the given kind, if this clone has it.
@@ -62,13 +66,13 @@ impl Repo {
         if !self.could_have(id) {
             return Ok(None);
         }
-        let (id, buffer) = (to_gix(id), &mut *self.scratch.buffer.borrow_mut());
+        let (id, buffer) = (to_gix(id), &mut *self.repo.scratch.buffer.borrow_mut());
         if let Some((packs, workspace)) = self.packs()
             && let Some(found) = packs.read(&id, buffer, workspace)
         {
             return Ok((found == kind).then(|| buffer.clone()));
         }
-        let found = self.gix.objects.try_find(&id, buffer).or_git()?;
+        let found = self.repo.gix.objects.try_find(&id, buffer).or_git()?;
         Ok(found.filter(|data| data.kind == kind).map(|data| data.data.to_vec()))
     }
 
@@ -77,18 +81,18 @@ impl Repo {
         if let Some(bytes) = self.local_object(id, kind)? {
             return Ok(bytes);
         }
-        self.fetch_missing(&[id])?;
+        self.repo.remotes().fetch_missing(&[id])?;
         Ok(self.local_object(id, kind)?.ok_or(GitError::Missing(id))?)
     }
 
     /// Ids come from other people's entries too, and may be of the other hash.
     pub(super) fn could_have(&self, id: Oid) -> bool {
-        id.as_bytes().len() == self.gix.object_hash().len_in_bytes()
+        id.as_bytes().len() == self.repo.gix.object_hash().len_in_bytes()
     }
 
     pub fn has(&self, id: Oid) -> bool {
         let is_packed = || self.packs().is_some_and(|(packs, _)| packs.has(&to_gix(id)));
-        self.could_have(id) && (is_packed() || self.gix.has_object(to_gix(id)))
+        self.could_have(id) && (is_packed() || self.repo.gix.has_object(to_gix(id)))
     }
 
     pub fn blob(&self, id: Oid) -> Result<Vec<u8>> {
@@ -97,7 +101,7 @@ impl Repo {
 
     /// A blob, or `None` without reading it if it has more than `limit` bytes.
     pub fn blob_within(&self, id: Oid, limit: usize) -> Result<Option<Vec<u8>>> {
-        self.fetch_missing(&[id])?;
+        self.repo.remotes().fetch_missing(&[id])?;
         let fits = self.size(id)?.ok_or(GitError::Missing(id))? <= limit as u64;
         fits.then(|| self.blob(id)).transpose()
     }
@@ -108,7 +112,7 @@ impl Repo {
         }
         let id = to_gix(id);
         match self.packs().and_then(|(packs, workspace)| packs.size(&id, workspace)) {
-            None => Ok(self.gix.try_find_header(id).or_git()?.map(|header| header.size())),
+            None => Ok(self.repo.gix.try_find_header(id).or_git()?.map(|header| header.size())),
             size => Ok(size),
         }
     }
@@ -128,7 +132,7 @@ impl Repo {
         if let Some(text) = self.local_text(id)? {
             return Ok(text);
         }
-        self.fetch_missing(&[id])?;
+        self.repo.remotes().fetch_missing(&[id])?;
         Ok(self.local_text(id)?.ok_or(GitError::Missing(id))?)
     }
 
@@ -139,7 +143,7 @@ impl Repo {
     /// A commit, if this clone has it.
     pub fn try_commit(&self, id: Oid) -> Result<Option<Commit>> {
         let Some(bytes) = self.local_object(id, Kind::Commit)? else { return Ok(None) };
-        let commit = CommitRef::from_bytes(&bytes, self.gix.object_hash()).or_git()?;
+        let commit = CommitRef::from_bytes(&bytes, self.repo.gix.object_hash()).or_git()?;
         let author = commit.author().unwrap_or_default();
         let cut = self.shallow_boundary()?.contains(&id);
         Ok(Some(Commit {
@@ -155,18 +159,20 @@ impl Repo {
     }
 
     /// The commits whose parents a shallow clone lacks.
-    pub fn shallow_boundary(&self) -> Result<&[Oid]> {
-        if self.boundary.get().is_none() {
-            let commits = self.gix.shallow_commits().or_git()?;
+    pub fn shallow_boundary(&self) -> Result<&'a [Oid]> {
+        if self.repo.boundary.get().is_none() {
+            let commits = self.repo.gix.shallow_commits().or_git()?;
             let ids = commits.iter().flat_map(|commits| commits.iter()).map(|id| from_gix(id));
-            self.boundary.get_or_init(|| ids.collect());
+            self.repo.boundary.get_or_init(|| ids.collect());
         }
-        Ok(self.boundary.get().expect("set above"))
+        Ok(self.repo.boundary.get().expect("set above"))
     }
 
     pub fn tree_of(&self, commit: Oid) -> Result<Oid> {
         let bytes = self.local_object(commit, Kind::Commit)?.ok_or(GitError::Missing(commit))?;
-        Ok(from_gix(&CommitRefIter::from_bytes(&bytes, self.gix.object_hash()).tree_id().or_git()?))
+        Ok(from_gix(
+            &CommitRefIter::from_bytes(&bytes, self.repo.gix.object_hash()).tree_id().or_git()?,
+        ))
     }
 
     /// What a tree holds at a path. The empty path is the tree itself.
@@ -195,7 +201,7 @@ impl Repo {
             return Ok(Some(folder));
         }
         let bytes = self.object(folder.id, Kind::Tree)?;
-        let entries = TreeRefIter::from_bytes(&bytes, self.gix.object_hash());
+        let entries = TreeRefIter::from_bytes(&bytes, self.repo.gix.object_hash());
         let found = entries.map_while(Result::ok).find(|entry| entry.filename == name);
         Ok(found
             .map(|it| TreeEntry { id: from_gix(it.oid), is_folder: !it.mode.is_blob_or_symlink() }))
@@ -208,8 +214,9 @@ impl Repo {
     }
 
     /// Without submodules.
-    fn entries<'a>(&self, tree: &'a [u8]) -> impl Iterator<Item = (&'a BStr, TreeEntry)> + use<'a> {
-        let entries = TreeRefIter::from_bytes(tree, self.gix.object_hash()).map_while(Result::ok);
+    fn entries<'t>(&self, tree: &'t [u8]) -> impl Iterator<Item = (&'t BStr, TreeEntry)> + use<'t> {
+        let entries =
+            TreeRefIter::from_bytes(tree, self.repo.gix.object_hash()).map_while(Result::ok);
         entries.filter(|entry| !entry.mode.is_commit()).map(|entry| {
             (entry.filename, TreeEntry { id: from_gix(entry.oid), is_folder: entry.mode.is_tree() })
         })
@@ -227,13 +234,13 @@ impl Repo {
 
     /// The paths and ids of all files in a tree.
     pub fn files(&self, tree: Oid) -> Result<Vec<(String, Oid)>> {
-        let all = self.tree_changes(None, Some(tree))?;
+        let all = self.repo.diffs().tree_changes(None, Some(tree))?;
         Ok(all.into_iter().filter_map(|change| Some((change.path, change.new?))).collect())
     }
 
     /// The id that these bytes would have as a blob.
     pub fn blob_id(&self, bytes: &[u8]) -> Result<Oid> {
-        let id = gix::objs::compute_hash(self.gix.object_hash(), Kind::Blob, bytes);
+        let id = gix::objs::compute_hash(self.repo.gix.object_hash(), Kind::Blob, bytes);
         Ok(from_gix(&id.or_git()?))
     }
 }

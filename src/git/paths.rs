@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use miette::{Diagnostic, Result};
 use thiserror::Error;
 
-use super::Repo;
+use super::WorkTree;
 use crate::model::Target;
 use crate::model::lines::{MAX_TEXT_BYTES, is_text};
 use crate::os::files;
@@ -30,11 +30,11 @@ pub(super) fn absolute(path: &Path) -> PathBuf {
     clean
 }
 
-impl Repo {
+impl WorkTree<'_> {
     /// A path typed in `cwd`, as the repository names it. In a bare repository it starts at the root.
     pub fn relative(&self, cwd: &Path, path: impl AsRef<Path>) -> Result<String> {
-        let root = self.work_dir.as_ref().unwrap_or(&self.git_dir);
-        let base = if self.work_dir.is_some() { cwd } else { root };
+        let root = self.repo.work_dir.as_ref().unwrap_or(&self.repo.git_dir);
+        let base = if self.repo.work_dir.is_some() { cwd } else { root };
         let path = absolute(&base.join(path));
         let inside = path.strip_prefix(root).ok().or_else(|| {
             // One of the two may be reached through a symbolic link.
@@ -55,7 +55,7 @@ impl Repo {
 
     /// A file's text in the work tree; empty if it is binary, too large or a symbolic link.
     pub fn work_file(&self, path: &str) -> Result<Option<Vec<u8>>> {
-        let path = self.work_dir()?.join(path);
+        let path = self.repo.work_dir()?.join(path);
         Ok(match path.symlink_metadata() {
             Ok(file) if file.is_file() && file.len() <= MAX_TEXT_BYTES as u64 => {
                 files::read(&path)?.map(|bytes| if is_text(&bytes) { bytes } else { Vec::new() })
@@ -68,14 +68,14 @@ impl Repo {
     /// Whether a file, or anything in a folder, differs from HEAD.
     pub fn is_modified(&self, path: &str) -> Result<bool> {
         let path = if path.is_empty() { "." } else { path };
-        Ok(!self.run(&["status", "--porcelain", "-unormal", "--", path])?.is_empty())
+        Ok(!self.repo.run(&["status", "--porcelain", "-unormal", "--", path])?.is_empty())
     }
 
     /// The tracked and the untracked files under a folder, without the ignored ones.
     pub fn work_files(&self, folder: &str) -> Result<Vec<String>> {
         let folder = if folder.is_empty() { "." } else { folder };
         let listed =
-            self.run(&["ls-files", "-z", "-c", "-o", "--exclude-standard", "--", folder])?;
+            self.repo.run(&["ls-files", "-z", "-c", "-o", "--exclude-standard", "--", folder])?;
         let mut paths: Vec<_> = listed.split_terminator('\0').map(str::to_owned).collect();
         paths.dedup();
         Ok(paths)

@@ -6,7 +6,7 @@ use std::process::{Command, Output, Stdio};
 use miette::Result;
 
 use super::{GitError, Repo};
-use crate::model::text::one_line;
+use crate::text::one_line;
 
 impl Repo {
     /// git, at the top of the work tree. Paths given to it are never patterns.
@@ -54,13 +54,13 @@ impl Repo {
 
     /// The pager that git would use, if any.
     pub fn pager(&self) -> Option<String> {
-        let own = match self.config_bool("pager.snowball") {
+        let own = match self.config().boolean("pager.snowball") {
             Some(false) => return None,
             Some(true) => None,
-            None => self.config("pager.snowball"),
+            None => self.config().get("pager.snowball"),
         };
         let variable = |name| std::env::var(name).ok();
-        let pager = variable("GIT_PAGER").or(own).or_else(|| self.config("core.pager"));
+        let pager = variable("GIT_PAGER").or(own).or_else(|| self.config().get("core.pager"));
         let pager = pager.or_else(|| variable("PAGER")).unwrap_or_else(|| "less".to_owned());
         Some(pager).filter(|pager| !matches!(pager.as_str(), "" | "cat"))
     }

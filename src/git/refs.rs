@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use miette::Result;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{GitError, OrGit, Repo, from_gix};
+use super::{GitError, OrGit, Refs, from_gix};
 use crate::model::Oid;
 use crate::os::files::{self, IoContext};
 use crate::os::platform;
@@ -53,17 +53,17 @@ impl MoveKind {
     }
 }
 
-impl Repo {
+impl Refs<'_> {
     /// What a ref, given by its full name, points at.
     pub fn read_ref(&self, name: &str) -> Result<Option<Oid>> {
-        if self.reftable {
-            let id = self.ask(&["rev-parse", "-q", "--verify", "--end-of-options", name]);
+        if self.repo.reftable {
+            let id = self.repo.ask(&["rev-parse", "-q", "--verify", "--end-of-options", name]);
             return Ok(id.and_then(|id| id.parse().ok()));
         }
         let mut name = name.to_owned();
         for _ in 0..5 {
             let Ok(valid) = <&gix::refs::FullNameRef>::try_from(name.as_str()) else { break };
-            match self.gix.refs.try_find(valid).or_git()?.map(|found| found.target) {
+            match self.repo.gix.refs.try_find(valid).or_git()?.map(|found| found.target) {
                 Some(gix::refs::Target::Object(id)) => return Ok(Some(from_gix(&id))),
                 Some(gix::refs::Target::Symbolic(next)) => name = next.to_string(),
                 None => break,
@@ -74,24 +74,27 @@ impl Repo {
 
     /// The ref that a symbolic ref names.
     pub fn symbolic_target(&self, name: &str) -> Result<Option<String>> {
-        if self.reftable {
-            return Ok(self.ask(&["symbolic-ref", "-q", "--", name]));
+        if self.repo.reftable {
+            return Ok(self.repo.ask(&["symbolic-ref", "-q", "--", name]));
         }
-        let found = self.gix.refs.try_find(name).or_git()?;
+        let found = self.repo.gix.refs.try_find(name).or_git()?;
         Ok(found.and_then(|found| found.target.try_name().map(|name| name.as_bstr().to_string())))
     }
 
     /// The full names and ids of the refs under a prefix that ends in a slash, without symbolic ones.
     pub fn refs_under(&self, prefix: &str) -> Result<Vec<(String, Oid)>> {
-        if self.reftable {
-            let listed =
-                self.run(&["for-each-ref", "--format=%(refname) %(objectname)%(symref)", prefix])?;
+        if self.repo.reftable {
+            let listed = self.repo.run(&[
+                "for-each-ref",
+                "--format=%(refname) %(objectname)%(symref)",
+                prefix,
+            ])?;
             let pairs = listed.lines().filter_map(|row| row.split_once(' '));
             return Ok(pairs
                 .filter_map(|(name, id)| Some((name.to_owned(), id.parse().ok()?)))
                 .collect());
         }
-        let refs = self.gix.references().or_git()?;
+        let refs = self.repo.gix.references().or_git()?;
         let found = refs.prefixed(prefix).or_git()?.flatten();
         Ok(found
             .filter_map(|r| Some((r.name().as_bstr().to_string(), from_gix(&r.try_id()?))))
@@ -100,21 +103,23 @@ impl Repo {
 
     /// Moves one of our refs, durably, if it is still at `old`.
     pub fn move_ref(&self, name: &str, old: Option<Oid>, new: Oid) -> Result<()> {
-        if self.reftable {
+        if self.repo.reftable {
             let old = old.map_or_else(String::new, |id| id.to_string());
             return self
+                .repo
                 .run(&["-c", "core.fsync=reference", "update-ref", name, &new.to_string(), &old])
                 .map(drop);
         }
         self.clear_stale_lock(name)?;
-        let path = self.common_dir.join(name);
+        let path = self.repo.common_dir.join(name);
         // Not a gix transaction: that also locks `packed-refs`, and if we were killed the lock would stop git itself.
-        let (fail, top) = (gix::lock::acquire::Fail::Immediately, Some(self.common_dir.clone()));
+        let (fail, top) =
+            (gix::lock::acquire::Fail::Immediately, Some(self.repo.common_dir.clone()));
         let mut lock = gix::lock::File::acquire_to_update_resource(
             &path,
             fail,
             top,
-            self.gix.refs.shared_repository_permissions,
+            self.repo.gix.refs.shared_repository_permissions,
         )
         .or_git()?;
         miette::ensure!(
@@ -133,7 +138,7 @@ impl Repo {
     /// Git holds a ref's lock for an instant, so one of our refs' that stays was left by a killed writer.
     pub fn clear_stale_lock(&self, name: &str) -> Result<()> {
         const STALE_AFTER: Duration = Duration::from_millis(250);
-        let (lock, began) = (self.common_dir.join(format!("{name}.lock")), Instant::now());
+        let (lock, began) = (self.repo.common_dir.join(format!("{name}.lock")), Instant::now());
         while lock.exists() {
             if began.elapsed() > STALE_AFTER {
                 return files::remove(&lock);
@@ -145,18 +150,18 @@ impl Repo {
 
     /// Deletes a ref, and never the ref that it may name.
     pub fn delete_ref(&self, name: &str) -> Result<()> {
-        self.run(&["update-ref", "--no-deref", "-d", name]).map(drop)
+        self.repo.run(&["update-ref", "--no-deref", "-d", name]).map(drop)
     }
 
     pub fn set_symbolic_ref(&self, name: &str, target: &str) -> Result<()> {
         self.clear_stale_lock(name)?;
-        self.run(&["symbolic-ref", name, target]).map(drop)
+        self.repo.run(&["symbolic-ref", name, target]).map(drop)
     }
 
     /// Empties a ref's reflog, if it has one.
     pub fn expire_reflog(&self, name: &str) {
-        if self.reftable || self.common_dir.join("logs").join(name).exists() {
-            self.ask(&["reflog", "expire", "--expire=all", name]);
+        if self.repo.reftable || self.repo.common_dir.join("logs").join(name).exists() {
+            self.repo.ask(&["reflog", "expire", "--expire=all", name]);
         }
     }
 
@@ -183,7 +188,8 @@ impl Repo {
     }
 
     fn rebase_state(&self) -> Option<std::path::PathBuf> {
-        let (merge, apply) = (self.git_dir.join("rebase-merge"), self.git_dir.join("rebase-apply"));
+        let (merge, apply) =
+            (self.repo.git_dir.join("rebase-merge"), self.repo.git_dir.join("rebase-apply"));
         // `git am` uses the second folder too.
         if merge.is_dir() { Some(merge) } else { apply.join("rebasing").exists().then_some(apply) }
     }
@@ -191,14 +197,18 @@ impl Repo {
     /// The commit that a revision names.
     pub fn resolve(&self, revision: &str) -> Result<Oid> {
         if let Ok(id) = revision.parse()
-            && self.try_commit(id)?.is_some()
+            && self.repo.objects().try_commit(id)?.is_some()
         {
             return Ok(id);
         }
         let peeled = format!("{revision}^{{commit}}");
-        let quick = self.gix.rev_parse_single(peeled.as_str()).ok().filter(|_| !self.reftable);
+        let quick =
+            self.repo.gix.rev_parse_single(peeled.as_str()).ok().filter(|_| !self.repo.reftable);
         let id = quick.map(|id| from_gix(&id)).or_else(|| {
-            self.ask(&["rev-parse", "-q", "--verify", "--end-of-options", &peeled])?.parse().ok()
+            self.repo
+                .ask(&["rev-parse", "-q", "--verify", "--end-of-options", &peeled])?
+                .parse()
+                .ok()
         });
         Ok(id.ok_or_else(|| GitError::UnknownRevision(revision.to_owned()))?)
     }
@@ -206,7 +216,7 @@ impl Repo {
     /// The short name of the branch that work is merged into, and its tip: the remote's, or the
     /// local one if that is ahead.
     pub fn default_branch(&self) -> Result<Option<(String, Oid)>> {
-        let remote = self.code_remote();
+        let remote = self.repo.remotes().code_remote();
         for name in self.default_branch_names(remote.as_deref())? {
             let theirs = remote
                 .as_ref()
@@ -215,7 +225,9 @@ impl Repo {
                 theirs.transpose()?.flatten(),
                 self.read_ref(&format!("refs/heads/{name}"))?,
             ) {
-                (Some(theirs), Some(ours)) if self.is_ancestor(theirs, ours)? => Some(ours),
+                (Some(theirs), Some(ours)) if self.repo.graph().is_ancestor(theirs, ours)? => {
+                    Some(ours)
+                }
                 (theirs, ours) => theirs.or(ours),
             };
             if let Some(tip) = tip {
@@ -234,12 +246,13 @@ impl Repo {
             return Ok(vec![name.to_owned()]);
         }
         let usual = ["main", "master", "trunk"].map(str::to_owned);
-        Ok(self.config("init.defaultBranch").into_iter().chain(usual).collect())
+        Ok(self.repo.config().get("init.defaultBranch").into_iter().chain(usual).collect())
     }
 
     /// Where `tip` left the default branch.
     pub fn branch_base(&self, tip: Oid) -> Result<Option<Oid>> {
-        self.default_branch()?.map_or(Ok(None), |(_, default)| self.merge_base(default, tip))
+        self.default_branch()?
+            .map_or(Ok(None), |(_, default)| self.repo.graph().merge_base(default, tip))
     }
 
     /// A repository with no default branch has no other to compare with, so any branch counts.
@@ -251,14 +264,14 @@ impl Repo {
 
     /// A hash of a branch's making, which tells it from a later branch of the same name.
     /// `None` where its reflog does not go back that far.
-    pub fn birth(&self, branch: &str) -> Result<Option<u64>> {
-        if self.reftable {
+    pub fn branch_creation_id(&self, branch: &str) -> Result<Option<u64>> {
+        if self.repo.reftable {
             return Ok(self
                 .logged(branch, "^branch: Created")
                 .map(|made| xxh3_64(made.as_bytes())));
         }
         // Only the first line is read, since a reflog grows long and hooks ask this.
-        let log = std::fs::File::open(self.common_dir.join("logs/refs/heads").join(branch));
+        let log = std::fs::File::open(self.repo.common_dir.join("logs/refs/heads").join(branch));
         let line = log.ok().and_then(|log| std::io::BufReader::new(log).split(b'\n').next()?.ok());
         Ok(line.filter(|line| line.starts_with(&[b'0'; 40])).map(|line| xxh3_64(&line)))
     }
@@ -271,13 +284,13 @@ impl Repo {
     fn logged(&self, branch: &str, pattern: &str) -> Option<String> {
         let log = ["log", "-g", "--no-show-signature", "--date=unix", "--format=%gd %H"];
         let (grep, name) = (format!("--grep-reflog={pattern}"), format!("refs/heads/{branch}"));
-        let listed = self.ask(&[&log[..], &[&grep, &name, "--"]].concat())?;
+        let listed = self.repo.ask(&[&log[..], &[&grep, &name, "--"]].concat())?;
         Some(listed.lines().last()?.split_once("@{")?.1.to_owned())
     }
 
     /// A ref's latest moves, newest first.
     pub fn reflog(&self, name: &str, limit: usize) -> Result<Vec<Move>> {
-        if self.reftable {
+        if self.repo.reftable {
             let limit = format!("-n{}", limit.min(i32::MAX as usize));
             let args = [
                 "log",
@@ -298,10 +311,16 @@ impl Repo {
                     kind: MoveKind::of(message),
                 })
             };
-            return Ok(self.ask(&args).unwrap_or_default().lines().filter_map(parse).collect());
+            return Ok(self
+                .repo
+                .ask(&args)
+                .unwrap_or_default()
+                .lines()
+                .filter_map(parse)
+                .collect());
         }
         let mut buffer = vec![0; 16 * 1024];
-        let lines = self.gix.refs.reflog_iter_rev(name, &mut buffer).or_git()?;
+        let lines = self.repo.gix.refs.reflog_iter_rev(name, &mut buffer).or_git()?;
         let entry = |line: gix::refs::log::Line| Move {
             to: from_gix(&line.new_oid),
             time: line.signature.time.seconds,

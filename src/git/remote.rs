@@ -7,10 +7,10 @@ use std::time::{Duration, Instant};
 use miette::Result;
 
 use super::program::succeeded;
-use super::{GitError, OrGit, Repo, settings};
+use super::{GitError, OrGit, Remotes, settings};
 use crate::model::Oid;
-use crate::model::text::one_line;
 use crate::os::{platform, terminal};
+use crate::text::one_line;
 
 const PUSH_SIDE: &str = "@push";
 
@@ -43,15 +43,17 @@ pub enum Pushed {
     Rejected(String),
 }
 
-impl Repo {
-    pub fn remotes(&self) -> Vec<String> {
-        self.gix.remote_names().iter().map(ToString::to_string).collect()
+impl Remotes<'_> {
+    pub fn names(&self) -> Vec<String> {
+        self.repo.gix.remote_names().iter().map(ToString::to_string).collect()
     }
 
     /// The repositories behind the remotes: each remote, and beside it its push address if it has one.
     pub fn peers(&self) -> Vec<String> {
         let mut peers: Vec<_> = self
+            .repo
             .remotes()
+            .names()
             .into_iter()
             .flat_map(|remote| [self.push_peer(&remote), remote])
             .collect();
@@ -74,7 +76,7 @@ impl Repo {
             || format!("remote.{peer}.url"),
             |remote| format!("remote.{remote}.pushurl"),
         );
-        self.config_all(&key).into_iter().next()
+        self.repo.config().all(&key).into_iter().next()
     }
 
     /// What to call the peer when reading from it.
@@ -94,7 +96,7 @@ impl Repo {
 
     /// The remote that decisions go to.
     pub fn decisions_remote(&self) -> Option<String> {
-        match self.setting(&settings::REMOTE) {
+        match self.repo.config().setting(&settings::REMOTE) {
             Some(name) if name.eq_ignore_ascii_case("none") || name.is_empty() => None,
             named => named.or_else(|| self.usual_remote()),
         }
@@ -102,13 +104,15 @@ impl Repo {
 
     /// The remote whose pushes and commits count.
     pub fn code_remote(&self) -> Option<String> {
-        self.setting(&settings::CODE_REMOTE)
+        self.repo
+            .config()
+            .setting(&settings::CODE_REMOTE)
             .or_else(|| self.decisions_remote())
             .or_else(|| self.usual_remote())
     }
 
     fn usual_remote(&self) -> Option<String> {
-        let mut remotes = self.remotes();
+        let mut remotes = self.names();
         if remotes.len() > 1 {
             remotes.retain(|name| name == "origin");
         }
@@ -127,20 +131,23 @@ impl Repo {
 
     /// The remote that has what a partial clone lacks.
     fn promisor(&self) -> Option<&String> {
-        let promises =
-            |remote: &String| self.config_bool(&format!("remote.{remote}.promisor")) == Some(true);
-        self.promisor.get_or_init(|| self.remotes().into_iter().find(promises)).as_ref()
+        let promises = |remote: &String| {
+            self.repo.config().boolean(&format!("remote.{remote}.promisor")) == Some(true)
+        };
+        self.repo.promisor.get_or_init(|| self.names().into_iter().find(promises)).as_ref()
     }
 
     /// Whether the clone is neither partial nor shallow.
     pub fn is_complete(&self) -> Result<bool> {
-        Ok(self.promisor().is_none() && self.shallow_boundary()?.is_empty())
+        Ok(self.promisor().is_none() && self.repo.objects().shallow_boundary()?.is_empty())
     }
 
     /// Fetches those of the objects that a partial clone lacks. Does nothing in any other clone.
     pub fn fetch_missing(&self, ids: &[Oid]) -> Result<()> {
         let Some(remote) = self.promisor() else { return Ok(()) };
-        let missing = ids.iter().filter(|&&id| self.could_have(id) && !self.has(id));
+        let missing = ids
+            .iter()
+            .filter(|&&id| self.repo.objects().could_have(id) && !self.repo.objects().has(id));
         let missing: String = missing.map(|id| format!("{id}\n")).collect();
         if missing.is_empty() {
             return Ok(());
@@ -188,7 +195,7 @@ impl Repo {
         let (mut stdin, stdout, stderr) = (file()?, file()?, file()?);
         stdin.write_all(input).and_then(|()| stdin.rewind()).or_git()?;
         let shared = |file: &std::fs::File| file.try_clone().map(Stdio::from).or_git();
-        let mut command = self.command();
+        let mut command = self.repo.command();
         command
             .args(args)
             .env("LC_ALL", "C")

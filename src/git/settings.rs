@@ -1,6 +1,6 @@
 //! Every git config key under `snowball.`, declared once. The settings reference is made from this.
 
-use super::Repo;
+use super::Config;
 
 pub struct Setting {
     pub key: &'static str,
@@ -63,13 +63,13 @@ settings! {
         "Keeps lessons in Ogham too: `true` for the profile `snowball-REPOSITORY`, or a profile's name.";
 }
 
-impl Repo {
+impl Config<'_> {
     pub fn setting(&self, setting: &Setting) -> Option<String> {
-        self.config(setting.key).or(setting.default.map(str::to_owned))
+        self.get(setting.key).or(setting.default.map(str::to_owned))
     }
 
     /// A setting that is on or off, in any of git's spellings.
     pub fn flag(&self, setting: &Setting) -> bool {
-        self.config_bool(setting.key).unwrap_or(matches!(setting.default, Some("true" | "on")))
+        self.boolean(setting.key).unwrap_or(matches!(setting.default, Some("true" | "on")))
     }
 }

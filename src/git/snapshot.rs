@@ -6,7 +6,7 @@ use std::fmt::Write;
 use miette::Result;
 use serde::{Deserialize, Serialize};
 
-use super::Repo;
+use super::WorkTree;
 use crate::model::Oid;
 use crate::model::lines::MAX_TEXT_BYTES;
 
@@ -29,10 +29,10 @@ pub struct DirtyFile {
     pub tracked: bool,
 }
 
-impl Repo {
+impl WorkTree<'_> {
     pub fn dirty_files(&self) -> Result<Vec<DirtyFile>> {
         let options = ["-z", "-uall", "--no-renames", "--ignore-submodules=all"];
-        let status = self.run(&[&["status", "--porcelain"][..], &options].concat())?;
+        let status = self.repo.run(&[&["status", "--porcelain"][..], &options].concat())?;
         let file = |row: &str| {
             let (staged, tracked) = (!row.starts_with([' ', '?']), !row.starts_with('?'));
             Some(DirtyFile { path: row.get(3..)?.to_owned(), staged, tracked })
@@ -42,10 +42,11 @@ impl Repo {
 
     /// Takes HEAD with these files as they are on disk. It writes no object.
     pub fn snapshot(&self, dirty: &[DirtyFile]) -> Result<Snapshot> {
-        let tree = self.head()?.map(|head| self.tree_of(head)).transpose()?;
+        let tree =
+            self.repo.refs().head()?.map(|head| self.repo.objects().tree_of(head)).transpose()?;
         let (mut uncommitted, mut regular, mut list) = (BTreeMap::new(), Vec::new(), String::new());
         for DirtyFile { path, .. } in dirty {
-            let place = self.work_dir()?.join(path);
+            let place = self.repo.work_dir()?.join(path);
             let stand_in = match place.symlink_metadata() {
                 Ok(file) if file.is_symlink() => {
                     place.read_link().ok().map(|target| target.to_string_lossy().into_owned())
@@ -61,12 +62,13 @@ impl Repo {
                 }
                 _ => None,
             };
-            let id = stand_in.map(|text| self.blob_id(text.as_bytes())).transpose()?;
+            let id =
+                stand_in.map(|text| self.repo.objects().blob_id(text.as_bytes())).transpose()?;
             uncommitted.insert(path.clone(), id);
         }
         if !regular.is_empty() {
             // git applies the line-ending and other filters that a commit would.
-            let ids = self.run_with(&["hash-object", "--stdin-paths"], list.as_bytes())?;
+            let ids = self.repo.run_with(&["hash-object", "--stdin-paths"], list.as_bytes())?;
             let ids = String::from_utf8_lossy(&ids);
             uncommitted.extend(regular.into_iter().zip(ids.lines().map(|id| id.parse().ok())));
         }
@@ -75,11 +77,11 @@ impl Repo {
 
     /// The paths whose contents differ, sorted.
     pub fn differences(&self, old: &Snapshot, new: &Snapshot) -> Result<Vec<String>> {
-        let committed = self.tree_changes(old.tree, new.tree)?;
+        let committed = self.repo.diffs().tree_changes(old.tree, new.tree)?;
         let mut paths: BTreeSet<_> = committed.into_iter().map(|change| change.path).collect();
         let blob = |snapshot: &Snapshot, path: &str| match snapshot.uncommitted.get(path) {
             Some(&blob) => Ok(blob),
-            None => snapshot.tree.map_or(Ok(None), |tree| self.blob_at(tree, path)),
+            None => snapshot.tree.map_or(Ok(None), |tree| self.repo.objects().blob_at(tree, path)),
         };
         for path in old.uncommitted.keys().chain(new.uncommitted.keys()) {
             if blob(old, path)? == blob(new, path)? {
@@ -97,7 +99,7 @@ impl Repo {
         paths.chunks(200).any(|paths| {
             let arguments: Vec<_> =
                 grep.into_iter().chain(paths.iter().map(String::as_str)).collect();
-            self.ask(&arguments).is_some()
+            self.repo.ask(&arguments).is_some()
         })
     }
 }

@@ -1,13 +1,13 @@
 //! Settings that are not plain text.
 
-use super::Repo;
+use super::Config;
 use super::paths::absolute;
 use super::settings::Setting;
 
-impl Repo {
+impl Config<'_> {
     /// A count, with git's suffixes such as `k`. Anything else gives the default.
     pub fn number(&self, setting: &Setting) -> u64 {
-        let given = self.gix.config_snapshot().integer(setting.key);
+        let given = self.repo.gix.config_snapshot().integer(setting.key);
         let given = given.and_then(|number| u64::try_from(number).ok());
         given.or_else(|| setting.default?.parse().ok()).unwrap_or_default()
     }
@@ -26,12 +26,14 @@ impl Repo {
                 return true;
             };
             // A linked worktree shares its configuration with the main one.
-            let main = self.common_dir.parent().filter(|_| self.common_dir.ends_with(".git"));
-            let mut trees = self.work_dir.as_deref().into_iter().chain(main);
-            path.starts_with(real(&self.common_dir))
+            let main =
+                self.repo.common_dir.parent().filter(|_| self.repo.common_dir.ends_with(".git"));
+            let mut trees = self.repo.work_dir.as_deref().into_iter().chain(main);
+            path.starts_with(real(&self.repo.common_dir))
                 || !trees.any(|tree| path.starts_with(real(tree)))
         };
         let line = self
+            .repo
             .gix
             .config_snapshot()
             .plumbing()

@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 use foldhash::{HashMap, HashSet};
 use miette::Result;
 
-use super::{Commit, GitError, OrGit, Repo, from_gix, to_gix};
+use super::{Commit, GitError, Graph, OrGit, Repo, from_gix, to_gix};
 use crate::model::{Oid, stated};
 
 /// How many commits a walk goes on past its end, in case one of them had a wrong clock.
@@ -34,14 +34,17 @@ impl<'a> Frontier<'a> {
 
     /// Queues a commit, unless this clone lacks it.
     fn push(&mut self, id: Oid) -> Result<()> {
-        let graph = self.graph.as_ref().filter(|_| self.repo.could_have(id));
+        let graph = self.graph.as_ref().filter(|_| self.repo.objects().could_have(id));
         let graphed = graph.and_then(|graph| {
             let commit = graph.commit_by_id(to_gix(id))?;
             let parents = commit.iter_parents().flatten().map(|at| from_gix(graph.id_at(at)));
             Some((commit.committer_timestamp() as i64, parents.collect()))
         });
-        let read =
-            || Ok::<_, miette::Report>(self.repo.try_commit(id)?.map(|c| (c.committed, c.parents)));
+        let read = || {
+            Ok::<_, miette::Report>(
+                self.repo.objects().try_commit(id)?.map(|c| (c.committed, c.parents)),
+            )
+        };
         if let Some((time, parents)) = graphed.map_or_else(read, |found| Ok(Some(found)))? {
             self.met += 1;
             self.queue.push((time, std::cmp::Reverse(self.met), id, parents));
@@ -51,7 +54,10 @@ impl<'a> Frontier<'a> {
 
     fn tree_of(&self, id: Oid) -> Result<Oid> {
         let graphed = self.graph.as_ref().and_then(|graph| graph.commit_by_id(to_gix(id)));
-        graphed.map_or_else(|| self.repo.tree_of(id), |commit| Ok(from_gix(commit.root_tree_id())))
+        graphed.map_or_else(
+            || self.repo.objects().tree_of(id),
+            |commit| Ok(from_gix(commit.root_tree_id())),
+        )
     }
 
     fn pop(&mut self) -> Option<(i64, Oid, Vec<Oid>)> {
@@ -59,7 +65,7 @@ impl<'a> Frontier<'a> {
     }
 }
 
-impl Repo {
+impl Graph<'_> {
     /// Visits the commits that `tips` reach, newest first, back to about the time `since`,
     /// for as long as `visit` returns true.
     pub fn walk_since(
@@ -68,7 +74,7 @@ impl Repo {
         since: i64,
         mut visit: impl FnMut(Oid, i64) -> bool,
     ) -> Result<()> {
-        let (mut frontier, mut seen) = (Frontier::new(self), HashSet::default());
+        let (mut frontier, mut seen) = (Frontier::new(self.repo), HashSet::default());
         let (mut next, mut older) = (tips.to_vec(), 0);
         loop {
             for id in next.into_iter().filter(|&id| seen.insert(id)) {
@@ -85,13 +91,13 @@ impl Repo {
 
     /// The trees before and after each of the newest commits, less merges and first commits.
     pub fn recent_steps(&self, tip: Oid, commits: usize) -> Result<Vec<(Oid, Oid)>> {
-        let (mut frontier, mut seen) = (Frontier::new(self), HashSet::default());
+        let (mut frontier, mut seen) = (Frontier::new(self.repo), HashSet::default());
         let mut steps = Vec::new();
         frontier.push(tip)?;
         for _ in 0..commits {
             let Some((_, id, parents)) = frontier.pop() else { break };
             if let [parent] = parents[..]
-                && self.has(parent)
+                && self.repo.objects().has(parent)
             {
                 steps.push((frontier.tree_of(parent)?, frontier.tree_of(id)?));
             }
@@ -105,7 +111,7 @@ impl Repo {
 
     /// A commit and its first parents with their times, newest first, back to the first one older than `since`.
     pub fn first_parents(&self, tip: Oid, since: i64) -> Result<Vec<(Oid, i64)>> {
-        let (mut frontier, mut chain) = (Frontier::new(self), Vec::new());
+        let (mut frontier, mut chain) = (Frontier::new(self.repo), Vec::new());
         frontier.push(tip)?;
         while let Some((time, id, parents)) = frontier.pop() {
             chain.push((id, time));
@@ -123,7 +129,7 @@ impl Repo {
         for &(id, time) in commits {
             if tips.contains(&id) {
                 found.insert(id);
-            } else if self.has(id) {
+            } else if self.repo.objects().has(id) {
                 wanted.insert(id, time);
             }
         }
@@ -145,12 +151,12 @@ impl Repo {
         const BOTH: u8 = 3;
         match (old, new) {
             _ if old == new => return Ok(Difference::default()),
-            (&[_], &[tip]) if self.commit(tip)?.parents == old => {
+            (&[_], &[tip]) if self.repo.objects().commit(tip)?.parents == old => {
                 return Ok(Difference { gained: vec![tip], lost: Vec::new() });
             }
             _ => {}
         }
-        let (mut frontier, mut paint) = (Frontier::new(self), HashMap::<Oid, u8>::default());
+        let (mut frontier, mut paint) = (Frontier::new(self.repo), HashMap::<Oid, u8>::default());
         let mut next: Vec<_> =
             old.iter().map(|&id| (id, OLD)).chain(new.iter().map(|&id| (id, NEW))).collect();
         let (mut visited, mut oldest_apart, mut slop) = (Vec::new(), i64::MAX, SLOP / 10);
@@ -187,10 +193,10 @@ impl Repo {
     }
 
     pub fn merge_base(&self, one: Oid, other: Oid) -> Result<Option<Oid>> {
-        if !self.has(one) || !self.has(other) {
+        if !self.repo.objects().has(one) || !self.repo.objects().has(other) {
             return Ok(None);
         }
-        let bases = self.gix.merge_bases_many(to_gix(one), &[to_gix(other)]).or_git()?;
+        let bases = self.repo.gix.merge_bases_many(to_gix(one), &[to_gix(other)]).or_git()?;
         Ok(bases.first().map(|base| from_gix(base)))
     }
 
@@ -198,11 +204,12 @@ impl Repo {
     /// the commits of a rebase or a script.
     pub fn tick(&self, commit: &Commit) -> Result<u32> {
         const FURTHEST: usize = 5000;
-        let mut ticks = self.ticks.borrow_mut();
+        let mut ticks = self.repo.ticks.borrow_mut();
         let (mut chain, mut tick) = (vec![commit.id], 0);
         let mut parent = commit.parents.first().copied();
         while let Some(id) = parent.filter(|_| chain.len() < FURTHEST) {
-            let Some(earlier) = self.try_commit(id)?.filter(|c| c.committed == commit.committed)
+            let Some(earlier) =
+                self.repo.objects().try_commit(id)?.filter(|c| c.committed == commit.committed)
             else {
                 break;
             };
@@ -219,7 +226,7 @@ impl Repo {
 
     /// The commits of a range such as `main..topic`, or all of a revision's, newest first.
     pub fn commits(&self, range: &str) -> Result<Vec<Oid>> {
-        let listed = self.ask(&["rev-list", "--date-order", "--end-of-options", range, "--"]);
+        let listed = self.repo.ask(&["rev-list", "--date-order", "--end-of-options", range, "--"]);
         let listed = listed.ok_or_else(|| GitError::UnknownRevision(range.to_owned()))?;
         Ok(listed.lines().filter_map(|id| id.parse().ok()).collect())
     }
@@ -231,7 +238,8 @@ impl Repo {
             .chain(bases.iter().map(|base| format!("^{base}\n")))
             .collect();
         let args = ["rev-list", "--stdin", "--reverse", &format!("-n{}", most + 1)];
-        let listed = String::from_utf8_lossy(&self.run_with(&args, input.as_bytes())?).into_owned();
+        let listed =
+            String::from_utf8_lossy(&self.repo.run_with(&args, input.as_bytes())?).into_owned();
         let commits: Vec<_> = listed.lines().filter_map(|id| id.parse().ok()).collect();
         Ok((commits.len() <= most).then_some(commits))
     }
@@ -239,14 +247,23 @@ impl Repo {
     /// The commits after `since`, oldest first, that added or deleted a file at or under a path.
     /// None where this clone would have to fetch their trees.
     pub fn comings_and_goings(&self, path: &str, since: Oid, tip: Oid) -> Vec<Oid> {
-        let filter = |remote: &String| self.config(&format!("remote.{remote}.partialclonefilter"));
-        if self.remotes().iter().filter_map(filter).any(|filter| filter.contains("tree:")) {
+        let filter = |remote: &String| {
+            self.repo.config().get(&format!("remote.{remote}.partialclonefilter"))
+        };
+        if self
+            .repo
+            .remotes()
+            .names()
+            .iter()
+            .filter_map(filter)
+            .any(|filter| filter.contains("tree:"))
+        {
             return Vec::new();
         }
         let range = format!("{since}..{tip}");
         let log = ["-c", "log.follow=false", "log", "-s", "--format=%H", "--no-show-signature"];
         let which = ["--first-parent", "--no-renames", "--diff-filter=AD", &range, "--", path];
-        let listed = self.ask(&[&log[..], &which].concat()).unwrap_or_default();
+        let listed = self.repo.ask(&[&log[..], &which].concat()).unwrap_or_default();
         listed.lines().rev().filter_map(|id| id.parse().ok()).collect()
     }
 
@@ -260,16 +277,17 @@ impl Repo {
     /// The commits that a range names. One revision has no first.
     pub fn range_tips(&self, range: &str) -> Result<(Option<Oid>, Oid)> {
         let Some((from, to)) = range.split_once("...").or_else(|| range.split_once("..")) else {
-            return Ok((None, self.resolve(range)?));
+            return Ok((None, self.repo.refs().resolve(range)?));
         };
-        let end = |name: &str| self.resolve(if name.is_empty() { "HEAD" } else { name });
+        let end =
+            |name: &str| self.repo.refs().resolve(if name.is_empty() { "HEAD" } else { name });
         Ok((Some(end(from)?), end(to)?))
     }
 
     pub fn range_base(&self, from: Option<Oid>, tip: Oid) -> Result<Option<Oid>> {
         match from {
             Some(from) => self.merge_base(from, tip),
-            None => Ok(self.commit(tip)?.parents.first().copied()),
+            None => Ok(self.repo.objects().commit(tip)?.parents.first().copied()),
         }
     }
 

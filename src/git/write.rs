@@ -11,7 +11,7 @@ use indexmap::IndexSet;
 use miette::Result;
 
 use super::program::succeeded;
-use super::{GitError, OrGit, Repo, from_gix, to_gix};
+use super::{GitError, Objects, OrGit, Repo, from_gix, to_gix};
 use crate::model::Oid;
 use crate::os::files::IoContext;
 use crate::os::platform;
@@ -32,14 +32,14 @@ pub struct Batch<'a> {
     pack: Option<File>,
 }
 
-impl Repo {
-    pub fn batch(&self) -> Batch<'_> {
-        Batch { repo: self, ids: IndexSet::new(), held: Vec::new(), held_bytes: 0, pack: None }
+impl<'a> Objects<'a> {
+    pub fn batch(&self) -> Batch<'a> {
+        Batch { repo: self.repo, ids: IndexSet::new(), held: Vec::new(), held_bytes: 0, pack: None }
     }
 
     fn loose_path(&self, id: Oid) -> std::path::PathBuf {
         let name = id.to_string();
-        self.gix.objects.store_ref().path().join(&name[..2]).join(&name[2..])
+        self.repo.gix.objects.store_ref().path().join(&name[..2]).join(&name[2..])
     }
 }
 
@@ -74,7 +74,7 @@ impl Batch<'_> {
     }
 
     fn edited(&mut self, base: Option<Oid>, edits: Vec<(&str, Option<Oid>)>) -> Result<Tree> {
-        let bytes = base.map_or(Ok(Vec::new()), |id| self.repo.object(id, Kind::Tree))?;
+        let bytes = base.map_or(Ok(Vec::new()), |id| self.repo.objects().object(id, Kind::Tree))?;
         let tree = TreeRef::from_bytes(&bytes, self.repo.gix.object_hash()).or_git()?.into_owned();
         let mut entries: BTreeMap<_, _> =
             tree.entries.into_iter().map(|e| (e.filename, (e.mode, e.oid))).collect();
@@ -136,7 +136,7 @@ impl Batch<'_> {
         for (&id, (kind, bytes)) in self.ids.iter().zip(&self.held) {
             self.repo.gix.objects.write_buf_with_known_id(*kind, bytes, to_gix(id)).or_git()?;
         }
-        let paths: Vec<_> = self.ids.iter().map(|&id| self.repo.loose_path(id)).collect();
+        let paths: Vec<_> = self.ids.iter().map(|&id| self.repo.objects().loose_path(id)).collect();
         platform::sync_files(&paths).doing("sync the objects in", self.repo.common_dir())
     }
 

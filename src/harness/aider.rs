@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::{Adapter, fields, launch};
 use crate::agent::event::{Event, Moment, Reach, Reply, Start, Transcript, Turn};
 use crate::agent::headless::{Headless, Permit};
-use crate::agent::skills;
+use crate::method::skills;
 
 pub struct Aider;
 

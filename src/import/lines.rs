@@ -142,17 +142,17 @@ fn read_plain(
 ) -> Result<(Record, Oid, Place)> {
     let commit = commits
         .get(&plain.commit)
-        .map_or_else(|| store.git.resolve(&plain.commit), |&known| Ok(known))?;
+        .map_or_else(|| store.git.refs().resolve(&plain.commit), |&known| Ok(known))?;
     commits.insert(plain.commit, commit);
     let targets = list(plain.at)
         .iter()
-        .map(|text| store.git.target(cwd, text))
+        .map(|text| store.git.work_tree().target(cwd, text))
         .collect::<Result<Vec<_>>>()?;
     let rejected = list(plain.rejected).into_iter().map(|option| match option {
         Loser::Text(text) => Rejected::parse(&text),
         Loser::Parts(rejected) => rejected,
     });
-    let date = plain.date.map(|text| store.git.date(&text)).transpose()?;
+    let date = plain.date.map(|text| store.git.graph().date(&text)).transpose()?;
     let mut record = Record {
         why: plain.why.unwrap_or_default(),
         context: plain.context.unwrap_or_default(),

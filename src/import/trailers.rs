@@ -6,10 +6,11 @@ use miette::Result;
 use super::{Imported, Note, keyed};
 use crate::attach::{self, Place};
 use crate::git::Commit;
-use crate::model::redact::redact;
-use crate::model::text::shorten;
-use crate::model::{Id, Mechanism, Record, Rejected, Source, markdown};
+use crate::model::{Id, Mechanism, Record, Rejected, Source};
+use crate::redact::redact;
 use crate::store::Store;
+use crate::text::markdown;
+use crate::text::shorten;
 
 /// A commit with any of these holds a decision.
 const KEYS: [&str; 5] = ["ruled-out", "rejected", "limit", "constraint", "supersedes"];
@@ -23,8 +24,8 @@ pub fn import(store: &Store, range: &str, progress: &(dyn Fn(usize) + Sync)) -> 
     let forgotten = store.cache()?.forgotten()?;
     let (mut imported, mut records, mut batch) =
         (Imported::default(), Vec::new(), HashMap::default());
-    for commit in repo.commits_with_keys(range, &KEYS)? {
-        let commit = repo.commit(commit)?;
+    for commit in repo.graph().commits_with_keys(range, &KEYS)? {
+        let commit = repo.objects().commit(commit)?;
         let message = Message::parse(&commit.message);
         let mut record = message.record(&commit);
         for name in message.values(&["supersedes"]).flat_map(|names| names.split(',')) {
@@ -107,12 +108,13 @@ fn superseded(
 ) -> Result<Option<Id>> {
     let repo = &store.git;
     let is_hex = name.len() >= 7 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
-    let mut candidates = Vec::from_iter(is_hex.then(|| repo.resolve(name).ok()).flatten());
+    let mut candidates = Vec::from_iter(is_hex.then(|| repo.refs().resolve(name).ok()).flatten());
     if candidates.is_empty() && !name.is_empty() {
-        candidates = repo.commits_saying(from.id, &ID_KEYS.map(|key| format!("{key}: {name}")))?;
+        candidates =
+            repo.graph().commits_saying(from.id, &ID_KEYS.map(|key| format!("{key}: {name}")))?;
     }
     for commit in candidates.into_iter().filter(|&commit| commit != from.id) {
-        let commit = repo.commit(commit)?;
+        let commit = repo.objects().commit(commit)?;
         let is_named = commit.id.to_string().starts_with(name)
             || Message::parse(&commit.message).values(&ID_KEYS).any(|id| id == name);
         let key = key(&commit);

@@ -47,14 +47,14 @@ pub struct Finished {
 /// What [`finish`] would do to the decision files. Writes nothing. A branch does not answer for
 /// edits to earlier decisions, which anyone may have made.
 pub fn check(store: &Store, base: Option<Oid>) -> Result<Vec<Change>> {
-    let with_edits = base.is_none() && store.git.is_on_default_branch()?;
+    let with_edits = base.is_none() && store.git.refs().is_on_default_branch()?;
     Ok(planned(store, base, with_edits)?.changes)
 }
 
 pub fn finish(store: &Store, options: &Options) -> Result<Finished> {
     let repo = &store.git;
     miette::ensure!(
-        !repo.is_rebasing(),
+        !repo.refs().is_rebasing(),
         help = "end it with `git rebase --continue` or `git rebase --abort`",
         "a rebase is under way, so the branch's commits are not final"
     );
@@ -67,7 +67,7 @@ pub fn finish(store: &Store, options: &Options) -> Result<Finished> {
     // A tracked summary joins the commit, unless that would sweep up someone's edits to it.
     let mut summary = None;
     if summary::is_tracked(repo)? {
-        let was_clean = repo.dirty(&[summary::PATH])?.is_empty();
+        let was_clean = repo.work_tree().dirty(&[summary::PATH])?.is_empty();
         summary = Some(summary::refresh(store)?);
         due.extend(was_clean.then(|| summary::PATH.to_owned()));
     }
@@ -75,13 +75,13 @@ pub fn finish(store: &Store, options: &Options) -> Result<Finished> {
     if files::read_text(&ignore_file)?.is_some_and(|text| text == KEPT_APART) {
         files::remove(&ignore_file)?;
     }
-    let mut dirty = repo.dirty(&[FOLDER, summary::PATH])?;
+    let mut dirty = repo.work_tree().dirty(&[FOLDER, summary::PATH])?;
     dirty.retain(|file| due.contains(&file.path) || is_deleted_file_of_ours(repo, file));
     let mut commit = None;
     if !dirty.is_empty() && commits {
-        terminal::lend(|| repo.commit_only(&std::mem::take(&mut dirty), &options.message, REFLOG_ACTION))
+        terminal::lend(|| repo.work_tree().commit_only(&std::mem::take(&mut dirty), &options.message, REFLOG_ACTION))
             .wrap_err("the files are written but not committed; run `git snowball finish` again once git can commit")?;
-        commit = repo.head()?;
+        commit = repo.refs().head()?;
     }
     // Otherwise the next `git add -A` would send them to the code's remote.
     if !commits
@@ -103,12 +103,14 @@ pub fn finish(store: &Store, options: &Options) -> Result<Finished> {
 
 /// Whether the team keeps decisions off the remote that has the code, where files would put them.
 pub fn is_kept_apart(repo: &Repo) -> bool {
-    let remote = repo.decisions_remote();
-    repo.setting(&settings::REMOTE).is_some() && (remote.is_none() || remote != repo.code_remote())
+    let remote = repo.remotes().decisions_remote();
+    repo.config().setting(&settings::REMOTE).is_some()
+        && (remote.is_none() || remote != repo.remotes().code_remote())
 }
 
 fn is_deleted_file_of_ours(repo: &Repo, file: &Dirty) -> bool {
-    shelf::is_named_as_ours(&file.path) && matches!(repo.work_file(&file.path), Ok(None))
+    shelf::is_named_as_ours(&file.path)
+        && matches!(repo.work_tree().work_file(&file.path), Ok(None))
 }
 
 #[derive(Default)]
@@ -126,14 +128,14 @@ fn attach_leftovers(store: &Store, may_commit: bool) -> Result<Vec<Attached>> {
         .pending_here()?
         .iter()
         .any(|pending| !pending.attached && pending.anchors().is_empty());
-    if let Some(head) = repo.head()?.filter(|_| has_leftovers)
-        && !repo.is_on_default_branch()?
-        && repo.branch_base(head)? == Some(head)
+    if let Some(head) = repo.refs().head()?.filter(|_| has_leftovers)
+        && !repo.refs().is_on_default_branch()?
+        && repo.refs().branch_base(head)? == Some(head)
     {
         if !may_commit {
             return Ok(Vec::new());
         }
-        terminal::lend(|| repo.commit_nothing("Record decisions", REFLOG_ACTION))?;
+        terminal::lend(|| repo.work_tree().commit_nothing("Record decisions", REFLOG_ACTION))?;
     }
     Ok(attach::leftovers(store)?.attached)
 }
@@ -141,13 +143,15 @@ fn attach_leftovers(store: &Store, may_commit: bool) -> Result<Vec<Attached>> {
 fn planned(store: &Store, base: Option<Oid>, with_edits: bool) -> Result<Planned> {
     let repo = &store.git;
     let shelf = Shelf::read(repo)?;
-    let Some(head) = repo.head()? else { return Ok(Planned::default()) };
+    let Some(head) = repo.refs().head()? else { return Ok(Planned::default()) };
     let base = match base {
-        None if !repo.is_on_default_branch()? => repo.default_branch()?.map(|(_, tip)| tip),
+        None if !repo.refs().is_on_default_branch()? => {
+            repo.refs().default_branch()?.map(|(_, tip)| tip)
+        }
         base => base,
     };
     let recall = Recall::at(store, Some(head))?;
-    let branch = repo.branch()?.unwrap_or_default();
+    let branch = repo.refs().branch()?.unwrap_or_default();
     store.cache()?.reading(|| {
         let mut records = records_beyond(&recall, base, head)?;
         if with_edits {
@@ -162,7 +166,7 @@ fn planned(store: &Store, base: Option<Oid>, with_edits: bool) -> Result<Planned
 /// The records that deserve a file, of the commits that `tip` has and `base` lacks.
 fn records_beyond(recall: &Recall, base: Option<Oid>, tip: Oid) -> Result<Vec<Decision>> {
     let commits = match base {
-        Some(base) => recall.store.git.difference(&[base], &[tip])?.gained,
+        Some(base) => recall.store.git.graph().difference(&[base], &[tip])?.gained,
         None => recall.decided_commits()?,
     };
     let lessons = Filter { all: true, kind: Some(Kind::Lesson) };
@@ -179,13 +183,13 @@ pub fn behind(store: &Store, tip: Oid) -> Result<usize> {
     if is_kept_apart(repo) {
         return Ok(0);
     }
-    let base = match (repo.default_branch()?, repo.code_remote()) {
+    let base = match (repo.refs().default_branch()?, repo.remotes().code_remote()) {
         (Some((name, default)), Some(remote)) if default == tip => {
-            repo.read_ref(&format!("refs/remotes/{remote}/{name}"))?
+            repo.refs().read_ref(&format!("refs/remotes/{remote}/{name}"))?
         }
         (Some((_, default)), _) => Some(default),
-        (None, Some(remote)) => match repo.branch()? {
-            Some(branch) => repo.read_ref(&format!("refs/remotes/{remote}/{branch}"))?,
+        (None, Some(remote)) => match repo.refs().branch()? {
+            Some(branch) => repo.refs().read_ref(&format!("refs/remotes/{remote}/{branch}"))?,
             None => None,
         },
         (None, None) => None,
@@ -211,7 +215,7 @@ pub fn erase(store: &Store, ids: &[Id]) -> Result<Vec<String>> {
     changes.iter().try_for_each(|change| change.apply(&store.git))?;
     let summary = summary::derive_again(store)?.then(|| summary::PATH.to_owned());
     let mut paths: Vec<_> = changes.into_iter().map(|change| change.path).chain(summary).collect();
-    for other in store.git.other_worktrees()? {
+    for other in store.git.work_tree().other_worktrees()? {
         let path = other.work_dir()?.join(summary::PATH).display().to_string();
         paths.extend(summary::derive_again(&Store::from(other))?.then_some(path));
     }

@@ -65,8 +65,9 @@ impl Shelf {
     fn read_with(repo: &Repo, strict: bool) -> Result<Self> {
         let found = walkdir::WalkDir::new(on_disk(repo, FOLDER)?).sort_by_file_name();
         let found = found.into_iter().flatten().filter(|entry| entry.file_type().is_file());
-        let named = found
-            .map(|entry| Ok((repo.relative(repo.work_dir()?, entry.path())?, entry.into_path())));
+        let named = found.map(|entry| {
+            Ok((repo.work_tree().relative(repo.work_dir()?, entry.path())?, entry.into_path()))
+        });
         let read = |(path, place): (String, PathBuf)| {
             let bytes = files::read(&place)?.unwrap_or_default();
             let is_ours = strict && is_named_as_ours(&path);

@@ -7,7 +7,7 @@ use miette::{IntoDiagnostic, Result, bail};
 use super::requests;
 use crate::agent::frame::{Frame, Quote};
 use crate::attach::{self, Place};
-use crate::model::check::Proposal;
+use crate::check::Proposal;
 use crate::model::{Decision, Kind, Mechanism, Record, Rejected, Target};
 use crate::recall::{Filter, Recall, Scope};
 use crate::store::{Store, StoreError};
@@ -48,9 +48,13 @@ pub fn show(request: &requests::Show) -> Result<String> {
     let unknown = || StoreError::Unknown(request.id.clone());
     let id = match store.resolve(&request.id) {
         Err(error) if matches!(error.downcast_ref(), Some(StoreError::Unknown(_))) => {
-            let commit = store.git.resolve(&request.id).map_err(|_| unknown())?;
-            let is_here =
-                store.git.head()?.map(|head| store.git.is_ancestor(commit, head)).transpose()?;
+            let commit = store.git.refs().resolve(&request.id).map_err(|_| unknown())?;
+            let is_here = store
+                .git
+                .refs()
+                .head()?
+                .map(|head| store.git.graph().is_ancestor(commit, head))
+                .transpose()?;
             let recall = Recall::at(&store, (is_here != Some(true)).then_some(commit))?;
             let decisions = recall.on_commits(&[commit], &Filter { all: true, kind: None })?;
             return Ok(listing(&decisions, &format!("git snowball show {}", commit.short())));
@@ -70,7 +74,7 @@ pub fn check(request: &requests::Check) -> Result<String> {
     let (store, _) = settled(&request.folder)?;
     let proposal = match given(&request.text) {
         Some(text) => Proposal::parse(text),
-        None => Proposal::changes(&store.git.uncommitted(false)?),
+        None => Proposal::changes(&store.git.diffs().uncommitted(false)?),
     };
     let findings = Recall::at(&store, None)?.check(&proposal, &Filter::default())?;
     if findings.is_empty() {
@@ -112,7 +116,7 @@ fn settled(folder: &Path) -> Result<(Store, PathBuf)> {
 }
 
 fn targets(store: &Store, folder: &Path, texts: &[String]) -> Result<Vec<Target>> {
-    texts.iter().map(|text| store.git.target(folder, text)).collect()
+    texts.iter().map(|text| store.git.work_tree().target(folder, text)).collect()
 }
 
 /// Models fill in an argument that they have no use for with an empty string.

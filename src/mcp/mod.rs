@@ -9,7 +9,7 @@ use rmcp::model::{CallToolResult, ContentBlock};
 use rmcp::service::ServerInitializeError;
 use rmcp::{ServerHandler, ServiceExt, tool, tool_handler, tool_router};
 
-use crate::model::text::printable;
+use crate::text::printable;
 
 /// Serves one client on the standard streams, until it closes them.
 pub fn serve() -> Result<()> {

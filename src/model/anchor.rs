@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::lines::{self, Print, Prints};
+use super::lines::{self, LineHash, LineHashes};
 use super::sketch::sample;
 use super::{FileChange, LineRange, Oid, Target};
 
@@ -27,8 +27,8 @@ pub struct Anchor {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub spans: Vec<Span>,
     /// A few of the file's lines, to find it again under another name.
-    #[serde(default, skip_serializing_if = "Prints::is_empty")]
-    pub sample: Prints,
+    #[serde(default, skip_serializing_if = "LineHashes::is_empty")]
+    pub sample: LineHashes,
 }
 
 /// Consecutive lines, or with a length of 0 the place of a deletion.
@@ -38,14 +38,14 @@ pub struct Span {
     pub start: u32,
     pub len: u32,
     /// The lines that are not blank; of a long span, a sample of them.
-    #[serde(default, skip_serializing_if = "Prints::is_empty")]
-    pub lines: Prints,
+    #[serde(default, skip_serializing_if = "LineHashes::is_empty")]
+    pub lines: LineHashes,
     /// Of a sample: how many lines were left out after each one kept.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub skip: u32,
     /// The two nearest telling lines before it and the two after, blank where there are none.
-    #[serde(default, skip_serializing_if = "Prints::is_empty")]
-    pub around: Prints,
+    #[serde(default, skip_serializing_if = "LineHashes::is_empty")]
+    pub around: LineHashes,
     /// The lines were there before the commit, which only explains them.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub old: bool,
@@ -61,17 +61,17 @@ fn is_zero(number: &u32) -> bool {
 impl Span {
     /// Fingerprints some of a file's lines, without blank ones at either end.
     pub fn over(lines: &[&[u8]], range: Range<usize>) -> Self {
-        let print = |line: &&[u8]| lines::prints_of([*line].into_iter())[0];
+        let print = |line: &&[u8]| lines::hashes_of([*line].into_iter())[0];
         Self::in_file(lines, range, print)
     }
 
     /// As [`Span::over`], for a file known by anything that gives its lines' prints.
-    pub fn in_file<L>(lines: &[L], range: Range<usize>, print: impl Fn(&L) -> Print) -> Self {
+    pub fn in_file<L>(lines: &[L], range: Range<usize>, print: impl Fn(&L) -> LineHash) -> Self {
         let mut prints: Vec<_> = lines[range.clone()].iter().map(&print).collect();
-        let blank = |print: &&Print| **print == Print::BLANK;
+        let blank = |print: &&LineHash| **print == LineHash::BLANK;
         let start = range.start + prints.iter().take_while(blank).count();
         let end = (range.end - prints.iter().rev().take_while(blank).count()).max(start);
-        prints.retain(|&print| print != Print::BLANK);
+        prints.retain(|&print| print != LineHash::BLANK);
         let nearest = |lines: &mut dyn Iterator<Item = &L>| {
             let mut telling =
                 lines.take(CONTEXT_REACH).map(&print).filter(|print| print.is_telling());
@@ -79,7 +79,7 @@ impl Span {
         };
         let ([before, earlier], [after, later]) =
             (nearest(&mut lines[..start].iter().rev()), nearest(&mut lines[end..].iter()));
-        let (lines, around) = (Prints(prints), Prints(vec![earlier, before, after, later]));
+        let (lines, around) = (LineHashes(prints), LineHashes(vec![earlier, before, after, later]));
         Self {
             start: start as u32 + 1,
             len: (end - start) as u32,
@@ -106,7 +106,7 @@ impl Span {
         spans
     }
 
-    pub fn keys(&self) -> Vec<Print> {
+    pub fn keys(&self) -> Vec<LineHash> {
         sample(self.lines.iter().copied(), 2 + self.lines.len() / 12).0
     }
 
@@ -117,7 +117,7 @@ impl Span {
     }
 
     /// The context before the span, nearest last, and after it, nearest first.
-    pub fn context(&self) -> (&[Print], &[Print]) {
+    pub fn context(&self) -> (&[LineHash], &[LineHash]) {
         self.around.split_at(self.around.len() / 2)
     }
 }
@@ -126,7 +126,7 @@ impl Anchor {
     /// An anchor on a file as a whole.
     pub fn whole(path: &str, blob: Option<Oid>, text: &[u8], given: bool) -> Self {
         let sample = sample(
-            lines::prints(text).into_iter().chain(blob.map(blob_print).filter(|_| text.is_empty())),
+            lines::hashes(text).into_iter().chain(blob.map(blob_hash).filter(|_| text.is_empty())),
             6,
         );
         Self { path: path.to_owned(), blob, given, spans: Vec::new(), sample }
@@ -134,17 +134,17 @@ impl Anchor {
 
     /// The lines that a commit added; failing that, the places of its deletions; failing
     /// that, its files. `keep` can leave out added lines.
-    pub fn inferred(changes: &[FileChange], keep: impl Fn(&str, Print) -> bool) -> Vec<Self> {
+    pub fn inferred(changes: &[FileChange], keep: impl Fn(&str, LineHash) -> bool) -> Vec<Self> {
         let additions = |change: &FileChange| {
             if change.new.is_empty() && change.old.is_empty() && change.new_blob.is_some() {
-                return keep(&change.path, Print::BLANK)
+                return keep(&change.path, LineHash::BLANK)
                     .then(|| Self::whole(&change.path, change.new_blob, &[], false));
             }
             let lines = lines::list(&change.new);
             let kept = change.hunks.iter().flat_map(|hunk| {
-                let prints = lines::prints_of(lines[hunk.new.clone()].iter().copied());
-                let kept = |&(_, print): &(usize, Print)| {
-                    print == Print::BLANK || keep(&change.path, print)
+                let prints = lines::hashes_of(lines[hunk.new.clone()].iter().copied());
+                let kept = |&(_, print): &(usize, LineHash)| {
+                    print == LineHash::BLANK || keep(&change.path, print)
                 };
                 runs(hunk.new.clone().zip(prints).filter(kept).map(|(index, _)| index))
             });
@@ -156,7 +156,7 @@ impl Anchor {
         let mut anchors: Vec<_> = changes.iter().filter_map(additions).collect();
         if anchors.is_empty() && changes.iter().all(|change| change.added().is_empty()) {
             anchors = Self::deletions(changes);
-            anchors.retain(|anchor| keep(&anchor.path, Print::BLANK));
+            anchors.retain(|anchor| keep(&anchor.path, LineHash::BLANK));
         }
         Self::bounded(anchors)
     }
@@ -188,18 +188,18 @@ impl Anchor {
                 let last = span.lines.len() - 1;
                 let kept =
                     span.lines.iter().enumerate().filter(|(n, _)| n % step == 0 || *n == last);
-                span.lines = Prints(kept.map(|(_, &print)| print).collect());
+                span.lines = LineHashes(kept.map(|(_, &print)| print).collect());
                 span.skip = step as u32 - 1;
             }
             if let (true, &[_, before, after, _]) = (crowded, &span.around[..]) {
-                span.around = Prints(vec![before, after]);
+                span.around = LineHashes(vec![before, after]);
             }
         }
         anchors
     }
 
     /// The lines that the anchor's own commit added.
-    pub fn own_lines(&self) -> impl Iterator<Item = Print> {
+    pub fn own_lines(&self) -> impl Iterator<Item = LineHash> {
         self.spans.iter().filter(|span| !span.old).flat_map(|span| span.lines.iter().copied())
     }
 
@@ -226,8 +226,8 @@ impl Anchor {
 }
 
 /// Stands for the contents of a file that has no lines.
-pub fn blob_print(blob: Oid) -> Print {
-    Print::of_squeezed(blob.to_string().as_bytes())
+pub fn blob_hash(blob: Oid) -> LineHash {
+    LineHash::of_squeezed(blob.to_string().as_bytes())
 }
 
 /// Joins ascending numbers into ranges.

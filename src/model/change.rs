@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
 
-use super::lines::{self, Hunk, Print};
+use super::lines::{self, Hunk, LineHash};
 use super::{Oid, diff};
 
 #[derive(Clone, Debug, Default)]
@@ -34,11 +34,11 @@ impl FileChange {
     }
 
     /// The prints of the added lines that are not blank.
-    pub fn added(&self) -> Vec<Print> {
+    pub fn added(&self) -> Vec<LineHash> {
         prints_in(&self.new, self.hunks.iter().map(|hunk| hunk.new.clone()))
     }
 
-    pub fn removed(&self) -> Vec<Print> {
+    pub fn removed(&self) -> Vec<LineHash> {
         prints_in(&self.old, self.hunks.iter().map(|hunk| hunk.old.clone()))
     }
 
@@ -64,15 +64,15 @@ impl FileChange {
     }
 }
 
-fn prints_in(text: &[u8], ranges: impl Iterator<Item = Range<usize>>) -> Vec<Print> {
+fn prints_in(text: &[u8], ranges: impl Iterator<Item = Range<usize>>) -> Vec<LineHash> {
     let (mut rest, mut passed, mut chosen) = (text, 0, Vec::new());
     for range in ranges.filter(|range| !range.is_empty()) {
         rest = lines::skip(rest, range.start.saturating_sub(passed));
         chosen.extend(lines::split(rest).take(range.len()));
         passed = passed.max(range.start);
     }
-    let mut prints = lines::prints_of(chosen.into_iter());
-    prints.retain(|&print| print != Print::BLANK);
+    let mut prints = lines::hashes_of(chosen.into_iter());
+    prints.retain(|&print| print != LineHash::BLANK);
     prints
 }
 
@@ -87,8 +87,8 @@ pub fn pair_renames(mut changes: Vec<FileChange>) -> Vec<FileChange> {
     if deleted.is_empty() || added.is_empty() {
         return changes;
     }
-    let distinct = |text: &[u8]| lines::prints(text).into_iter().collect::<HashSet<_>>();
-    let (mut holders, mut sizes) = (HashMap::<Print, Vec<usize>>::default(), HashMap::default());
+    let distinct = |text: &[u8]| lines::hashes(text).into_iter().collect::<HashSet<_>>();
+    let (mut holders, mut sizes) = (HashMap::<LineHash, Vec<usize>>::default(), HashMap::default());
     let mut by_blob = HashMap::<_, Vec<usize>>::default();
     for &from in &deleted {
         by_blob.entry(changes[from].old_blob).or_default().push(from);

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use imara_diff::{Algorithm, Diff, IndentHeuristic, IndentLevel, InternedInput};
 
-use super::lines::{Hunk, list, prints_after, prints_of, skip};
+use super::lines::{Hunk, hashes_after, hashes_of, list, skip};
 
 /// How many equal lines are kept beside the differing part, for hunks to slide over.
 const MARGIN: usize = 48;
@@ -23,8 +23,8 @@ pub fn between_texts(old: &[u8], new: &[u8]) -> Vec<Hunk> {
     let (old, new) = (list(&old[skipped..old.len() - tail]), list(&new[skipped..new.len() - tail]));
     let hunks = in_parts(&old, &new, |old_part, new_part| {
         let (old, new) = (&old[old_part], &new[new_part]);
-        let old_prints = prints_of(old.iter().copied());
-        slid((&old_prints, old), (&prints_after((&old_prints, old), new), new))
+        let old_prints = hashes_of(old.iter().copied());
+        slid((&old_prints, old), (&hashes_after((&old_prints, old), new), new))
     });
     shifted(hunks, (head, head))
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use thiserror::Error;
 
-use super::lines::Print;
+use super::lines::LineHash;
 use super::record::MAX_RECORD_BYTES;
 use super::sketch::sample;
 use super::{Anchor, Id, Oid, Record, Sketch, Span};
@@ -68,7 +68,7 @@ pub enum Origin {
 
 impl Link {
     /// The prints by which an index finds the link from a commit's content.
-    pub fn keys(&self) -> Vec<Print> {
+    pub fn keys(&self) -> Vec<LineHash> {
         let spans = self.anchors.iter().flat_map(|anchor| &anchor.spans).filter(|span| !span.old);
         let own = sample(spans.flat_map(Span::keys), 32);
         sample(own.iter().copied().chain(self.change.keys()), usize::MAX).0
@@ -84,13 +84,13 @@ pub struct Branch {
     /// Oldest first.
     pub commits: Vec<Oid>,
     /// A print of the base's tree, then of each commit's.
-    pub trees: super::lines::Prints,
+    pub trees: super::lines::LineHashes,
     /// The net change from the base to the tip.
     pub change: Sketch,
 }
 
 impl Branch {
-    pub fn keys(&self) -> Vec<Print> {
+    pub fn keys(&self) -> Vec<LineHash> {
         self.change.keys().chain(self.trees.iter().skip(1).copied()).collect()
     }
 }

@@ -13,9 +13,9 @@ pub const MAX_TEXT_BYTES: usize = 8 * 1024 * 1024;
 
 /// Stands for a line: 29 bits of a hash of it without its whitespace, and 3 bits for its length.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Print(pub u32);
+pub struct LineHash(pub u32);
 
-impl Print {
+impl LineHash {
     pub const BLANK: Self = Self(0);
 
     fn of_line(line: &[u8], buffer: &mut Vec<u8>) -> Self {
@@ -63,7 +63,7 @@ impl Print {
     }
 }
 
-pub fn weight(prints: &[Print]) -> u32 {
+pub fn weight(prints: &[LineHash]) -> u32 {
     prints.iter().fold(0, |sum, print| sum.saturating_add(print.weight()))
 }
 
@@ -139,21 +139,21 @@ pub fn trimmed(line: &[u8]) -> &[u8] {
 }
 
 /// One print for each line; none for a file that is not text.
-pub fn prints(text: &[u8]) -> Vec<Print> {
-    if is_text(text) { prints_of(split(text)) } else { Vec::new() }
+pub fn hashes(text: &[u8]) -> Vec<LineHash> {
+    if is_text(text) { hashes_of(split(text)) } else { Vec::new() }
 }
 
-pub fn prints_of<'a>(lines: impl Iterator<Item = &'a [u8]>) -> Vec<Print> {
+pub fn hashes_of<'a>(lines: impl Iterator<Item = &'a [u8]>) -> Vec<LineHash> {
     each_print(lines).collect()
 }
 
-pub fn each_print<'a>(lines: impl Iterator<Item = &'a [u8]>) -> impl Iterator<Item = Print> {
+pub fn each_print<'a>(lines: impl Iterator<Item = &'a [u8]>) -> impl Iterator<Item = LineHash> {
     let mut buffer = Vec::new();
-    lines.map(move |line| Print::of_line(line, &mut buffer))
+    lines.map(move |line| LineHash::of_line(line, &mut buffer))
 }
 
 /// The prints of some lines, taken over from an earlier version wherever the lines run the same.
-pub fn prints_after((old_prints, old): (&[Print], &[&[u8]]), lines: &[&[u8]]) -> Vec<Print> {
+pub fn hashes_after((old_prints, old): (&[LineHash], &[&[u8]]), lines: &[&[u8]]) -> Vec<LineHash> {
     const LOOK_AHEAD: usize = 256;
     let (mut buffer, mut next) = (Vec::new(), 0);
     let print = |&line: &&[u8]| {
@@ -161,7 +161,7 @@ pub fn prints_after((old_prints, old): (&[Print], &[&[u8]]), lines: &[&[u8]]) ->
             next += 1;
             return old_prints[next - 1];
         }
-        let print = Print::of_line(line, &mut buffer);
+        let print = LineHash::of_line(line, &mut buffer);
         if print.weight() > 20 {
             next += old_prints[next..]
                 .iter()
@@ -183,9 +183,9 @@ pub struct Hunk {
 
 /// Prints as they are stored: base64 of little-endian words.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Prints(pub Vec<Print>);
+pub struct LineHashes(pub Vec<LineHash>);
 
-impl Prints {
+impl LineHashes {
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
@@ -195,31 +195,31 @@ impl Prints {
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Self {
-        Self(bytes.as_chunks().0.iter().map(|&word| Print(u32::from_le_bytes(word))).collect())
+        Self(bytes.as_chunks().0.iter().map(|&word| LineHash(u32::from_le_bytes(word))).collect())
     }
 }
 
-impl std::ops::Deref for Prints {
-    type Target = [Print];
+impl std::ops::Deref for LineHashes {
+    type Target = [LineHash];
 
-    fn deref(&self) -> &[Print] {
+    fn deref(&self) -> &[LineHash] {
         &self.0
     }
 }
 
-impl From<&[Print]> for Prints {
-    fn from(prints: &[Print]) -> Self {
+impl From<&[LineHash]> for LineHashes {
+    fn from(prints: &[LineHash]) -> Self {
         Self(prints.to_vec())
     }
 }
 
-impl Serialize for Prints {
+impl Serialize for LineHashes {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(&BASE64.encode(self.to_bytes()))
     }
 }
 
-impl<'de> Deserialize<'de> for Prints {
+impl<'de> Deserialize<'de> for LineHashes {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let bytes = BASE64.decode(String::deserialize(deserializer)?).map_err(de::Error::custom)?;
         Ok(Self::from_bytes(&bytes))

@@ -12,7 +12,8 @@ pub use body::additions;
 pub use front::restate;
 pub use lines::{render_lines, without_lines};
 
-use super::{Anchor, Id, Kind, Oid, Record, markdown};
+use super::{Anchor, Id, Kind, Oid, Record};
+use crate::text::markdown;
 
 pub const FOLDER: &str = "docs/snowball/decisions";
 

@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-use super::text::one_line;
 use super::{Anchor, Id, Kind, Record, Status};
+use crate::text::one_line;
 
 const BEGIN: &str = "-- snowball --";
 const END: &str = "-- end snowball --";

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use thiserror::Error;
 
 use super::Id;
-use super::redact::redact;
-use super::text::{one_line, printable};
+use crate::redact::redact;
+use crate::text::{one_line, printable};
 
 /// The most that a stored record may take.
 pub const MAX_RECORD_BYTES: usize = 64 * 1024;

@@ -4,27 +4,27 @@ use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::FileChange;
-use super::anchor::blob_print;
-use super::lines::{Print, Prints, weight};
+use super::anchor::blob_hash;
+use super::lines::{LineHash, LineHashes, weight};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Sketch {
-    #[serde(skip_serializing_if = "Prints::is_empty")]
-    pub added: Prints,
-    #[serde(skip_serializing_if = "Prints::is_empty")]
-    pub removed: Prints,
+    #[serde(skip_serializing_if = "LineHashes::is_empty")]
+    pub added: LineHashes,
+    #[serde(skip_serializing_if = "LineHashes::is_empty")]
+    pub removed: LineHashes,
     /// The files' names without their folders, which a history filter may change.
-    #[serde(skip_serializing_if = "Prints::is_empty")]
-    pub names: Prints,
+    #[serde(skip_serializing_if = "LineHashes::is_empty")]
+    pub names: LineHashes,
 }
 
 /// All of a change's prints, to hold sketches against.
 #[derive(Clone, Debug, Default)]
 pub struct Outline {
-    pub added: HashSet<Print>,
-    pub removed: HashSet<Print>,
-    pub names: HashSet<Print>,
+    pub added: HashSet<LineHash>,
+    pub removed: HashSet<LineHash>,
+    pub names: HashSet<LineHash>,
 }
 
 impl Outline {
@@ -36,8 +36,8 @@ impl Outline {
             outline.names.extend([name_print(&change.path), name_print(change.old_path())]);
             // A binary file, a rename or a reformat changes no line, so the blobs stand in.
             if change.hunks.is_empty() {
-                outline.added.extend(change.new_blob.map(blob_print));
-                outline.removed.extend(change.old_blob.map(blob_print));
+                outline.added.extend(change.new_blob.map(blob_hash));
+                outline.removed.extend(change.old_blob.map(blob_hash));
             }
         }
         outline
@@ -45,7 +45,7 @@ impl Outline {
 
     /// Keeps up to `size` prints of each side.
     pub fn sketch(&self, size: usize) -> Sketch {
-        let sample = |prints: &HashSet<Print>, size| sample(prints.iter().copied(), size);
+        let sample = |prints: &HashSet<LineHash>, size| sample(prints.iter().copied(), size);
         Sketch {
             added: sample(&self.added, size),
             removed: sample(&self.removed, size),
@@ -58,12 +58,12 @@ impl Sketch {
     /// How many prints of each side a link keeps.
     pub const OF_A_COMMIT: usize = 12;
 
-    pub fn prints(&self) -> impl Iterator<Item = Print> {
+    pub fn prints(&self) -> impl Iterator<Item = LineHash> {
         self.added.iter().chain(self.removed.iter()).copied()
     }
 
     /// A few prints by which an index finds the sketch.
-    pub fn keys(&self) -> impl Iterator<Item = Print> {
+    pub fn keys(&self) -> impl Iterator<Item = LineHash> {
         self.added.iter().take(3).chain(self.removed.iter().take(3)).copied()
     }
 
@@ -73,8 +73,8 @@ impl Sketch {
 
     /// The part of the sketch that the change lacks.
     pub fn lacking_in(&self, change: &Outline) -> Self {
-        let lacking = |prints: &Prints, held: &HashSet<Print>| {
-            Prints(prints.iter().filter(|print| !held.contains(print)).copied().collect())
+        let lacking = |prints: &LineHashes, held: &HashSet<LineHash>| {
+            LineHashes(prints.iter().filter(|print| !held.contains(print)).copied().collect())
         };
         let (added, removed) =
             (lacking(&self.added, &change.added), lacking(&self.removed, &change.removed));
@@ -115,15 +115,15 @@ impl Sketch {
     }
 }
 
-pub fn name_print(path: &str) -> Print {
-    Print::of_squeezed(path.rsplit('/').next().unwrap_or(path).as_bytes())
+pub fn name_print(path: &str) -> LineHash {
+    LineHash::of_squeezed(path.rsplit('/').next().unwrap_or(path).as_bytes())
 }
 
 /// The `size` smallest prints, telling ones first. Equal texts give equal samples.
-pub fn sample(prints: impl Iterator<Item = Print>, size: usize) -> Prints {
-    let mut prints: Vec<_> = prints.filter(|&print| print != Print::BLANK).collect();
+pub fn sample(prints: impl Iterator<Item = LineHash>, size: usize) -> LineHashes {
+    let mut prints: Vec<_> = prints.filter(|&print| print != LineHash::BLANK).collect();
     prints.sort_unstable_by_key(|print| (!print.is_telling(), *print));
     prints.dedup();
     prints.truncate(size);
-    Prints(prints)
+    LineHashes(prints)
 }

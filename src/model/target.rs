@@ -57,7 +57,7 @@ pub struct Target {
 }
 
 #[derive(Debug, thiserror::Error, miette::Diagnostic)]
-#[error("{target} names no lines of a file that has {}", super::text::count(*length, "line"))]
+#[error("{target} names no lines of a file that has {}", crate::text::count(*length, "line"))]
 #[diagnostic(help("lines count from 1, and a range gives its first line first"))]
 pub struct NoSuchLines {
     target: Target,

@@ -6,7 +6,7 @@ use std::cmp::Reverse;
 use miette::Result;
 
 use super::{Filter, Recall};
-use crate::model::check::{Proposal, Uptake, takes_up};
+use crate::check::{Proposal, Uptake, takes_up};
 use crate::model::target::is_within;
 use crate::model::{Decision, Id, Rejected};
 

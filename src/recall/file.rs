@@ -11,10 +11,10 @@ use super::folders::folders_of;
 use super::mapped::Mapped;
 use crate::model::anchor::runs;
 use crate::model::lines::{self, weight};
-use crate::model::locate::{CONVINCING, Haystack};
-use crate::model::version::Version;
 use crate::model::{Anchor, Id, LineRange, Match, MatchState};
 use crate::store::{AnchorRef, Holder};
+use crate::track::locate::{CONVINCING, Haystack};
+use crate::track::version::Version;
 
 /// The matches found in one file so far.
 pub(super) struct Matches<'a> {
@@ -135,7 +135,7 @@ impl Recall<'_> {
         let is_current = mapped.is_of(text);
         let Mapped { apart, blob, mut map, .. } = mapped;
         if let Some(last) = blob.filter(|_| !is_current) {
-            map.advance(&now.sibling(&self.store.git.text(last)?), &now, &[]);
+            map.advance(&now.sibling(&self.store.git.objects().text(last)?), &now, &[]);
         }
         // Lines that a link's commit removed, back in their place, mean that it was reverted.
         let are_back = |link: i64, lines: Range<usize>| -> Result<bool> {
@@ -201,7 +201,7 @@ impl Recall<'_> {
     /// The matches of the records that wait for a commit.
     pub(super) fn pending_matches(&self, path: &str, text: &[u8]) -> Vec<(Id, Match)> {
         let haystack = std::cell::OnceCell::new();
-        let file = || haystack.get_or_init(|| Haystack::new(&lines::prints(text)));
+        let file = || haystack.get_or_init(|| Haystack::new(&lines::hashes(text)));
         let mut matches = Matches::new(path, lines::count(text));
         for pending in &self.pending {
             for anchor in pending.anchors() {

@@ -40,7 +40,7 @@ impl Recall<'_> {
             (&self.store.git, self.cache.anchors_without_file()?, Folders::default());
         let Some(tip) = self.tip.filter(|_| !anchors.is_empty()) else { return Ok(folders) };
         let known = match self.store.memo(MEMO, |names: &Names| names.tip == tip)? {
-            None => self.store.memo(MEMO, |names: &Names| repo.has(names.tip))?,
+            None => self.store.memo(MEMO, |names: &Names| repo.objects().has(names.tip))?,
             known => known,
         };
         let since = known.as_ref().and_then(|known| Since::of(repo, known, tip).ok());
@@ -83,15 +83,17 @@ struct Since<'a> {
 
 impl<'a> Since<'a> {
     fn of(repo: &Repo, known: &'a Names, tip: Oid) -> Result<Self> {
-        let changes =
-            repo.tree_changes(Some(repo.tree_of(known.tip)?), Some(repo.tree_of(tip)?))?;
+        let changes = repo.diffs().tree_changes(
+            Some(repo.objects().tree_of(known.tip)?),
+            Some(repo.objects().tree_of(tip)?),
+        )?;
         let folders = |keep: fn(&&TreeChange) -> bool| -> HashSet<_> {
             let paths = changes.iter().filter(keep).map(|change| &change.path);
             paths.flat_map(|path| folders_of(path)).map(str::to_owned).collect()
         };
         Ok(Self {
             known,
-            is_behind: repo.is_ancestor(known.tip, tip)?,
+            is_behind: repo.graph().is_ancestor(known.tip, tip)?,
             lost_files: folders(|change| change.new.is_none()),
             gained_files: folders(|change| change.old.is_none()),
         })
@@ -126,7 +128,7 @@ fn follow(repo: &Repo, mut name: String, mut since: Oid, tip: Oid) -> Result<Opt
         if now == Some(then) || now.map_or(Ok(false), |now| keeps_most(repo, then, now))? {
             break;
         }
-        for commit in repo.comings_and_goings(&name, since, tip) {
+        for commit in repo.graph().comings_and_goings(&name, since, tip) {
             if folder_at(repo, commit, &name)?.is_none() {
                 let Some(new) = renamed_by(repo, commit, &name)? else { return Ok(None) };
                 (name, since) = (new, commit);
@@ -139,22 +141,27 @@ fn follow(repo: &Repo, mut name: String, mut since: Oid, tip: Oid) -> Result<Opt
 }
 
 fn folder_at(repo: &Repo, commit: Oid, name: &str) -> Result<Option<Oid>> {
-    let tree = repo.try_commit(commit)?.map(|commit| commit.tree).filter(|&tree| repo.has(tree));
-    let entry = tree.map(|tree| repo.entry(tree, name)).transpose()?.flatten();
+    let tree = repo
+        .objects()
+        .try_commit(commit)?
+        .map(|commit| commit.tree)
+        .filter(|&tree| repo.objects().has(tree));
+    let entry = tree.map(|tree| repo.objects().entry(tree, name)).transpose()?.flatten();
     Ok(entry.filter(|entry| entry.is_folder).map(|entry| entry.id))
 }
 
 fn keeps_most(repo: &Repo, then: Oid, now: Oid) -> Result<bool> {
-    let (then, now) = (repo.children(then)?, repo.children(now)?);
+    let (then, now) = (repo.objects().children(then)?, repo.objects().children(now)?);
     Ok(then.keys().filter(|&name| now.contains_key(name)).count() * 2 > then.len())
 }
 
 /// The new folder in which a commit put most of the files of one that it removed.
 fn renamed_by(repo: &Repo, commit: Oid, folder: &str) -> Result<Option<String>> {
-    let commit = repo.commit(commit)?;
+    let commit = repo.objects().commit(commit)?;
     let Some(&parent) = commit.parents.first() else { return Ok(None) };
-    let changes = repo.tree_changes(Some(repo.tree_of(parent)?), Some(commit.tree))?;
-    let empty = Some(repo.blob_id(&[])?);
+    let changes =
+        repo.diffs().tree_changes(Some(repo.objects().tree_of(parent)?), Some(commit.tree))?;
+    let empty = Some(repo.objects().blob_id(&[])?);
     let gone = changes.iter().filter(|file| file.old != empty).filter_map(|file| {
         Some((file.path.strip_prefix(folder).filter(|rest| rest.starts_with('/'))?, file.old))
     });

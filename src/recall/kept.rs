@@ -20,7 +20,7 @@ impl Recall<'_> {
     /// or if more of their history may yet be fetched.
     pub fn basis(&self) -> Result<Option<Basis>> {
         let is_settled =
-            !self.working && self.pending.is_empty() && self.store.git.is_complete()?;
+            !self.working && self.pending.is_empty() && self.store.git.remotes().is_complete()?;
         let Some(tip) = self.tip.filter(|_| is_settled) else { return Ok(None) };
         let (last_link, detaches) = (self.cache.last_link()?, self.cache.detach_count()?);
         // Another process may have added links since the view was made.

@@ -5,13 +5,13 @@ use miette::Result;
 
 use crate::git::Repo;
 use crate::model::Oid;
-use crate::model::lines::{Print, prints};
-use crate::model::locate::CONVINCING;
+use crate::model::lines::{LineHash, hashes};
+use crate::track::locate::CONVINCING;
 
 /// The share of telling lines that two files have in common, in percent. If `then` is not
 /// `whole`, the share of it that the other has.
-pub(super) fn likeness(then: &[Print], now: &HashSet<Print>, whole: bool) -> u64 {
-    let total = |prints: &mut dyn Iterator<Item = &Print>| {
+pub(super) fn likeness(then: &[LineHash], now: &HashSet<LineHash>, whole: bool) -> u64 {
+    let total = |prints: &mut dyn Iterator<Item = &LineHash>| {
         prints
             .filter(|print| print.is_telling())
             .map(|print| u64::from(print.weight()))
@@ -39,6 +39,6 @@ pub(super) fn share(
     percent: u64,
 ) -> Result<bool> {
     let Some((then, now)) = then.zip(now) else { return Ok(false) };
-    let read = |blob| repo.local_text(blob).map(|text| prints(&text.unwrap_or_default()));
+    let read = |blob| repo.objects().local_text(blob).map(|text| hashes(&text.unwrap_or_default()));
     Ok(then == now || likeness(&read(then)?, &read(now)?.into_iter().collect(), true) >= percent)
 }

@@ -105,15 +105,15 @@ impl Recall<'_> {
         let (repo, Some(tip)) = (&self.store.git, self.tip) else { return Ok(Vec::new()) };
         let mut decisions = Vec::new();
         if base.is_some() {
-            for then in
-                Recall::at(self.store, base)?.touched(&repo.changes_between(base, tip)?, filter)?
+            for then in Recall::at(self.store, base)?
+                .touched(&repo.diffs().changes_between(base, tip)?, filter)?
             {
                 let now = self.counted(then.id)?.filter(|now| filter.admits(now));
                 decisions.extend(now.map(|now| Decision { matches: then.matches, ..now }));
             }
         }
         let mut brought =
-            self.on_commits(&repo.difference(base.as_slice(), &[tip])?.gained, filter)?;
+            self.on_commits(&repo.graph().difference(base.as_slice(), &[tip])?.gained, filter)?;
         brought.retain(|new| !decisions.iter().any(|old| old.id == new.id));
         decisions.extend(brought);
         Ok(decisions)
@@ -122,8 +122,8 @@ impl Recall<'_> {
     /// A file's text at this revision; empty if it is binary or too large.
     pub fn text(&self, path: &str) -> Result<Option<Vec<u8>>> {
         match self.tip {
-            _ if self.working => self.store.git.work_file(path),
-            Some(tip) => self.store.git.file_at(tip, path),
+            _ if self.working => self.store.git.work_tree().work_file(path),
+            Some(tip) => self.store.git.objects().file_at(tip, path),
             None => Ok(None),
         }
     }
@@ -150,8 +150,11 @@ impl Recall<'_> {
                 age(&file).unwrap_or_default().as_nanos() << 32 ^ u128::from(file.len())
             }));
         }
-        let blob =
-            self.tip.map(|tip| repo.blob_at(repo.tree_of(tip)?, path)).transpose()?.flatten();
+        let blob = self
+            .tip
+            .map(|tip| repo.objects().blob_at(repo.objects().tree_of(tip)?, path))
+            .transpose()?
+            .flatten();
         Ok(blob.map(|blob| xxhash_rust::xxh3::xxh3_128(blob.as_bytes())))
     }
 
@@ -191,18 +194,19 @@ impl Recall<'_> {
         let tree = self
             .tip
             .filter(|_| !self.working)
-            .map(|tip| repo.entry(repo.tree_of(tip)?, folder))
+            .map(|tip| repo.objects().entry(repo.objects().tree_of(tip)?, folder))
             .transpose()?
             .flatten();
         let exists = tree.is_some() || (self.working && repo.work_dir()?.join(folder).is_dir());
         let mut paths = match tree {
             _ if self.cache.last_link()? == 0 => Vec::new(),
             Some(tree) => repo
+                .objects()
                 .files(tree.id)?
                 .into_iter()
                 .map(|(name, _)| format!("{folder}/{name}").trim_start_matches('/').to_owned())
                 .collect(),
-            None if exists => repo.work_files(folder)?,
+            None if exists => repo.work_tree().work_files(folder)?,
             None => Vec::new(),
         };
         paths.extend(anchored.into_iter().chain([folder.to_owned()]));

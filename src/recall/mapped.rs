@@ -8,10 +8,10 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::Recall;
 use crate::git::Repo;
-use crate::model::line_map::LineMap;
-use crate::model::version::Version;
 use crate::model::{Anchor, Oid};
 use crate::store::AnchorRef;
+use crate::track::line_map::LineMap;
+use crate::track::version::Version;
 
 /// About how much of a file's versions is in memory at once.
 const BYTES_AT_ONCE: usize = 4 << 20;
@@ -51,9 +51,10 @@ impl Recall<'_> {
             let is_enough = mapped.anchors == numbers && mapped.is_of(text);
             let is_a_start = || {
                 numbers.starts_with(&mapped.anchors)
-                    && mapped.blob.is_none_or(|blob| repo.has(blob))
+                    && mapped.blob.is_none_or(|blob| repo.objects().has(blob))
             };
-            (is_enough || is_a_start()) && !mapped.missing.iter().any(|&blob| repo.has(blob))
+            (is_enough || is_a_start())
+                && !mapped.missing.iter().any(|&blob| repo.objects().has(blob))
         };
         let known = if numbers.is_empty() { None } else { self.store.memo(&name, fits)? };
         let (known, size) = (known.unwrap_or_default(), text.len());
@@ -93,7 +94,7 @@ impl Mapped {
         let mut born = Vec::new();
         for (number, anchor) in &new {
             let has_lines = anchor.spans.iter().any(|span| !span.lines.is_empty());
-            let is_here = has_lines && anchor.blob.is_some_and(|blob| repo.has(blob));
+            let is_here = has_lines && anchor.blob.is_some_and(|blob| repo.objects().has(blob));
             if !is_here || anchor.spans.iter().any(|span| span.lines.is_empty()) {
                 self.apart.push((*number, has_lines && !is_here));
             }
@@ -144,5 +145,5 @@ fn read_batch(repo: &Repo, steps: &[Step<'_>]) -> Result<Vec<Vec<u8>>> {
 }
 
 fn read(repo: &Repo, blob: Option<Oid>) -> Result<Vec<u8>> {
-    Ok(blob.map(|blob| repo.local_text(blob)).transpose()?.flatten().unwrap_or_default())
+    Ok(blob.map(|blob| repo.objects().local_text(blob)).transpose()?.flatten().unwrap_or_default())
 }

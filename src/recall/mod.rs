@@ -28,9 +28,9 @@ pub use lines::RecallError;
 pub use scope::Scope;
 
 use crate::model::decision::Ending;
-use crate::model::terms::terms;
 use crate::model::{Anchor, Decision, Id, Kind, Oid, Record, Status};
 use crate::store::{Cache, Ends, Holder, LinkRef, Memos, Pending, Store, StoreError, View};
+use crate::text::terms::terms;
 
 /// Which decisions a query lists. By default: those in force, without lessons.
 #[derive(Clone, Copy, Debug, Default)]
@@ -68,7 +68,7 @@ pub struct Recall<'a> {
 impl<'a> Recall<'a> {
     /// At a commit; or for `None`, at HEAD with the work tree and the pending records.
     pub fn at(store: &'a Store, revision: Option<Oid>) -> Result<Self> {
-        let tip = revision.map_or_else(|| store.git.head(), |tip| Ok(Some(tip)))?;
+        let tip = revision.map_or_else(|| store.git.refs().head(), |tip| Ok(Some(tip)))?;
         let working = revision.is_none() && store.git.work_dir().is_ok();
         let view = store.view(tip)?;
         let pending = if revision.is_none() { store.pending_here()? } else { Vec::new() };
@@ -222,7 +222,7 @@ impl<'a> Recall<'a> {
             let own: HashSet<_> = record
                 .prose()
                 .chain([record.title.as_str()])
-                .flat_map(crate::model::terms::terms)
+                .flat_map(crate::text::terms::terms)
                 .collect();
             terms.iter().filter(|&term| own.contains(term)).count()
         };

@@ -9,12 +9,13 @@ use super::Recall;
 use super::likeness::likeness;
 use super::suggest::{Known, Suggested};
 use super::witness::Witness;
-use crate::model::anchor::blob_print;
-use crate::model::lines::{Print, prints, weight};
-use crate::model::locate::{CONVINCING, Found, Haystack};
-use crate::model::version::{Searched, Version};
-use crate::model::{Anchor, Id, Oid, Span, keys};
+use crate::model::anchor::blob_hash;
+use crate::model::lines::{LineHash, hashes, weight};
+use crate::model::{Anchor, Id, Oid, Span};
 use crate::store::AnchorRef;
+use crate::track::keys;
+use crate::track::locate::{CONVINCING, Found, Haystack};
+use crate::track::version::{Searched, Version};
 
 #[derive(Default)]
 pub(super) struct Arrivals {
@@ -39,7 +40,7 @@ enum Verdict {
 /// The file that is being asked about.
 struct Here<'a, 'b, 'text> {
     now: &'a Version<'text>,
-    lines: HashSet<Print>,
+    lines: HashSet<LineHash>,
     file: &'a dyn Fn() -> &'b Haystack,
     /// The only lines that are asked about, sorted.
     focus: Option<&'a [usize]>,
@@ -65,7 +66,7 @@ impl Recall<'_> {
         }
         let mut own: Vec<_> = lines.iter().copied().filter(|print| print.is_telling()).collect();
         if let Some(tip) = self.tip.filter(|_| lines.is_empty()) {
-            own.extend(repo.blob_at(repo.tree_of(tip)?, path)?.map(blob_print));
+            own.extend(repo.objects().blob_at(repo.objects().tree_of(tip)?, path)?.map(blob_hash));
         }
         let name = format!("moved {path}");
         let mut before: Suggested = self.store.memo(&name, |_| true)?.unwrap_or_default();
@@ -157,10 +158,10 @@ impl Recall<'_> {
         let (repo, anchor) = (&self.store.git, self.cache.anchor(of.number)?);
         let read = |blob: Option<Oid>| {
             Ok::<_, miette::Report>(
-                blob.map(|blob| repo.local_text(blob))
+                blob.map(|blob| repo.objects().local_text(blob))
                     .transpose()?
                     .flatten()
-                    .map(|text| prints(&text)),
+                    .map(|text| hashes(&text)),
             )
         };
         let mut renamed_code = None;
@@ -177,7 +178,7 @@ impl Recall<'_> {
             let is_whole = then.is_some();
             let then = then.unwrap_or_else(|| remembered(&anchor));
             let is_binary_twin =
-                anchor.blob.is_some_and(|blob| here.lines.contains(&blob_print(blob)));
+                anchor.blob.is_some_and(|blob| here.lines.contains(&blob_hash(blob)));
             renamed_code = (is_binary_twin
                 || (!is_stranger && likeness(&then, &here.lines, is_whole) >= 50))
                 .then_some(then);
@@ -234,7 +235,7 @@ impl Recall<'_> {
 }
 
 /// All that an anchor itself knows of its file.
-fn remembered(anchor: &Anchor) -> Vec<Print> {
+fn remembered(anchor: &Anchor) -> Vec<LineHash> {
     let spans = anchor.spans.iter().flat_map(|span| span.lines.iter().chain(span.around.iter()));
     spans.chain(anchor.sample.iter()).copied().collect()
 }

@@ -10,9 +10,10 @@ use serde::{Deserialize, Serialize};
 
 use super::Recall;
 use crate::git::Repo;
-use crate::model::lines::{Print, Prints};
-use crate::model::{Oid, keys};
+use crate::model::Oid;
+use crate::model::lines::{LineHash, LineHashes};
 use crate::store::Cache;
+use crate::track::keys;
 
 /// Fewer lookups than this are cheaper to repeat than to save.
 const WORTH_SAVING: usize = 64;
@@ -39,7 +40,7 @@ impl Suggested {
         if then == tip || !self.anchors.values().any(is_history) {
             return false;
         }
-        let parent = |&commit: &Oid| repo.commit(commit).ok()?.parents.first().copied();
+        let parent = |&commit: &Oid| repo.objects().commit(commit).ok()?.parents.first().copied();
         if !std::iter::successors(tip, parent).take(FURTHEST).any(|commit| Some(commit) == then) {
             let asked = self.anchors.values_mut().filter(|known| is_history(known));
             asked.for_each(|known| *known = Known::Nothing);
@@ -63,7 +64,7 @@ pub(super) enum Known {
 /// What has been read of the index, for a question about many files.
 #[derive(Default)]
 pub(super) struct Keys {
-    of_anchors: HashMap<i64, Prints>,
+    of_anchors: HashMap<i64, LineHashes>,
     lookups: i64,
     all: AllKeys,
 }
@@ -100,12 +101,12 @@ impl Keys {
         {
             return Ok(Vec::new());
         }
-        let mut found = cache.anchors_with(Print(key))?;
+        let mut found = cache.anchors_with(LineHash(key))?;
         found.retain(|&(_, path)| path != home);
         Ok(found)
     }
 
-    fn of_anchor(&mut self, cache: &Cache, number: i64) -> Result<&Prints> {
+    fn of_anchor(&mut self, cache: &Cache, number: i64) -> Result<&LineHashes> {
         Ok(match self.of_anchors.entry(number) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(slot) => slot.insert(cache.anchor_keys(number)?),
@@ -119,7 +120,7 @@ impl Recall<'_> {
     pub(super) fn suggest(
         &self,
         path: &str,
-        own: &[Print],
+        own: &[LineHash],
         known: &Suggested,
     ) -> Result<(Suggested, bool)> {
         let mut index = self.keys.borrow_mut();

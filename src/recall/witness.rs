@@ -7,9 +7,9 @@ use miette::Result;
 
 use crate::git::Repo;
 use crate::model::Oid;
-use crate::model::anchor::blob_print;
-use crate::model::version::{Searched, Sought};
+use crate::model::anchor::blob_hash;
 use crate::store::{AnchorRef, Holder};
+use crate::track::version::{Searched, Sought};
 
 /// How many commits may lie between taking code out of one file and putting it in another.
 const MOST_COMMITS_BETWEEN: usize = 3;
@@ -39,7 +39,7 @@ impl<'a> Witness<'a> {
     pub fn saw_move(&mut self, from: &AnchorRef, lines: Sought) -> Result<bool> {
         let Some(tip) = self.tip.filter(|_| !lines.prints().is_empty()) else { return Ok(true) };
         // What the file held already is a twin of that code, and not that code.
-        if self.repo.has(from.link.commit)
+        if self.repo.objects().has(from.link.commit)
             && self.holds_at(from.link.commit, self.path, &lines)? == Some(true)
         {
             return Ok(false);
@@ -47,7 +47,7 @@ impl<'a> Witness<'a> {
         let since = from.link.order.0;
         if self.chain.last().is_none_or(|&(_, time)| time >= since) {
             let from = self.chain.pop().map_or(tip, |(oldest, _)| oldest);
-            self.chain.extend(self.repo.first_parents(from, since)?);
+            self.chain.extend(self.repo.graph().first_parents(from, since)?);
         }
         let length = self
             .chain
@@ -65,7 +65,7 @@ impl<'a> Witness<'a> {
             }
         }
         if low == chain.len() {
-            return Ok(self.repo.commit(chain[low - 1])?.parents.is_empty()
+            return Ok(self.repo.objects().commit(chain[low - 1])?.parents.is_empty()
                 || from.link.holder == Holder::File);
         }
         for &before in chain[low..].iter().take(MOST_COMMITS_BETWEEN) {
@@ -75,9 +75,11 @@ impl<'a> Witness<'a> {
         }
         // It may have come by way of a third file, or within a branch that was then merged.
         let Some(brought) = low.checked_sub(1).map(|index| chain[index]) else { return Ok(false) };
-        let commit = self.repo.commit(brought)?;
-        for file in
-            self.repo.tree_changes(Some(self.repo.tree_of(chain[low])?), Some(commit.tree))?
+        let commit = self.repo.objects().commit(brought)?;
+        for file in self
+            .repo
+            .diffs()
+            .tree_changes(Some(self.repo.objects().tree_of(chain[low])?), Some(commit.tree))?
         {
             let has_lost_them = self.holds(file.old, &lines)? != Some(false)
                 && self.holds(file.new, &lines)? != Some(true);
@@ -85,15 +87,15 @@ impl<'a> Witness<'a> {
                 return Ok(true);
             }
         }
-        Ok(commit.parents.len() > 1 && !self.repo.is_ancestor(from.link.commit, chain[low])?)
+        Ok(commit.parents.len() > 1
+            && !self.repo.graph().is_ancestor(from.link.commit, chain[low])?)
     }
 
     fn holds_at(&mut self, commit: Oid, path: &str, lines: &Sought) -> Result<Option<bool>> {
         let blob = match self.blobs.entry((commit, path.to_owned())) {
             Entry::Occupied(known) => *known.get(),
-            Entry::Vacant(slot) => {
-                *slot.insert(self.repo.blob_at(self.repo.tree_of(commit)?, path)?)
-            }
+            Entry::Vacant(slot) => *slot
+                .insert(self.repo.objects().blob_at(self.repo.objects().tree_of(commit)?, path)?),
         };
         self.holds(blob, lines)
     }
@@ -103,9 +105,11 @@ impl<'a> Witness<'a> {
         let Some(blob) = blob else { return Ok(Some(false)) };
         let text = match self.texts.entry(blob) {
             Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(slot) => slot.insert(self.repo.local_text(blob)?.map(Searched::new)),
+            Entry::Vacant(slot) => {
+                slot.insert(self.repo.objects().local_text(blob)?.map(Searched::new))
+            }
         };
-        let is_that_file = lines.prints().contains(&blob_print(blob));
+        let is_that_file = lines.prints().contains(&blob_hash(blob));
         Ok(text
             .as_ref()
             .map(|text| is_that_file || text.has(lines, (lines.prints().len() * 2).div_ceil(3))))

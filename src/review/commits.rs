@@ -10,10 +10,10 @@ use serde::Serialize;
 
 use super::excerpt::{Excerpts, Side};
 use crate::git::{Commit, Repo};
-use crate::model::locate::Haystack;
 use crate::model::target::is_within;
-use crate::model::text::one_line;
 use crate::model::{Anchor, FileChange, Id, Oid, Span, lines};
+use crate::text::one_line;
+use crate::track::locate::Haystack;
 
 #[derive(Debug, Serialize)]
 pub struct ReviewedCommit {
@@ -53,7 +53,7 @@ pub fn explain(
     // Newest first, because packs store old versions as changes to new ones.
     let newest_first: Vec<_> = commits.iter().rev().copied().collect();
     let explained = repo.in_parallel(&newest_first, |repo, &id| {
-        let commit = repo.commit(id)?;
+        let commit = repo.objects().commit(id)?;
         let explained =
             anchored.get(&id).map(|anchored| explain_one(repo, &commit, anchored, &net));
         Ok(ReviewedCommit {
@@ -74,7 +74,7 @@ fn explain_one(
     known: &Known<'_>,
 ) -> Result<Vec<Explained>> {
     let all_anchors = || anchored.iter().flat_map(|(_, anchors)| anchors);
-    let mut files = repo.changed_files(commit)?;
+    let mut files = repo.diffs().changed_files(commit)?;
     // A deleted file may be where an anchored one came from.
     files.retain(|file| {
         file.new.is_none() || all_anchors().any(|anchor| is_within(&file.path, &anchor.path))
@@ -86,13 +86,13 @@ fn explain_one(
         changes.extend(same.map(|&change| Cow::Borrowed(change)));
         same.is_none()
     });
-    changes.extend(repo.read_changes_of(commit.id, files)?.into_iter().map(Cow::Owned));
+    changes.extend(repo.diffs().read_changes_of(commit.id, files)?.into_iter().map(Cow::Owned));
     // A decision may explain lines that its commit left alone.
     for anchor in all_anchors().filter(|anchor| anchor.spans.iter().any(|span| span.len > 0)) {
         if !changes.iter().any(|change| change.path == anchor.path)
-            && let Some(text) = repo.file_at(commit.id, &anchor.path)?
+            && let Some(text) = repo.objects().file_at(commit.id, &anchor.path)?
         {
-            let (path, new_blob) = (anchor.path.clone(), Some(repo.blob_id(&text)?));
+            let (path, new_blob) = (anchor.path.clone(), Some(repo.objects().blob_id(&text)?));
             changes.push(Cow::Owned(FileChange {
                 path,
                 new_blob,
@@ -130,6 +130,6 @@ fn ranges(anchor: &Anchor, change: &FileChange) -> Vec<Range<usize>> {
         return anchor.spans.iter().map(Span::indexes).collect();
     }
     // A decision file's line numbers may be those of another version.
-    let file = Haystack::new(&lines::prints(&change.new));
+    let file = Haystack::new(&lines::hashes(&change.new));
     anchor.spans.iter().flat_map(|span| file.exact(span, &file.find_one(span))).collect()
 }

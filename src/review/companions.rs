@@ -47,11 +47,11 @@ pub fn find(
 ) -> Result<Vec<Companion>> {
     let changed: HashSet<_> =
         changes.iter().flat_map(|change| [change.old_path(), &change.path]).collect();
-    let (tree, mut shown) = (repo.tree_of(tip)?, Vec::<Companion>::new());
+    let (tree, mut shown) = (repo.objects().tree_of(tip)?, Vec::<Companion>::new());
     for companion in history.companions(&changed) {
         if shown.len() < MOST_SHOWN
             && shown.iter().all(|other| other.path != companion.path)
-            && repo.blob_at(tree, &companion.path)?.is_some()
+            && repo.objects().blob_at(tree, &companion.path)?.is_some()
         {
             shown.push(companion);
         }
@@ -60,9 +60,10 @@ pub fn find(
 }
 
 pub fn read_history(repo: &Repo, base: Oid) -> Result<History> {
-    let recent = repo.recent_steps(base, WINDOW)?;
-    let changed =
-        repo.in_parallel(&recent, |repo, &(old, new)| repo.tree_changes(Some(old), Some(new)))?;
+    let recent = repo.graph().recent_steps(base, WINDOW)?;
+    let changed = repo.in_parallel(&recent, |repo, &(old, new)| {
+        repo.diffs().tree_changes(Some(old), Some(new))
+    })?;
     let (mut paths, mut commits) = (IndexSet::new(), Vec::new());
     for files in changed.into_iter().filter(|files| (1..=SWEEP).contains(&files.len())) {
         let code = files.into_iter().filter(|file| !is_within(&file.path, madr::FOLDER));
@@ -78,7 +79,7 @@ impl History {
 
     pub fn remember(&self, store: &Store) -> Result<()> {
         // A shallow clone may yet be deepened.
-        if store.git.shallow_boundary()?.is_empty() {
+        if store.git.objects().shallow_boundary()?.is_empty() {
             let memos = Memos::default();
             memos.add(MEMO.to_owned(), self);
             store.save_memos(&memos);

@@ -6,8 +6,8 @@ use bstr::ByteSlice;
 use serde::Serialize;
 
 use crate::model::anchor::joined;
-use crate::model::text::{printable, shorten};
 use crate::model::{FileChange, lines};
+use crate::text::{printable, shorten};
 
 const CONTEXT_LINES: usize = 2;
 const MOST_LINES: usize = 40;

@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use miette::Result;
 
 use super::commits::Anchored;
-use crate::model::lines::Print;
+use crate::model::lines::LineHash;
 use crate::model::{Anchor, Decision, FileChange, Oid, madr};
 use crate::recall::Recall;
 
@@ -39,18 +39,18 @@ pub fn place(
     if strays.is_empty() {
         return Ok(());
     }
-    let added = after.store.git.changes_of_each(commits, |commit, changes| {
+    let added = after.store.git.diffs().changes_of_each(commits, |commit, changes| {
         let prints =
             changes.into_iter().map(|change| (change.added().into_iter().collect(), change.path));
         (
             commit,
-            prints.map(|(prints, path)| (path, prints)).collect::<HashMap<_, HashSet<Print>>>(),
+            prints.map(|(prints, path)| (path, prints)).collect::<HashMap<_, HashSet<LineHash>>>(),
         )
     })?;
     for stray in strays {
         let anchors: Vec<_> =
             after.anchors(stray.id)?.into_iter().flat_map(|(_, anchors)| anchors).collect();
-        let evidence = |files: &HashMap<String, HashSet<Print>>| -> u64 {
+        let evidence = |files: &HashMap<String, HashSet<LineHash>>| -> u64 {
             let in_file = |anchor: &Anchor| {
                 let added = files.get(&anchor.path)?;
                 let lines = anchor.spans.iter().flat_map(|span| span.lines.iter());

@@ -22,8 +22,8 @@ pub use excerpt::{Excerpt, Excerpts};
 use self::companions::History;
 use self::taken_up::Checked;
 use crate::attach;
+use crate::check::Proposal;
 use crate::git::Repo;
-use crate::model::check::Proposal;
 use crate::model::target::is_within;
 use crate::model::{Decision, FileChange, Id, Kind, Oid, madr};
 use crate::os::joined;
@@ -86,14 +86,14 @@ struct Ends {
 impl Ends {
     fn of(repo: &Repo, range: Option<&str>) -> Result<Self> {
         let Some(range) = range else {
-            let tip = repo.resolve("HEAD")?;
-            let (default, target) = repo.default_branch()?.ok_or(ReviewError::NoBase)?;
-            let base = repo.merge_base(target, tip)?.ok_or(ReviewError::NoBase)?;
-            let name = format!("{default}..{}", repo.branch()?.as_deref().unwrap_or("HEAD"));
+            let tip = repo.refs().resolve("HEAD")?;
+            let (default, target) = repo.refs().default_branch()?.ok_or(ReviewError::NoBase)?;
+            let base = repo.graph().merge_base(target, tip)?.ok_or(ReviewError::NoBase)?;
+            let name = format!("{default}..{}", repo.refs().branch()?.as_deref().unwrap_or("HEAD"));
             return Ok(Self { name, base: Some(base), tip, target: Some(target) });
         };
-        let (target, tip) = repo.range_tips(range)?;
-        let base = repo.range_base(target, tip)?;
+        let (target, tip) = repo.graph().range_tips(range)?;
+        let base = repo.graph().range_base(target, tip)?;
         if target.is_some() && base.is_none() {
             return Err(ReviewError::Unrelated(range.to_owned()).into());
         }
@@ -104,7 +104,7 @@ impl Ends {
 /// Reviews a range such as `main..topic`, one commit, or by default the current branch.
 pub fn review(store: &Store, range: Option<&str>) -> Result<Review> {
     let ends = Ends::of(&store.git, range)?;
-    if store.git.head()? != Some(ends.tip) {
+    if store.git.refs().head()? != Some(ends.tip) {
         attach::carry_to(store, ends.tip)?;
     }
     let known = ends.base.map(|base| History::known(store, base)).transpose()?.flatten();
@@ -129,8 +129,8 @@ fn without_companions(store: &Store, ends: Ends) -> Result<(Review, Vec<FileChan
     let after = Recall::at(store, Some(tip))?;
     let (commits, made, changes) = std::thread::scope(|scope| -> Result<_> {
         let own_repo = repo.clone();
-        let changes = scope.spawn(move || own_repo.changes_between(base, tip));
-        let mut commits = repo.commits(&format!("{from}{tip}"))?;
+        let changes = scope.spawn(move || own_repo.diffs().changes_between(base, tip));
+        let mut commits = repo.graph().commits(&format!("{from}{tip}"))?;
         commits.reverse();
         let made = store.cache()?.reading(|| Made::on(&after, &commits))?;
         Ok((commits, made, joined(changes)?))

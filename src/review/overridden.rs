@@ -8,9 +8,10 @@ use miette::Result;
 use serde::Serialize;
 
 use super::excerpt::{Excerpts, Side};
-use crate::model::lines::{self, Print};
-use crate::model::{Decision, FileChange, Kind, MatchState, rewrap};
+use crate::model::lines::{self, LineHash};
+use crate::model::{Decision, FileChange, Kind, MatchState};
 use crate::recall::{Asked, Filter, Recall};
+use crate::track::rewrap;
 
 #[derive(Debug, Serialize)]
 pub struct Overridden {
@@ -24,7 +25,7 @@ pub struct Overridden {
 /// The changes that delete a file or lose a line, by their old path, with the indexes of the lines
 /// that are gone. No others override anything.
 fn losses(changes: &[FileChange]) -> IndexMap<&str, (&FileChange, Vec<usize>)> {
-    let added: HashSet<Print> = changes.iter().flat_map(FileChange::added).collect();
+    let added: HashSet<LineHash> = changes.iter().flat_map(FileChange::added).collect();
     let edits = changes.iter().filter(|change| change.old_blob.is_some());
     let all = edits.map(|change| (change.old_path(), (change, lost_lines(change, &added))));
     all.filter(|(_, (change, lost))| !lost.is_empty() || change.new_blob.is_none()).collect()
@@ -65,7 +66,7 @@ pub fn find(
 }
 
 /// The indexes of the old lines that are gone: not moved, re-wrapped, blank or a lone bracket.
-fn lost_lines(change: &FileChange, added: &HashSet<Print>) -> Vec<usize> {
+fn lost_lines(change: &FileChange, added: &HashSet<LineHash>) -> Vec<usize> {
     let removals = || change.hunks.iter().filter(|hunk| !hunk.old.is_empty());
     let Some(last) = removals().next_back() else { return Vec::new() };
     let old: Vec<_> = lines::split(&change.old).take(last.old.end).collect();
@@ -76,7 +77,7 @@ fn lost_lines(change: &FileChange, added: &HashSet<Print>) -> Vec<usize> {
         let descent = rewrap::descent(removed, &new[hunk.new.clone()]);
         let exact = descent.iter().filter(|(.., state)| *state == MatchState::Exact);
         let rewrapped: HashSet<_> = exact.map(|&(from, ..)| from).collect();
-        for (at, print) in lines::prints_of(removed.iter().copied()).into_iter().enumerate() {
+        for (at, print) in lines::hashes_of(removed.iter().copied()).into_iter().enumerate() {
             let says_something =
                 print.weight() > 1 || removed[at].iter().any(u8::is_ascii_alphanumeric);
             if says_something && !added.contains(&print) && !rewrapped.contains(&at) {

@@ -4,7 +4,7 @@ use miette::Result;
 use serde::{Deserialize, Serialize};
 
 use super::excerpt::{Excerpts, Side};
-use crate::model::check::Proposal;
+use crate::check::Proposal;
 use crate::model::{Decision, FileChange, Id, LineRange, Oid, Rejected};
 use crate::recall::{Basis, Filter, Finding, Recall};
 

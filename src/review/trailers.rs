@@ -7,8 +7,8 @@ use miette::Result;
 use crate::attach;
 use crate::git::settings;
 use crate::model::Kind;
-use crate::model::text::shorten;
 use crate::store::{Pending, Store};
+use crate::text::shorten;
 
 const LONGEST_TITLE: usize = 120;
 
@@ -16,7 +16,7 @@ const LONGEST_TITLE: usize = 120;
 pub fn add(store: &Store, message: &Path) -> Result<()> {
     let repo = &store.git;
     // A replayed commit takes none.
-    if !repo.flag(&settings::TRAILERS) || repo.is_rebasing() {
+    if !repo.config().flag(&settings::TRAILERS) || repo.refs().is_rebasing() {
         return Ok(());
     }
     let taken = attach::taken_by_index(store)?;
@@ -28,8 +28,8 @@ pub fn add(store: &Store, message: &Path) -> Result<()> {
         })
         .collect();
     // Emptying the message is how people call a commit off, and a trailer would fill it.
-    if trailers.is_empty() || repo.is_blank_message(message)? {
+    if trailers.is_empty() || repo.work_tree().is_blank_message(message)? {
         return Ok(());
     }
-    repo.add_trailers(message, &trailers)
+    repo.work_tree().add_trailers(message, &trailers)
 }

@@ -7,9 +7,10 @@ use miette::Result;
 
 use super::{Report, block};
 use crate::git::Repo;
-use crate::model::{Id, markdown};
+use crate::model::Id;
 use crate::os::files;
 use crate::store::Store;
+use crate::text::markdown;
 
 const GITHUB: &str = include_str!("../../manifests/ci/github.yml");
 const GITLAB: &str = include_str!("../../manifests/ci/gitlab.yml");
@@ -24,15 +25,19 @@ pub fn install(store: &Store, report: &mut Report) -> Result<()> {
     let (repo, root) = (&store.git, store.git.work_dir()?);
     let (github, gitlab) = forges(repo, root);
     if github || !gitlab {
-        let branch = repo.default_branch()?.map(|(name, _)| name).or(repo.branch()?);
+        let branch =
+            repo.refs().default_branch()?.map(|(name, _)| name).or(repo.refs().branch()?);
         let branch = serde_json::Value::from(branch.as_deref().unwrap_or("main")).to_string();
         write(root, WORKFLOW, &GITHUB.replace("\"main\"", &branch), report)?;
     }
     if gitlab || !github {
         install_gitlab(root, report)?;
     }
-    if repo.decisions_remote().is_none_or(|remote| Some(remote) != repo.code_remote())
-        && !repo.remotes().is_empty()
+    if repo
+        .remotes()
+        .decisions_remote()
+        .is_none_or(|remote| Some(remote) != repo.remotes().code_remote())
+        && !repo.remotes().names().is_empty()
     {
         report.note("The CI jobs look for decisions on the code's remote, and this clone does not send them there.");
     }
@@ -46,7 +51,7 @@ pub fn uninstall(store: &Store, report: &mut Report) -> Result<()> {
         Ok::<_, miette::Report>(read(root, PIPELINE)?.is_some_and(|text| text.contains(INCLUDED)))
     };
     if read(root, INCLUDED)?.is_some_and(|text| is_unedited(&text))
-        && !store.git.tracks_under(INCLUDED)
+        && !store.git.config().tracks_under(INCLUDED)
     {
         block::write(&root.join(PIPELINE), "ci", "")?;
     }
@@ -54,7 +59,7 @@ pub fn uninstall(store: &Store, report: &mut Report) -> Result<()> {
         let Some(text) = read(root, name)?.filter(|text| text.starts_with(STAMP)) else { continue };
         if !is_unedited(&text) {
             report.note(format!("Left {name}, which has been edited."));
-        } else if store.git.tracks_under(name) {
+        } else if store.git.config().tracks_under(name) {
             report.note(format!(
                 "Left {name}, which is committed. `git rm` removes it for everyone."
             ));
@@ -74,7 +79,10 @@ pub fn uninstall(store: &Store, report: &mut Report) -> Result<()> {
 
 /// Whether the project is on GitHub, and whether on GitLab: by its remote, or else by its files.
 fn forges(repo: &Repo, root: &Path) -> (bool, bool) {
-    let url = repo.code_remote().and_then(|remote| repo.config(&format!("remote.{remote}.url")));
+    let url = repo
+        .remotes()
+        .code_remote()
+        .and_then(|remote| repo.config().get(&format!("remote.{remote}.url")));
     let url = url.unwrap_or_default().to_lowercase();
     let host =
         url.split_once("://").map_or(&*url, |(_, rest)| rest).split('/').next().unwrap_or_default();

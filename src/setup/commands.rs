@@ -60,7 +60,7 @@ pub fn uninstall(store: &Store, report: &mut Report) -> Result<()> {
     if exclude(repo, "")? {
         report.done(format!("{LOCAL_FOLDER}/ is no longer excluded from git."));
     }
-    repo.unset_config(settings::INSTALLED.key, None)?;
+    repo.config().unset(settings::INSTALLED.key, None)?;
     if !report.has(Outcome::Done) {
         report.fine("Nothing was set up here.");
     }
@@ -69,7 +69,7 @@ pub fn uninstall(store: &Store, report: &mut Report) -> Result<()> {
 }
 
 pub fn doctor(store: &Store, report: &mut Report) -> Result<()> {
-    if store.git.flag(&settings::INSTALLED) {
+    if store.git.config().flag(&settings::INSTALLED) {
         if hooks::check(&store.git, &wanted_hooks(store)?, report) {
             report.fine("The git hooks are in place.");
         }
@@ -99,7 +99,7 @@ fn wire(store: &Store, report: &mut Report) -> Result<()> {
     let repo = &store.git;
     hooks::install(repo, &wanted_hooks(store)?, report)?;
     refspec::install(repo, report)?;
-    if repo.tracks_under(LOCAL_FOLDER) {
+    if repo.config().tracks_under(LOCAL_FOLDER) {
         if exclude(repo, "")? {
             report
                 .done(format!("{LOCAL_FOLDER}/ is tracked, so it is no longer excluded from git."));
@@ -108,8 +108,8 @@ fn wire(store: &Store, report: &mut Report) -> Result<()> {
         report
             .done(format!("Excluded {LOCAL_FOLDER}/, the home of the project summary, from git."));
     }
-    if !repo.flag(&settings::INSTALLED) {
-        repo.set_config(settings::INSTALLED.key, "true")?;
+    if !repo.config().flag(&settings::INSTALLED) {
+        repo.config().set(settings::INSTALLED.key, "true")?;
     }
     Ok(())
 }
@@ -118,7 +118,7 @@ fn wanted_hooks(store: &Store) -> Result<Vec<&'static str>> {
     let mut wanted = hooks::CORE.to_vec();
     // It wires the harnesses in a new worktree.
     wanted.extend((!harness::wired(store)?.is_empty()).then_some("post-checkout"));
-    wanted.extend(store.git.flag(&settings::TRAILERS).then_some("commit-msg"));
+    wanted.extend(store.git.config().flag(&settings::TRAILERS).then_some("commit-msg"));
     Ok(wanted)
 }
 

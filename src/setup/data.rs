@@ -5,9 +5,9 @@ use miette::Result;
 use super::Report;
 use crate::attach::{self, Attached};
 use crate::git::{Manner, Repo};
-use crate::model::text::{count, one_line};
 use crate::store::{LEDGER_REF, NOTES_ALIAS, NOTES_REF, Store, shared_ref, tracking_ref};
 use crate::sync;
+use crate::text::{count, one_line};
 
 /// How many skipped entries `doctor` names.
 const MAX_LISTED: usize = 10;
@@ -15,7 +15,7 @@ const MAX_LISTED: usize = 10;
 /// Brings in the remote's decisions. Setting up works without them.
 pub fn fetch(store: &Store, manner: Manner, report: &mut Report) -> Result<()> {
     if let Some(remote) = sync::remote(&store.git) {
-        let fetched = || store.git.read_ref(&tracking_ref(&remote, "decisions"));
+        let fetched = || store.git.refs().read_ref(&tracking_ref(&remote, "decisions"));
         let before = fetched()?;
         match sync::fetch(store, &remote, manner) {
             Err(error) => report.note(format!(
@@ -108,14 +108,14 @@ fn settle(store: &Store, report: &mut Report) -> Result<()> {
 /// Whether the ledger is gone although a remote's was taken in, and can be again.
 fn is_ledger_lost(repo: &Repo) -> Result<bool> {
     let Some(remote) = sync::remote(repo) else { return Ok(false) };
-    Ok(repo.read_ref(LEDGER_REF)?.is_none()
-        && repo.read_ref(&shared_ref(repo, &remote))?.is_some()
-        && repo.read_ref(&tracking_ref(&remote, "decisions"))?.is_some())
+    Ok(repo.refs().read_ref(LEDGER_REF)?.is_none()
+        && repo.refs().read_ref(&shared_ref(repo, &remote))?.is_some()
+        && repo.refs().read_ref(&tracking_ref(&remote, "decisions"))?.is_some())
 }
 
 fn notes_fault(repo: &Repo) -> Result<Option<String>> {
-    let linked = repo.symbolic_target(NOTES_ALIAS)?.as_deref() == Some(NOTES_REF);
-    Ok(match (repo.read_ref(NOTES_REF)?, linked) {
+    let linked = repo.refs().symbolic_target(NOTES_ALIAS)?.as_deref() == Some(NOTES_REF);
+    Ok(match (repo.refs().read_ref(NOTES_REF)?, linked) {
         (None, true) => Some(format!("{NOTES_ALIAS} dangles, which fails `git fsck`.")),
         (Some(_), false) => Some(format!(
             "{NOTES_ALIAS} does not lead to the notes, so `git log --notes=snowball` misses them."

@@ -3,10 +3,10 @@
 use miette::Result;
 
 use super::Report;
-use crate::agent::lessons::ogham::Ogham;
-use crate::agent::workflow::Mode;
-use crate::model::text::count;
+use crate::method::lessons::ogham::Ogham;
+use crate::method::workflow::Mode;
 use crate::store::Store;
+use crate::text::count;
 
 pub fn check(store: &Store, report: &mut Report) -> Result<()> {
     if Mode::configured(&store.git).is_none() {

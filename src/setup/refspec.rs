@@ -9,12 +9,12 @@ use crate::sync;
 /// Adds the refspec where it is missing, and drops one that a renamed remote left behind.
 pub fn install(repo: &Repo, report: &mut Report) -> Result<()> {
     for (remote, refspec) in outdated(repo) {
-        repo.unset_config(&key(&remote), Some(&refspec))?;
+        repo.config().unset(&key(&remote), Some(&refspec))?;
         report.done(format!("Dropped the outdated refspec {refspec} from {remote}."));
     }
     match lacking(repo) {
         Some(remote) => {
-            repo.add_config(&key(&remote), &sync::refspec(&remote))?;
+            repo.config().add(&key(&remote), &sync::refspec(&remote))?;
             report.done(format!(
                 "Fetching {remote} now brings its decisions, and pushing there shares yours."
             ));
@@ -26,7 +26,7 @@ pub fn install(repo: &Repo, report: &mut Report) -> Result<()> {
 
 pub fn uninstall(repo: &Repo, report: &mut Report) -> Result<()> {
     for (remote, refspec) in all(repo).filter(|(_, refspec)| is_ours(refspec)) {
-        if repo.unset_config(&key(&remote), Some(&refspec))? {
+        if repo.config().unset(&key(&remote), Some(&refspec))? {
             report.done(format!("Fetching {remote} no longer brings its decisions."));
         }
     }
@@ -54,17 +54,17 @@ fn describe(repo: &Repo, report: &mut Report) {
         );
     }
     match sync::remote(repo) {
-        None if repo.remotes().len() > 1 && repo.code_remote().is_none() => {
+        None if repo.remotes().names().len() > 1 && repo.remotes().code_remote().is_none() => {
             report.note(
                 "Decisions stay here until `git config snowball.remote NAME` picks a remote.",
             );
         }
         None => report.note("Decisions stay here: no remote is set to receive them."),
-        Some(remote) if !repo.remotes().contains(&remote) => report.problem(
+        Some(remote) if !repo.remotes().names().contains(&remote) => report.problem(
             format!("snowball.remote names {remote}, and there is no such remote."),
             "add it with `git remote add`, or change the setting",
         ),
-        Some(remote) if repo.config_all(&key(&remote)).is_empty() => {
+        Some(remote) if repo.config().all(&key(&remote)).is_empty() => {
             report.note(format!(
                 "{remote} has no fetch refspec, so only `git snowball sync` brings its decisions."
             ));
@@ -76,7 +76,7 @@ fn describe(repo: &Repo, report: &mut Report) {
 /// The decisions' remote, if it needs the refspec.
 fn lacking(repo: &Repo) -> Option<String> {
     let remote = sync::remote(repo)?;
-    let refspecs = repo.config_all(&key(&remote));
+    let refspecs = repo.config().all(&key(&remote));
     // With no refspec at all, git fetches the remote's HEAD; a first one would end that.
     (!refspecs.is_empty() && !refspecs.contains(&sync::refspec(&remote))).then_some(remote)
 }
@@ -86,8 +86,8 @@ fn outdated(repo: &Repo) -> impl Iterator<Item = (String, String)> {
 }
 
 fn all(repo: &Repo) -> impl Iterator<Item = (String, String)> {
-    repo.remotes().into_iter().flat_map(|remote| {
-        repo.config_all(&key(&remote)).into_iter().map(move |refspec| (remote.clone(), refspec))
+    repo.remotes().names().into_iter().flat_map(|remote| {
+        repo.config().all(&key(&remote)).into_iter().map(move |refspec| (remote.clone(), refspec))
     })
 }
 

@@ -12,9 +12,9 @@ use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef};
 use rusqlite::{Connection, OptionalExtension, Params, Row, ToSql};
 
 use super::{Store, StoreError};
+use crate::check::Needs;
 use crate::git::Repo;
-use crate::model::check::Needs;
-use crate::model::lines::Prints;
+use crate::model::lines::LineHashes;
 use crate::model::{Id, Oid};
 use crate::os::files::{self, FileError, IoContext};
 
@@ -339,13 +339,13 @@ impl FromSql for Needs {
     }
 }
 
-impl ToSql for Prints {
+impl ToSql for LineHashes {
     fn to_sql(&self, column: Assign) -> rusqlite::Result<()> {
         column.assign_transient_blob(self.to_bytes())
     }
 }
 
-impl FromSql for Prints {
+impl FromSql for LineHashes {
     fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
         Ok(Self::from_bytes(value.as_blob()?))
     }

@@ -89,13 +89,14 @@ impl Store {
             )?;
             let erased = records.into_iter().collect();
             self.rewrite(LEDGER_REF, Vec::new(), &erased)?;
-            for (name, _) in self.git.refs_under(SHARED_REFS)? {
+            for (name, _) in self.git.refs().refs_under(SHARED_REFS)? {
                 self.rewrite(&name, Vec::new(), &erased)?;
             }
             self.git
+                .refs()
                 .refs_under(TRACKING_REFS)?
                 .iter()
-                .try_for_each(|(name, _)| self.git.delete_ref(name))?;
+                .try_for_each(|(name, _)| self.git.refs().delete_ref(name))?;
             self.render_notes()?;
             records = self.echoes()?;
             records.retain(|id| !erased.contains(id));

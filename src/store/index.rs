@@ -18,7 +18,7 @@ const KEPT_BRANCHES: i64 = 256;
 
 impl Store {
     pub(super) fn index_ledger(&self) -> Result<()> {
-        let boundary = Id::of(format!("{:?}", self.git.shallow_boundary()?).as_bytes());
+        let boundary = Id::of(format!("{:?}", self.git.objects().shallow_boundary()?).as_bytes());
         let state = |cache: &Cache| {
             Ok::<_, miette::Report>((cache.meta::<Oid>("ledger")?, cache.meta::<Id>("boundary")?))
         };
@@ -108,10 +108,14 @@ impl Store {
         const MAX_FILE_BYTES: usize = 64 << 20;
         let cache = self.unindexed_cache()?;
         let forgotten = cache.forgotten()?;
-        self.git.fetch_missing(&files.iter().map(|&(_, blob)| blob).collect::<Vec<_>>())?;
+        self.git
+            .remotes()
+            .fetch_missing(&files.iter().map(|&(_, blob)| blob).collect::<Vec<_>>())?;
         let read = |repo: &Repo, &(name, blob): &(&str, Oid)| {
-            let parsed =
-                repo.blob_within(blob, MAX_FILE_BYTES)?.map(|bytes| madr::parse(name, &bytes));
+            let parsed = repo
+                .objects()
+                .blob_within(blob, MAX_FILE_BYTES)?
+                .map(|bytes| madr::parse(name, &bytes));
             Ok(parsed.map_or(Err("it is over the size limit".to_owned()), |parsed| {
                 parsed.map_err(|error| error.to_string())
             }))

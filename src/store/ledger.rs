@@ -19,7 +19,7 @@ pub struct Problem {
 
 /// Reads the entry at a path of a ledger's tree.
 pub(super) fn read_entry(repo: &Repo, path: &str, blob: Oid) -> Result<Result<Stored, Unreadable>> {
-    let Some(bytes) = repo.blob_within(blob, MAX_ENTRY_BYTES)? else {
+    let Some(bytes) = repo.objects().blob_within(blob, MAX_ENTRY_BYTES)? else {
         return Ok(Err(Unreadable::TooLarge));
     };
     Ok(Stored::parse(bytes).and_then(|stored| match stored.path() == path {
@@ -30,16 +30,16 @@ pub(super) fn read_entry(repo: &Repo, path: &str, blob: Oid) -> Result<Result<St
 
 impl Store {
     pub fn ledger_tip(&self) -> Result<Option<Oid>> {
-        self.git.read_ref(LEDGER_REF)
+        self.git.refs().read_ref(LEDGER_REF)
     }
 
     /// The files that differ between two commits of a ledger.
     pub fn ledger_changes(&self, old: Option<Oid>, new: Option<Oid>) -> Result<Vec<TreeChange>> {
-        self.git.tree_changes(self.tree(old)?, self.tree(new)?)
+        self.git.diffs().tree_changes(self.tree(old)?, self.tree(new)?)
     }
 
     pub fn tree(&self, commit: Option<Oid>) -> Result<Option<Oid>> {
-        commit.map(|commit| self.git.tree_of(commit)).transpose()
+        commit.map(|commit| self.git.objects().tree_of(commit)).transpose()
     }
 
     /// The readable entries that these changes bring, each with its blob.
@@ -67,7 +67,7 @@ impl Store {
         make: impl FnOnce(&mut dyn FnMut(Stored) -> Result<()>) -> Result<T>,
     ) -> Result<T> {
         let _lock = self.lock()?;
-        let (mut batch, mut edits) = (self.git.batch(), Vec::new());
+        let (mut batch, mut edits) = (self.git.objects().batch(), Vec::new());
         let made = make(&mut |stored| {
             edits.push((stored.path(), Some(batch.blob(stored.bytes)?)));
             Ok(())
@@ -76,7 +76,7 @@ impl Store {
             let old = self.ledger_tip()?;
             let tree = batch.tree(self.tree(old)?, &edits)?;
             if Some(tree) != self.tree(old)? {
-                self.git.move_ref(LEDGER_REF, old, batch.save(tree, old, "Add entries")?)?;
+                self.git.refs().move_ref(LEDGER_REF, old, batch.save(tree, old, "Add entries")?)?;
             }
             self.indexed.set(false);
         }
@@ -89,15 +89,15 @@ impl Store {
             self.restore_moved_files()?;
         }
         let mut has_merged = false;
-        for remote in self.git.peers() {
+        for remote in self.git.remotes().peers() {
             self.peer(&remote)?;
             let name = tracking_ref(&remote, "decisions");
-            let Some(theirs) = self.git.read_ref(&name)? else { continue };
+            let Some(theirs) = self.git.refs().read_ref(&name)? else { continue };
             if self.cache()?.meta(&name)? == Some(theirs) {
                 continue;
             }
             let mut skipped = Vec::new();
-            if self.git.try_commit(theirs)?.is_none() {
+            if self.git.objects().try_commit(theirs)?.is_none() {
                 skipped.push(Problem { path: name.clone(), cause: "it is not a commit".into() });
             } else if self.is_read_only()? {
                 self.transaction(|_| {
@@ -111,7 +111,7 @@ impl Store {
                 if !self.cache()?.forgotten()?.is_empty() {
                     [name.clone(), tracking_ref(&remote, "notes")]
                         .iter()
-                        .for_each(|name| self.git.expire_reflog(name));
+                        .for_each(|name| self.git.refs().expire_reflog(name));
                 }
             }
             self.transaction(|cache| {
@@ -126,20 +126,21 @@ impl Store {
 
     /// Keeps what a peer's tracking refs hold, and deletes them.
     pub(super) fn drop_tracking(&self, peer: &str) -> Result<()> {
-        if let Some(theirs) = self.git.read_ref(&tracking_ref(peer, "decisions"))? {
+        if let Some(theirs) = self.git.refs().read_ref(&tracking_ref(peer, "decisions"))? {
             self.merge_into(LEDGER_REF, theirs)?;
             self.indexed.set(false);
         }
         ["decisions", "notes"]
             .into_iter()
-            .try_for_each(|name| self.git.delete_ref(&tracking_ref(peer, name)))
+            .try_for_each(|name| self.git.refs().delete_ref(&tracking_ref(peer, name)))
     }
 
     /// Unites another ledger with the one at a ref of ours. Returns the files that it left out.
     fn merge_into(&self, name: &str, theirs: Oid) -> Result<Vec<Problem>> {
-        let ours = self.git.read_ref(name)?;
+        let ours = self.git.refs().read_ref(name)?;
         let changes = self.ledger_changes(ours, Some(theirs))?;
         self.git
+            .remotes()
             .fetch_missing(&changes.iter().filter_map(|change| change.new).collect::<Vec<_>>())?;
         let mut forgotten = self.cache()?.forgotten()?;
         let tombstones: Vec<_> =
@@ -169,7 +170,7 @@ impl Store {
         // Sharing their commit is cheapest, but their history may hold what we have erased.
         if edits.len() == changes.len() && (ours.is_none() || forgotten.is_empty()) {
             if !edits.is_empty() {
-                self.git.move_ref(name, ours, theirs)?;
+                self.git.refs().move_ref(name, ours, theirs)?;
             }
         } else if !edits.is_empty() {
             let erased = if newly_forgotten.is_empty() { HashSet::default() } else { forgotten };
@@ -185,7 +186,8 @@ impl Store {
         mut edits: Vec<(String, Option<Oid>)>,
         erased: &HashSet<Id>,
     ) -> Result<()> {
-        let (old, mut batch, added) = (self.git.read_ref(name)?, self.git.batch(), edits.len());
+        let (old, mut batch, added) =
+            (self.git.refs().read_ref(name)?, self.git.objects().batch(), edits.len());
         if !erased.is_empty() {
             let files = self.ledger_changes(None, old)?.into_iter();
             edits.extend(
@@ -197,9 +199,9 @@ impl Store {
         }
         let tree = batch.tree(self.tree(old)?, &edits)?;
         let parent = old.filter(|_| edits.len() == added);
-        self.git.move_ref(name, old, batch.save(tree, parent, "Merge entries")?)?;
+        self.git.refs().move_ref(name, old, batch.save(tree, parent, "Merge entries")?)?;
         if parent != old {
-            self.git.expire_reflog(name);
+            self.git.refs().expire_reflog(name);
         }
         Ok(())
     }

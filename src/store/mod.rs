@@ -30,16 +30,16 @@ pub use ledger::{LEDGER_REF, Problem};
 pub use memo::{Examined, Memos};
 pub use notes::{NOTES_ALIAS, NOTES_REF};
 pub use peers::{SHARED_REFS, shared_ref, tracking_ref};
-pub use pending::{Pending, Wish};
+pub use pending::{AnchorRequest, Pending};
 pub use query::{AnchorRef, Ends, LinkRef, Sought};
 pub use rows::Holder;
 pub use view::View;
 
 use crate::git::Repo;
-use crate::model::redact::redact;
-use crate::model::text::{one_line, shorten};
 use crate::model::{Id, Record};
 use crate::os::files::Lock;
+use crate::redact::redact;
+use crate::text::{one_line, shorten};
 
 #[derive(Debug, Error, Diagnostic)]
 pub enum StoreError {

@@ -31,17 +31,19 @@ impl Store {
             if purge {
                 commits.extend(self.noted_commits(old)?);
             }
-            let mut batch = self.git.batch();
+            let mut batch = self.git.objects().batch();
             let tree = self.notes_tree(&mut batch, old, commits, |_| Ok(true))?;
             if purge || Some(tree) != self.tree(old)? {
-                self.git.move_ref(
+                self.git.refs().move_ref(
                     NOTES_REF,
                     old,
                     batch.save(tree, old.filter(|_| !purge), "Render notes")?,
                 )?;
             }
             if purge {
-                [NOTES_REF, NOTES_ALIAS].into_iter().for_each(|name| self.git.expire_reflog(name));
+                [NOTES_REF, NOTES_ALIAS]
+                    .into_iter()
+                    .for_each(|name| self.git.refs().expire_reflog(name));
             }
             self.link_notes_alias()?;
             cache.execute("DELETE FROM stale_notes", [])?;
@@ -64,7 +66,7 @@ impl Store {
 
     /// The notes to build on. Someone who read them with stock git first has them under the alias.
     fn adopt_notes(&self) -> Result<Option<Oid>> {
-        if let Some(ours) = self.git.read_ref(NOTES_REF)? {
+        if let Some(ours) = self.git.refs().read_ref(NOTES_REF)? {
             return Ok(Some(ours));
         }
         // The ref may have been deleted since the cache last looked.
@@ -72,31 +74,32 @@ impl Store {
             r#"INSERT OR IGNORE INTO stale_notes SELECT "commit" FROM links WHERE holder = 0"#,
             [],
         )?;
-        let theirs = self.git.read_ref(NOTES_ALIAS)?;
-        theirs.map_or(Ok(()), |theirs| self.git.move_ref(NOTES_REF, None, theirs))?;
+        let theirs = self.git.refs().read_ref(NOTES_ALIAS)?;
+        theirs.map_or(Ok(()), |theirs| self.git.refs().move_ref(NOTES_REF, None, theirs))?;
         Ok(theirs)
     }
 
     /// Makes the alias name the notes if there are any, and removes it if it would dangle.
     fn link_notes_alias(&self) -> Result<()> {
-        let linked = self.git.symbolic_target(NOTES_ALIAS)?.as_deref() == Some(NOTES_REF);
-        match self.git.read_ref(NOTES_REF)? {
-            None if linked => self.git.delete_ref(NOTES_ALIAS),
+        let linked = self.git.refs().symbolic_target(NOTES_ALIAS)?.as_deref() == Some(NOTES_REF);
+        match self.git.refs().read_ref(NOTES_REF)? {
+            None if linked => self.git.refs().delete_ref(NOTES_ALIAS),
             Some(ours) if !linked => {
-                if let Some(theirs) = self.git.read_ref(NOTES_ALIAS)?
-                    && !self.git.is_ancestor(theirs, ours)?
+                if let Some(theirs) = self.git.refs().read_ref(NOTES_ALIAS)?
+                    && !self.git.graph().is_ancestor(theirs, ours)?
                 {
                     let kept = format!("{NOTES_ALIAS}-before-{}", theirs.short());
-                    self.git.move_ref(&kept, self.git.read_ref(&kept)?, theirs)?;
+                    self.git.refs().move_ref(&kept, self.git.refs().read_ref(&kept)?, theirs)?;
                 }
-                self.git.set_symbolic_ref(NOTES_ALIAS, NOTES_REF)
+                self.git.refs().set_symbolic_ref(NOTES_ALIAS, NOTES_REF)
             }
             _ => Ok(()),
         }
     }
 
     pub fn noted_commits(&self, notes: Option<Oid>) -> Result<Vec<Oid>> {
-        let files = self.tree(notes)?.map_or(Ok(Vec::new()), |tree| self.git.files(tree))?;
+        let files =
+            self.tree(notes)?.map_or(Ok(Vec::new()), |tree| self.git.objects().files(tree))?;
         Ok(files.into_iter().filter_map(|(path, _)| path.replace('/', "").parse().ok()).collect())
     }
 
@@ -111,7 +114,8 @@ impl Store {
         let (cache, base, mut edits) = (self.cache()?, self.tree(base)?, Vec::new());
         commits.sort_unstable();
         commits.dedup();
-        let top = base.map(|tree| self.git.children(tree)).transpose()?.unwrap_or_default();
+        let top =
+            base.map(|tree| self.git.objects().children(tree)).transpose()?.unwrap_or_default();
         let folders: Vec<_> = commits.chunk_by(|a, b| a.as_bytes()[0] == b.as_bytes()[0]).collect();
         let existing = folders.chunks(32).map(|folders| {
             self.git.in_parallel(folders, |repo, commits| existing_notes(repo, &top, commits))
@@ -146,19 +150,26 @@ fn existing_notes(
     let folder = |entry: Option<&TreeEntry>| Some(entry.filter(|entry| entry.is_folder)?.id);
     let file = |entry: Option<&TreeEntry>| Some(entry.filter(|entry| !entry.is_folder)?.id);
     let start = commits[0].to_string()[..2].to_owned();
-    let within =
-        folder(top.get(&start)).map(|tree| repo.children(tree)).transpose()?.unwrap_or_default();
+    let within = folder(top.get(&start))
+        .map(|tree| repo.objects().children(tree))
+        .transpose()?
+        .unwrap_or_default();
     let note = |&commit: &Oid| {
         // `git notes` picks its own depth of folders.
         let name = commit.to_string();
         let (rest, (middle, end)) = (&name[2..], name[2..].split_at(2));
-        let deep = folder(within.get(middle)).map(|tree| repo.blob_at(tree, end)).transpose()?;
+        let deep =
+            folder(within.get(middle)).map(|tree| repo.objects().blob_at(tree, end)).transpose()?;
         let (path, blob) = match (file(within.get(rest)), deep.flatten(), file(top.get(&name))) {
             (None, Some(blob), _) => (format!("{start}/{middle}/{end}"), Some(blob)),
             (None, None, Some(blob)) => (name, Some(blob)),
             (blob, ..) => (format!("{start}/{rest}"), blob),
         };
-        Ok((commit, path, blob.map(|blob| repo.blob(blob)).transpose()?.unwrap_or_default()))
+        Ok((
+            commit,
+            path,
+            blob.map(|blob| repo.objects().blob(blob)).transpose()?.unwrap_or_default(),
+        ))
     };
     commits.iter().map(note).collect()
 }

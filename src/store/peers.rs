@@ -26,7 +26,7 @@ pub fn shared_ref(repo: &Repo, peer: &str) -> String {
 
 /// A hash, because an address may hold a password.
 fn address(repo: &Repo, peer: &str) -> Id {
-    Id::of(repo.peer_url(peer).unwrap_or_default().as_bytes())
+    Id::of(repo.remotes().peer_url(peer).unwrap_or_default().as_bytes())
 }
 
 #[derive(Serialize, Deserialize)]
@@ -77,15 +77,15 @@ impl Store {
     pub fn clear_tracking_locks(&self, peer: &str) -> Result<()> {
         ["decisions", "notes"]
             .into_iter()
-            .try_for_each(|name| self.git.clear_stale_lock(&tracking_ref(peer, name)))
+            .try_for_each(|name| self.git.refs().clear_stale_lock(&tracking_ref(peer, name)))
     }
 
     /// Notes what a push has left on the peer.
     pub fn set_tracking(&self, peer: &str, name: &str, tip: Oid) -> Result<()> {
         let (_lock, name) = (self.lock()?, tracking_ref(peer, name));
-        match self.git.read_ref(&name)? {
+        match self.git.refs().read_ref(&name)? {
             Some(known) if known == tip => Ok(()),
-            known => self.git.move_ref(&name, known, tip),
+            known => self.git.refs().move_ref(&name, known, tip),
         }
     }
 }

@@ -8,14 +8,14 @@ use serde::{Deserialize, Serialize};
 use super::Store;
 use crate::git::Repo;
 use crate::model::entry::{Stored, VERSION};
-use crate::model::lines::{Print, Prints};
+use crate::model::lines::{LineHash, LineHashes};
 use crate::model::{Anchor, Entry, Id, Oid, Record};
 use crate::os::files;
 
 /// Where a pending record wants to be anchored.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "to", rename_all = "lowercase")]
-pub enum Wish {
+pub enum AnchorRequest {
     /// To whatever the commit adds.
     Inferred,
     Nowhere,
@@ -40,13 +40,14 @@ pub struct Pending {
     pub id: Id,
     #[serde(skip)]
     pub record: Record,
-    pub wish: Wish,
+    #[serde(rename = "wish")]
+    pub anchoring: AnchorRequest,
     /// The record is in the ledger already, and more of its code may come.
     pub attached: bool,
     pub branch: Option<String>,
     /// What tells that branch from a later one of its name.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    birth: Option<u64>,
+    #[serde(rename = "birth", default, skip_serializing_if = "Option::is_none")]
+    branch_creation_id: Option<u64>,
     /// If HEAD was detached: the worktree's name.
     pub detached_in: Option<String>,
     /// HEAD when it was recorded.
@@ -59,15 +60,15 @@ pub struct Pending {
     /// The latest stash when it was recorded.
     pub stash: Option<Oid>,
     /// The branches that existed, which it does not follow the work onto.
-    others: Prints,
+    others: LineHashes,
 }
 
 fn unset() -> Id {
     Id::of(&[])
 }
 
-fn branch_print(name: &str) -> Print {
-    Print::of_squeezed(name.trim_start_matches("refs/heads/").as_bytes())
+fn branch_hash(name: &str) -> LineHash {
+    LineHash::of_squeezed(name.trim_start_matches("refs/heads/").as_bytes())
 }
 
 fn worktree_name(repo: &Repo) -> String {
@@ -78,28 +79,33 @@ fn worktree_name(repo: &Repo) -> String {
 
 impl Pending {
     /// Takes a record that has been cleaned.
-    pub fn new(repo: &Repo, record: Record, wish: Wish) -> Result<Self> {
+    pub fn new(repo: &Repo, record: Record, anchoring: AnchorRequest) -> Result<Self> {
         let Stored { id, bytes, .. } = record.clone().into();
-        let (base, branch) = (repo.head()?, repo.working_branch()?);
+        let (base, branch) = (repo.refs().head()?, repo.refs().working_branch()?);
         Ok(Self {
             v: VERSION,
             entry: String::from_utf8(bytes).expect("JSON is UTF-8"),
             id,
             record,
-            wish,
+            anchoring,
             attached: false,
-            birth: branch.as_ref().map(|branch| repo.birth(branch)).transpose()?.flatten(),
+            branch_creation_id: branch
+                .as_ref()
+                .map(|branch| repo.refs().branch_creation_id(branch))
+                .transpose()?
+                .flatten(),
             branch,
-            detached_in: repo.branch()?.is_none().then(|| worktree_name(repo)),
+            detached_in: repo.refs().branch()?.is_none().then(|| worktree_name(repo)),
             base,
             time: chrono::Utc::now().timestamp(),
             seen: None,
             seen_elsewhere: None,
-            stash: repo.read_ref("refs/stash")?,
-            others: Prints(
-                repo.refs_under("refs/heads/")?
+            stash: repo.refs().read_ref("refs/stash")?,
+            others: LineHashes(
+                repo.refs()
+                    .refs_under("refs/heads/")?
                     .iter()
-                    .map(|(name, _)| branch_print(name))
+                    .map(|(name, _)| branch_hash(name))
                     .collect(),
             ),
         })
@@ -124,7 +130,7 @@ impl Pending {
     }
 
     pub fn anchors(&self) -> &[Anchor] {
-        if let Wish::Anchors { anchors, .. } = &self.wish { anchors } else { &[] }
+        if let AnchorRequest::Anchors { anchors, .. } = &self.anchoring { anchors } else { &[] }
     }
 
     fn parse(bytes: &[u8]) -> Result<Self, Box<dyn std::error::Error>> {
@@ -139,13 +145,15 @@ impl Pending {
 
     /// Whether its branch was deleted, and another one made under that name.
     pub fn has_new_namesake(&self, repo: &Repo) -> Result<bool> {
-        let Some((branch, then)) = self.branch.as_ref().zip(self.birth) else { return Ok(false) };
-        if repo.birth(branch)?.is_none_or(|now| now == then) {
+        let Some((branch, then)) = self.branch.as_ref().zip(self.branch_creation_id) else {
+            return Ok(false);
+        };
+        if repo.refs().branch_creation_id(branch)?.is_none_or(|now| now == then) {
             return Ok(false);
         }
         // The work may have gone on under another name, which then took this one's place.
-        let start = repo.reflog(&format!("refs/heads/{branch}"), usize::MAX)?.pop();
-        Ok(!(start.map(|first| first.to) == self.base && repo.had_another_name(branch)))
+        let start = repo.refs().reflog(&format!("refs/heads/{branch}"), usize::MAX)?.pop();
+        Ok(!(start.map(|first| first.to) == self.base && repo.refs().had_another_name(branch)))
     }
 
     /// Whether it was recorded on this branch, or on the one that this was newly started from.
@@ -153,35 +161,37 @@ impl Pending {
         if branch.is_some() && branch == self.branch.as_deref() {
             return Ok(!self.has_new_namesake(repo)?);
         }
-        let has_base = || match (self.base, repo.head()?) {
-            (Some(base), Some(head)) => repo.is_ancestor(base, head),
+        let has_base = || match (self.base, repo.refs().head()?) {
+            (Some(base), Some(head)) => repo.graph().is_ancestor(base, head),
             (base, _) => Ok(base.is_none()),
         };
         let Some(branch) = branch else {
             return Ok(self.detached_in == Some(worktree_name(repo))
-                && (has_base()? || repo.is_rebasing()));
+                && (has_base()? || repo.refs().is_rebasing()));
         };
-        if self.others.contains(&branch_print(branch)) {
+        if self.others.contains(&branch_hash(branch)) {
             return Ok(false);
         }
-        let start =
-            repo.reflog(&format!("refs/heads/{branch}"), usize::MAX)?.pop().map(|first| first.to);
+        let start = repo
+            .refs()
+            .reflog(&format!("refs/heads/{branch}"), usize::MAX)?
+            .pop()
+            .map(|first| first.to);
         let home = self
             .branch
             .as_ref()
-            .map(|home| repo.read_ref(&format!("refs/heads/{home}")))
+            .map(|home| repo.refs().read_ref(&format!("refs/heads/{home}")))
             .transpose()?
             .flatten();
-        let upstream = self
-            .branch
-            .as_ref()
-            .zip(repo.code_remote())
-            .map(|(home, remote)| repo.read_ref(&format!("refs/remotes/{remote}/{home}")));
+        let upstream =
+            self.branch.as_ref().zip(repo.remotes().code_remote()).map(|(home, remote)| {
+                repo.refs().read_ref(&format!("refs/remotes/{remote}/{home}"))
+            });
         match (start, home) {
             (Some(_), _) if start == upstream.transpose()?.flatten() && has_base()? => Ok(true),
             (Some(start), Some(home)) => Ok(start == home
                 || Some(start) == self.base
-                || (repo.is_ancestor(start, home)? && has_base()?)),
+                || (repo.graph().is_ancestor(start, home)? && has_base()?)),
             _ => has_base(),
         }
     }
@@ -215,7 +225,7 @@ impl Store {
     /// The pending records that count on the branch being worked on.
     pub fn pending_here(&self) -> Result<Vec<Pending>> {
         let (all, mut here) = (self.pending()?, Vec::new());
-        let branch = if all.is_empty() { None } else { self.git.working_branch()? };
+        let branch = if all.is_empty() { None } else { self.git.refs().working_branch()? };
         for pending in all {
             if pending.belongs_to(&self.git, branch.as_deref())? {
                 here.push(pending);

@@ -6,8 +6,8 @@ use rusqlite::{Params, Row};
 
 use super::Holder;
 use super::cache::{Cache, Json, OrCache};
-use crate::model::check::Needs;
-use crate::model::lines::{Print, Prints};
+use crate::check::Needs;
+use crate::model::lines::{LineHash, LineHashes};
 use crate::model::{Anchor, Branch, Detach, Id, Link, Oid, Record};
 
 /// A link without its anchors and sketch.
@@ -35,8 +35,8 @@ pub struct AnchorRef {
 #[derive(Clone, Debug)]
 pub struct Sought {
     pub stamp: u32,
-    pub keys: Prints,
-    pub names: Prints,
+    pub keys: LineHashes,
+    pub names: LineHashes,
 }
 
 /// How one record ends another.
@@ -251,7 +251,7 @@ impl Cache {
     }
 
     /// A sample of the lines that a link's commit removed.
-    pub fn removed_by(&self, link: i64) -> Result<Prints> {
+    pub fn removed_by(&self, link: i64) -> Result<LineHashes> {
         Ok(self
             .present(self.value::<Json<Link>>("SELECT body FROM links WHERE link = ?", [link])?)?
             .0
@@ -316,7 +316,7 @@ impl Cache {
         Ok(self.value("SELECT max(anchor) FROM anchors", [])?.unwrap_or(0))
     }
 
-    pub fn anchor_keys(&self, number: i64) -> Result<Prints> {
+    pub fn anchor_keys(&self, number: i64) -> Result<LineHashes> {
         self.present(self.value("SELECT keys FROM anchors WHERE anchor = ?", [number])?)
     }
 
@@ -328,14 +328,14 @@ impl Cache {
     }
 
     /// The anchors that have a key, each with the hash of its path; of a common key, the newest.
-    pub fn anchors_with(&self, key: Print) -> Result<Vec<(i64, u32)>> {
+    pub fn anchors_with(&self, key: LineHash) -> Result<Vec<(i64, u32)>> {
         let query =
             "SELECT anchor, path FROM anchor_keys WHERE key = ? ORDER BY anchor DESC LIMIT 128";
         self.rows(query, [key.0], |row| row.try_into())
     }
 
     /// The links, and negated the branches, that have a key; of a common key, the newest links.
-    pub fn owners(&self, print: Print) -> Result<Vec<i64>> {
+    pub fn owners(&self, print: LineHash) -> Result<Vec<i64>> {
         self.column(
             "SELECT owner FROM prints WHERE print = ? ORDER BY owner DESC LIMIT 64",
             [print.0],

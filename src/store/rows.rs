@@ -5,13 +5,14 @@ use rusqlite::params;
 
 use super::Ends;
 use super::cache::{Cache, Json};
-use crate::model::check::Needs;
+use crate::check::Needs;
 use crate::model::entry::Stored;
-use crate::model::lines::{Print, Prints};
+use crate::model::lines::{LineHash, LineHashes};
 use crate::model::sketch::{name_print, sample};
-use crate::model::terms::terms;
-use crate::model::text::one_line;
-use crate::model::{Branch, Entry, Id, Link, Oid, Origin, Record, Rejected, keys, madr};
+use crate::model::{Branch, Entry, Id, Link, Oid, Origin, Record, Rejected, madr};
+use crate::text::one_line;
+use crate::text::terms::terms;
+use crate::track::keys;
 
 /// Where a link is kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -165,7 +166,7 @@ impl Cache {
         place: i64,
         holder: Holder,
     ) -> Result<()> {
-        let (keys, anchors) = (Prints(link.keys()), std::mem::take(&mut link.anchors));
+        let (keys, anchors) = (LineHashes(link.keys()), std::mem::take(&mut link.anchors));
         let names = anchors
             .iter()
             .map(|anchor| name_print(&anchor.path))
@@ -226,10 +227,10 @@ impl Cache {
         self.execute("DELETE FROM branches WHERE branch = ?", [number]).map(drop)
     }
 
-    fn add_prints(&self, owner: i64, mut prints: Vec<Print>) -> Result<()> {
+    fn add_prints(&self, owner: i64, mut prints: Vec<LineHash>) -> Result<()> {
         prints.sort_unstable();
         prints.dedup();
-        let insert = |print: Print| {
+        let insert = |print: LineHash| {
             self.execute("INSERT INTO prints VALUES (?, ?)", (print.0, owner)).map(drop)
         };
         prints.into_iter().try_for_each(insert)

@@ -17,7 +17,7 @@ impl Store {
         let Some(known) = cache.meta::<Oid>("ledger")? else { return Ok(()) };
         // A ref that someone deleted by hand leaves its commit behind.
         let was_filtered =
-            !self.git.has(known) || self.git.common_dir().join("filter-repo").is_dir();
+            !self.git.objects().has(known) || self.git.common_dir().join("filter-repo").is_dir();
         if was_filtered && self.ledger_tip()?.is_none() && !self.is_read_only()? {
             self.append(cache.entries()?.into_iter().map(Stored::from).collect())?;
         }
@@ -33,13 +33,13 @@ impl Store {
         };
         let (_lock, prefix) =
             (self.lock()?, format!("{}/", path.rsplitn(4, '/').last().unwrap_or_default()));
-        for (name, tip) in self.git.refs_under("refs/snowball/")? {
-            let files = self.git.files(self.git.tree_of(tip)?)?;
+        for (name, tip) in self.git.refs().refs_under("refs/snowball/")? {
+            let files = self.git.objects().files(self.git.objects().tree_of(tip)?)?;
             let moves = files.iter().filter_map(|(path, blob)| {
                 Some([(path.clone(), None), (path.strip_prefix(&prefix)?.to_owned(), Some(*blob))])
             });
             match name.starts_with(TRACKING_REFS) {
-                true => self.git.delete_ref(&name)?,
+                true => self.git.refs().delete_ref(&name)?,
                 false => self.rewrite(&name, moves.flatten().collect(), &HashSet::default())?,
             }
         }

@@ -82,14 +82,14 @@ impl Store {
             Ok(())
         };
         if let Some(base) = base.filter(|_| view.upto > 0) {
-            let difference = self.git.difference(&[base], &[tip])?;
+            let difference = self.git.graph().difference(&[base], &[tip])?;
             mark(&mut view, &difference.lost, false)?;
             mark(&mut view, &difference.gained, true)?;
         }
 
-        let folder = self.git.entry(self.git.tree_of(tip)?, madr::FOLDER)?;
+        let folder = self.git.objects().entry(self.git.objects().tree_of(tip)?, madr::FOLDER)?;
         let overlay = folder.filter(|entry| entry.is_folder).map(|entry| entry.id);
-        let changes = self.git.tree_changes(view.overlay, overlay)?;
+        let changes = self.git.diffs().tree_changes(view.overlay, overlay)?;
         let mut unseen = Vec::new();
         for change in changes
             .iter()
@@ -116,7 +116,7 @@ impl Store {
             read,
         )?;
         unknown.retain(|&(place, ..)| !view.has(place));
-        let reached = self.git.reachable(
+        let reached = self.git.graph().reachable(
             &[tip],
             &unknown.iter().map(|&(_, commit, time)| (commit, time)).collect::<Vec<_>>(),
         )?;
@@ -129,8 +129,13 @@ impl Store {
         if known.contains(&tip) {
             return Ok(Some(tip));
         }
-        let parent =
-            self.git.commit(tip)?.parents.into_iter().find(|parent| known.contains(parent));
-        Ok(parent.or_else(|| known.into_iter().find(|&known| self.git.has(known))))
+        let parent = self
+            .git
+            .objects()
+            .commit(tip)?
+            .parents
+            .into_iter()
+            .find(|parent| known.contains(parent));
+        Ok(parent.or_else(|| known.into_iter().find(|&known| self.git.objects().has(known))))
     }
 }

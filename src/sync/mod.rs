@@ -37,13 +37,13 @@ pub enum SyncError {
 
 /// The remote that decisions go to.
 pub fn remote(repo: &Repo) -> Option<String> {
-    repo.decisions_remote()
+    repo.remotes().decisions_remote()
 }
 
 /// The named remote, or else the one that decisions go to.
 pub fn chosen_remote(repo: &Repo, named: Option<String>) -> Result<String> {
     match named.or_else(|| remote(repo)) {
-        Some(name) if repo.remotes().contains(&name) => Ok(name),
+        Some(name) if repo.remotes().names().contains(&name) => Ok(name),
         Some(name) => Err(SyncError::UnknownRemote(name).into()),
         None => Err(SyncError::NoRemote.into()),
     }
@@ -59,7 +59,7 @@ pub fn fetch(store: &Store, remote: &str, manner: Manner) -> Result<()> {
     // What an earlier fetch brought must be safe before this one prunes it.
     store.absorb()?;
     store.clear_tracking_locks(remote)?;
-    store.git.fetch(remote, &refspec(remote), manner)?;
+    store.git.remotes().fetch(remote, &refspec(remote), manner)?;
     store.absorb()?;
     files::replace(&store.folder().join("fetched"), b"")
 }
@@ -75,28 +75,30 @@ pub struct Synced {
 pub fn sync(store: &Store, remote: &str, manner: Manner) -> Result<Synced> {
     let (repo, before) = (&store.git, store.ledger_tip()?);
     fetch(store, remote, manner)?;
-    if repo.push_peer(remote) != remote {
-        fetch(store, &repo.push_peer(remote), manner)?;
+    if repo.remotes().push_peer(remote) != remote {
+        fetch(store, &repo.remotes().push_peer(remote), manner)?;
     }
     let arrived = store.ledger_changes(before, store.ledger_tip()?)?;
     let fetched =
         arrived.iter().filter(|file| file.old.is_none() && file.path.ends_with(".record")).count();
     attach::catch_up(store, &Hints::default())?;
-    let code = repo.code_remote().unwrap_or_else(|| remote.to_owned());
-    for name in repo.default_branch_names(Some(&code))? {
-        repo.read_ref(&format!("refs/remotes/{code}/{name}"))?
+    let code = repo.remotes().code_remote().unwrap_or_else(|| remote.to_owned());
+    for name in repo.refs().default_branch_names(Some(&code))? {
+        repo.refs()
+            .read_ref(&format!("refs/remotes/{code}/{name}"))?
             .map(|tip| attach::carry_to(store, tip))
             .transpose()?;
     }
     // The checked-out branch may have been pushed without our hook, and so without its sketch.
     let mut tips = Vec::new();
-    if let Some(branch) = repo.branch()?
-        && let Some(commit) = repo.read_ref(&format!("refs/remotes/{code}/{branch}"))?
-        && repo.decisions_remote().is_some_and(|usual| usual == remote)
+    if let Some(branch) = repo.refs().branch()?
+        && let Some(commit) = repo.refs().read_ref(&format!("refs/remotes/{code}/{branch}"))?
+        && repo.remotes().decisions_remote().is_some_and(|usual| usual == remote)
     {
         tips.push(Tip { branch: Some(branch), commit });
     }
-    let may_publish = repo.setting(&settings::REMOTE).is_none_or(|chosen| chosen == remote);
+    let may_publish =
+        repo.config().setting(&settings::REMOTE).is_none_or(|chosen| chosen == remote);
     Ok(Synced {
         fetched,
         published: may_publish.then(|| publish(store, remote, &tips, manner)).transpose()?,
@@ -111,13 +113,14 @@ pub fn is_behind(store: &Store) -> bool {
     let (ours, path) =
         (modified(store.folder().join("fetched")), store.git.git_dir().join("FETCH_HEAD"));
     let follows =
-        store.git.config_all(&format!("remote.{remote}.fetch")).contains(&refspec(&remote));
+        store.git.config().all(&format!("remote.{remote}.fetch")).contains(&refspec(&remote));
     let Some(theirs) = modified(path.clone()) else { return ours.is_none() };
     if theirs <= ours.unwrap_or(SystemTime::UNIX_EPOCH) {
         return false;
     }
     let fetched = String::from_utf8_lossy(&std::fs::read(path).unwrap_or_default()).into_owned();
-    let used_refspecs =
-        follows && fetched.contains("\tnot-for-merge\t") && store.git.code_remote() == Some(remote);
+    let used_refspecs = follows
+        && fetched.contains("\tnot-for-merge\t")
+        && store.git.remotes().code_remote() == Some(remote);
     !(used_refspecs || fetched.contains("'refs/snowball/"))
 }

@@ -59,19 +59,23 @@ fn lacking(store: &Store, changes: &[TreeChange]) -> Result<Vec<Lacking>> {
 /// The tips of the code that a remote is known to have, or to have had.
 pub fn remote_tips(store: &Store, remote: &str, manner: Manner) -> Result<Vec<Oid>> {
     let repo = &store.git;
-    let code = repo.code_remote().filter(|_| repo.decisions_remote().as_deref() == Some(remote));
+    let code = repo
+        .remotes()
+        .code_remote()
+        .filter(|_| repo.remotes().decisions_remote().as_deref() == Some(remote));
     let code = code.as_deref().unwrap_or(remote);
     let mut tips: Vec<_> = repo
+        .refs()
         .refs_under(&format!("refs/remotes/{code}/"))?
         .into_iter()
         .map(|(_, tip)| tip)
         .collect();
-    let name = repo.push_peer(code);
+    let name = repo.remotes().push_peer(code);
     let mut peer = store.peer(&name)?;
     // Remote-tracking branches may then be another repository's. A hook does without asking.
     if peer.moved || name != code {
         let advertised = matches!(manner, Manner::Interactive)
-            .then(|| repo.advertised(&name, manner))
+            .then(|| repo.remotes().advertised(&name, manner))
             .transpose()?;
         if advertised
             .as_ref()
@@ -102,7 +106,7 @@ pub fn outgoing(store: &Store, peer: &str, theirs: Option<Oid>, tips: &[Oid]) ->
     )?;
 
     // What the remote once had may always go back, which refills a wiped one.
-    let shared = repo.read_ref(&shared_ref(repo, peer))?;
+    let shared = repo.refs().read_ref(&shared_ref(repo, peer))?;
     let once = store
         .ledger_changes(theirs, shared)?
         .into_iter()
@@ -114,13 +118,12 @@ pub fn outgoing(store: &Store, peer: &str, theirs: Option<Oid>, tips: &[Oid]) ->
     for entry in &entries {
         match entry.about {
             About::Link { commit, time, .. } => commits.push((commit, time)),
-            About::Detach { commit, .. } => {
-                commits.extend(repo.try_commit(commit)?.map(|found| (commit, found.committed)))
-            }
+            About::Detach { commit, .. } => commits
+                .extend(repo.objects().try_commit(commit)?.map(|found| (commit, found.committed))),
             _ => {}
         }
     }
-    let there = repo.reachable(tips, &commits)?;
+    let there = repo.graph().reachable(tips, &commits)?;
 
     // Neither a link that was found by content, nor a wording that was taken back, makes a record public.
     let mut public = HashSet::default();
@@ -158,7 +161,8 @@ pub fn outgoing(store: &Store, peer: &str, theirs: Option<Oid>, tips: &[Oid]) ->
             }
             // A commit that this clone lacks cannot be its unpushed work.
             About::Detach { record, commit }
-                if (there.contains(&commit) || !repo.has(commit)) && is_public(record)? =>
+                if (there.contains(&commit) || !repo.objects().has(commit))
+                    && is_public(record)? =>
             {
                 chosen.insert(entry.id);
             }
@@ -173,11 +177,19 @@ pub fn outgoing(store: &Store, peer: &str, theirs: Option<Oid>, tips: &[Oid]) ->
 
 /// The ledgers that remotes have been seen to hold.
 fn shared_trees(store: &Store) -> Result<Vec<Oid>> {
-    store.git.refs_under(SHARED_REFS)?.into_iter().map(|(_, tip)| store.git.tree_of(tip)).collect()
+    store
+        .git
+        .refs()
+        .refs_under(SHARED_REFS)?
+        .into_iter()
+        .map(|(_, tip)| store.git.objects().tree_of(tip))
+        .collect()
 }
 
 fn is_in(store: &Store, trees: &[Oid], path: &str) -> Result<bool> {
-    trees.iter().try_fold(false, |any, &tree| Ok(any || store.git.entry(tree, path)?.is_some()))
+    trees
+        .iter()
+        .try_fold(false, |any, &tree| Ok(any || store.git.objects().entry(tree, path)?.is_some()))
 }
 
 fn earlier_wording(store: &Store, id: Id) -> Option<Id> {
@@ -194,7 +206,10 @@ fn was_shared(store: &Store, trees: &[Oid], record: Id) -> Result<bool> {
 pub fn unpushed(store: &Store) -> Result<Vec<Id>> {
     let Some(remote) = super::remote(&store.git) else { return Ok(Vec::new()) };
     let changes = store.ledger_changes(
-        store.git.read_ref(&tracking_ref(&store.git.push_peer(&remote), "decisions"))?,
+        store
+            .git
+            .refs()
+            .read_ref(&tracking_ref(&store.git.remotes().push_peer(&remote), "decisions"))?,
         store.ledger_tip()?,
     )?;
     let is_new_record =
@@ -211,7 +226,7 @@ pub fn is_withheld(store: &Store, record: Id) -> Result<bool> {
     if was_shared(store, &shared_trees(store)?, record)? {
         return Ok(false);
     }
-    let (cache, view) = (store.cache()?, store.view(store.git.head()?)?);
+    let (cache, view) = (store.cache()?, store.view(store.git.refs().head()?)?);
     let mut here = cache.links_of(record)?.into_iter().filter(|link| view.counts(link));
     here.try_fold(true, |all, link| Ok(all && cache.link(link.number)?.origin == Origin::Content))
 }

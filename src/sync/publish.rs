@@ -26,12 +26,13 @@ pub struct Tip {
 /// With nothing to send, it opens no connection.
 pub fn publish(store: &Store, remote: &str, pushed: &[Tip], manner: Manner) -> Result<usize> {
     const MOST_ATTEMPTS: u32 = 64;
-    let (peer, mut tips) = (&store.git.push_peer(remote), remote_tips(store, remote, manner)?);
+    let (peer, mut tips) =
+        (&store.git.remotes().push_peer(remote), remote_tips(store, remote, manner)?);
     tips.extend(pushed.iter().map(|tip| tip.commit));
     let remote_refs = || {
         Ok::<_, miette::Report>((
-            store.git.read_ref(&tracking_ref(peer, "decisions"))?,
-            store.git.read_ref(&tracking_ref(peer, "notes"))?,
+            store.git.refs().read_ref(&tracking_ref(peer, "decisions"))?,
+            store.git.refs().read_ref(&tracking_ref(peer, "notes"))?,
         ))
     };
     let (mut attempt, mut unexplained) = (0, 0);
@@ -48,7 +49,7 @@ pub fn publish(store: &Store, remote: &str, pushed: &[Tip], manner: Manner) -> R
             return Ok(0);
         }
         let updates = build(store, theirs, &going, &sketches)?;
-        let Pushed::Rejected(reason) = store.git.push(remote, &updates, manner)? else {
+        let Pushed::Rejected(reason) = store.git.remotes().push(remote, &updates, manner)? else {
             for update in updates {
                 store.set_tracking(
                     peer,
@@ -83,7 +84,7 @@ fn build(
     sketches: &[Stored],
 ) -> Result<Vec<RefUpdate>> {
     let (repo, erasing) = (&store.git, !going.erased.is_empty());
-    let mut batch = repo.batch();
+    let mut batch = repo.objects().batch();
     let mut edits: Vec<_> =
         going.entries.iter().map(|entry| (entry.path.clone(), Some(entry.blob))).collect();
     for sketch in sketches {
@@ -105,9 +106,10 @@ fn build(
         commits.extend(store.cache()?.links_after(0)?.iter().map(|link| link.commit));
     }
     let sent: HashSet<_> = going.entries.iter().map(|entry| entry.id).collect();
-    let mut batch = repo.batch();
+    let mut batch = repo.objects().batch();
     let is_published = |link: &crate::store::LinkRef| {
-        Ok(sent.contains(&link.id) || repo.entry(tree, &link_path(link.record, link.id))?.is_some())
+        Ok(sent.contains(&link.id)
+            || repo.objects().entry(tree, &link_path(link.record, link.id))?.is_some())
     };
     let notes_tree = store.notes_tree(&mut batch, notes, commits, is_published)?;
     let mut updates =
@@ -128,14 +130,14 @@ fn sketches(
     theirs: Option<Oid>,
 ) -> Result<Vec<Stored>> {
     let repo = &store.git;
-    let code = repo.code_remote().unwrap_or_else(|| remote.to_owned());
+    let code = repo.remotes().code_remote().unwrap_or_else(|| remote.to_owned());
     let (defaults, prefix) =
-        (repo.default_branch_names(Some(&code))?, format!("refs/remotes/{code}/"));
-    let known = repo.refs_under(&prefix)?;
+        (repo.refs().default_branch_names(Some(&code))?, format!("refs/remotes/{code}/"));
+    let known = repo.refs().refs_under(&prefix)?;
     let theirs = store.tree(theirs)?;
     let is_sent = |path: &str| {
         Ok::<_, miette::Report>(
-            theirs.map(|tree| repo.entry(tree, path)).transpose()?.flatten().is_some(),
+            theirs.map(|tree| repo.objects().entry(tree, path)).transpose()?.flatten().is_some(),
         )
     };
     let mut sketches = Vec::<Stored>::new();
@@ -156,7 +158,7 @@ fn sketches(
             tips(&|name| defaults.iter().any(|default| default == name)),
             tips(&|name| name != branch),
         ] {
-            ranges.extend(repo.commits_beyond(
+            ranges.extend(repo.graph().commits_beyond(
                 *commit,
                 &bases,
                 crate::attach::MOST_SKETCHED_COMMITS,

@@ -117,7 +117,7 @@ fn a_line_edited_before_its_commit_keeps_its_decision() {
     repo.replace(FILE, "copies=2", "copies=3");
     repo.record("More copies", &["--at", &at(&repo, "copies=")]);
     repo.replace(FILE, "copies=3", "copies=4");
-    repo.commit("Print more");
+    repo.commit("LineHash more");
     assert_eq!(states(&repo, &at(&repo, "copies=")), ["26-26 exact"]);
 }
 

@@ -101,7 +101,7 @@ fn a_fixup_that_overwrites_the_only_line_keeps_the_decision() {
     repo.git(&["switch", "-qc", "feature"]);
     repo.replace(FILE, "copies=2", "copies=3");
     record_on_line(&repo, "More copies", "copies=");
-    repo.commit("Print more");
+    repo.commit("LineHash more");
     repo.replace(FILE, "copies=3", "copies=4");
     repo.commit("Four");
     rebase_with(&repo, "2s/^pick/fixup/");
@@ -134,7 +134,7 @@ fn a_conflict_is_followed_and_a_skip_is_not() {
         repo.git(&["switch", "-qc", "feature"]);
         repo.replace(FILE, "copies=2", "copies=3");
         record_on_line(&repo, "More copies", "copies=");
-        repo.commit("Print more");
+        repo.commit("LineHash more");
         repo.git(&["switch", "-q", "main"]);
         repo.replace(FILE, "copies=2", "copies=2, duplex=True");
         repo.commit("Both sides");

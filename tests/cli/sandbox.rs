@@ -17,7 +17,26 @@ const GIT_CONFIG: &str = "[user]\nname = Test\nemail = test@example.com\n\
 #[derive(Clone)]
 pub struct Sandbox {
     pub root: PathBuf,
-    _folder: Arc<TempDir>,
+    _folder: Arc<Folder>,
+}
+
+/// The sandbox's files, which are checked once the test is done with them.
+struct Folder(TempDir);
+
+impl Drop for Folder {
+    /// A hook logs its panic and exits 0, which would otherwise pass for one that is rightly silent.
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            return;
+        }
+        let files = walkdir::WalkDir::new(self.0.path())
+            .into_iter()
+            .filter_entry(|entry| entry.file_name() != "objects");
+        for file in files.flatten().filter(|file| file.path().ends_with("snowball/log")) {
+            let log = fs::read_to_string(file.path()).unwrap_or_default();
+            assert!(!log.contains("panicked at"), "a hook panicked:\n{log}");
+        }
+    }
 }
 
 impl Default for Sandbox {
@@ -32,7 +51,7 @@ impl Default for Sandbox {
         let path = std::env::var_os("PATH").unwrap();
         let git = std::env::split_paths(&path).map(|dir| dir.join("git")).find(|git| git.is_file());
         symlink(git.expect("git is installed"), root.join("bin/git")).unwrap();
-        Self { root, _folder: Arc::new(folder) }
+        Self { root, _folder: Arc::new(Folder(folder)) }
     }
 }
 

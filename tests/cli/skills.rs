@@ -1,5 +1,5 @@
-use git_snowball::agent::skills;
 use git_snowball::cli::Cli;
+use git_snowball::method::skills;
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 use serde::Deserialize;
 

@@ -1,7 +1,7 @@
 //! What an answer in the user's own words says of the options that were offered.
 
 use super::wording::Wording;
-use crate::model::terms::{is_stop_word, words};
+use crate::text::terms::{is_stop_word, words};
 
 /// Free text that chooses nothing.
 const EVASIONS: &str = "no preference|you decide|you choose|you pick|your call|up to you|whatever|\

@@ -6,7 +6,7 @@ mod free_text;
 mod fuzz;
 mod process;
 mod proposal;
-pub(super) mod question;
+pub mod question;
 mod wording;
 
 use std::collections::BTreeMap;
@@ -24,10 +24,10 @@ use super::event::{Event, Harness, Question, Speaker, Transcript};
 use super::inject::Briefing;
 use super::transcript;
 use crate::attach;
-use crate::model::redact::redact;
 use crate::model::{Id, Record, Source};
 use crate::recall::PROCESS_TAG;
-use crate::store::{Store, Wish};
+use crate::redact::redact;
+use crate::store::{AnchorRequest, Store};
 
 /// An approval this soon after an answer only confirms it.
 const ECHO_SECONDS: i64 = 60;
@@ -171,14 +171,14 @@ impl Capture<'_> {
         else {
             return Ok(None);
         };
-        let wish = if process {
+        let anchoring = if process {
             record.tags.push(PROCESS_TAG.to_owned());
-            Wish::Nowhere
+            AnchorRequest::Nowhere
         } else {
             let terms = if self.writing.wrote_code { Vec::new() } else { terms };
-            Wish::Session { id: self.event.session.clone(), terms }
+            AnchorRequest::Session { id: self.event.session.clone(), terms }
         };
-        let id = attach::record_captured(self.store, record, wish)?;
+        let id = attach::record_captured(self.store, record, anchoring)?;
         self.conversation.keys.push(key);
         self.briefing.knows(id);
         Ok(Some(id))

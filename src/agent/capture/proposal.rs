@@ -5,10 +5,11 @@ use serde::{Deserialize, Serialize};
 use super::Captured;
 use super::process::{is_a_step, is_about_process};
 use super::wording::{Wording, capitalized, sentences, split_at};
-use crate::model::distinctive::distinctive_terms;
-use crate::model::redact::redact;
-use crate::model::text::shorten;
-use crate::model::{Mechanism, Record, Rejected, markdown};
+use crate::model::{Mechanism, Record, Rejected};
+use crate::redact::redact;
+use crate::text::distinctive::distinctive_terms;
+use crate::text::markdown;
+use crate::text::shorten;
 
 const MAX_READ_BYTES: usize = 32 * 1024;
 const MAX_TITLE_BYTES: usize = 140;

@@ -4,10 +4,10 @@ use super::process::is_about_process;
 use super::wording::Wording;
 use super::{Captured, free_text};
 use crate::agent::event::{Choice, Question};
-use crate::model::distinctive::distinctive_terms;
-use crate::model::redact::redact;
-use crate::model::text::{one_line, shorten};
 use crate::model::{Mechanism, Record, Rejected};
+use crate::redact::redact;
+use crate::text::distinctive::distinctive_terms;
+use crate::text::{one_line, shorten};
 
 pub fn capture(question: &Question) -> Option<Captured> {
     let offered = |answer: &str| question.options.iter().find(|o| label(&o.label) == label(answer));

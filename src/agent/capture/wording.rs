@@ -1,6 +1,6 @@
 //! Looks for phrases in what people and agents say. English only.
 
-use crate::model::terms;
+use crate::text::terms;
 
 /// A text as lower-cased words. Contractions lose their endings: "let's" is "let".
 pub struct Wording(String);

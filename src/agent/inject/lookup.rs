@@ -4,9 +4,9 @@ use miette::Result;
 use serde::{Deserialize, Serialize};
 
 use super::notice::{Notice, Seen};
+use crate::check::Proposal;
 use crate::git::settings;
 use crate::materialize::summary;
-use crate::model::check::Proposal;
 use crate::model::lines::Hunk;
 use crate::model::{Decision, FileChange, Kind, LineRange, Match, MatchState, Status, Target};
 use crate::recall::{Filter, PROCESS_TAG, Recall};
@@ -45,13 +45,16 @@ fn introduction(recall: &Recall, seen: &Seen) -> Result<Vec<Notice>> {
     decisions.reverse();
     let mut rest = "git snowball status".to_owned();
     if let Some(tip) = recall.tip()
-        && let Some(base) = repo.branch_base(tip)?.filter(|&base| base != tip)
+        && let Some(base) = repo.refs().branch_base(tip)?.filter(|&base| base != tip)
     {
-        let files = repo.tree_changes(Some(repo.tree_of(base)?), Some(repo.tree_of(tip)?))?;
+        let files = repo.diffs().tree_changes(
+            Some(repo.objects().tree_of(base)?),
+            Some(repo.objects().tree_of(tip)?),
+        )?;
         let mut around = if files.len() <= MAX_BRANCH_FILES {
             recall.touched_since(Some(base), &filter)?
         } else {
-            let commits = repo.difference(&[base], &[tip])?.gained;
+            let commits = repo.graph().difference(&[base], &[tip])?.gained;
             recall.on_commits(&commits[..commits.len().min(MAX_BRANCH_COMMITS)], &filter)?
         };
         // Their line numbers are the base's, which would mislead.
@@ -69,7 +72,7 @@ fn introduction(recall: &Recall, seen: &Seen) -> Result<Vec<Notice>> {
     let branch = Notice::new("Decisions around this branch's work.", rest).with_decisions(
         &decisions,
         seen,
-        repo.bytes(&settings::START_BUDGET),
+        repo.config().bytes(&settings::START_BUDGET),
     );
     Ok(vec![summary, branch])
 }
@@ -88,7 +91,7 @@ fn on_files(recall: &Recall, targets: &[Target], seen: &Seen) -> Result<Notice> 
     Ok(Notice::new("Why this code is as it is.", why_command(paths)).with_decisions(
         &decisions,
         seen,
-        recall.store.git.bytes(&settings::BUDGET),
+        recall.store.git.config().bytes(&settings::BUDGET),
     ))
 }
 

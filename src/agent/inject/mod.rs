@@ -12,8 +12,8 @@ use notice::{Notice, Seen};
 use super::background::{Deadline, Job};
 use super::event::Reply;
 use crate::attach;
+use crate::check::Proposal;
 use crate::git::settings;
-use crate::model::check::Proposal;
 use crate::model::{FileChange, Id, Target};
 use crate::recall::Recall;
 use crate::store::Store;
@@ -108,7 +108,9 @@ impl Briefing {
         let is_new = |id: String| !self.seen.contains(&id) && !self.stopped.contains(&id);
         let guarding: Vec<_> =
             decisions.iter().filter(|d| lookup::guards(d) && is_new(d.id.short())).collect();
-        if !guarding.is_empty() && self.refusals < MAX_REFUSALS && store.git.flag(&settings::GUARD)
+        if !guarding.is_empty()
+            && self.refusals < MAX_REFUSALS
+            && store.git.config().flag(&settings::GUARD)
         {
             let reason = Notice::new(REFUSAL, &rest).with_decisions(
                 guarding.iter().copied(),

@@ -19,9 +19,9 @@ use super::{background, transcript};
 use crate::attach;
 use crate::git::settings;
 use crate::model::Source;
-use crate::model::text::shorten;
 use crate::os::files::{self, IoContext, Lock};
 use crate::store::Store;
+use crate::text::shorten;
 
 /// Less than this waits for more, unless the context is about to go.
 const BATCH_BYTES: usize = 4_000;
@@ -58,7 +58,10 @@ pub fn consider(
     };
     let size = transcript::size(source);
     let is_due = flush || size.abs_diff(state.offered_bytes) >= BATCH_BYTES as u64;
-    if !is_due || !store.git.flag(&settings::OBSERVE) || extractor(store, harness).is_none() {
+    if !is_due
+        || !store.git.config().flag(&settings::OBSERVE)
+        || extractor(store, harness).is_none()
+    {
         return Ok(());
     }
     state.offered_bytes = size;
@@ -75,7 +78,7 @@ pub fn consider(
 
 /// The command, and the folder to run it in if it needs the project's.
 fn extractor(store: &Store, harness: &dyn Harness) -> Option<(Headless, Option<PathBuf>)> {
-    match store.git.trusted_setting(&settings::OBSERVE_COMMAND) {
+    match store.git.config().trusted_setting(&settings::OBSERVE_COMMAND) {
         Some(line) => {
             Some((Headless::new("sh", &["-c", &line]), Some(store.git.work_dir().ok()?.to_owned())))
         }
@@ -87,7 +90,8 @@ impl Job {
     pub fn run(&self, store: &Store, harness: &dyn Harness) -> Result<()> {
         let Some((command, folder)) = extractor(store, harness) else { return Ok(()) };
         let command = command.with_variable(OBSERVER_VARIABLE, "1");
-        let timeout = Duration::from_secs(store.git.number(&settings::OBSERVE_TIMEOUT).min(3600));
+        let timeout =
+            Duration::from_secs(store.git.config().number(&settings::OBSERVE_TIMEOUT).min(3600));
         // A flush is the last chance, so it waits for a worker that is busy.
         let patience = if self.flush { timeout * (MAX_REGIONS as u32 + 1) } else { Duration::ZERO };
         let Some(mut cursor) = Cursor::lock(&store.folder(), &self.session, patience)? else {
@@ -156,7 +160,7 @@ impl Job {
     fn keep(&self, store: &Store, Observation { mut record, at }: Observation) -> Result<()> {
         let root = store.git.work_dir()?;
         let mut targets: Vec<_> =
-            at.iter().filter_map(|text| store.git.target(root, text).ok()).collect();
+            at.iter().filter_map(|text| store.git.work_tree().target(root, text).ok()).collect();
         targets.retain(|target| !target.path.is_empty());
         let paths = targets.iter().map(|target| target.path.as_str());
         let title = record.title.to_lowercase();
@@ -181,7 +185,7 @@ fn spend_a_run(store: &Store) -> Result<()> {
     let stored = files::read_text(&path).ok().flatten().unwrap_or_default();
     let runs: u64 =
         stored.strip_prefix(&today).and_then(|runs| runs.trim().parse().ok()).unwrap_or(0);
-    if runs >= store.git.number(&settings::OBSERVE_LIMIT) {
+    if runs >= store.git.config().number(&settings::OBSERVE_LIMIT) {
         bail!("no observations: today's {runs} runs have reached {}", settings::OBSERVE_LIMIT.key);
     }
     files::replace(&path, format!("{today} {}\n", runs + 1).as_bytes())

@@ -8,7 +8,11 @@ use crate::review::{Excerpt, Excerpts, Review, ReviewedCommit};
 pub fn render(review: &Review) -> String {
     let sections = sections::sections(review);
     let tallies = each(sections.iter().enumerate(), |(nth, section)| {
-        format!(r##"<a class="badge {}" href="#findings-{nth}">{}</a>"##, class(section.tone), section.tally)
+        format!(
+            r##"<a class="badge {}" href="#findings-{nth}">{}</a>"##,
+            class(section.tone),
+            section.tally
+        )
     });
     let body = format!(
         r##"<header class="masthead"><div class="column">
@@ -24,7 +28,12 @@ pub fn render(review: &Review) -> String {
         commits = each(&review.commits, |each| commit(review, each)),
         findings = each(sections.iter().enumerate(), section),
     );
-    page::document(&format!("Review of {}", review.range), include_str!("../page/review.css"), &body, None)
+    page::document(
+        &format!("Review of {}", review.range),
+        include_str!("../page/review.css"),
+        &body,
+        None,
+    )
 }
 
 fn each<T>(items: impl IntoIterator<Item = T>, render: impl FnMut(T) -> String) -> String {
@@ -40,7 +49,8 @@ fn class(tone: Tone) -> &'static str {
 }
 
 fn commit(review: &Review, commit: &ReviewedCommit) -> String {
-    let (id, subject) = (format!(r#"<code class="faint">{}</code>"#, commit.id.short()), Escaped(&commit.subject));
+    let (id, subject) =
+        (format!(r#"<code class="faint">{}</code>"#, commit.id.short()), Escaped(&commit.subject));
     let date = each(commit.date, |date| format!(", {}", date.date_naive()));
     let author = format!(r#"<span class="faint">{}{date}</span>"#, Escaped(&commit.author));
     if commit.explained.is_empty() {
@@ -49,7 +59,9 @@ fn commit(review: &Review, commit: &ReviewedCommit) -> String {
     let parts = each(&commit.explained, |part| {
         beside(&each(review.decisions_of(part), decision), &excerpts(&part.excerpts))
     });
-    format!("<details class=\"card commit\" open><summary>{id} <h3>{subject}</h3> {author}</summary>\n{parts}</details>\n")
+    format!(
+        "<details class=\"card commit\" open><summary>{id} <h3>{subject}</h3> {author}</summary>\n{parts}</details>\n"
+    )
 }
 
 fn section((nth, section): (usize, &Section<'_>)) -> String {
@@ -60,7 +72,10 @@ fn section((nth, section): (usize, &Section<'_>)) -> String {
         format!("<div class=\"card finding {}\">{parts}</div>\n", class(section.tone))
     };
     let findings = each(&section.findings, finding);
-    format!("<section class=\"stack\" id=\"findings-{nth}\"><h2>{}</h2>\n{findings}</section>\n", section.heading)
+    format!(
+        "<section class=\"stack\" id=\"findings-{nth}\"><h2>{}</h2>\n{findings}</section>\n",
+        section.heading
+    )
 }
 
 /// The text, with what stands between backticks as code.
@@ -72,7 +87,9 @@ fn with_code(text: &str) -> String {
 }
 
 fn beside(reasons: &str, code: &str) -> String {
-    format!(r#"<div class="beside"><div class="stack reasons">{reasons}</div><div class="stack">{code}</div></div>"#)
+    format!(
+        r#"<div class="beside"><div class="stack reasons">{reasons}</div><div class="stack">{code}</div></div>"#
+    )
 }
 
 fn decision(decision: &Decision) -> String {
@@ -82,7 +99,9 @@ fn decision(decision: &Decision) -> String {
     format!(
         r#"<article class="stack decision"><h4>{title}</h4><p class="meta">{labels}<code>{id}</code>{author}</p>{why}{options}</article>"#,
         title = Escaped(&decision.title),
-        labels = each(sections::labels(decision), |label| format!(r#"<span class="badge {label}">{label}</span>"#)),
+        labels = each(sections::labels(decision), |label| format!(
+            r#"<span class="badge {label}">{label}</span>"#
+        )),
         id = decision.id.short(),
         author = each(&decision.author, |author| format!("<span>{}</span>", Escaped(author))),
         why = unless_empty(r#"<p class="prose">"#, &Escaped(&decision.why).to_string(), "</p>"),
@@ -95,7 +114,8 @@ fn unless_empty(open: &str, content: &str, close: &str) -> String {
 }
 
 fn excerpts(excerpts: &Excerpts) -> String {
-    let more = each(sections::more_hunks(excerpts), |more| format!(r#"<p class="faint">{more}</p>"#));
+    let more =
+        each(sections::more_hunks(excerpts), |more| format!(r#"<p class="faint">{more}</p>"#));
     each(&excerpts.hunks, excerpt) + &more
 }
 
@@ -106,8 +126,15 @@ fn excerpt(excerpt: &Excerpt) -> String {
             '-' => " removed",
             _ => "",
         };
-        format!("<div class=\"line{class}\" data-number=\"{}\"><span>{}</span></div>\n", line.number(), Escaped(&line.text))
+        format!(
+            "<div class=\"line{class}\" data-number=\"{}\"><span>{}</span></div>\n",
+            line.number(),
+            Escaped(&line.text)
+        )
     });
     let more = each(sections::more_lines(excerpt), |more| format!("<p>{more}</p>"));
-    format!("<figure class=\"excerpt\"><figcaption>{}</figcaption>\n{lines}{more}</figure>", Escaped(&excerpt.path))
+    format!(
+        "<figure class=\"excerpt\"><figcaption>{}</figcaption>\n{lines}{more}</figure>",
+        Escaped(&excerpt.path)
+    )
 }

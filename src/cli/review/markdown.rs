@@ -1,9 +1,10 @@
 //! A review as a comment on a pull request: within the size limit, and notifying no one.
 
 use super::sections::{self, Finding};
-use crate::model::text::{count, one_line, printable, shorten};
-use crate::model::{Decision, markdown};
+use crate::model::Decision;
 use crate::review::{Excerpts, Review, ReviewedCommit};
+use crate::text::markdown;
+use crate::text::{count, one_line, printable, shorten};
 
 /// GitHub refuses a comment of more than 65,536 characters, and GitLab allows more.
 const MOST_BYTES: usize = 60_000;
@@ -25,7 +26,10 @@ enum Detail {
 pub fn render(review: &Review) -> String {
     let sections = sections::sections(review);
     let range = code(&shorten(&review.range, LONGEST_LINE));
-    let head = format!("{MARKER}\n## Decisions in {range}\n\n{}\n\n", sections::summary(review, &sections));
+    let head = format!(
+        "{MARKER}\n## Decisions in {range}\n\n{}\n\n",
+        sections::summary(review, &sections)
+    );
     let mut room = MOST_BYTES - RESERVED_BYTES;
     // The findings matter most, so they take their room first.
     let mut findings = String::new();
@@ -36,7 +40,8 @@ pub fn render(review: &Review) -> String {
         findings += &format!("### {}\n\n{text}", section.heading);
     }
     // Of a long range, the commits without decisions are the first to go.
-    let mut entries: Vec<_> = review.commits.iter().flat_map(|each| entries(review, each)).collect();
+    let mut entries: Vec<_> =
+        review.commits.iter().flat_map(|each| entries(review, each)).collect();
     let all = entries.len();
     if entries.iter().map(|each| entry(each, Detail::Hunks).len()).sum::<usize>() > room {
         entries.retain(|entry| entry.decision.is_some());
@@ -51,10 +56,16 @@ pub fn render(review: &Review) -> String {
 /// The items in as much detail as `room` allows, and whole: a cut would leave a fence open.
 fn fit<T>(items: &[T], room: usize, noun: &str, render: impl Fn(&T, Detail) -> String) -> String {
     const WHERE: &str = "`git snowball review` shows everything._\n\n";
-    for (detail, left_out) in [(Detail::Hunks, ""), (Detail::Reasons, "hunks"), (Detail::Titles, "hunks and reasons")] {
+    for (detail, left_out) in
+        [(Detail::Hunks, ""), (Detail::Reasons, "hunks"), (Detail::Titles, "hunks and reasons")]
+    {
         let text: String = items.iter().map(|item| render(item, detail)).collect();
         if text.len() <= room {
-            return if left_out.is_empty() { text } else { format!("{text}_Left out to fit: {left_out}. {WHERE}") };
+            return if left_out.is_empty() {
+                text
+            } else {
+                format!("{text}_Left out to fit: {left_out}. {WHERE}")
+            };
         }
     }
     let (mut text, mut left) = (String::new(), 0);
@@ -90,7 +101,9 @@ fn entries<'a>(review: &'a Review, commit: &'a ReviewedCommit) -> Vec<Entry<'a>>
 fn entry(entry: &Entry<'_>, detail: Detail) -> String {
     let level = if entry.decision.is_some() { "#### " } else { "" };
     // Forges link a bare commit id, and that notifies no one.
-    let commit = entry.commit.map(|commit| format!("{level}{} {}\n\n", commit.id.short(), prose(&commit.subject, LONGEST_LINE)));
+    let commit = entry.commit.map(|commit| {
+        format!("{level}{} {}\n\n", commit.id.short(), prose(&commit.subject, LONGEST_LINE))
+    });
     let decision = entry.decision.map(|each| decision(each, detail));
     let hunks = entry.excerpts.map(|excerpts| hunks(excerpts, detail));
     [commit, decision, hunks].into_iter().flatten().collect()
@@ -105,7 +118,11 @@ fn finding(finding: &Finding<'_>, detail: Detail) -> String {
 /// No line starts with someone's text, which could be a heading or one of GitLab's quick actions.
 fn decision(decision: &Decision, detail: Detail) -> String {
     let labels: String = sections::labels(decision).map(|label| format!(" _{label}_")).collect();
-    let mut text = format!("> `{}` <b>{}</b>{labels}\n", decision.id.short(), prose(&decision.title, LONGEST_LINE));
+    let mut text = format!(
+        "> `{}` <b>{}</b>{labels}\n",
+        decision.id.short(),
+        prose(&decision.title, LONGEST_LINE)
+    );
     if detail >= Detail::Reasons {
         if !decision.why.is_empty() {
             text += &format!("> - Why: {}\n", prose(&decision.why, LONGEST_REASON));
@@ -166,7 +183,8 @@ fn is_reference(word: &str) -> bool {
         _ => false,
     };
     let lower = word.to_lowercase();
-    word.chars().zip(word.chars().skip(1)).any(refers) || ["://", "www.", "gh-"].iter().any(|part| lower.contains(part))
+    word.chars().zip(word.chars().skip(1)).any(refers)
+        || ["://", "www.", "gh-"].iter().any(|part| lower.contains(part))
 }
 
 #[cfg(test)]

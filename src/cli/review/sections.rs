@@ -1,8 +1,8 @@
 //! A review's findings, worded once for every format.
 
-use crate::model::text::count;
 use crate::model::{Decision, Status};
 use crate::review::{Excerpt, Excerpts, Review};
+use crate::text::count;
 
 #[derive(Clone, Copy)]
 pub enum Tone {
@@ -35,12 +35,20 @@ pub fn sections(review: &Review) -> Vec<Section<'_>> {
         about(&found.decision, remark, Some(&found.excerpts))
     });
     let taken_up = review.taken_up.iter().map(|found| {
-        let options: Vec<_> = found.options.iter().map(|rejected| format!("\"{}\"", rejected.option)).collect();
-        about(&found.decision, format!("This change takes up {}.", options.join(" and ")), Some(&found.excerpts))
+        let options: Vec<_> =
+            found.options.iter().map(|rejected| format!("\"{}\"", rejected.option)).collect();
+        about(
+            &found.decision,
+            format!("This change takes up {}.", options.join(" and ")),
+            Some(&found.excerpts),
+        )
     });
     let rivals = review.rivals.iter().map(|found| {
         let successors: Vec<_> = found.successors.iter().map(named).collect();
-        let remark = format!("{} each supersede it, and all stay in force. Retire one, or supersede them together.", successors.join(" and "));
+        let remark = format!(
+            "{} each supersede it, and all stay in force. Retire one, or supersede them together.",
+            successors.join(" and ")
+        );
         about(&found.decision, remark, None)
     });
     let ended = review.superseded.iter().map(|decision| {
@@ -52,7 +60,13 @@ pub fn sections(review: &Review) -> Vec<Section<'_>> {
         about(decision, remark, None)
     });
     let companions = review.companions.iter().map(|file| {
-        let remark = format!("`{}` changed in {} of the last {} to `{}`.", file.path, file.together, count(file.of, "commit"), file.with);
+        let remark = format!(
+            "`{}` changed in {} of the last {} to `{}`.",
+            file.path,
+            file.together,
+            count(file.of, "commit"),
+            file.with
+        );
         Finding { decision: None, remark, excerpts: None }
     });
     let section = |heading, noun, rest: &str, tone, findings: Vec<_>| Section {
@@ -62,17 +76,45 @@ pub fn sections(review: &Review) -> Vec<Section<'_>> {
         findings,
     };
     let all = [
-        section("Earlier decisions overridden", "decision", "overridden", Tone::Alarm, overridden.collect()),
-        section("Rejected options taken up", "rejected option", "taken up", Tone::Caution, taken_up.collect()),
-        section("Rival successors", "decision", "with rival successors", Tone::Caution, rivals.collect()),
+        section(
+            "Earlier decisions overridden",
+            "decision",
+            "overridden",
+            Tone::Alarm,
+            overridden.collect(),
+        ),
+        section(
+            "Rejected options taken up",
+            "rejected option",
+            "taken up",
+            Tone::Caution,
+            taken_up.collect(),
+        ),
+        section(
+            "Rival successors",
+            "decision",
+            "with rival successors",
+            Tone::Caution,
+            rivals.collect(),
+        ),
         section("Superseded or retired", "decision", "ended", Tone::Quiet, ended.collect()),
-        section("Files that usually change too", "related file", "unchanged", Tone::Quiet, companions.collect()),
+        section(
+            "Files that usually change too",
+            "related file",
+            "unchanged",
+            Tone::Quiet,
+            companions.collect(),
+        ),
     ];
     all.into_iter().filter(|section| !section.findings.is_empty()).collect()
 }
 
 pub fn size(review: &Review) -> String {
-    format!("{} in {}", count(review.decisions.len(), "decision"), count(review.commits.len(), "commit"))
+    format!(
+        "{} in {}",
+        count(review.decisions.len(), "decision"),
+        count(review.commits.len(), "commit")
+    )
 }
 
 /// The size of the review and of each section, as a sentence.

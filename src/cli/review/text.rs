@@ -3,15 +3,18 @@
 use super::sections::{self, Tone};
 use crate::cli::{Role, Ui};
 use crate::model::Decision;
-use crate::model::text::one_line;
 use crate::review::{Excerpts, Review};
+use crate::text::one_line;
 
 pub fn print(review: &Review, ui: &mut Ui) {
     let sections = sections::sections(review);
     let title = ui.paint(Role::Heading, format!("Review of {}:", review.range));
     ui.line(format!("{title} {}\n", sections::summary(review, &sections)));
     for commit in &review.commits {
-        let (id, author) = (ui.paint(Role::Path, format!("commit {}", commit.id.short())), ui.paint(Role::Faint, format!("({})", commit.author)));
+        let (id, author) = (
+            ui.paint(Role::Path, format!("commit {}", commit.id.short())),
+            ui.paint(Role::Faint, format!("({})", commit.author)),
+        );
         ui.line(format!("{id} {} {author}", commit.subject));
         for explained in &commit.explained {
             ui.line("");

@@ -8,9 +8,9 @@ use regex::Regex;
 use super::fields::Fields;
 use super::outline::{Outline, Part, words};
 use super::{markup, options};
-use crate::model::markdown::{self, plain};
-use crate::model::text::{one_line, shorten};
 use crate::model::{Confidence, Mechanism, Record, Status, stated};
+use crate::text::markdown::{self, plain};
+use crate::text::{one_line, shorten};
 
 /// The document stays the place to read a long passage in full.
 const PASSAGE_BYTES: usize = 3000;

@@ -4,7 +4,7 @@ use pulldown_cmark::{Event, Tag};
 use serde_json::Value;
 
 use super::outline::{Outline, Part, lead, words};
-use crate::model::markdown;
+use crate::text::markdown;
 
 /// Names as [`words`] gives them, and values as Markdown. Earlier ones outrank later ones.
 #[derive(Default)]

@@ -12,7 +12,8 @@ use super::{markup, observations};
 use crate::git::Repo;
 use crate::import::{Imported, Note};
 use crate::model::target::is_within;
-use crate::model::{Id, Kind, Record, Source, madr, markdown};
+use crate::model::{Id, Kind, Record, Source, madr};
+use crate::text::markdown;
 
 #[derive(Debug, Error, Diagnostic)]
 #[error("{0} has no files that git tracks or would track")]
@@ -62,9 +63,10 @@ pub fn find_folder(repo: &Repo) -> Option<String> {
     ];
     const FOREIGN: [&str; 7] =
         ["vendor", "node_modules", "third_party", "test", "tests", "fixtures", "testdata"];
-    let files = repo.files(repo.tree_of(repo.head().ok()??).ok()?).ok()?;
+    let files =
+        repo.objects().files(repo.objects().tree_of(repo.refs().head().ok()??).ok()?).ok()?;
     // adr-tools notes its folder here.
-    let noted = repo.work_file(".adr-dir").ok().flatten().unwrap_or_default();
+    let noted = repo.work_tree().work_file(".adr-dir").ok().flatten().unwrap_or_default();
     let noted = String::from_utf8_lossy(&noted);
     let noted = noted.trim().trim_start_matches("./").trim_end_matches('/');
     let candidates =
@@ -77,7 +79,7 @@ pub fn find_folder(repo: &Repo) -> Option<String> {
                 .then(|| (folder != noted, folder.matches('/').count(), folder, path, *blob))
         });
     let is_an_adr = |path: &str, blob| {
-        let bytes = repo.text(blob).unwrap_or_default();
+        let bytes = repo.objects().text(blob).unwrap_or_default();
         !is_ours(path, &bytes)
             && document::read(file_name(path), &String::from_utf8_lossy(&bytes)).is_ok()
     };
@@ -95,13 +97,13 @@ fn is_ours(path: &str, bytes: &[u8]) -> bool {
 }
 
 pub fn read(repo: &Repo, folder: &str, report: &mut Imported) -> Result<Vec<Found>> {
-    let files = repo.work_files(folder)?;
+    let files = repo.work_tree().work_files(folder)?;
     if files.is_empty() {
         return Err(Empty(folder.to_owned()).into());
     }
     let mut found = Vec::new();
     for file in files {
-        let Some(bytes) = repo.work_file(&file)? else { continue };
+        let Some(bytes) = repo.work_tree().work_file(&file)? else { continue };
         let read = match str::from_utf8(&bytes) {
             _ if is_ours(&file, &bytes) => Err("written by finish, and read already"),
             _ if !can_read(&file) => Err("not Markdown, reStructuredText or AsciiDoc"),

@@ -53,8 +53,10 @@ fn new_records(
 ) -> Result<Vec<(Id, Found)>> {
     let forgotten = store.cache()?.forgotten()?;
     let mut ids: HashMap<_, _> = earlier.iter().map(|(file, d)| (file.clone(), d.id)).collect();
-    let mut moved: Vec<_> =
-        earlier.iter().filter(|(file, _)| matches!(store.git.work_file(file), Ok(None))).collect();
+    let mut moved: Vec<_> = earlier
+        .iter()
+        .filter(|(file, _)| matches!(store.git.work_tree().work_file(file), Ok(None)))
+        .collect();
     let (mut new, mut keys) = (Vec::new(), HashSet::default());
     while !waiting.is_empty() {
         let files: HashSet<_> = waiting.iter().map(|found| found.file.clone()).collect();
@@ -122,10 +124,10 @@ fn save(
     progress: &(dyn Fn(usize) + Sync),
 ) -> Result<usize> {
     let repo = &store.git;
-    let head = repo.head()?.filter(|_| !new.is_empty());
+    let head = repo.refs().head()?.filter(|_| !new.is_empty());
     let mut histories =
-        head.map(|head| repo.file_histories(head, path)).transpose()?.unwrap_or_default();
-    for file in repo.dirty(&[if path.is_empty() { "." } else { path }])? {
+        head.map(|head| repo.graph().file_histories(head, path)).transpose()?.unwrap_or_default();
+    for file in repo.work_tree().dirty(&[if path.is_empty() { "." } else { path }])? {
         histories.remove(&file.path);
     }
     let (mut committed, mut pending, mut later) = (Vec::new(), Vec::new(), HashMap::default());
@@ -143,11 +145,11 @@ fn save(
         };
         let commit = if record.replaces.is_some() { changed } else { added };
         let (mut then, mut since) = (Vec::new(), Vec::new());
-        let (old_tree, tree) = (repo.tree_of(commit)?, repo.tree_of(head)?);
+        let (old_tree, tree) = (repo.objects().tree_of(commit)?, repo.objects().tree_of(head)?);
         for path in &paths {
             if then.len() + since.len() == MOST_PATHS {
                 break;
-            } else if repo.entry(old_tree, path)?.is_some() {
+            } else if repo.objects().entry(old_tree, path)?.is_some() {
                 then.push(path);
             } else {
                 since.extend(anchor_in(repo, tree, path)?);
@@ -179,8 +181,8 @@ fn save(
 }
 
 fn anchor_in(repo: &Repo, tree: Oid, path: &str) -> Result<Option<Anchor>> {
-    let Some(entry) = repo.entry(tree, path)? else { return Ok(None) };
+    let Some(entry) = repo.objects().entry(tree, path)? else { return Ok(None) };
     let blob = (!entry.is_folder).then_some(entry.id);
-    let text = blob.map(|blob| repo.text(blob)).transpose()?.unwrap_or_default();
+    let text = blob.map(|blob| repo.objects().text(blob)).transpose()?.unwrap_or_default();
     Ok(Some(Anchor::whole(path, blob, &text, true)))
 }

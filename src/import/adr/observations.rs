@@ -3,8 +3,8 @@
 use clap::ValueEnum;
 use serde::Deserialize;
 
-use crate::model::text::{one_line, shorten};
 use crate::model::{Confidence, Kind, Mechanism, Record, stated};
+use crate::text::{one_line, shorten};
 
 pub const FILE_NAME: &str = "observations.jsonl";
 

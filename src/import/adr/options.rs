@@ -7,8 +7,8 @@ use regex::Regex;
 
 use super::outline::{Outline, Part, lead, words};
 use crate::model::Rejected;
-use crate::model::markdown::{self, Item};
-use crate::model::text::{one_line, shorten};
+use crate::text::markdown::{self, Item};
+use crate::text::{one_line, shorten};
 
 const MOST_OPTIONS: usize = 20;
 const OPTION_BYTES: usize = 200;

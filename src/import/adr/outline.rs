@@ -1,6 +1,6 @@
 //! What an ADR's headings mean, in the templates that people use.
 
-use crate::model::markdown::{self, Section};
+use crate::text::markdown::{self, Section};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Part {

@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::Prose;
-use crate::model::markdown::{inline, plain};
-use crate::model::text::{one_line, shorten};
 use crate::model::{Decision, Kind, Status};
+use crate::text::markdown::{inline, plain};
+use crate::text::{one_line, shorten};
 
 pub const NOTHING: &str = "None recorded yet.";
 

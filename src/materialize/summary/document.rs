@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::model::markdown;
+use crate::text::markdown;
 
 pub const TRADEOFFS: &str = "TRADEOFFS";
 pub const PHILOSOPHY: &str = "PHILOSOPHY";

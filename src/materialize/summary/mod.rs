@@ -13,13 +13,13 @@ pub use document::{PHILOSOPHY, Prose, TRADEOFFS};
 
 use super::shelf::on_disk;
 use crate::git::Repo;
-use crate::model::markdown;
-use crate::model::redact::redact;
-use crate::model::text::{printable, shorten};
 use crate::model::{Confidence, Decision, Id, Kind};
 use crate::os::files;
 use crate::recall::{Filter, Recall};
+use crate::redact::redact;
 use crate::store::Store;
+use crate::text::markdown;
+use crate::text::{printable, shorten};
 
 pub const PATH: &str = ".snowball/adr.md";
 
@@ -74,7 +74,7 @@ pub struct Summary {
 impl Summary {
     /// A tracked summary never speaks of pending records, which have not been shared.
     pub fn read(store: &Store) -> Result<Self> {
-        let tip = if is_tracked(&store.git)? { store.git.head()? } else { None };
+        let tip = if is_tracked(&store.git)? { store.git.refs().head()? } else { None };
         Self::at(store, &Recall::at(store, tip)?)
     }
 
@@ -144,12 +144,12 @@ fn digest(sources: &[Decision]) -> String {
 }
 
 pub fn is_tracked(repo: &Repo) -> Result<bool> {
-    let Some(head) = repo.head()? else { return Ok(false) };
-    Ok(repo.blob_at(repo.tree_of(head)?, PATH)?.is_some())
+    let Some(head) = repo.refs().head()? else { return Ok(false) };
+    Ok(repo.objects().blob_at(repo.objects().tree_of(head)?, PATH)?.is_some())
 }
 
 fn is_frozen(repo: &Repo) -> Result<bool> {
-    Ok(is_tracked(repo)? && !repo.is_on_default_branch()?)
+    Ok(is_tracked(repo)? && !repo.refs().is_on_default_branch()?)
 }
 
 /// Derives the two sections again if the decisions have changed.

@@ -4,9 +4,9 @@ use pulldown_cmark::{Event, Tag};
 use serde::{Deserialize, Serialize};
 
 use super::Filed;
-use crate::model::markdown::{self, Item, inline};
-use crate::model::text::one_line;
 use crate::model::{Record, Rejected};
+use crate::text::markdown::{self, Item, inline};
+use crate::text::one_line;
 
 const CONTEXT: &str = "Context and Problem Statement";
 const OPTIONS: &str = "Considered Options";

@@ -1,5 +1,5 @@
 use super::*;
-use crate::model::lines::{Print, Prints};
+use crate::model::lines::{LineHash, LineHashes};
 use crate::model::{Confidence, Mechanism, Rejected, Span, Status};
 
 fn retry() -> Filed {
@@ -11,7 +11,7 @@ fn retry() -> Filed {
     record.confidence = Some(Confidence::High);
     record.supersedes = vec![Id::of(b"older")];
     record.replaces = Some(Id::of(b"draft"));
-    let span = Span { start: 10, len: 5, lines: Prints(vec![Print(77)]), ..Span::default() };
+    let span = Span { start: 10, len: 5, lines: LineHashes(vec![LineHash(77)]), ..Span::default() };
     let anchor = Anchor { path: "src/client.py".into(), spans: vec![span], ..Anchor::default() };
     let commits = vec![Oid::from_bytes(&[0x11; 20]).unwrap()];
     Filed { id: Id::of(b"retry"), record, commits, anchors: vec![anchor] }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::edit::Content;
-use crate::agent::skills;
+use crate::method::skills;
 
 pub struct Harness {
     pub name: &'static str,

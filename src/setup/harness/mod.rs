@@ -16,9 +16,9 @@ use self::worktree::{Need, State, Worktree};
 use super::Report;
 use crate::agent::session;
 use crate::git::{Repo, settings};
-use crate::model::text::{count, one_line};
 use crate::os::files;
 use crate::store::Store;
+use crate::text::{count, one_line};
 
 pub const NAMES: [&str; HARNESSES.len()] = {
     let mut names = [""; HARNESSES.len()];
@@ -53,16 +53,16 @@ pub fn detected(store: &Store) -> Result<Vec<&'static str>> {
 /// Wires these harnesses, and refreshes those wired before, in every worktree.
 pub fn install(store: &Store, names: &[&str], options: Options, report: &mut Report) -> Result<()> {
     let repo = &store.git;
-    if options.memory_only && repo.flag(&settings::METHOD) {
+    if options.memory_only && repo.config().flag(&settings::METHOD) {
         Receipt::update(store, |receipt| {
             receipt.turned_method_off = true;
-            repo.set_config(settings::METHOD.key, "false")
+            repo.config().set(settings::METHOD.key, "false")
         })?;
     }
     if names.is_empty() {
         return Ok(());
     }
-    let method = !options.memory_only && repo.flag(&settings::METHOD);
+    let method = !options.memory_only && repo.config().flag(&settings::METHOD);
     Receipt::update(store, |receipt| {
         for &name in names {
             let scope = receipt.harnesses.entry(name.to_owned()).or_default();
@@ -75,7 +75,7 @@ pub fn install(store: &Store, names: &[&str], options: Options, report: &mut Rep
         }
         let wire_other =
             |other| wire(other, receipt, Reach::Personal, method, &mut Report::default());
-        repo.other_worktrees()?.iter().try_for_each(wire_other)
+        repo.work_tree().other_worktrees()?.iter().try_for_each(wire_other)
     })?;
     if !method {
         report.note(
@@ -83,7 +83,7 @@ pub fn install(store: &Store, names: &[&str], options: Options, report: &mut Rep
              `git config --unset snowball.method`, then `git snowball init`.",
         );
     }
-    if repo.flag(&settings::OBSERVE) {
+    if repo.config().flag(&settings::OBSERVE) {
         report.note(
             "Observing sends agents' transcripts to their own models, which spends tokens. \
              `git config snowball.observe false` turns it off.",
@@ -98,11 +98,11 @@ pub fn wire_new_worktree(store: &Store) -> Result<()> {
     if wired(store)?.is_empty() {
         return Ok(());
     }
-    let method = repo.flag(&settings::METHOD);
+    let method = repo.config().flag(&settings::METHOD);
     Receipt::update(store, |receipt| {
         // Git gives a removed worktree's name to the next.
         let is_there = |name: &String| repo.common_dir().join("worktrees").join(name).exists();
-        let own_name = repo.worktree_name();
+        let own_name = repo.work_tree().worktree_name();
         receipt
             .worktrees
             .retain(|name, _| name.is_empty() || (*name != own_name && is_there(name)));
@@ -117,10 +117,11 @@ pub fn uninstall(store: &Store, report: &mut Report) -> Result<()> {
     }
     let titles: Vec<_> = chosen(&receipt).map(|(harness, _)| harness.title).collect();
     Receipt::update(store, |receipt| {
-        let others = store.git.other_worktrees()?;
+        let others = store.git.work_tree().other_worktrees()?;
         for repo in others.iter().chain([&store.git]).filter(|repo| repo.work_dir().is_ok()) {
             let tree = Worktree::of(repo)?;
-            for (path, entry) in receipt.worktrees.get(&repo.worktree_name()).into_iter().flatten()
+            for (path, entry) in
+                receipt.worktrees.get(&repo.work_tree().worktree_name()).into_iter().flatten()
             {
                 if let Some(obstacle) = tree.withdraw(path, entry)? {
                     report.note(left_alone(path, &obstacle));
@@ -129,7 +130,7 @@ pub fn uninstall(store: &Store, report: &mut Report) -> Result<()> {
             files::remove(&tree.top.join(AIDER_CONTEXT))?;
         }
         if receipt.turned_method_off {
-            store.git.unset_config(settings::METHOD.key, Some("false"))?;
+            store.git.config().unset(settings::METHOD.key, Some("false"))?;
         }
         *receipt = Receipt::default();
         Ok(())
@@ -146,10 +147,10 @@ pub fn check(store: &Store, report: &mut Report) -> Result<()> {
     if receipt.harnesses.is_empty() || repo.work_dir().is_err() {
         return Ok(());
     }
-    let had = receipt.worktrees.remove(&repo.worktree_name()).unwrap_or_default();
+    let had = receipt.worktrees.remove(&repo.work_tree().worktree_name()).unwrap_or_default();
     let (tree, heard) = (Worktree::of(repo)?, heard_from(store)?);
     for (harness, scope) in chosen(&receipt) {
-        let needs = tree.needs(harness, scope, repo.flag(&settings::METHOD), &had);
+        let needs = tree.needs(harness, scope, repo.config().flag(&settings::METHOD), &had);
         let stale = describe_stale(&needs);
         let hooked = report_obstacles(harness, &needs, report);
         if let Some(stale) = stale {
@@ -192,7 +193,7 @@ fn wire(
     let mut harnesses: Vec<_> = chosen(receipt).filter(|&(_, scope)| in_reach(scope)).collect();
     // Harnesses have files in common, which are shared if one of them is.
     harnesses.sort_by_key(|&(_, scope)| scope == Scope::Personal);
-    let entries = receipt.worktrees.entry(repo.worktree_name()).or_default();
+    let entries = receipt.worktrees.entry(repo.work_tree().worktree_name()).or_default();
 
     let mut needed = HashSet::new();
     for (harness, scope) in harnesses {

@@ -40,7 +40,7 @@ impl Worktree {
     pub fn of(repo: &Repo) -> Result<Self> {
         let top = repo.work_dir()?;
         let top = top.canonicalize().unwrap_or_else(|_| top.to_owned());
-        Ok(Self { top, tracked: repo.tracked_files()? })
+        Ok(Self { top, tracked: repo.work_tree().tracked_files()? })
     }
 
     /// The files of a harness, the one that registers its hooks first.

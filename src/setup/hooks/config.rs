@@ -47,10 +47,10 @@ pub fn write(repo: &Repo, hooks: &[&str], redirect: bool) -> Result<bool> {
     }
     let changed =
         put(&folder.join("redirect"), &redirection)? | put(&folder.join("config"), &text)?;
-    let included = repo.config_all("include.path").iter().any(|path| path == INCLUDE);
+    let included = repo.config().all("include.path").iter().any(|path| path == INCLUDE);
     match (included, text.is_empty()) {
-        (false, false) => repo.add_config("include.path", INCLUDE).map(|()| true),
-        (true, true) => repo.unset_config("include.path", Some(INCLUDE)),
+        (false, false) => repo.config().add("include.path", INCLUDE).map(|()| true),
+        (true, true) => repo.config().unset("include.path", Some(INCLUDE)),
         _ => Ok(changed),
     }
 }

@@ -47,17 +47,21 @@ pub fn displaced(repo: &Repo) -> Option<Displaced> {
 
 /// Whether some other pre-push hook could refuse the push without ours hearing of it.
 pub fn veto_may_follow(repo: &Repo) -> bool {
-    let file = repo.hooks_folder().join(PRE_PUSH);
+    let file = repo.config().hooks_folder().join(PRE_PUSH);
     is_managed(repo)
         && (platform::is_executable(&file) && !script::calls_us(&file)
-            || repo.config_hooks(PRE_PUSH).iter().any(|name| *name != config::name(PRE_PUSH)))
+            || repo
+                .config()
+                .config_hooks(PRE_PUSH)
+                .iter()
+                .any(|name| *name != config::name(PRE_PUSH)))
 }
 
 /// Wires up just these hooks.
 pub fn install(repo: &Repo, hooks: &[&str], report: &mut Report) -> Result<()> {
     let may_use_config =
-        match repo.setting(&settings::HOOKS).unwrap_or_default().to_lowercase().as_str() {
-            "auto" => repo.git_version()? >= FIRST_GIT_WITH_CONFIG_HOOKS,
+        match repo.config().setting(&settings::HOOKS).unwrap_or_default().to_lowercase().as_str() {
+            "auto" => repo.config().git_version()? >= FIRST_GIT_WITH_CONFIG_HOOKS,
             "files" => false,
             "none" => {
                 report.note("Git hooks are left to you, as snowball.hooks is `none`.");
@@ -67,7 +71,7 @@ pub fn install(repo: &Repo, hooks: &[&str], report: &mut Report) -> Result<()> {
                 bail!(help = "set it to `auto`, `files` or `none`", "snowball.hooks is {other:?}")
             }
         };
-    let (usual, theirs) = (repo.hooks_folder_at(None), their_folder(repo));
+    let (usual, theirs) = (repo.config().hooks_folder_at(None), their_folder(repo));
     // Git runs config hooks before the hook file, too early to hear its veto.
     let has_veto = script::is_anyone_elses(&theirs.join(PRE_PUSH));
     let (declared, in_files): (Vec<&str>, Vec<&str>) =
@@ -113,11 +117,12 @@ pub fn check(repo: &Repo, hooks: &[&'static str], report: &mut Report) -> bool {
         return true;
     }
     let before = report.findings.len();
-    let (active, ours) = (repo.hooks_folder(), config::folder(repo));
+    let (active, ours) = (repo.config().hooks_folder(), config::folder(repo));
     let missing = missing(repo, hooks).join(", ");
     if !missing.is_empty() {
-        let overridden =
-            ours.join("redirect").exists() && repo.hooks_paths().contains(&ours) && active != ours;
+        let overridden = ours.join("redirect").exists()
+            && repo.config().hooks_paths().contains(&ours)
+            && active != ours;
         let next = if overridden {
             "core.hooksPath is set after ours is read; move it to the first [core] section of the repository's config"
         } else {
@@ -125,9 +130,9 @@ pub fn check(repo: &Repo, hooks: &[&'static str], report: &mut Report) -> bool {
         };
         report.problem(format!("Git does not call git-snowball on {missing}."), next);
     }
-    let declared = |hook: &&str| repo.config_hooks(hook).contains(&config::name(hook));
+    let declared = |hook: &&str| repo.config().config_hooks(hook).contains(&config::name(hook));
     if hooks.iter().any(declared)
-        && repo.git_version().is_ok_and(|found| found < FIRST_GIT_WITH_CONFIG_HOOKS)
+        && repo.config().git_version().is_ok_and(|found| found < FIRST_GIT_WITH_CONFIG_HOOKS)
     {
         report.problem(
             "The hooks are declared in config, which this older git ignores.",
@@ -156,18 +161,19 @@ pub fn check(repo: &Repo, hooks: &[&'static str], report: &mut Report) -> bool {
 }
 
 fn is_left_to_user(repo: &Repo) -> bool {
-    repo.setting(&settings::HOOKS).is_some_and(|way| way.eq_ignore_ascii_case("none"))
+    repo.config().setting(&settings::HOOKS).is_some_and(|way| way.eq_ignore_ascii_case("none"))
 }
 
 fn is_managed(repo: &Repo) -> bool {
-    repo.flag(&settings::INSTALLED) && !is_left_to_user(repo)
+    repo.config().flag(&settings::INSTALLED) && !is_left_to_user(repo)
 }
 
 fn missing(repo: &Repo, hooks: &[&'static str]) -> Vec<&'static str> {
-    let folder = repo.hooks_folder();
+    let folder = repo.config().hooks_folder();
     let runs = |hook: &str| {
         let file = folder.join(hook);
-        let declared = || repo.config(&format!("hook.{}.command", config::name(hook))).is_some();
+        let declared =
+            || repo.config().get(&format!("hook.{}.command", config::name(hook))).is_some();
         script::calls_us(&file)
             || declared() && !(hook == PRE_PUSH && platform::is_executable(&file))
     };
@@ -176,8 +182,8 @@ fn missing(repo: &Repo, hooks: &[&'static str]) -> Vec<&'static str> {
 
 /// The folder whose hooks git would run without us.
 fn their_folder(repo: &Repo) -> PathBuf {
-    repo.hooks_folder_at(
-        repo.hooks_paths().into_iter().rfind(|path| !path.ends_with(config::FOLDER)),
+    repo.config().hooks_folder_at(
+        repo.config().hooks_paths().into_iter().rfind(|path| !path.ends_with(config::FOLDER)),
     )
 }
 
@@ -194,7 +200,7 @@ fn arrange(
     in_files: &[&str],
     forward_to: Option<&PathBuf>,
 ) -> Result<bool> {
-    let (usual, ours) = (repo.hooks_folder_at(None), config::folder(repo));
+    let (usual, ours) = (repo.config().hooks_folder_at(None), config::folder(repo));
     // Git is only ever pointed at a complete folder, so that no hook of the user's is skipped.
     let changed = match forward_to {
         Some(theirs) => {

@@ -1,0 +1,229 @@
+//! Whether a change or a plan takes up an option that a decision rejected.
+//!
+//! A false alarm costs more than a miss, since people stop reading a check that nags. So the words
+//! that set the option apart from the chosen one must all be there, close together, newly, in
+//! running code or an affirmative sentence, and either be unmistakable or be on the subject.
+
+mod code;
+mod lexicon;
+mod needs;
+mod option;
+mod patch;
+mod proposal;
+mod prose;
+#[cfg(test)]
+mod tests;
+mod vocabulary;
+mod words;
+
+use code::Role;
+pub use needs::Needs;
+use option::Idea;
+use proposal::Passage;
+pub use proposal::Proposal;
+use words::{Words, among};
+
+use crate::model::{Record, Rejected};
+
+/// Where a proposal takes up a rejected option.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Uptake {
+    pub rejected: Rejected,
+    /// `None` in a prompt or a plan.
+    pub path: Option<String>,
+    pub line: Option<u32>,
+    /// The line or sentence.
+    pub evidence: String,
+}
+
+/// The first place at which the proposal takes up each of the record's rejected options.
+/// `governs` says whether the record is anchored in a file.
+pub fn takes_up(
+    proposal: &Proposal,
+    record: &Record,
+    governs: &dyn Fn(&str) -> bool,
+) -> Vec<Uptake> {
+    let title = option::sentence(&record.title);
+    let first_place = |rejected: &Rejected| {
+        let alternatives = option::alternatives(&rejected.option, &title);
+        let alternatives: Vec<_> =
+            alternatives.iter().map(|ideas| (ideas, option::needed(ideas))).collect();
+        proposal.passages.iter().find_map(|passage| {
+            let statement = alternatives.iter().find_map(|(ideas, needed)| {
+                Search { proposal, passage, record, title: &title, ideas, governs }
+                    .statement(needed)
+            })?;
+            let statement = &passage.statements[statement];
+            let (path, line) = (passage.path.clone(), statement.line);
+            Some(Uptake { rejected: rejected.clone(), path, line, evidence: statement.evidence() })
+        })
+    };
+    record.rejected.iter().filter_map(first_place).collect()
+}
+
+/// Looks for one option in one passage.
+struct Search<'a> {
+    proposal: &'a Proposal,
+    passage: &'a Passage,
+    record: &'a Record,
+    title: &'a Words,
+    ideas: &'a [Idea],
+    governs: &'a dyn Fn(&str) -> bool,
+}
+
+/// Words this close are read as one phrase.
+const PHRASE: usize = 3;
+/// How many statements apart the ideas of an option, and then its subject, may lie in code.
+const TOGETHER: usize = 3;
+const NEARBY: usize = 12;
+/// Past this many mentions in a file, one more will not change the verdict.
+const MOST_PLACES: usize = 50;
+
+impl Search<'_> {
+    fn statement(&self, needed: &[&Idea]) -> Option<usize> {
+        let head =
+            option::package(self.ideas).filter(|_| self.passage.role == Some(Role::Manifest));
+        self.first_new(needed, |place| self.is_meant(place, needed))
+            .or_else(|| self.first_new(&[head?], |place| self.is_package(place)))
+            .filter(|_| self.passage.role != Some(Role::Test) || self.is_about_tests())
+    }
+
+    fn first_new(&self, needed: &[&Idea], counts: impl Fn(usize) -> bool) -> Option<usize> {
+        let words = &self.passage.words;
+        let place = self.meetings(words, needed).into_iter().find(|&place| counts(place))?;
+        let was_there = |words| !self.meetings(words, needed).is_empty();
+        let is_new = self.passage.role.is_none()
+            || !(was_there(self.passage.before.words()) || self.proposal.removed().any(was_there));
+        is_new.then(|| words.list[place].statement)
+    }
+
+    /// The places of the first needed idea at which the others are close by.
+    fn meetings(&self, words: &Words, needed: &[&Idea]) -> Vec<usize> {
+        let Some((first, others)) = needed.split_first() else { return Vec::new() };
+        let mut places = first.places(words);
+        let reach = if self.passage.role.is_some() { TOGETHER } else { 0 };
+        for idea in others {
+            if places.is_empty() {
+                break;
+            }
+            let found = idea.places(words);
+            places.retain(|&place| match idea.is_common() || idea.shared {
+                true => is_beside(words, place, &found),
+                false => is_near(words, place, &found, reach),
+            });
+        }
+        places.truncate(MOST_PLACES);
+        places
+    }
+
+    /// Whether the word is the whole name of the dependency that a manifest's line declares.
+    fn is_package(&self, place: usize) -> bool {
+        let words = &self.passage.words;
+        let is_first = place == 0 || words.list[place - 1].statement != words.list[place].statement;
+        is_first && !words.symbols_after(place).is_empty()
+    }
+
+    /// Whether the words at this place stand for the option, and not for something else.
+    fn is_meant(&self, place: usize, needed: &[&Idea]) -> bool {
+        let concepts = || needed.iter().filter_map(|idea| idea.concept);
+        let is_unmistakable = concepts().any(|concept| !concept.is_everyday)
+            || concepts().count() > 1
+            || (needed.iter().any(|idea| idea.is_name()) && self.is_product(place));
+        let is_scoped = self.ideas.iter().any(|idea| idea.shared && !idea.is_common());
+        (is_unmistakable && !is_scoped)
+            || self.is_spelled_out(place)
+            || self.is_on_subject(place, needed)
+    }
+
+    /// Whether a name that may also be a word, such as Parcel, is used as a product's is.
+    fn is_product(&self, place: usize) -> bool {
+        let words = &self.passage.words;
+        let before = |back| place.checked_sub(back).map_or("", |index| words.spelling(index));
+        if self.passage.role.is_none() {
+            return prose::takes_a_product(before(2), before(1));
+        }
+        self.passage.depends(words.list[place].statement)
+            || words.symbols_after(place).starts_with("::")
+            || (place > 0 && words.symbols_after(place - 1).ends_with('@'))
+    }
+
+    /// Whether the whole option stands here, in its own order, as a phrase or an identifier.
+    fn is_spelled_out(&self, place: usize) -> bool {
+        let words = &self.passage.words;
+        let places: Vec<_> = self.ideas.iter().map(|idea| idea.places(words)).collect();
+        // `timeout_seconds = 30` for "a 30 second timeout".
+        if self.ideas.iter().any(Idea::is_number) && self.ideas.iter().any(|idea| idea.shared) {
+            return places.iter().all(|places| is_beside(words, place, places));
+        }
+        let [first, .., last] = self.ideas else { return false };
+        let length = last.run.start - first.run.start;
+        (place.saturating_sub(length)..=place).any(|start| {
+            let is_in_place = |(idea, places): (&Idea, &Vec<usize>)| {
+                places.binary_search(&(start + idea.run.start - first.run.start)).is_ok()
+            };
+            self.ideas.iter().zip(&places).all(is_in_place)
+                && (start..start + length).all(|at| words.symbols_after(at).is_empty())
+        })
+    }
+
+    /// Whether the title's other words are close by, or the decision is anchored in this file.
+    fn is_on_subject(&self, place: usize, needed: &[&Idea]) -> bool {
+        let (title, words) = (self.title, &self.passage.words);
+        let of_option: Vec<usize> = needed.iter().flat_map(|idea| idea.places(title)).collect();
+        let file = self.passage.file_name();
+        let weigh = |index: usize| {
+            let stem = &*title.list[index].stem;
+            let says_nothing = vocabulary::is_filler(title.spelling(index), stem)
+                || vocabulary::is_number(stem)
+                || stem == "test"
+                || of_option.contains(&index)
+                || title.with_stem(stem)[0] != index;
+            let is_close = || {
+                is_near(words, place, words.with_stem(stem), NEARBY)
+                    || !self.passage.around.words().with_stem(stem).is_empty()
+            };
+            match () {
+                () if says_nothing => 0,
+                () if !file.with_stem(stem).is_empty() => 3,
+                () if !is_close() => 0,
+                () if vocabulary::is_common(stem) => 1 + usize::from(self.passage.role.is_none()),
+                // A title opens with its verb.
+                () if index == 0 => 2,
+                () => 3,
+            }
+        };
+        (0..title.list.len()).map(weigh).sum::<usize>() >= 3 || self.is_governed()
+    }
+
+    /// Tests use what the product must not, to show that it is refused.
+    fn is_about_tests(&self) -> bool {
+        let is_testing =
+            |stem: &str| among(stem, "test mock stub fake monkeypatch fixtur assert e2e");
+        self.title.list.iter().any(|word| is_testing(&word.stem))
+            || self
+                .ideas
+                .iter()
+                .any(|idea| is_testing(&idea.stem) || idea.spelling.contains("test"))
+            || self.record.tags.iter().any(|tag| tag.starts_with("test"))
+            || self.is_governed()
+    }
+
+    fn is_governed(&self) -> bool {
+        self.passage.path.as_deref().is_some_and(self.governs)
+    }
+}
+
+/// Whether one of the sorted places is in one phrase with this one.
+fn is_beside(words: &Words, place: usize, others: &[usize]) -> bool {
+    let from = others.partition_point(|&other| other + PHRASE < place);
+    let mut close = others[from..].iter().take_while(|&&other| other <= place + PHRASE);
+    close.any(|&other| words.list[other].statement == words.list[place].statement)
+}
+
+/// Whether one of the sorted places is within `reach` statements of this one.
+fn is_near(words: &Words, place: usize, others: &[usize], reach: usize) -> bool {
+    let next = others.partition_point(|&other| other < place);
+    let neighbours = &others[next.saturating_sub(1)..others.len().min(next + 1)];
+    let statement = |index: usize| words.list[index].statement;
+    neighbours.iter().any(|&other| statement(other).abs_diff(statement(place)) <= reach)
+}

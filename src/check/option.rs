@@ -1,0 +1,211 @@
+//! What a change must hold to take up a rejected option.
+
+use std::ops::Range;
+
+use super::lexicon::{self, Concept};
+use super::prose;
+use super::vocabulary::{is_common, is_filler, is_number};
+use super::words::{Mood, Phrase, Words, among};
+use crate::text::shorten;
+
+/// One idea of an option: a word, or a phrase that the lexicon knows.
+#[derive(Debug)]
+pub struct Idea {
+    pub stem: String,
+    /// As the option spells it.
+    pub spelling: String,
+    pub phrase: Phrase,
+    pub concept: Option<&'static Concept>,
+    /// `Refused` if the option is to do without this.
+    pub mood: Mood,
+    /// The chosen option has it too, so it names the subject and not the difference.
+    pub shared: bool,
+    /// Written as a product's name is.
+    pub proper: bool,
+    /// Its words in the option.
+    pub run: Range<usize>,
+}
+
+impl Idea {
+    pub fn is_common(&self) -> bool {
+        self.concept.is_none() && is_common(&self.stem)
+    }
+
+    pub fn is_number(&self) -> bool {
+        self.concept.is_none() && is_number(&self.stem)
+    }
+
+    pub fn is_verb(&self) -> bool {
+        self.spelling.ends_with("ing")
+    }
+
+    /// Whether it is a product or a technique that has one meaning.
+    pub fn is_name(&self) -> bool {
+        self.concept.map_or(self.proper && !self.is_common(), |concept| !concept.is_everyday)
+    }
+
+    /// The first word of each place that holds the idea in the option's sense, in order.
+    pub fn places(&self, words: &Words) -> Vec<usize> {
+        let phrases: Vec<_> = match self.concept {
+            Some(concept) => concept.places(words).collect(),
+            None if self.is_common() => Vec::new(),
+            None => words.with_phrase(&self.phrase).collect(),
+        };
+        // The sign `verify=false` holds its own negation.
+        let is_sign = |place: &Range<usize>| among(words.spelling(place.end - 1), "false none");
+        let agrees = |index: usize| words.list[index].mood == self.mood;
+        let phrases = phrases.into_iter().filter(|place| agrees(place.start) || is_sign(place));
+        // Puppeteer has the stem of Puppet.
+        let stems = if self.is_name() { &[] } else { words.with_stem(&self.stem) };
+        let single = stems.iter().copied().filter(|&index| agrees(index));
+        let mut places: Vec<usize> = phrases.map(|place| place.start).chain(single).collect();
+        places.sort_unstable();
+        places.dedup();
+        places
+    }
+}
+
+pub fn sentence(text: &str) -> Words {
+    let mut words = Words::default();
+    let range = words.push(text, 0);
+    prose::mark_moods(&mut words, range);
+    // An option or a title is all proposal.
+    let described = words.list.iter_mut().filter(|word| word.mood == Mood::Mentioned);
+    described.for_each(|word| word.mood = Mood::Affirmed);
+    words
+}
+
+/// The ideas of each alternative that the option names: "Kafka or RabbitMQ" names two.
+pub fn alternatives(option: &str, title: &Words) -> Vec<Vec<Idea>> {
+    // What follows these explains the option.
+    let ends =
+        [" (", " — ", " - ", " because ", " so that ", " instead of ", " rather than ", "; "];
+    let option = ends.iter().fold(option, |text, end| text.split(end).next().unwrap_or(text));
+    let is_list = option.split(", ").all(|part| part.split_whitespace().count() <= 3);
+    let parts = option.split(" or ").flat_map(|part| part.split(" / "));
+    let parts = parts.flat_map(|part| part.splitn(if is_list { 8 } else { 1 }, ", "));
+    parts.take(8).map(|part| ideas(shorten(part, 300).as_ref(), title)).collect()
+}
+
+fn ideas(option: &str, title: &Words) -> Vec<Idea> {
+    let words = sentence(option);
+    // Runs of words that are one idea: names in code, and then, to win a tie, the lexicon's.
+    let mut runs: Vec<(Range<usize>, Option<&Concept>)> = Vec::new();
+    for name in names_in_code(option) {
+        runs.extend(words.with_phrase(&Phrase::new(&name.to_lowercase())).map(|run| (run, None)));
+    }
+    for concept in lexicon::concepts() {
+        runs.extend(concept.mentions(&words).map(|run| (run, Some(concept))));
+    }
+    let mut ideas: Vec<Idea> = Vec::new();
+    let mut index = 0;
+    while let Some(word) = words.list.get(index) {
+        let longest =
+            runs.iter().filter(|(run, _)| run.start == index).max_by_key(|(run, _)| run.end);
+        let end = longest.map_or(index + 1, |(run, _)| run.end);
+        let spelling = words.spelling_of(index..end).to_owned();
+        let says_nothing =
+            (is_filler(&spelling, &word.stem) && spelling != "per") || prose::is_refusal(&spelling);
+        if (longest.is_some() || !says_nothing)
+            && !ideas.iter().any(|idea| idea.spelling == spelling)
+        {
+            let concept = longest.and_then(|(_, concept)| *concept);
+            let mut idea = Idea {
+                stem: if end == index + 1 { word.stem.to_string() } else { spelling.clone() },
+                proper: (longest.is_some() && concept.is_none()) || is_proper(option, &spelling),
+                phrase: Phrase::new(&spelling),
+                spelling,
+                concept,
+                mood: word.mood,
+                shared: false,
+                run: index..end,
+            };
+            idea.shared = !idea.places(title).is_empty();
+            ideas.push(idea);
+        }
+        index = end;
+    }
+    ideas
+}
+
+/// What the option puts in backticks or spells as an identifier. Of a call, that is its name.
+fn names_in_code(option: &str) -> impl Iterator<Item = &str> {
+    let quoted = option.split('`').skip(1).step_by(2);
+    let is_alone = !option.trim().contains(' ');
+    let spelled = option.split([' ', '`']).filter(move |word| {
+        let is_humped =
+            word.contains(char::is_lowercase) && word.chars().skip(1).any(char::is_uppercase);
+        let is_numbered = word.starts_with(char::is_alphabetic) && word.ends_with(char::is_numeric);
+        is_humped
+            || is_numbered
+            || word.trim_matches(['.', ':']).contains(['_', '.', ':'])
+            || (is_alone && word.contains('-'))
+    });
+    let names = quoted.chain(spelled).filter_map(|name| name.split(['(', '<']).next());
+    names.map(|name| name.trim_matches(|c: char| !c.is_alphanumeric()))
+}
+
+/// A capital says little at the start of a phrase, and an acronym such as CSV names no product.
+/// A word that is the whole option names one, unless it ends as English nouns do.
+fn is_proper(option: &str, word: &str) -> bool {
+    let written = option.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    let is_english = ["ing", "ion", "ance", "ment", "ity", "ies", "ts", "es", "rs"]
+        .iter()
+        .any(|end| word.ends_with(end));
+    let is_alone = written.clone().count() == 1;
+    let is_known = || lexicon::concepts().any(|concept| concept.signs.contains(&word));
+    let mut spellings =
+        written.enumerate().filter(|(_, written)| written.eq_ignore_ascii_case(word));
+    spellings.any(|(index, written)| {
+        let is_acronym = written.len() <= 4 && !written.contains(char::is_lowercase);
+        let is_capitalised = written.starts_with(char::is_uppercase);
+        !is_acronym && ((is_alone && !is_english) || (is_capitalised && (index > 0 || is_known())))
+    })
+}
+
+/// "winston with a JSON transport" is taken up by depending on winston.
+pub fn package(ideas: &[Idea]) -> Option<&Idea> {
+    ideas.first().filter(|idea| {
+        idea.concept.is_none() && !idea.is_common() && !idea.is_verb() && !idea.shared
+    })
+}
+
+/// The ideas without which it is not this option, the most telling first.
+pub fn needed(ideas: &[Idea]) -> Vec<&Idea> {
+    let own = || ideas.iter().filter(|idea| !idea.shared);
+    let mut needed: Vec<_> =
+        own().filter(|idea| idea.concept.is_some() || idea.is_name()).collect();
+    let is_plain = needed.is_empty();
+    if is_plain {
+        needed.extend(own().filter(|idea| !idea.is_common()));
+    }
+    // The verb of "linking libfoo" is not in the code.
+    if needed.len() > 1 && needed[0].run.start == 0 && needed[0].is_verb() {
+        needed.remove(0);
+    }
+    // One word is too little to go on: "machine translation", "a sessions table".
+    if is_plain && needed.len() < 2 {
+        let core = needed.first().copied().or_else(|| ideas.iter().find(|idea| !idea.is_common()));
+        let Some(core) = core else { return Vec::new() };
+        let touches =
+            |idea: &&Idea| idea.run.start == core.run.end || idea.run.end == core.run.start;
+        let mut partners =
+            ideas.iter().rev().filter(touches).chain(own().filter(|idea| idea.is_number()));
+        let partner = partners.find(|idea| !(idea.is_verb() || (core.shared && idea.shared)));
+        if core.shared && partner.is_none() {
+            return Vec::new();
+        }
+        needed = [core].into_iter().chain(partner).collect();
+    }
+    // "A global mutex" is not any mutex, nor "a 30 second timeout" any timeout.
+    let has_name = needed.iter().any(|idea| idea.is_name());
+    let has_concept = needed.iter().any(|idea| idea.concept.is_some());
+    let narrows = |idea: &&Idea| {
+        (!has_name && among(&idea.stem, "global singl custom manual separ share per"))
+            || (!has_concept && idea.is_number())
+    };
+    needed.extend(own().filter(narrows));
+    needed.sort_by_key(|idea| (idea.is_common(), &idea.stem));
+    needed.dedup_by_key(|idea| &idea.stem);
+    needed
+}

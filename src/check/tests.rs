@@ -1,0 +1,154 @@
+use super::*;
+use crate::model::lines::Hunk;
+use crate::model::{FileChange, Mechanism};
+
+struct Case {
+    /// The index of its decision.
+    decision: usize,
+    takes: bool,
+    text: String,
+}
+
+fn read_set(set: &str) -> (Vec<Record>, Vec<Case>) {
+    let (mut records, mut cases) = (Vec::new(), Vec::new());
+    for (decision, section) in set.split("\ndecision: ").skip(1).enumerate() {
+        let mut parts = section.split("\n== ");
+        let mut head = parts.next().unwrap().lines();
+        let mut record = Record::new(head.next().unwrap(), Mechanism::Manual);
+        for line in head {
+            match line.split_once(": ").unwrap() {
+                ("why", why) => record.why = why.to_owned(),
+                (_, option) => record.rejected.push(Rejected::parse(option)),
+            }
+        }
+        records.push(record);
+        for part in parts {
+            let (label, body) = part.split_once('\n').unwrap();
+            let text = match label.split_once(' ') {
+                Some((_, path)) => format!("--- a/{path}\n+++ b/{path}\n@@ -1 +1 @@\n{body}"),
+                None => body.to_owned(),
+            };
+            cases.push(Case { decision, takes: label.starts_with("takes"), text });
+        }
+    }
+    (records, cases)
+}
+
+/// What the cache's index holds of the record.
+fn indexed(record: &Record) -> Vec<Needs> {
+    record.rejected.iter().flat_map(|it| Needs::of(&it.option, &record.title)).collect()
+}
+
+/// Precision and recall. An alarm from another case's decision counts as false.
+fn score(name: &str, set: &str) -> (f64, f64) {
+    let (records, cases) = read_set(set);
+    let (mut right, mut wrong) = (0, 0);
+    let needs: Vec<_> = records.iter().map(indexed).collect();
+    for case in &cases {
+        let proposal = Proposal::parse(&case.text);
+        let shown = proposal.hashes();
+        for (index, record) in records.iter().enumerate() {
+            let expected = case.takes && index == case.decision;
+            let is_offered = needs[index].iter().any(|needs| needs.are_among(&shown));
+            if !is_offered && index != case.decision {
+                continue;
+            }
+            let found = takes_up(&proposal, record, &|_| false);
+            assert!(is_offered || found.is_empty(), "the index misses {}", record.title);
+            match (found.first(), expected) {
+                (Some(_), true) => right += 1,
+                (Some(Uptake { rejected, evidence, .. }), false) => {
+                    wrong += 1;
+                    println!("{name}: false alarm: {}: {evidence}", rejected.option);
+                }
+                (None, true) => println!("{name}: missed: {}: {:?}", record.title, case.text),
+                (None, false) => {}
+            }
+        }
+    }
+    let takes = cases.iter().filter(|case| case.takes).count();
+    let (precision, recall) =
+        (f64::from(right) / f64::from(right + wrong), f64::from(right) / takes as f64);
+    println!(
+        "{name} in all: {} decisions, {} cases, {right} of {takes} found, {wrong} false alarms, \
+         precision {precision:.3}, recall {recall:.3}",
+        records.len(),
+        cases.len()
+    );
+    (precision, recall)
+}
+
+#[test]
+fn accuracy_on_the_tuning_set() {
+    let (precision, recall) = score("tuning", include_str!("../../tests/data/check/tuning.txt"));
+    assert!(precision >= 0.95 && recall >= 0.7);
+}
+
+#[test]
+fn accuracy_on_the_held_out_set() {
+    let (precision, recall) =
+        score("held out", include_str!("../../tests/data/check/held-out.txt"));
+    assert!(precision >= 0.9 && recall >= 0.55);
+}
+
+fn rejecting(option: &str) -> Record {
+    let rejected = vec![Rejected::parse(option)];
+    Record { rejected, ..Record::new("Store sessions in SQLite", Mechanism::Manual) }
+}
+
+fn places(proposal: &Proposal) -> Vec<(Option<String>, Option<u32>)> {
+    takes_up(proposal, &rejecting("Redis"), &|_| false)
+        .into_iter()
+        .map(|found| (found.path, found.line))
+        .collect()
+}
+
+#[test]
+fn a_diff_gives_the_same_place_however_it_was_saved() {
+    let diff = "diff --git a/x b/x\n--- \"a/caf\\303\\251.py\"\n+++ \"b/caf\\303\\251.py\"\n\
+        @@ -7,2 +7,3 @@\n import os\n\n-import sqlite3\n+import redis\n";
+    let coloured = diff.replace("\n+", "\n\x1b[32m+");
+    let [crlf, cr] = ["\r\n", "\r"].map(|ending| diff.replace('\n', ending));
+    for text in [diff, &crlf, &cr, &format!("\u{feff}{diff}"), &coloured] {
+        assert_eq!(places(&Proposal::parse(text)), [(Some("café.py".into()), Some(9))], "{text}");
+    }
+}
+
+#[test]
+fn a_plan_gives_the_line_of_the_sentence() {
+    let plan = "# Plan\n\nRejected:\n- Redis\n\nMeasure first.\nThen move to **Redis**.\n";
+    assert_eq!(places(&Proposal::parse(plan)), [(None, Some(7))]);
+}
+
+#[test]
+fn a_change_is_read_with_the_rest_of_its_file() {
+    let change = |old: &str, added: &str| {
+        let lines = old.lines().count();
+        let hunks = vec![Hunk { old: lines..lines, new: lines..lines + 1 }];
+        let (old, new) = (old.into(), format!("{old}{added}").into());
+        places(&Proposal::changes(&[FileChange {
+            path: "a.js".into(),
+            old,
+            new,
+            hunks,
+            ..FileChange::default()
+        }]))
+    };
+    assert_eq!(change("// not redis\n", "redis.get(id)\n"), [(Some("a.js".into()), Some(2))]);
+    assert_eq!(change("/*\n", "redis.get(id)\n"), []);
+    assert_eq!(change("redis.connect()\n", "redis.get(id)\n"), []);
+}
+
+#[test]
+fn code_that_only_moves_takes_nothing_up() {
+    let diff = "--- a/a.py\n+++ /dev/null\n@@ -1 +0,0 @@\n-import redis\n\
+        --- /dev/null\n+++ b/b.py\n@@ -0,0 +1 @@\n+import redis\n";
+    assert_eq!(places(&Proposal::parse(diff)), []);
+}
+
+#[test]
+fn an_everyday_option_counts_in_a_file_that_the_decision_governs() {
+    let (edit, record) = (Proposal::code("a.py", "pickle.dump(x, f)", ""), rejecting("pickle"));
+    assert_eq!(takes_up(&edit, &record, &|_| false), []);
+    assert_eq!(takes_up(&edit, &record, &|path| path == "a.py").len(), 1);
+}

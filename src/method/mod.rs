@@ -1,0 +1,7 @@
+//! The development method that produces decisions. The memory below works without it.
+
+pub mod companion;
+pub mod dispatch;
+pub mod lessons;
+pub mod skills;
+pub mod workflow;
