@@ -1,18 +1,14 @@
 //! Keeps slow work out of the agent's way: it gets a deadline, or a process of its own.
 
 use std::io::Write;
-use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use miette::{Result, miette};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use super::observe;
-use crate::attach;
 use crate::git::settings;
-use crate::model::{Record, Target};
 use crate::os::files::IoContext;
 use crate::os::platform;
 use crate::store::Store;
@@ -49,39 +45,16 @@ impl Deadline {
     }
 }
 
-/// What `hook work` does, in a process that outlives the hook.
-#[derive(Debug, Serialize, Deserialize)]
-pub enum Job {
-    /// Fills the cache for these files, and for the start of a session.
-    Warm {
-        paths: Vec<String>,
-    },
-    Observe(observe::Job),
-    Record(Box<Late>),
-}
+/// Work for a process that outlives the hook. It runs as `hook work NAME`.
+pub trait Job: Serialize {
+    const NAME: &'static str;
 
-/// A record about work that a session has done, which may be committed by now.
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Late {
-    pub record: Record,
-    pub session: String,
-    /// When the session began, in seconds.
-    pub since: i64,
-    pub targets: Vec<Target>,
-}
-
-impl Late {
-    pub fn store(self, store: &Store) -> Result<()> {
-        attach::record_late(store, self.record, &self.session, self.since, &self.targets)
-    }
-}
-
-impl Job {
     /// The job goes through a pipe, because it may hold a transcript, which is never stored.
-    pub fn start(&self, work_dir: &Path) -> Result<()> {
+    fn start(&self, store: &Store) -> Result<()> {
+        let work_dir = store.git.work_dir()?;
         let spawn = || {
             let mut command = Command::new(std::env::current_exe()?);
-            command.args(["hook", "work"]).current_dir(work_dir);
+            command.args(["hook", "work", Self::NAME]).current_dir(work_dir);
             command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
             let stdin = platform::isolate(&mut command).spawn()?.stdin.take();
             stdin.expect("stdin is piped").write_all(&serde_json::to_vec(self)?)

@@ -10,10 +10,10 @@ use super::background::Deadline;
 use super::event::{Change, FileEdit, Replacement};
 use super::shell_files::{may_write, named_by_writers};
 use crate::attach::{self, Watched};
-use crate::method::workflow::runners;
+use crate::git::settings;
 use crate::model::FileChange;
 use crate::model::lines::{MAX_TEXT_BYTES, is_text};
-use crate::shell::Command;
+use crate::shell::{Command, test_runners};
 use crate::store::{AnchorRequest, Store};
 
 /// The most paths that a session remembers by name.
@@ -132,7 +132,8 @@ impl Writing {
     ) -> Result<()> {
         // Tests write no code, and run long enough for a person to edit meanwhile.
         let mut writers = commands.iter().enumerate().filter(|(_, command)| may_write(command));
-        let tests = runners::find(&store.git, commands);
+        let configured = store.git.config().all(settings::TEST_COMMAND.key);
+        let tests = test_runners::find(&configured, commands);
         if writers.all(|(position, _)| tests.contains(&position)) {
             return Ok(());
         }

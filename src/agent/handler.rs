@@ -1,4 +1,4 @@
-//! Answers one event: captures what was decided, recalls what bears on it, and lets the monitor speak.
+//! Answers one event: captures what was decided, recalls what bears on it, and lets an advisor speak.
 
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -12,12 +12,10 @@ use super::edits::{self, in_work_tree};
 use super::event::{
     Call, Change, Event, Exit, FileEdit, FileRead, Harness, Moment, Outcome, Reply, Start, Tool,
 };
-use super::session::{self, Context, Session, State};
+use super::session::{self, Context, Extras, Session, State};
 use super::{observe, shell_files};
 use crate::attach;
 use crate::git::settings;
-use crate::method::skills;
-use crate::method::workflow;
 use crate::model::Target;
 use crate::shell;
 use crate::store::Store;
@@ -25,6 +23,20 @@ use crate::text::shorten;
 
 /// How long a parallel hook of the same session is waited for.
 const PATIENCE: Duration = Duration::from_secs(5);
+
+/// Speaks to the agent beside the memory, as the development method does.
+pub trait Advisor {
+    /// What the main conversation is told first.
+    fn introduction(&self, store: &Store, harness: &dyn Harness) -> String;
+
+    fn advise(
+        &self,
+        store: &Store,
+        event: &Event,
+        harness: &dyn Harness,
+        extras: &mut Extras,
+    ) -> Result<Reply>;
+}
 
 /// The work tree that an event is about, if any. An agent reaches into other worktrees by path.
 pub fn store_for(event: &Event) -> Option<Store> {
@@ -50,6 +62,7 @@ pub fn handle(
     store: &Store,
     event: &Event,
     harness: &dyn Harness,
+    advisor: &dyn Advisor,
     began: Instant,
 ) -> Result<Reply> {
     let work_dir = store.git.work_dir()?;
@@ -65,9 +78,16 @@ pub fn handle(
     let name = event.subagent.clone().unwrap_or_default();
     let mut context = session.take_context(&name);
     let deadline = Deadline::new(store, began);
-    let reply =
-        Handler { store, event, harness, deadline, state: &mut session, context: &mut context }
-            .reply();
+    let reply = Handler {
+        store,
+        event,
+        harness,
+        advisor,
+        deadline,
+        state: &mut session,
+        context: &mut context,
+    }
+    .reply();
     session.put_context(name, context);
     // The retry of a refused call is no repeat.
     if !reply.refuses {
@@ -82,6 +102,7 @@ struct Handler<'a> {
     store: &'a Store,
     event: &'a Event,
     harness: &'a dyn Harness,
+    advisor: &'a dyn Advisor,
     deadline: Deadline,
     state: &'a mut State,
     context: &'a mut Context,
@@ -95,22 +116,19 @@ impl Handler<'_> {
         if ours.refuses {
             return ours;
         }
-        let monitor = self.monitor();
-        let monitor = self.or_log(monitor);
-        if monitor.refuses && matches!(self.event.moment, Moment::BeforeTool(_)) {
-            return monitor;
+        let advice =
+            self.advisor.advise(self.store, self.event, self.harness, &mut self.state.extras);
+        let advice = self.or_log(advice);
+        if advice.refuses && matches!(self.event.moment, Moment::BeforeTool(_)) {
+            return advice;
         }
-        let held = Reply::context(std::mem::take(&mut self.context.held)).and(monitor);
+        let held = Reply::context(std::mem::take(&mut self.context.held)).and(advice);
         if self.harness.reach().covers(&self.event.moment) {
             return self.deliver(held.text);
         }
         self.context.held =
             shorten(&held.text, self.store.git.config().bytes(&settings::BUDGET)).into_owned();
         Reply::default()
-    }
-
-    fn monitor(&mut self) -> Result<Reply> {
-        workflow::observe(self.store, self.event, self.harness.reach(), &mut self.state.workflow)
     }
 
     /// Captures, notes what is written, and works out what the context is owed.
@@ -267,7 +285,7 @@ impl Handler<'_> {
         self.context.briefing.files_read(reads.into_iter().filter_map(target).collect());
     }
 
-    /// The monitor's words, then as much recall as the budget has room for.
+    /// The advisor's words, then as much recall as the budget has room for.
     fn deliver(&mut self, held: String) -> Reply {
         let mut reply = Reply::default();
         let mut budget = self.store.git.config().bytes(&settings::BUDGET);
@@ -280,10 +298,11 @@ impl Handler<'_> {
             (self.context.started, budget) =
                 (true, self.store.git.config().bytes(&settings::START_BUDGET));
             self.context.briefing.introduce();
-            let has_method =
-                self.event.subagent.is_none() && self.store.git.config().flag(&settings::METHOD);
-            if has_method && skills::bootstrap().len() <= budget {
-                reply = Reply::context(skills::bootstrap());
+            if self.event.subagent.is_none() {
+                let introduction = self.advisor.introduction(self.store, self.harness);
+                if introduction.len() <= budget {
+                    reply = Reply::context(introduction);
+                }
             }
         }
         reply = reply.and(Reply::context(held));
@@ -300,7 +319,7 @@ impl Handler<'_> {
     }
 
     fn capture(&mut self) -> Capture<'_> {
-        let State { conversation, writing, began, .. } = &mut *self.state;
+        let State { conversation, writing, .. } = &mut *self.state;
         let briefing = &mut self.context.briefing;
         Capture {
             store: self.store,
@@ -309,7 +328,6 @@ impl Handler<'_> {
             conversation,
             writing,
             briefing,
-            began: began.unwrap_or_default(),
         }
     }
 

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use indexmap::IndexMap;
 use miette::Result;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -36,8 +37,23 @@ pub struct State {
     pub offered_bytes: u64,
     /// By subagent, the last active at the end. The main conversation has the empty name.
     contexts: IndexMap<String, Context>,
-    /// The workflow monitor's.
-    pub workflow: crate::method::workflow::State,
+    #[serde(flatten)]
+    pub extras: Extras,
+}
+
+/// What the layers above keep in a session, each under a name of its own.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Extras(serde_json::Map<String, serde_json::Value>);
+
+impl Extras {
+    /// The default, if it is missing or damaged.
+    pub fn get<T: DeserializeOwned + Default>(&self, name: &str) -> T {
+        self.0.get(name).and_then(|value| T::deserialize(value).ok()).unwrap_or_default()
+    }
+
+    pub fn set(&mut self, name: &str, value: &impl Serialize) {
+        self.0.insert(name.to_owned(), serde_json::to_value(value).expect("plain data"));
+    }
 }
 
 impl State {

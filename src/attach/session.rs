@@ -25,10 +25,7 @@ const MAX_COMMITS: usize = 100;
 
 /// Whether a file is a document, so that writing it is still design.
 pub fn is_prose(path: &str) -> bool {
-    let extension = path.rsplit_once('.').map_or("", |(_, extension)| extension);
-    ["md", "mdx", "markdown", "rst", "adoc", "argdown"]
-        .iter()
-        .any(|known| known.eq_ignore_ascii_case(extension))
+    crate::model::paths::classify(path) == crate::model::paths::Class::Docs
 }
 
 /// Stores a pending record without waiting for the lock or the cache. The session removes repeats.

@@ -5,52 +5,6 @@ use std::ops::Range;
 use super::words::{Mood, Words, among};
 use crate::text::terms::is_stop_word;
 
-/// What a file is for, going by its path.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Role {
-    #[default]
-    Source,
-    Test,
-    /// Lists dependencies.
-    Manifest,
-    /// Documents, data, and what tools write.
-    Inert,
-}
-
-impl Role {
-    pub fn of(path: &str) -> Self {
-        const MANIFESTS: &str = "package.json cargo.toml go.mod gemfile pyproject.toml pipfile \
-            setup.py pom.xml build.gradle build.gradle.kts composer.json pubspec.yaml mix.exs \
-            package.swift podfile cmakelists.txt deno.json libs.versions.toml";
-        const DOCUMENTS: &str = "md mdx markdown rst txt adoc org tex argdown 1 po csv tsv svg \
-            lock sum snap jsonl log map patch diff gitignore";
-        let lower = path.to_lowercase();
-        let (folders, name) = lower.rsplit_once('/').unwrap_or(("", &lower));
-        let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
-        let under = |names| folders.split('/').any(|folder| among(folder, names));
-        if under("docs doc vendor node_modules third_party .snowball") {
-            Self::Inert
-        } else if among(name, MANIFESTS)
-            || name.starts_with("requirements")
-            || extension == "csproj"
-        {
-            Self::Manifest
-        } else if among(extension, DOCUMENTS)
-            || among(stem, "readme changelog changes news license copying notice authors")
-            || stem.ends_with("-lock")
-            || stem.ends_with(".min")
-        {
-            Self::Inert
-        } else if under("test tests __tests__ spec testdata fixtures e2e")
-            || stem.split(['.', '_', '-']).any(|part| among(part, "test tests spec conftest"))
-        {
-            Self::Test
-        } else {
-            Self::Source
-        }
-    }
-}
-
 /// A file's type says nothing of its subject.
 pub fn without_extension(path: &str) -> &str {
     let is_extension = |(stem, end): &(&str, &str)| !stem.is_empty() && !end.contains('/');

@@ -16,7 +16,7 @@ mod tests;
 mod vocabulary;
 mod words;
 
-use code::Role;
+use crate::model::paths::Class;
 pub use needs::Needs;
 use option::Idea;
 use proposal::Passage;
@@ -82,10 +82,10 @@ const MOST_PLACES: usize = 50;
 impl Search<'_> {
     fn statement(&self, needed: &[&Idea]) -> Option<usize> {
         let head =
-            option::package(self.ideas).filter(|_| self.passage.role == Some(Role::Manifest));
+            option::package(self.ideas).filter(|_| self.passage.role == Some(Class::Manifest));
         self.first_new(needed, |place| self.is_meant(place, needed))
             .or_else(|| self.first_new(&[head?], |place| self.is_package(place)))
-            .filter(|_| self.passage.role != Some(Role::Test) || self.is_about_tests())
+            .filter(|_| self.passage.role != Some(Class::Test) || self.is_about_tests())
     }
 
     fn first_new(&self, needed: &[&Idea], counts: impl Fn(usize) -> bool) -> Option<usize> {

@@ -6,10 +6,10 @@ use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::code::Role;
 use super::lexicon::{self, Concept};
 use super::option::{self, Idea};
 use super::proposal::Proposal;
+use crate::model::paths::Class;
 
 /// How many of a phrase's first bytes stand for it.
 const OPENING: usize = 6;
@@ -47,7 +47,7 @@ impl Proposal {
             for (index, word) in passage.words.list.iter().enumerate() {
                 for hash in openings(passage.words.onward(index)).chain([of_stem(&word.stem)]) {
                     shown.insert(hash);
-                    if passage.role == Some(Role::Manifest) {
+                    if passage.role == Some(Class::Manifest) {
                         shown.insert(in_manifest(hash));
                     }
                 }

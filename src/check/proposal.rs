@@ -5,11 +5,12 @@ use std::sync::OnceLock;
 
 use bstr::ByteSlice;
 
-use super::code::{self, Reader, Role};
+use super::code::{self, Reader};
 use super::option;
 use super::patch::{self, File, Hunk, Side};
 use super::prose::{self, Block};
 use super::words::Words;
+use crate::model::paths::{Class, classify};
 use crate::model::{FileChange, lines};
 use crate::text::{one_line, shorten};
 
@@ -30,7 +31,7 @@ pub struct Proposal {
 pub(super) struct Passage {
     pub path: Option<String>,
     /// `None` for prose.
-    pub role: Option<Role>,
+    pub role: Option<Class>,
     pub statements: Vec<Statement>,
     pub words: Words,
     /// The code that was there already, as far as it is known.
@@ -126,7 +127,7 @@ impl Proposal {
 
     pub fn changes(changes: &[FileChange]) -> Self {
         let mut proposal = Self::default();
-        for change in changes.iter().filter(|change| Role::of(&change.path) != Role::Inert) {
+        for change in changes.iter().filter(|change| !classify(&change.path).is_inert()) {
             let (old, new) = (change.old.to_str_lossy(), change.new.to_str_lossy());
             let (mut olds, mut news) = (lines::split_str(&old), lines::split_str(&new));
             // From the file's start as one hunk, so that a comment opened far above is known.
@@ -169,8 +170,8 @@ impl Proposal {
 
     fn add(&mut self, file: &File, language: Option<&str>) {
         let path = file.path.as_deref().unwrap_or_default();
-        let role = Role::of(path);
-        if role == Role::Inert {
+        let role = classify(path);
+        if role.is_inert() {
             return;
         }
         let reader = Reader::new(language.unwrap_or(path));
@@ -216,7 +217,7 @@ impl Proposal {
 impl Passage {
     /// Whether the statement brings in a dependency.
     pub fn depends(&self, statement: usize) -> bool {
-        self.role == Some(Role::Manifest) || self.statements[statement].imports
+        self.role == Some(Class::Manifest) || self.statements[statement].imports
     }
 
     pub fn file_name(&self) -> &Words {
@@ -239,7 +240,7 @@ impl Passage {
     }
 
     fn add_paragraph(&mut self, text: &str, mut line: Option<u32>) {
-        for sentence in prose::sentences(text) {
+        for sentence in crate::text::sentences::clauses(text) {
             let breaks = |text: &str| u32::try_from(text.matches('\n').count()).unwrap_or(u32::MAX);
             let blank = &sentence[..sentence.len() - sentence.trim_start().len()];
             if prose::only_inquires(sentence) {

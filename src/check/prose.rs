@@ -99,21 +99,6 @@ pub fn blocks(text: &str) -> Vec<Block> {
     blocks
 }
 
-pub fn sentences(text: &str) -> impl Iterator<Item = &str> {
-    let mut rest = text;
-    std::iter::from_fn(move || {
-        let ends = rest.match_indices(['.', '?', '!', ';', '。']).map(|(at, mark)| at + mark.len());
-        let mut ends = ends.filter(|&end| {
-            let (before, after) = rest.split_at(end);
-            (after.starts_with(char::is_whitespace) || before.ends_with('。'))
-                && !["e.g.", "i.e.", "vs."].iter().any(|short| before.ends_with(short))
-        });
-        let sentence;
-        (sentence, rest) = rest.split_at(ends.next().unwrap_or(rest.len()));
-        (!sentence.is_empty()).then_some(sentence)
-    })
-}
-
 /// Whether the sentence asks or tells about something, and proposes nothing.
 pub fn only_inquires(sentence: &str) -> bool {
     let lower = sentence.trim_start().to_lowercase().replace('’', "'");

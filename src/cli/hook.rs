@@ -11,8 +11,10 @@ use super::{Ui, git_hook};
 use crate::agent::background::Job;
 use crate::agent::event::{Harness, Reach, Turn};
 use crate::agent::headless::{Headless, OBSERVER_VARIABLE, SUBAGENT_VARIABLE};
-use crate::agent::{handler, inject};
+use crate::agent::inject::Warming;
+use crate::agent::{handler, observe};
 use crate::harness::{self, Adapter};
+use crate::method::Method;
 use crate::store::Store;
 
 const MAX_PAYLOAD_BYTES: u64 = 64 * 1024 * 1024;
@@ -57,7 +59,7 @@ fn respond(words: &[String]) {
         let word = |index: usize| words.get(index).map(String::as_str);
         match (word(0), word(1)) {
             (Some("git"), Some(name)) => git_hook::run(name, &words[2..]),
-            (Some("work"), None) => work().unwrap_or_else(log),
+            (Some("work"), Some(job)) => work(job).unwrap_or_else(log),
             (name, event) => match name.and_then(harness::named) {
                 Some(adapter) => answer(adapter, event),
                 None => log(format!("`hook {}` names no harness", words.join(" "))),
@@ -87,7 +89,7 @@ fn reply(adapter: &'static dyn Adapter, event_name: Option<&str>) -> Result<Opti
     event.subagent = event.subagent.or_else(|| std::env::var(SUBAGENT_VARIABLE).ok());
 
     let reply = handler::store_for(&event).and_then(|store| {
-        let reply = handler::handle(&store, &event, &Adapted(adapter), began);
+        let reply = handler::handle(&store, &event, &Adapted(adapter), &Method, began);
         reply.inspect_err(|error| store.log(error)).ok()
     });
     Ok(Some(match reply.filter(|reply| !reply.is_empty()) {
@@ -97,16 +99,17 @@ fn reply(adapter: &'static dyn Adapter, event_name: Option<&str>) -> Result<Opti
 }
 
 /// Does the job that a hook left to a detached process.
-fn work() -> Result<()> {
-    let (job, store) = (read_json()?, Store::open(Path::new("."))?);
-    match job {
-        Job::Warm { paths } => inject::warm(&store, &paths),
-        Job::Record(late) => late.store(&store),
-        Job::Observe(job) => {
+fn work(name: &str) -> Result<()> {
+    let store = Store::open(Path::new("."))?;
+    match name {
+        Warming::NAME => read_json::<Warming>()?.run(&store),
+        observe::Job::NAME => {
+            let job: observe::Job = read_json()?;
             let adapter = harness::named(&job.harness)
                 .ok_or_else(|| miette!("no harness {}", job.harness))?;
             job.run(&store, &Adapted(adapter))
         }
+        _ => bail!("`hook work {name}` names no job"),
     }
 }
 

@@ -50,7 +50,7 @@ impl Change {
 
 /// An imported record has its file already.
 pub fn needs_a_file(record: &Record) -> bool {
-    record.source.file.is_none()
+    record.source.file.is_none() && !record.is_about_process()
 }
 
 pub fn ended_by(record: &Record) -> impl Iterator<Item = Id> {

@@ -1,7 +1,10 @@
 //! The development method that produces decisions. The memory below works without it.
 
+mod advisor;
 pub mod companion;
 pub mod dispatch;
 pub mod lessons;
 pub mod skills;
 pub mod workflow;
+
+pub use advisor::Method;

@@ -14,6 +14,9 @@ use crate::text::{one_line, printable};
 /// The most that a stored record may take.
 pub const MAX_RECORD_BYTES: usize = 64 * 1024;
 
+/// Marks a choice about how to work, such as which branch to use. It explains no code.
+pub const PROCESS_TAG: &str = "process";
+
 #[derive(Debug, Error, Diagnostic)]
 pub enum RecordError {
     #[error("a decision needs a title")]
@@ -76,6 +79,18 @@ impl Record {
     /// A copy to be edited, which will take the place of the record `id`.
     pub fn rewording(&self, id: Id) -> Self {
         Self { nonce: fresh_nonce(), replaces: Some(id), ..self.clone() }
+    }
+
+    /// Whether a person made this decision or has confirmed it. No other record may stop anyone.
+    /// A model's report that a person decided something is not enough.
+    pub fn is_backed_by_a_person(&self) -> bool {
+        let by_a_model = matches!(self.source.mechanism, Mechanism::Mcp | Mechanism::Transcript)
+            || self.source.decided_by == Some(Decider::Agent);
+        self.source.confirmed || !by_a_model
+    }
+
+    pub fn is_about_process(&self) -> bool {
+        self.tags.iter().any(|tag| tag == PROCESS_TAG)
     }
 
     /// The record as it may be stored: redacted, printable and within the limit.
@@ -171,6 +186,12 @@ pub struct Source {
     /// Equal for two captures or imports of one thing, so that only one is kept.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub key: Option<Id>,
+    /// Who made the choice, where the mechanism does not tell.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub decided_by: Option<Decider>,
+    /// A person has read the record and kept it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub confirmed: bool,
 }
 
 impl Source {
@@ -227,6 +248,12 @@ impl Status {
     }
 }
 
+words!(Decider {
+    #[default]
+    Person = "person",
+    Agent = "agent",
+});
+
 words!(Confidence {
     Low = "low",
     #[default]
@@ -250,3 +277,32 @@ words!(
         Trailer = "trailer",
     }
 );
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_person_backs_a_record() {
+        for (mechanism, decided_by, confirmed, is_backed) in [
+            (Mechanism::Manual, None, false, true),
+            (Mechanism::Question, None, false, true),
+            (Mechanism::Manual, Some(Decider::Agent), false, false),
+            (Mechanism::Mcp, None, false, false),
+            (Mechanism::Transcript, Some(Decider::Person), false, false),
+            (Mechanism::Transcript, Some(Decider::Agent), true, true),
+        ] {
+            let source = Source { mechanism, decided_by, confirmed, ..Source::default() };
+            let record = Record { source, ..Record::default() };
+            assert_eq!(record.is_backed_by_a_person(), is_backed, "{record:?}");
+        }
+    }
+
+    /// An id is the hash of these bytes, so a field that is not set must add none.
+    #[test]
+    fn a_source_from_the_first_release_keeps_its_bytes() {
+        let stored = r#"{"mechanism":"manual","file":null}"#;
+        let source: Source = serde_json::from_str(stored).unwrap();
+        assert_eq!(serde_json::to_string(&source).unwrap(), stored);
+    }
+}

@@ -3,6 +3,7 @@
 //! It accepts any text. What a shell would reject as bad syntax is read as far as it makes sense.
 
 mod grammar;
+pub mod test_runners;
 #[cfg(test)]
 mod tests;
 mod words;

@@ -2,6 +2,7 @@
 
 pub mod distinctive;
 pub mod markdown;
+pub mod sentences;
 pub mod terms;
 
 use std::borrow::Cow;

@@ -19,20 +19,6 @@ const LAYERS: [&[&str]; 8] = [
 
 /// Faults that are being mended.
 const EXCEPTIONS: &[&str] = &[
-    "agent is in a cycle",
-    "agent::background is in a cycle",
-    "agent::capture is in a cycle",
-    "agent::edits imports method",
-    "agent::edits is in a cycle",
-    "agent::handler imports method",
-    "agent::inject is in a cycle",
-    "agent::observe is in a cycle",
-    "agent::session imports method",
-    "agent::session is in a cycle",
-    "method is in a cycle",
-    "method::dispatch is in a cycle",
-    "method::workflow is in a cycle",
-    //
     "attach::fresh is in a cycle",
     "attach::session is in a cycle",
     "model::anchor is in a cycle",

@@ -18,7 +18,6 @@ use approval::{Approval, approval};
 use proposal::Proposal;
 use wording::Wording;
 
-use super::background::{Job, Late};
 use super::edits::Writing;
 use super::event::{Event, Harness, Question, Speaker, Transcript};
 use super::inject::Briefing;
@@ -78,8 +77,6 @@ pub struct Capture<'a> {
     pub conversation: &'a mut Conversation,
     pub writing: &'a Writing,
     pub briefing: &'a mut Briefing,
-    /// When the session began, in seconds.
-    pub began: i64,
 }
 
 impl Capture<'_> {
@@ -138,10 +135,8 @@ impl Capture<'_> {
         if looks_ahead || captured.process || !self.writing.coded_this_turn {
             return self.keep(captured).map(drop);
         }
-        // Finished work was approved. Its lines may be committed already, and the next ones are not it.
-        let (record, session) = (self.sourced(captured.record), self.event.session.clone());
-        Job::Record(Box::new(Late { record, session, since: self.began, targets: Vec::new() }))
-            .start(self.store.git.work_dir()?)
+        // Approving finished work chooses nothing.
+        Ok(())
     }
 
     fn proposal_in_transcript(&self, prompt: &str) -> Result<Option<Proposal>> {

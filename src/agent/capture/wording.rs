@@ -48,20 +48,8 @@ impl Wording {
 
 /// The sentences of plain text, in which each block has its own line.
 pub fn sentences(text: &str) -> Vec<&str> {
-    let mut found = Vec::new();
-    for line in text.lines() {
-        let mut start = 0;
-        for (at, _) in line.match_indices(['.', '?', '!']) {
-            let shortened = ["e.g", "i.e", " vs", "etc"].iter().any(|s| line[..at].ends_with(s));
-            if line[at + 1..].starts_with(' ') && !shortened {
-                found.push(line[start..=at].trim());
-                start = at + 1;
-            }
-        }
-        found.push(line[start..].trim());
-    }
-    found.retain(|sentence| sentence.contains(char::is_alphanumeric));
-    found
+    let found = text.lines().flat_map(crate::text::sentences::sentences).map(str::trim);
+    found.filter(|sentence| sentence.contains(char::is_alphanumeric)).collect()
 }
 
 /// The text before and after the first of the markers, which are lower-case ASCII.

@@ -9,7 +9,7 @@ use crate::git::settings;
 use crate::materialize::summary;
 use crate::model::lines::Hunk;
 use crate::model::{Decision, FileChange, Kind, LineRange, Match, MatchState, Status, Target};
-use crate::recall::{Filter, PROCESS_TAG, Recall};
+use crate::recall::{Filter, Recall};
 
 /// Of a branch that changes more files, only its own decisions are recalled.
 const MAX_BRANCH_FILES: usize = 150;
@@ -67,8 +67,7 @@ fn introduction(recall: &Recall, seen: &Seen) -> Result<Vec<Notice>> {
         rest = format!("git snowball recall {}..HEAD", base.short());
     }
     let mut listed = foldhash::HashSet::default();
-    let is_process = |found: &Decision| found.tags.iter().any(|tag| tag == PROCESS_TAG);
-    decisions.retain(|found| !is_process(found) && listed.insert(found.id));
+    decisions.retain(|found| !found.is_about_process() && listed.insert(found.id));
     let branch = Notice::new("Decisions around this branch's work.", rest).with_decisions(
         &decisions,
         seen,
@@ -116,6 +115,7 @@ pub fn guards(decision: &Decision) -> bool {
     let is_firm =
         |at: &Match| at.state != MatchState::File && (at.given || !decision.rejected.is_empty());
     decision.kind == Kind::Decision
+        && decision.is_backed_by_a_person()
         && decision.status == Status::Active
         && decision.matches.iter().any(is_firm)
 }

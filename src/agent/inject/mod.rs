@@ -187,17 +187,28 @@ fn ask<T: Send + 'static>(
         question(&Recall::at(store, None)?)
     })?;
     if answer.is_none() {
-        Job::Warm { paths }.start(store.git.work_dir()?)?;
+        Warming { paths }.start(store)?;
     }
     Ok(answer)
 }
 
 /// Does the work of the lookups that were late, so that the cache has it next time.
-pub fn warm(store: &Store, paths: &[String]) -> Result<()> {
-    attach::settle(store)?;
-    let files = Lookup::Files(paths.iter().map(Target::whole).collect());
-    let recall = Recall::at(store, None)?;
-    [files, Lookup::Introduction]
-        .iter()
-        .try_for_each(|lookup| lookup.answer(&recall, &Seen::new()).map(drop))
+#[derive(Serialize, Deserialize)]
+pub struct Warming {
+    paths: Vec<String>,
+}
+
+impl Job for Warming {
+    const NAME: &'static str = "warm";
+}
+
+impl Warming {
+    pub fn run(&self, store: &Store) -> Result<()> {
+        attach::settle(store)?;
+        let files = Lookup::Files(self.paths.iter().map(Target::whole).collect());
+        let recall = Recall::at(store, None)?;
+        [files, Lookup::Introduction]
+            .iter()
+            .try_for_each(|lookup| lookup.answer(&recall, &Seen::new()).map(drop))
+    }
 }

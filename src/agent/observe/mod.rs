@@ -73,7 +73,7 @@ pub fn consider(
         flush,
         files: state.writing.paths.iter().cloned().collect(),
     };
-    background::Job::Observe(job).start(store.git.work_dir()?)
+    background::Job::start(&job, store)
 }
 
 /// The command, and the folder to run it in if it needs the project's.
@@ -84,6 +84,10 @@ fn extractor(store: &Store, harness: &dyn Harness) -> Option<(Headless, Option<P
         }
         None => Some((harness.observer()?, None)),
     }
+}
+
+impl background::Job for Job {
+    const NAME: &'static str = "observe";
 }
 
 impl Job {

@@ -84,6 +84,7 @@ impl Summary {
             let mut sources = recall.newest(&decisions, MOST_DECISIONS)?;
             let recent = recall.newest(&Filter::default(), MOST_RECENT)?;
             sources.extend(recent.into_iter().filter(is_firm_observation));
+            sources.retain(|source| !source.is_about_process());
             Ok(sources)
         })?;
         let text = on_disk(&store.git, PATH).ok().map(|path| files::read_text(&path));

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use miette::Result;
 
-use super::paths::{Class, classify, stem, tested_stem};
 use crate::agent::event::{Change, Replacement};
 use crate::git::Repo;
+use crate::model::paths::{Class, classify, stem, tested_stem};
 use crate::shell::{Command, literal_path};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

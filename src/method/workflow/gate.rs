@@ -8,7 +8,6 @@ use miette::Result;
 use serde::{Deserialize, Serialize};
 
 use super::advice::{coded, quoted};
-use super::paths::{Class, classify, is_code, needs_testing};
 use super::runners::Verdict;
 use super::saved::Saved;
 use super::shipping::{self, Shipment};
@@ -16,6 +15,7 @@ use super::{Mode, edits};
 use crate::agent::event::Reply;
 use crate::agent::shell_files::may_write;
 use crate::git::{DirtyFile, Repo, Snapshot};
+use crate::model::paths::{Class, classify, is_code, needs_testing};
 use crate::shell::Command;
 
 #[rustfmt::skip]

@@ -7,7 +7,6 @@ mod edits;
 mod fuzz;
 mod gate;
 mod monitor;
-mod paths;
 mod phases;
 mod plan;
 pub mod runners;
@@ -20,18 +19,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use miette::Result;
 use serde::{Deserialize, Serialize};
 
-pub use gate::{snapshot, waive};
+pub use gate::{Line, snapshot, waive};
 pub use phases::Phase;
 pub use plan::{Progress, TaskStatus, task_headings};
 pub use runners::Verdict;
 
-use super::dispatch;
-use super::lessons;
-use crate::agent::event::{Call, Event, Moment, Reach, Reply, Tool};
+use crate::agent::event::{Event, Harness, Moment, Reply};
+use crate::agent::session::Extras;
 use crate::git::{Repo, settings};
-use crate::shell::{self, Command};
+use crate::shell::Command;
 use crate::store::Store;
-use gate::Line;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
@@ -72,46 +69,48 @@ pub struct State {
     premature: BTreeSet<String>,
     strikes: advice::Strikes,
     refusals: gate::Refusals,
-    lessons: lessons::Seen,
 }
 
-/// Answers an event. Lessons and dispatched agents are followed even with the monitor off.
-pub fn observe(store: &Store, event: &Event, reach: Reach, state: &mut State) -> Result<Reply> {
-    let (commands, start) = match &event.moment {
-        Moment::BeforeTool(Call { tool: Tool::Shell { command, folder }, .. })
-        | Moment::AfterTool(Call { tool: Tool::Shell { command, folder }, .. }, _) => {
-            (shell::commands(command), event.cwd.join(folder.clone().unwrap_or_default()))
-        }
-        _ => (Vec::new(), event.cwd.clone()),
-    };
-    let runs = if commands.is_empty() { Vec::new() } else { runners::find(&store.git, &commands) };
-    let line = Line { commands: &commands, runs: &runs, start: &start };
-    let verdict = match &event.moment {
-        Moment::AfterTool(_, outcome) if !runs.is_empty() => {
-            Some(runners::judge(&commands, &runs, outcome))
-        }
-        _ => None,
-    };
+impl State {
+    const NAME: &str = "workflow";
 
-    let mut reply = Reply::default();
-    if event.subagent.is_some() {
-        dispatch::trace::follow(store, event, &commands, &start, verdict)?;
-    } else {
-        let opens = matches!(event.moment, Moment::SessionStart(_) | Moment::Prompt { .. });
-        if opens || commands.iter().any(asks_for_the_session) {
-            steering::Current::set(&store.git, &event.session)?;
-        }
-        // A failure here must not cost the gate its turn.
-        match lessons::observe(store, event, &commands, &start, &mut state.lessons) {
-            Ok(lessons) => reply = lessons,
-            Err(error) => store.log(error),
-        }
+    fn of(extras: &Extras) -> Self {
+        extras.get(Self::NAME)
     }
+
+    fn save(&self, extras: &mut Extras) {
+        extras.set(Self::NAME, self);
+    }
+}
+
+/// Makes the event's session the one that `plan` and `workflow` steer, if it may call on them.
+pub fn note_session(repo: &Repo, event: &Event, line: &Line) -> Result<()> {
+    let opens = matches!(event.moment, Moment::SessionStart(_) | Moment::Prompt { .. });
+    if opens || line.commands.iter().any(asks_for_the_session) {
+        steering::Current::set(repo, &event.session)?;
+    }
+    Ok(())
+}
+
+/// Answers an event. `verdict` is that of the tests that it has just run.
+pub fn observe(
+    store: &Store,
+    event: &Event,
+    harness: &dyn Harness,
+    line: Line,
+    verdict: Option<Verdict>,
+    extras: &mut Extras,
+) -> Result<Reply> {
     let mode = Mode::of(&store.git);
-    if mode == Mode::Off || reply.refuses {
-        return Ok(reply);
+    if mode == Mode::Off {
+        return Ok(Reply::default());
     }
-    Ok(monitor::Monitor { store, event, state, mode, reach, line }.observe(verdict)?.and(reply))
+    let mut state = State::of(extras);
+    let reach = harness.reach();
+    let reply =
+        monitor::Monitor { store, event, state: &mut state, mode, reach, line }.observe(verdict);
+    state.save(extras);
+    reply
 }
 
 fn asks_for_the_session(command: &Command) -> bool {

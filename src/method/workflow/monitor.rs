@@ -13,9 +13,10 @@ use super::runners::Verdict;
 use super::saved::Saved;
 use super::shipping::Shipment;
 use super::steering::{self, Handoff};
-use super::{Mode, State, edits, paths, runs_our};
+use super::{Mode, State, edits, runs_our};
 use crate::agent::event::{Change, Event, Exit, Moment, Reach, Reply, Start, Tool};
 use crate::git::Repo;
+use crate::model::paths;
 use crate::shell::Command;
 use crate::store::Store;
 

@@ -52,7 +52,9 @@ fn with_phases<T>(store: &Store, change: impl FnOnce(&mut Phases) -> T) -> Resul
     let Some(mut session) = session(store, None)? else {
         return Sessionless::update(&store.git, |phases| Ok(change(&mut phases.0)));
     };
-    let result = change(&mut session.workflow.phases);
+    let mut state = State::of(&session.extras);
+    let result = change(&mut state.phases);
+    state.save(&mut session.extras);
     session.save()?;
     Ok(result)
 }
@@ -171,7 +173,7 @@ struct PhaseStatus {
 
 pub fn status(store: &Store, id: Option<String>) -> Result<Status> {
     let State { phases, mut cycles, .. } = match session(store, id)? {
-        Some(mut session) => std::mem::take(&mut session.workflow),
+        Some(session) => State::of(&session.extras),
         None => State { phases: Sessionless::load(&store.git)?.0, ..State::default() },
     };
     let cycle = cycles.remove("").unwrap_or_default();

@@ -5,7 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use super::body::Breaks;
 use super::{Filed, VERSION};
-use crate::model::{Anchor, Confidence, Id, Kind, Mechanism, Oid, Record, Source, Status, stated};
+use crate::model::{
+    Anchor, Confidence, Decider, Id, Kind, Mechanism, Oid, Record, Source, Status, stated,
+};
 
 #[derive(Deserialize)]
 struct Front {
@@ -38,6 +40,9 @@ struct Snowball {
     source_event_id: Option<Id>,
     source_file: Option<String>,
     evidence: Option<String>,
+    decided_by: Option<Decider>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    confirmed: bool,
     supersedes: Vec<Id>,
     replaces: Option<Id>,
     retires: Option<Id>,
@@ -83,6 +88,8 @@ pub fn parse(yaml: &str) -> Result<(Filed, Breaks), String> {
             evidence: ours.evidence,
             file: ours.source_file,
             key: ours.source_event_id,
+            decided_by: ours.decided_by,
+            confirmed: ours.confirmed,
         },
         argument: ours.argdown_path,
         supersedes: ours.supersedes,
@@ -119,6 +126,8 @@ pub fn render(filed: &Filed, breaks: Breaks) -> String {
         source_event_id: record.source.key,
         source_file: record.source.file,
         evidence: record.source.evidence,
+        decided_by: record.source.decided_by,
+        confirmed: record.source.confirmed,
         supersedes: record.supersedes,
         replaces: record.replaces,
         retires: record.retires,

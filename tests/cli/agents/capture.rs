@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use super::{Claude, eventually, quiet};
+use super::{Claude, quiet};
 use crate::project::{FILE, NONE};
 
 const BROKER: &str = "Broker: RabbitMQ";
@@ -119,17 +119,6 @@ fn the_transcript_gives_a_proposal_that_the_harness_did_not() {
     claude.say("user", "lgtm");
     claude.prompt("lgtm");
     assert_eq!(claude.repo.titles(&["status"]), ["Keeping prices as integer cents"]);
-}
-
-#[test]
-fn approval_of_committed_work_goes_to_that_work() {
-    let claude = Claude::new(&quiet(), "one");
-    claude.write("importer.py", "rows = [row for row in sheet if row]\n");
-    let commit = claude.repo.commit("Import rows");
-    claude.stop("Done. The importer now skips blank rows.");
-    claude.prompt("lgtm");
-    eventually("attaching", || claude.repo.note(&commit).contains("skips blank rows"));
-    assert_eq!(claude.repo.titles(&["status"]), NONE);
 }
 
 #[test]

@@ -1,13 +1,13 @@
 //! Which commands run tests, and how a run came out.
 
-mod known;
 mod summary;
 #[cfg(test)]
 mod tests;
 
 use crate::agent::event::{Exit, Outcome};
 use crate::git::{Repo, settings};
-use crate::shell::{self, Command};
+use crate::shell::Command;
+use crate::shell::test_runners::{self, is_neutral};
 
 use summary::Summary;
 
@@ -22,30 +22,7 @@ pub enum Verdict {
 
 /// The positions of the commands that run tests.
 pub fn find(repo: &Repo, commands: &[Command]) -> Vec<usize> {
-    find_with(&repo.config().all(settings::TEST_COMMAND.key), commands)
-}
-
-fn find_with(configured: &[String], commands: &[Command]) -> Vec<usize> {
-    // Of `cd web && ./check | tee log`, the part that matters is `./check`.
-    let main_part = |line: &String| {
-        let parts = shell::commands(line).into_iter().filter(|part| !is_neutral(part));
-        parts.max_by_key(|part| (part.decides_status, part.needs.len()))
-    };
-    let configured: Vec<_> = configured.iter().filter_map(main_part).collect();
-    let is_configured = |command: &Command| {
-        configured.iter().any(|own| {
-            own.program() == command.program() && command.arguments().starts_with(own.arguments())
-        })
-    };
-    let runs_tests =
-        |command: &Command| is_configured(command) || known::runs_tests(&command.words);
-    (0..commands.len()).filter(|&position| runs_tests(&commands[position])).collect()
-}
-
-/// It prepares, filters or reports, and is not what a line is run for.
-fn is_neutral(command: &Command) -> bool {
-    let neutral = ["", "cd", "set", "export", "source", ".", "echo", "tee", "tail", "cat"];
-    neutral.contains(&command.program())
+    test_runners::find(&repo.config().all(settings::TEST_COMMAND.key), commands)
 }
 
 /// Judges a line whose commands at `runs` are test runs.

@@ -1,9 +1,10 @@
 use std::fs;
 use std::path::Path;
 
-use super::{Verdict, find_with, judge};
+use super::{Verdict, judge};
 use crate::agent::event::{Exit, Outcome};
 use crate::shell::commands;
+use crate::shell::test_runners::find as find_with;
 
 fn is_run(line: &str) -> bool {
     !find_with(&["cd web && ./ci/all --fast | tee log".into()], &commands(line)).is_empty()

@@ -9,8 +9,19 @@ pub enum Class {
     Docs,
     /// What tools leave behind, in a project that does not ignore it.
     Litter,
-    /// Configuration, scripts and data: tests may depend on it, but it needs none of its own.
+    /// Lists dependencies.
+    Manifest,
+    /// Not the project's own running code: data, lock files, vendored code, samples in the docs.
+    Data,
+    /// Configuration and scripts: tests may depend on it, but it needs none of its own.
     Other,
+}
+
+impl Class {
+    /// Whether nothing in such a file carries out a choice of design.
+    pub fn is_inert(self) -> bool {
+        matches!(self, Self::Docs | Self::Litter | Self::Data)
+    }
 }
 
 #[rustfmt::skip]
@@ -19,14 +30,33 @@ const CODE: &[&str] = &[
     "js", "jsx", "kt", "mjs", "mts", "php", "py", "rb", "rs", "scala", "svelte", "swift", "ts",
     "tsx", "vb", "vue",
 ];
-const PROSE: &[&str] = &["md", "markdown", "mdx", "rst", "adoc", "argdown", "txt"];
+const PROSE: &[&str] =
+    &["md", "markdown", "mdx", "rst", "adoc", "argdown", "txt", "org", "tex", "1"];
+const DATA: &[&str] =
+    &["po", "csv", "tsv", "svg", "lock", "sum", "snap", "jsonl", "map", "patch", "diff"];
+const DATA_FOLDERS: &[&str] = &["docs", "doc", "vendor", "third_party"];
+#[rustfmt::skip]
+const MANIFESTS: &[&str] = &[
+    "package.json", "cargo.toml", "go.mod", "gemfile", "pyproject.toml", "pipfile", "setup.py",
+    "pom.xml", "build.gradle", "build.gradle.kts", "composer.json", "pubspec.yaml", "mix.exs",
+    "package.swift", "podfile", "cmakelists.txt", "deno.json", "libs.versions.toml",
+];
 #[rustfmt::skip]
 const DOCS_NAMES: &[&str] = &[
     "readme", "license", "licence", "copying", "notice", "authors", "changelog", "codeowners",
-    ".gitignore", ".mailmap",
+    "changes", "news", ".gitignore", ".mailmap",
 ];
-const TEST_FOLDERS: &[&str] =
-    &["test", "tests", "__tests__", "spec", "e2e", "testdata", "__mocks__", "androidtest"];
+const TEST_FOLDERS: &[&str] = &[
+    "test",
+    "tests",
+    "__tests__",
+    "spec",
+    "e2e",
+    "testdata",
+    "__mocks__",
+    "androidtest",
+    "fixtures",
+];
 #[rustfmt::skip]
 const LITTER_FOLDERS: &[&str] = &[
     "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox", ".venv", "node_modules",
@@ -36,11 +66,9 @@ const LITTER_ENDINGS: &[&str] = &[".pyc", ".log", ".swp", "~", ".ds_store", ".co
 /// Code that is not written test first.
 #[rustfmt::skip]
 const AUXILIARY_FOLDERS: &[&str] = &[
-    "docs", "doc", "examples", "benches", "benchmarks", "scripts", "migrations", "migrate",
-    "vendor", "generated", "dist",
+    "examples", "benches", "benchmarks", "scripts", "migrations", "migrate", "generated", "dist",
 ];
-const AUXILIARY_NAMES: &[&str] =
-    &["build.rs", "setup.py", "noxfile.py", "manage.py", "settings.py"];
+const AUXILIARY_NAMES: &[&str] = &["build.rs", "noxfile.py", "manage.py", "settings.py"];
 
 pub fn classify(path: &str) -> Class {
     let lower = path.to_ascii_lowercase();
@@ -63,6 +91,14 @@ pub fn classify(path: &str) -> Class {
         if extension == "md" { Class::Docs } else { Class::Test }
     } else if is_prose || DOCS_NAMES.contains(&name) {
         Class::Docs
+    } else if under(DATA_FOLDERS)
+        || DATA.contains(&extension)
+        || name.contains("-lock.")
+        || name.contains(".min.")
+    {
+        Class::Data
+    } else if MANIFESTS.contains(&name) || (builds && extension == "txt") || extension == "csproj" {
+        Class::Manifest
     } else if !is_code
         || under(AUXILIARY_FOLDERS)
         || AUXILIARY_NAMES.contains(&name)
@@ -121,8 +157,9 @@ mod tests {
             (Class::Docs, "README.MD LICENSE docs/a.png docs/snowball/decisions/a.jsonl a/b.txt"),
             (Class::Docs, "docs/spec/a.txt tests/README.md .snowball/adr.md"),
             (Class::Litter, "src/__pycache__/a.pyc test.log .DS_Store node_modules/a/b.js"),
-            (Class::Other, "Cargo.toml requirements-dev.txt CMakeLists.txt vite.config.ts"),
-            (Class::Other, ".github/a.js docs/conf.py build.rs scripts/a.py types.d.ts run.sh"),
+            (Class::Manifest, "Cargo.toml requirements-dev.txt CMakeLists.txt setup.py"),
+            (Class::Data, "Cargo.lock package-lock.json vendor/a/go.mod docs/conf.py a.min.js"),
+            (Class::Other, ".github/a.js vite.config.ts build.rs scripts/a.py types.d.ts run.sh"),
         ] {
             paths.split(' ').for_each(|path| assert_eq!(classify(path), class, "{path}"));
         }

@@ -1,7 +1,7 @@
 //! The usual test runners, and the programs that they are run through.
 
-use crate::method::workflow::paths::tested_stem;
-use crate::shell::{operands, option_value, program_name};
+use super::{Command, operands, option_value, program_name};
+use crate::model::paths::tested_stem;
 
 #[rustfmt::skip]
 const RUNNERS: &[&str] = &[
@@ -50,7 +50,30 @@ const WITHOUT_RUNNING: &[&str] = &[
 /// No real command is wrapped more deeply.
 const MAX_WRAPPERS: usize = 8;
 
-pub fn runs_tests(words: &[String]) -> bool {
+/// The positions of the commands that run tests. `configured` holds the user's own test commands.
+pub fn find(configured: &[String], commands: &[Command]) -> Vec<usize> {
+    // Of `cd web && ./check | tee log`, the part that matters is `./check`.
+    let main_part = |line: &String| {
+        let parts = super::commands(line).into_iter().filter(|part| !is_neutral(part));
+        parts.max_by_key(|part| (part.decides_status, part.needs.len()))
+    };
+    let configured: Vec<_> = configured.iter().filter_map(main_part).collect();
+    let is_configured = |command: &Command| {
+        configured.iter().any(|own| {
+            own.program() == command.program() && command.arguments().starts_with(own.arguments())
+        })
+    };
+    let is_a_run = |command: &Command| is_configured(command) || runs_tests(&command.words);
+    (0..commands.len()).filter(|&position| is_a_run(&commands[position])).collect()
+}
+
+/// It prepares, filters or reports, and is not what a line is run for.
+pub fn is_neutral(command: &Command) -> bool {
+    let neutral = ["", "cd", "set", "export", "source", ".", "echo", "tee", "tail", "cat"];
+    neutral.contains(&command.program())
+}
+
+fn runs_tests(words: &[String]) -> bool {
     runs(words, MAX_WRAPPERS) && !words.iter().any(|word| WITHOUT_RUNNING.contains(&word.as_str()))
 }
 
