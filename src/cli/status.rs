@@ -5,6 +5,7 @@ use miette::Result;
 use super::{Role, Ui};
 use crate::model::{Anchor, Decision, Id};
 use crate::recall::Recall;
+use crate::store::{Problem, ProblemKind};
 use crate::text::{count, one_line};
 use crate::{attach, sync};
 
@@ -33,7 +34,8 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     };
     let (pending, unplaced, mut unpushed) = (recall.pending()?, listed(unplaced), listed(unpushed));
     unpushed.retain(|decision| !decision.commits.is_empty());
-    let (contested, problems) = (recall.contested()?, store.problems()?);
+    let contested = recall.contested()?;
+    let problems = store.problems()?;
     if args.json {
         let contested: Vec<_> = contested.iter().map(|(old, successors)| serde_json::json!({ "decision": old, "successors": successors })).collect();
         ui.json(&serde_json::json!({ "decisions": pending, "unplaced": unplaced, "unpushed": unpushed, "contested": contested, "problems": problems }));
@@ -41,7 +43,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     }
 
     let waiting = store.pending()?;
-    if pending.is_empty() {
+    if pending.is_empty() && problems.iter().all(|problem| problem.kind != ProblemKind::Pending) {
         ui.line("No decision is waiting for a commit.");
     }
     section(ui, "Waiting for a commit:", &pending, |decision| {
@@ -83,13 +85,18 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
         );
         section(ui, &heading, successors, |_| None);
     }
-    if !problems.is_empty() {
-        ui.line(format!(
-            "\nSkipped {} that cannot be read; `git snowball doctor` lists them.",
-            count(problems.len(), "item")
-        ));
-    }
+    list_problems(ui, &problems);
     Ok(ExitCode::SUCCESS)
+}
+
+fn list_problems(ui: &mut Ui, problems: &[Problem]) {
+    if !problems.is_empty() {
+        let files = count(problems.len(), "file");
+        ui.line(format!("\nCannot read {files} in full; `git snowball doctor` says what to do:"));
+    }
+    for problem in problems.iter().take(MOST_LISTED) {
+        ui.line(format!("  {}", ui.paint(Role::Bad, one_line(&problem.to_string()))));
+    }
 }
 
 fn section(

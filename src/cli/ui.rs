@@ -16,8 +16,8 @@ use crate::git::Repo;
 use crate::os::files::IoContext;
 use crate::os::platform;
 use crate::setup;
-use crate::store::Store;
-use crate::text::{printable, shorten};
+use crate::store::{Problem, ProblemKind, Store};
+use crate::text::{one_line, printable, shorten};
 
 /// What a piece of text is, which decides its colour.
 #[derive(Clone, Copy)]
@@ -80,6 +80,17 @@ impl Ui {
             ));
         }
         Ok(store)
+    }
+
+    /// Names the damaged files that an answer may lack decisions for. The ledger's entries are left
+    /// to `status`, because nobody can mend them.
+    pub fn warn_of(&mut self, problems: &[Problem]) {
+        const MOST_NAMED: usize = 3;
+        let mendable = problems.iter().filter(|problem| problem.kind != ProblemKind::Entry);
+        for problem in mendable.take(MOST_NAMED) {
+            let problem = one_line(&problem.to_string());
+            self.remark(format!("snowball: cannot read {problem}; see `git snowball doctor`"));
+        }
     }
 
     /// Says which records found their commit, so that nothing is published unseen.

@@ -46,6 +46,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
         .collect::<Result<Vec<_>>>()?;
     let recall = recall_at(&store, args.rev.as_deref())?;
     let decisions = recall.why(&targets, &args.listing.filter())?;
+    ui.warn_of(&store.problems_at(recall.tip())?);
     let unfetched = decisions.is_empty() && sync::is_behind(&store);
     if args.listing.json {
         #[derive(serde::Serialize)]

@@ -103,22 +103,31 @@ impl Refs<'_> {
 
     /// Moves one of our refs, durably, if it is still at `old`.
     pub fn move_ref(&self, name: &str, old: Option<Oid>, new: Oid) -> Result<()> {
+        self.write_ref(name, old, new, true)
+    }
+
+    /// As [`Refs::move_ref`] without waiting for the disk, as git moves a branch.
+    pub fn move_ref_unsynced(&self, name: &str, old: Option<Oid>, new: Oid) -> Result<()> {
+        self.write_ref(name, old, new, false)
+    }
+
+    fn write_ref(&self, name: &str, old: Option<Oid>, new: Oid, durable: bool) -> Result<()> {
+        // `git gc` packs refs: it locks each for an instant, and removes the folders left empty.
+        const PATIENCE: Duration = Duration::from_secs(5);
         if self.repo.reftable {
             let old = old.map_or_else(String::new, |id| id.to_string());
-            return self
-                .repo
-                .run(&["-c", "core.fsync=reference", "update-ref", name, &new.to_string(), &old])
-                .map(drop);
+            let fsync = if durable { "core.fsync=reference" } else { "core.fsync=-reference" };
+            let wait = format!("reftable.lockTimeout={}", PATIENCE.as_millis());
+            let args = ["-c", fsync, "-c", &wait, "update-ref", name, &new.to_string(), &old];
+            return self.repo.run(&args).map(drop);
         }
         self.clear_stale_lock(name)?;
         let path = self.repo.common_dir.join(name);
         // Not a gix transaction: that also locks `packed-refs`, and if we were killed the lock would stop git itself.
-        let (fail, top) =
-            (gix::lock::acquire::Fail::Immediately, Some(self.repo.common_dir.clone()));
         let mut lock = gix::lock::File::acquire_to_update_resource(
             &path,
-            fail,
-            top,
+            gix::lock::acquire::Fail::AfterDurationWithBackoff(PATIENCE),
+            Some(self.repo.common_dir.clone()),
             self.repo.gix.refs.shared_repository_permissions,
         )
         .or_git()?;
@@ -127,20 +136,30 @@ impl Refs<'_> {
             help = "run the command again",
             "another program moved {name} meanwhile"
         );
-        lock.with_mut(|file| {
-            file.write_all(format!("{new}\n").as_bytes()).and_then(|()| file.sync_all())
-        })
-        .doing("write", &path)?;
+        lock.with_mut(|file| file.write_all(format!("{new}\n").as_bytes()))
+            .doing("write", &path)?;
+        if durable {
+            lock.with_mut(|file| file.sync_all()).doing("sync", &path)?;
+        }
         lock.commit().map_err(|failed| failed.error).doing("write", &path)?;
-        path.parent().map_or(Ok(()), platform::sync_folder).doing("sync", &path)
+        if durable
+            && let Some(folder) = path.parent()
+            && let Err(error) = platform::sync_folder(folder)
+            && error.kind() != std::io::ErrorKind::NotFound
+        {
+            return Err(error).doing("sync", &path);
+        }
+        Ok(())
     }
 
     /// Git holds a ref's lock for an instant, so one of our refs' that stays was left by a killed writer.
     pub fn clear_stale_lock(&self, name: &str) -> Result<()> {
-        const STALE_AFTER: Duration = Duration::from_millis(250);
-        let (lock, began) = (self.repo.common_dir.join(format!("{name}.lock")), Instant::now());
+        let lock = self.repo.common_dir.join(format!("{name}.lock"));
+        let began = Instant::now();
         while lock.exists() {
-            if began.elapsed() > STALE_AFTER {
+            // A slow gc would go on to delete the ref's file, with whatever we had written there.
+            let stale_after = if self.repo.is_gc_running() { 5000 } else { 250 };
+            if began.elapsed() > Duration::from_millis(stale_after) {
                 return files::remove(&lock);
             }
             std::thread::sleep(Duration::from_millis(5));

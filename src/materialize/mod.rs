@@ -11,7 +11,7 @@ pub use plan::{Action, Change};
 
 use crate::attach::{self, Attached};
 use crate::git::{Dirty, Repo, settings};
-use crate::model::madr::FOLDER;
+use crate::model::madr::{self, FOLDER};
 use crate::model::{Decision, Id, Kind, Oid};
 use crate::os::{files, terminal};
 use crate::recall::{Filter, Recall};
@@ -109,8 +109,7 @@ pub fn is_kept_apart(repo: &Repo) -> bool {
 }
 
 fn is_deleted_file_of_ours(repo: &Repo, file: &Dirty) -> bool {
-    shelf::is_named_as_ours(&file.path)
-        && matches!(repo.work_tree().work_file(&file.path), Ok(None))
+    madr::is_named_as_ours(&file.path) && matches!(repo.work_tree().work_file(&file.path), Ok(None))
 }
 
 #[derive(Default)]

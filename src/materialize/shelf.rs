@@ -8,7 +8,7 @@ use miette::{Diagnostic, Result};
 use thiserror::Error;
 
 use crate::git::Repo;
-use crate::model::madr::{self, FOLDER, Filed, MadrError};
+use crate::model::madr::{self, Contents, FOLDER, Filed};
 use crate::model::{Id, Status};
 use crate::os::files;
 
@@ -25,12 +25,6 @@ pub fn on_disk(repo: &Repo, path: &str) -> Result<PathBuf> {
         Some(link) => Err(Linked(link.to_owned()).into()),
         None => Ok(root.join(path)),
     }
-}
-
-pub fn is_named_as_ours(path: &str) -> bool {
-    let stem = path.strip_suffix(".md").or_else(|| path.strip_suffix(".jsonl")).unwrap_or_default();
-    let id = stem.rsplit(['-', '/']).next().unwrap_or_default();
-    id.len() == madr::NAME_ID_DIGITS && id.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
 pub struct File {
@@ -70,15 +64,13 @@ impl Shelf {
         });
         let read = |(path, place): (String, PathBuf)| {
             let bytes = files::read(&place)?.unwrap_or_default();
-            let is_ours = strict && is_named_as_ours(&path);
-            let filed = match madr::parse(&path, &bytes) {
-                Ok(filed) if filed.is_empty() && is_ours => {
-                    let cause = "it has no record in it".to_owned();
-                    return Err(MadrError::Malformed { file: path, cause }.into());
-                }
-                Err(error) if is_ours => return Err(error.into()),
-                parsed => parsed.unwrap_or_default(),
-            };
+            let Contents { records: filed, damage } = madr::read(&path, &bytes);
+            if let Some(damage) = damage
+                && strict
+                && madr::is_named_as_ours(&path)
+            {
+                return Err(damage.into());
+            }
             let records = filed.iter().map(|Filed { id, record, .. }| (*id, record.status));
             let text = String::from_utf8_lossy(&bytes).into_owned();
             Ok(File { path, text, records: records.collect() })

@@ -10,8 +10,10 @@ use super::{Anchor, Id, Oid, Record, Sketch, Span};
 
 /// The format version that this program writes, and the newest that it reads.
 pub const VERSION: u32 = 1;
-/// The most that any entry may take.
-pub const MAX_ENTRY_BYTES: usize = 16 << 20;
+/// The most that an entry other than a link may take.
+const MAX_ENTRY_BYTES: usize = 16 << 20;
+/// Version 0.1.0 stored a span for every hunk of a commit, which for a codemod is tens of megabytes.
+const MAX_LINK_BYTES: usize = 256 << 20;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "lowercase")]
@@ -162,15 +164,23 @@ impl Stored {
             return Err(Unreadable::Newer(v));
         }
         let entry = serde_json::from_slice(&bytes).map_err(damaged)?;
-        match &entry {
+        let stored = Self { id: Id::of(&bytes), bytes, entry };
+        stored.check()?;
+        Ok(stored)
+    }
+
+    /// The rules that readers hold an entry to. Writers ask too, so that they store nothing unreadable.
+    pub fn check(&self) -> Result<(), Unreadable> {
+        let limit = match &self.entry {
             // The allowance is for the version and the type.
-            Entry::Record(_) if bytes.len() > MAX_RECORD_BYTES + 64 => Err(Unreadable::TooLarge),
-            _ if bytes.len() > MAX_ENTRY_BYTES => Err(Unreadable::TooLarge),
+            Entry::Record(_) => MAX_RECORD_BYTES + 64,
             Entry::Link(link) if !link.anchors.iter().all(Anchor::has_safe_path) => {
-                Err(Unreadable::Damaged("an anchor's path leaves the repository".into()))
+                return Err(Unreadable::Damaged("an anchor's path leaves the repository".into()));
             }
-            _ => Ok(Self { id: Id::of(&bytes), bytes, entry }),
-        }
+            Entry::Link(_) => MAX_LINK_BYTES,
+            _ => MAX_ENTRY_BYTES,
+        };
+        if self.bytes.len() > limit { Err(Unreadable::TooLarge) } else { Ok(()) }
     }
 
     /// The entry's place in the ledger's tree. All that concerns one record lies side by side.
@@ -180,7 +190,7 @@ impl Stored {
             Entry::Link(link) => link_path(link.record, self.id),
             Entry::Branch(_) => format!("{}.branch", stem(self.id)),
             Entry::Detach(detach) => format!("{}.{:.16}.detach", stem(detach.record), self.id),
-            Entry::Forget { record } => format!("{}.forget", stem(*record)),
+            Entry::Forget { record } => tombstone_path(*record),
         }
     }
 }
@@ -196,6 +206,15 @@ pub fn record_path(record: Id) -> String {
 
 pub fn link_path(record: Id, link: Id) -> String {
     format!("{}.{link:.16}.link", stem(record))
+}
+
+pub fn tombstone_path(record: Id) -> String {
+    format!("{}.forget", stem(record))
+}
+
+/// The size beyond which the entry at a path is skipped unread.
+pub fn size_limit(path: &str) -> usize {
+    if path.ends_with(".link") { MAX_LINK_BYTES } else { MAX_ENTRY_BYTES }
 }
 
 /// The record that the entry at a path concerns, even if the entry cannot be read.

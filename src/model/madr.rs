@@ -2,8 +2,11 @@
 //! other records. `docs/finish.md` describes both formats.
 
 mod body;
+mod conflict;
 mod front;
 mod lines;
+
+use std::borrow::Cow;
 
 use miette::Diagnostic;
 use thiserror::Error;
@@ -20,8 +23,11 @@ pub const FOLDER: &str = "docs/snowball/decisions";
 /// The major version of both formats. Version 1 is the earlier snowball's.
 const VERSION: u32 = 2;
 
+/// A larger file is not read. It has room for the anchors of the largest link.
+pub const MAX_FILE_BYTES: usize = 256 << 20;
+
 /// How much of an id ends a file's name.
-pub const NAME_ID_DIGITS: usize = 12;
+const NAME_ID_DIGITS: usize = 12;
 const SLUG_BYTES: usize = 60;
 
 #[derive(Debug, Error, Diagnostic)]
@@ -41,6 +47,17 @@ impl MadrError {
     fn malformed(file: &str, cause: impl ToString) -> Self {
         Self::Malformed { file: file.to_owned(), cause: cause.to_string() }
     }
+
+    /// What is wrong, without the file's name.
+    pub fn cause(&self) -> String {
+        match self {
+            Self::NotText { .. } => "it is not UTF-8 text".into(),
+            Self::Newer { version, .. } => {
+                format!("it has format {version}, from a newer git-snowball")
+            }
+            Self::Malformed { cause, .. } => cause.clone(),
+        }
+    }
 }
 
 /// A record as a file holds it.
@@ -54,15 +71,71 @@ pub struct Filed {
     pub anchors: Vec<Anchor>,
 }
 
-/// The records in one file of [`FOLDER`]; none if `finish` did not write it.
+/// What can be read of a file, and the first thing that is wrong with it.
+#[derive(Debug, Default)]
+pub struct Contents {
+    pub records: Vec<Filed>,
+    pub damage: Option<MadrError>,
+}
+
+impl Contents {
+    pub fn damaged(file: &str, cause: &str) -> Self {
+        Self { records: Vec::new(), damage: Some(MadrError::malformed(file, cause)) }
+    }
+}
+
+/// Whether the file's name ends in an id, as those that `finish` writes do.
+pub fn is_named_as_ours(path: &str) -> bool {
+    let stem = path.strip_suffix(".md").or_else(|| path.strip_suffix(".jsonl")).unwrap_or_default();
+    let id = stem.rsplit(['-', '/']).next().unwrap_or_default();
+    id.len() == NAME_ID_DIGITS && id.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+/// Reads a file of [`FOLDER`] as far as it can be. Other people's files there hold nothing.
+pub fn read(file_name: &str, bytes: &[u8]) -> Contents {
+    let contents = contents(file_name, bytes);
+    if !contents.records.is_empty() {
+        return contents;
+    }
+    match contents.damage {
+        None if is_named_as_ours(file_name) => {
+            Contents::damaged(file_name, "it has no record in it")
+        }
+        Some(MadrError::NotText { .. }) if !is_named_as_ours(file_name) => Contents::default(),
+        _ => contents,
+    }
+}
+
+/// The records in a file from anywhere, all or none; none if `finish` did not write it.
 pub fn parse(file_name: &str, bytes: &[u8]) -> Result<Vec<Filed>, MadrError> {
-    let parse = match file_name.rsplit_once('.') {
-        Some((_, "md")) => parse_document,
-        Some((_, "jsonl")) => lines::parse,
-        _ => return Ok(Vec::new()),
+    let Contents { records, damage } = contents(file_name, bytes);
+    damage.map_or(Ok(records), Err)
+}
+
+fn contents(file_name: &str, bytes: &[u8]) -> Contents {
+    let read = match file_name.rsplit_once('.') {
+        Some((_, "md")) => read_document,
+        Some((_, "jsonl")) => lines::read,
+        _ => return Contents::default(),
     };
-    let text = str::from_utf8(bytes).map_err(|_| MadrError::NotText { file: file_name.into() })?;
-    parse(file_name, &markdown::normalized(text))
+    let text = String::from_utf8_lossy(bytes);
+    let mut contents = read(file_name, &markdown::normalized(&text));
+    if matches!(text, Cow::Owned(_)) {
+        contents.damage = Some(MadrError::NotText { file: file_name.into() });
+    }
+    contents
+}
+
+fn read_document(file: &str, text: &str) -> Contents {
+    let resolved = conflict::first_side(text);
+    match parse_document(file, resolved.as_deref().unwrap_or(text)) {
+        Ok(records) if resolved.is_some() && !records.is_empty() => {
+            let cause = "it has conflict markers, and only their first side was read";
+            Contents { records, ..Contents::damaged(file, cause) }
+        }
+        Ok(records) => Contents { records, damage: None },
+        Err(damage) => Contents { records: Vec::new(), damage: Some(damage) },
+    }
 }
 
 fn parse_document(file: &str, text: &str) -> Result<Vec<Filed>, MadrError> {

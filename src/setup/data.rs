@@ -5,7 +5,9 @@ use miette::Result;
 use super::Report;
 use crate::attach::{self, Attached};
 use crate::git::{Manner, Repo};
-use crate::store::{LEDGER_REF, NOTES_ALIAS, NOTES_REF, Store, shared_ref, tracking_ref};
+use crate::store::{
+    LEDGER_REF, NOTES_ALIAS, NOTES_REF, ProblemKind, Store, shared_ref, tracking_ref,
+};
 use crate::sync;
 use crate::text::{count, one_line};
 
@@ -39,11 +41,14 @@ pub fn check(store: &Store, report: &mut Report) -> Result<()> {
     let repo = &store.git;
     let damaged = store.damaged_refs()?;
     for name in &damaged {
-        report.problem(format!("{name} is damaged: it names no commit."), Report::FIX);
+        report
+            .problem(format!("{name} is damaged: it names nothing that can be read."), Report::FIX);
     }
     if !damaged.is_empty() {
         return Ok(());
     }
+    // This restores a deleted ledger from its backup, if there is one.
+    let cache_fault = store.check_cache()?;
     if is_ledger_lost(repo)? {
         report.problem(format!("{LEDGER_REF} has been deleted."), Report::FIX);
     } else if let Some(fault) = notes_fault(repo)? {
@@ -51,24 +56,39 @@ pub fn check(store: &Store, report: &mut Report) -> Result<()> {
     } else {
         report.fine("The refs are sound.");
     }
-    if let Some(cause) = store.check_cache()? {
+    if let Some(cause) = cache_fault {
         report.problem(format!("The cache is damaged: {}.", one_line(&cause)), Report::FIX);
         return Ok(());
     }
     report.fine("The cache is sound.");
-    let skipped = store.problems()?;
-    for entry in skipped.iter().take(MAX_LISTED) {
-        report.note(one_line(&format!(
-            "Skipped the ledger's entry {}: {}.",
-            entry.path, entry.cause
-        )));
-    }
-    if skipped.len() > MAX_LISTED {
-        report.note(format!("Skipped {} in all.", count(skipped.len(), "file")));
-    }
+    report_problems(store, report)?;
     let log = store.folder().join("log");
     if log.exists() {
         report.note(format!("Hooks have logged failures in {}.", log.display()));
+    }
+    Ok(())
+}
+
+fn report_problems(store: &Store, report: &mut Report) -> Result<()> {
+    let problems = store.problems()?;
+    for problem in problems.iter().take(MAX_LISTED) {
+        let text = one_line(&format!("Cannot read {problem}."));
+        match problem.kind {
+            // Nobody can mend it: the ledger's entries never change.
+            ProblemKind::Entry => report.note(text),
+            ProblemKind::Pending => report.problem(
+                text,
+                "`git snowball doctor --fix` rescues a record that is whole; \
+                 otherwise record it again, and delete the file",
+            ),
+            ProblemKind::DecisionFile => report.problem(
+                text,
+                "correct the file, or delete it and run `git snowball finish`; then commit",
+            ),
+        }
+    }
+    if problems.len() > MAX_LISTED {
+        report.note(format!("Cannot read {} in all.", count(problems.len(), "file")));
     }
     Ok(())
 }
@@ -78,15 +98,22 @@ pub fn repair(store: &Store, report: &mut Report) -> Result<()> {
     let _lock = store.lock()?;
     let damaged = store.damaged_refs()?;
     for name in &damaged {
-        report.done(match store.reset_ref(name)? {
-            Some(tip) => format!("Put {name} back at {}.", tip.short()),
-            None => format!("Removed the damaged {name}."),
-        });
+        store.remove_damaged_ref(name)?;
+        report.done(format!("Removed the damaged {name}."));
     }
     // A fresh cache takes in the fetched ledgers again.
     if !damaged.is_empty() || is_ledger_lost(repo)? || store.check_cache()?.is_some() {
         store.rebuild_cache()?;
         report.done("Rebuilt the cache from the refs.");
+    }
+    for pending in store.rescue_pending()? {
+        let title = &pending.record.title;
+        let mut text = format!("Rescued \"{title}\", which now waits on this branch.");
+        if pending.anchors().is_empty() {
+            let id = pending.id.short();
+            text += &format!(" It has no lines until `git snowball attach {id} REV --at TARGET`.");
+        }
+        report.done(text);
     }
     let fault = notes_fault(repo)?;
     settle(store, report)?;

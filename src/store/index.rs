@@ -5,6 +5,7 @@ use miette::Result;
 
 use super::cache::Cache;
 use super::ledger::read_entry;
+use super::problems::read_decision_file;
 use super::rows::Words;
 use super::{Holder, Store, is_erased};
 use crate::git::{Repo, TreeChange};
@@ -25,7 +26,7 @@ impl Store {
         if state(self.unindexed_cache()?)? == (self.ledger_tip()?, Some(boundary)) {
             return Ok(());
         }
-        self.restore_deleted_ledger()?;
+        self.undo_history_filter()?;
         self.transaction(|cache| {
             let (tip, (indexed, old_boundary)) = (self.ledger_tip()?, state(cache)?);
             // The cache only ever grows, so it starts again when anything must leave it.
@@ -105,29 +106,19 @@ impl Store {
 
     /// Indexes decision files that have not been seen before.
     pub(super) fn index_overlay(&self, files: &[(&str, Oid)]) -> Result<()> {
-        const MAX_FILE_BYTES: usize = 64 << 20;
         let cache = self.unindexed_cache()?;
         let forgotten = cache.forgotten()?;
         self.git
             .remotes()
             .fetch_missing(&files.iter().map(|&(_, blob)| blob).collect::<Vec<_>>())?;
-        let read = |repo: &Repo, &(name, blob): &(&str, Oid)| {
-            let parsed = repo
-                .objects()
-                .blob_within(blob, MAX_FILE_BYTES)?
-                .map(|bytes| madr::parse(name, &bytes));
-            Ok(parsed.map_or(Err("it is over the size limit".to_owned()), |parsed| {
-                parsed.map_err(|error| error.to_string())
-            }))
-        };
+        let read = |repo: &Repo, &(name, blob): &(&str, Oid)| read_decision_file(repo, name, blob);
         for chunk in files.chunks(CHUNK) {
-            for (&(name, blob), parsed) in chunk.iter().zip(self.git.in_parallel(chunk, read)?) {
+            for (&(name, blob), contents) in chunk.iter().zip(self.git.in_parallel(chunk, read)?) {
                 let place = cache.place(blob, None)?;
-                let path = format!("{}/{name}", madr::FOLDER);
-                cache.execute("DELETE FROM problems WHERE path = ?", [&path])?;
-                let filed = parsed
-                    .or_else(|cause| cache.add_problem(&path, &cause).map(|()| Vec::new()))?;
-                for filed in filed.into_iter().filter(|filed| !forgotten.contains(&filed.id)) {
+                if let Some(damage) = contents.damage {
+                    cache.add_problem(&format!("{}/{name}", madr::FOLDER), &damage.cause())?;
+                }
+                for filed in contents.records.into_iter().filter(|it| !forgotten.contains(&it.id)) {
                     cache.add_filed(filed, (place, blob))?;
                 }
             }

@@ -1,31 +1,26 @@
 //! The ledger: a tree of entries named by their content. Merging two is set union.
 
 use foldhash::HashSet;
-use miette::Result;
+use miette::{IntoDiagnostic, Result, WrapErr};
 
-use super::{Store, is_erased, shared_ref, tracking_ref};
-use crate::git::{Repo, TreeChange};
-use crate::model::entry::{MAX_ENTRY_BYTES, Stored, Unreadable, owner_of};
+use super::{Problem, Store, is_erased, shared_ref, tracking_ref};
+use crate::git::{Batch, Repo, TreeChange};
+use crate::model::entry::{Stored, Unreadable, owner_of, size_limit};
 use crate::model::{Id, Oid};
 
 pub const LEDGER_REF: &str = "refs/snowball/decisions";
 
-/// An entry that was skipped.
-#[derive(Clone, Debug, serde::Serialize)]
-pub struct Problem {
-    pub path: String,
-    pub cause: String,
-}
-
 /// Reads the entry at a path of a ledger's tree.
 pub(super) fn read_entry(repo: &Repo, path: &str, blob: Oid) -> Result<Result<Stored, Unreadable>> {
-    let Some(bytes) = repo.objects().blob_within(blob, MAX_ENTRY_BYTES)? else {
+    let Some(bytes) = repo.objects().blob_within(blob, size_limit(path))? else {
         return Ok(Err(Unreadable::TooLarge));
     };
-    Ok(Stored::parse(bytes).and_then(|stored| match stored.path() == path {
-        true => Ok(stored),
-        false => Err(Unreadable::Damaged("its name does not match its content".into())),
-    }))
+    Ok(match Stored::parse(bytes) {
+        Ok(stored) if stored.path() != path => {
+            Err(Unreadable::Damaged("its name does not match its content".into()))
+        }
+        parsed => parsed,
+    })
 }
 
 impl Store {
@@ -67,8 +62,12 @@ impl Store {
         make: impl FnOnce(&mut dyn FnMut(Stored) -> Result<()>) -> Result<T>,
     ) -> Result<T> {
         let _lock = self.lock()?;
-        let (mut batch, mut edits) = (self.git.objects().batch(), Vec::new());
+        let mut batch = self.git.objects().batch();
+        let mut edits = Vec::new();
         let made = make(&mut |stored| {
+            stored.check().into_diagnostic().wrap_err_with(|| {
+                format!("{} was not stored, since it could not be read again", stored.path())
+            })?;
             edits.push((stored.path(), Some(batch.blob(stored.bytes)?)));
             Ok(())
         })?;
@@ -76,17 +75,34 @@ impl Store {
             let old = self.ledger_tip()?;
             let tree = batch.tree(self.tree(old)?, &edits)?;
             if Some(tree) != self.tree(old)? {
-                self.git.refs().move_ref(LEDGER_REF, old, batch.save(tree, old, "Add entries")?)?;
+                self.commit_to(LEDGER_REF, old, batch, tree, old, "Add entries")?;
             }
             self.indexed.set(false);
         }
         Ok(made)
     }
 
+    /// Commits a tree, and moves a ref there from `old`.
+    fn commit_to(
+        &self,
+        name: &str,
+        old: Option<Oid>,
+        batch: Batch<'_>,
+        tree: Oid,
+        parent: Option<Oid>,
+        message: &str,
+    ) -> Result<()> {
+        let mut saved = batch.save(tree, parent, message)?;
+        saved.move_ref(name, old)?;
+        self.advance_backup(name, old, saved.commit);
+        Ok(())
+    }
+
     /// Takes in what fetches have brought, so that a later prune loses nothing.
     pub fn absorb(&self) -> Result<()> {
         if self.ledger_tip()?.is_some() {
-            self.restore_moved_files()?;
+            // A history filter is undone here, before the tracking refs that it changed are read.
+            self.cache()?;
         }
         let mut has_merged = false;
         for remote in self.git.remotes().peers() {
@@ -98,7 +114,7 @@ impl Store {
             }
             let mut skipped = Vec::new();
             if self.git.objects().try_commit(theirs)?.is_none() {
-                skipped.push(Problem { path: name.clone(), cause: "it is not a commit".into() });
+                skipped.push(Problem::entry(&name, "it is not a commit"));
             } else if self.is_read_only()? {
                 self.transaction(|_| {
                     self.index_files(&self.ledger_changes(self.ledger_tip()?, Some(theirs))?)
@@ -157,10 +173,7 @@ impl Store {
         for TreeChange { path, old, new, .. } in &changes {
             let Some(blob) = *new else { continue };
             if owner_of(path).is_none() {
-                skipped.push(Problem {
-                    path: path.clone(),
-                    cause: "it is not named as an entry".into(),
-                });
+                skipped.push(Problem::entry(path, "it is not named as an entry"));
             } else if !is_erased(path, &forgotten)
                 && (old.is_none() || read_entry(&self.git, path, blob)?.is_ok())
             {
@@ -171,6 +184,7 @@ impl Store {
         if edits.len() == changes.len() && (ours.is_none() || forgotten.is_empty()) {
             if !edits.is_empty() {
                 self.git.refs().move_ref(name, ours, theirs)?;
+                self.advance_backup(name, ours, theirs);
             }
         } else if !edits.is_empty() {
             let erased = if newly_forgotten.is_empty() { HashSet::default() } else { forgotten };
@@ -199,16 +213,10 @@ impl Store {
         }
         let tree = batch.tree(self.tree(old)?, &edits)?;
         let parent = old.filter(|_| edits.len() == added);
-        self.git.refs().move_ref(name, old, batch.save(tree, parent, "Merge entries")?)?;
+        self.commit_to(name, old, batch, tree, parent, "Merge entries")?;
         if parent != old {
             self.git.refs().expire_reflog(name);
         }
         Ok(())
-    }
-
-    /// The entries that were skipped as damaged, oversized or too new.
-    pub fn problems(&self) -> Result<Vec<Problem>> {
-        let read = |row: &rusqlite::Row<'_>| Ok(Problem { path: row.get(0)?, cause: row.get(1)? });
-        self.cache()?.rows("SELECT path, cause FROM problems", [], read)
     }
 }

@@ -2,17 +2,19 @@
 //! disposable cache. `docs/storage.md` describes the formats.
 
 mod cache;
+mod damaged_pending;
+mod damaged_refs;
 mod erase;
+mod history_filter;
 mod index;
 mod ledger;
 mod memo;
 mod notes;
 mod peers;
 mod pending;
+mod problems;
 mod query;
-mod recover;
 mod rows;
-mod salvage;
 mod view;
 
 use std::cell::{Cell, OnceCell, RefCell};
@@ -26,11 +28,13 @@ use thiserror::Error;
 
 pub use cache::{Cache, Reader};
 pub use erase::is_erased;
-pub use ledger::{LEDGER_REF, Problem};
+pub use history_filter::BACKUP_REF;
+pub use ledger::LEDGER_REF;
 pub use memo::{Examined, Memos};
 pub use notes::{NOTES_ALIAS, NOTES_REF};
 pub use peers::{SHARED_REFS, shared_ref, tracking_ref};
 pub use pending::{AnchorRequest, Pending};
+pub use problems::{Problem, ProblemKind};
 pub use query::{AnchorRef, Ends, LinkRef, Sought};
 pub use rows::Holder;
 pub use view::View;

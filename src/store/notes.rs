@@ -34,11 +34,8 @@ impl Store {
             let mut batch = self.git.objects().batch();
             let tree = self.notes_tree(&mut batch, old, commits, |_| Ok(true))?;
             if purge || Some(tree) != self.tree(old)? {
-                self.git.refs().move_ref(
-                    NOTES_REF,
-                    old,
-                    batch.save(tree, old.filter(|_| !purge), "Render notes")?,
-                )?;
+                let parent = if purge { None } else { old };
+                batch.save(tree, parent, "Render notes")?.move_ref(NOTES_REF, old)?;
             }
             if purge {
                 [NOTES_REF, NOTES_ALIAS]

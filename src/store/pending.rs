@@ -1,13 +1,13 @@
 //! Records that wait for a commit, one synced file each.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use miette::Result;
 use serde::{Deserialize, Serialize};
 
 use super::Store;
 use crate::git::Repo;
-use crate::model::entry::{Stored, VERSION};
+use crate::model::entry::{Stored, Unreadable, VERSION};
 use crate::model::lines::{LineHash, LineHashes};
 use crate::model::{Anchor, Entry, Id, Oid, Record};
 use crate::os::files;
@@ -133,13 +133,31 @@ impl Pending {
         if let AnchorRequest::Anchors { anchors, .. } = &self.anchoring { anchors } else { &[] }
     }
 
-    fn parse(bytes: &[u8]) -> Result<Self, Box<dyn std::error::Error>> {
-        let pending: Self = serde_json::from_slice(bytes)?;
+    /// The record in a file, or why it cannot be read. `None` if the file is gone, as when another
+    /// process has attached it.
+    pub(super) fn read(path: &Path) -> Result<Option<Self>, String> {
+        let bytes = files::read(path).map_err(|error| error.root_cause().to_string())?;
+        let Some(bytes) = bytes else { return Ok(None) };
+        let pending = Self::parse(&bytes).map_err(|error| error.to_string())?;
+        // It could never be removed, and would be attached to every commit.
+        if path.file_stem().is_none_or(|stem| *stem != *pending.id.to_string()) {
+            return Err("it is damaged: its name does not match its content".into());
+        }
+        Ok(Some(pending))
+    }
+
+    fn parse(bytes: &[u8]) -> Result<Self, Unreadable> {
+        let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+        let pending: Self =
+            serde_json::from_slice(json).map_err(|error| Unreadable::Damaged(error.to_string()))?;
+        if pending.v > VERSION {
+            return Err(Unreadable::Newer(pending.v));
+        }
         match Stored::parse(pending.entry.clone().into_bytes())? {
-            Stored { id, entry: Entry::Record(record), .. } if pending.v <= VERSION => {
+            Stored { id, entry: Entry::Record(record), .. } => {
                 Ok(Self { id, record: *record, ..pending })
             }
-            _ => Err("it is not a record of a known version".into()),
+            _ => Err(Unreadable::Damaged("it holds no record".into())),
         }
     }
 
@@ -198,26 +216,20 @@ impl Pending {
 }
 
 impl Store {
-    fn pending_path(&self, id: Id) -> PathBuf {
+    pub(super) fn pending_path(&self, id: Id) -> PathBuf {
         self.folder().join("pending").join(format!("{id}.json"))
     }
 
-    /// The pending records of every branch, oldest first.
+    pub(super) fn pending_paths(&self) -> Result<Vec<PathBuf>> {
+        let mut paths = files::list(&self.folder().join("pending"))?;
+        paths.retain(|path| path.extension().is_some_and(|extension| extension == "json"));
+        Ok(paths)
+    }
+
+    /// The pending records of every branch, oldest first. [`Store::problems`] names damaged ones.
     pub fn pending(&self) -> Result<Vec<Pending>> {
-        let mut all = Vec::new();
-        for path in files::list(&self.folder().join("pending"))? {
-            // Another process may have attached it since the listing.
-            let bytes = path
-                .extension()
-                .is_some_and(|end| end == "json")
-                .then(|| files::read(&path))
-                .transpose()?;
-            match bytes.flatten().map(|bytes| Pending::parse(&bytes)) {
-                Some(Ok(pending)) => all.push(pending),
-                Some(Err(error)) => self.log(format!("skipped {}: {error}", path.display())),
-                None => {}
-            }
-        }
+        let paths = self.pending_paths()?;
+        let mut all: Vec<_> = paths.iter().filter_map(|path| Pending::read(path).ok()?).collect();
         all.sort_by_key(|pending| (pending.record.date, pending.id));
         Ok(all)
     }

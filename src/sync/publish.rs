@@ -92,7 +92,7 @@ fn build(
     }
     edits.extend(going.erased.iter().map(|path| (path.clone(), None)));
     let tree = batch.tree(store.tree(ledger)?, &edits)?;
-    let new_ledger = batch.save(tree, ledger.filter(|_| !erasing), "Publish entries")?;
+    let new_ledger = batch.save(tree, ledger.filter(|_| !erasing), "Publish entries")?.commit;
 
     let mut commits = if erasing { store.noted_commits(notes)? } else { Vec::new() };
     for entry in &going.entries {
@@ -115,7 +115,7 @@ fn build(
     let mut updates =
         vec![RefUpdate { name: LEDGER_REF, new: new_ledger, lease: ledger.filter(|_| erasing) }];
     if erasing || Some(notes_tree) != store.tree(notes)? {
-        let new = batch.save(notes_tree, notes.filter(|_| !erasing), "Publish notes")?;
+        let new = batch.save(notes_tree, notes.filter(|_| !erasing), "Publish notes")?.commit;
         updates.push(RefUpdate { name: NOTES_REF, new, lease: notes.filter(|_| erasing) });
     }
     Ok(updates)

@@ -42,6 +42,7 @@ fn dumps() {
         if exit_code(&repo, &["import", "-"], text) == 0 {
             assert_readable(&repo);
             repo.git(&["update-ref", "-d", "refs/snowball/decisions"]);
+            repo.git(&["update-ref", "-d", "refs/snowball/backup"]);
         }
     });
 }

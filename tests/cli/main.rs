@@ -15,6 +15,8 @@ mod random_rewrites;
 mod rewrites;
 
 // Sharing and durability
+mod beside_gc;
+mod damage;
 mod durability;
 mod sharing;
 

@@ -510,16 +510,12 @@ fn why_says_when_decisions_have_not_been_fetched() {
 #[test]
 fn a_filter_of_all_refs_leaves_the_ledger_whole() {
     let moved = "git filter-branch --tree-filter 'mkdir .shop && mv * .shop && mv .shop shop' -- --branches --glob=refs/snowball";
-    // As `git filter-repo --path src` leaves things.
-    let deleted = "git for-each-ref --format='delete %(refname)' refs/snowball | git update-ref --stdin && git gc -q --prune=now";
-    for (script, file) in [(moved, format!("shop/{FILE}")), (deleted, FILE.to_owned())] {
-        let repo = started();
-        feature(&repo);
-        let script = format!("git update-ref --no-deref -d refs/notes/snowball && {script}");
-        repo.with_env("FILTER_BRANCH_SQUELCH_WARNING", "1").ok(&["sh", "-c", &script], "");
-        both_hold(&repo, &file);
-        notes_are(&repo, &[&[ROUNDING], &[HOLD]]);
-    }
+    let repo = started();
+    feature(&repo);
+    let script = format!("git update-ref --no-deref -d refs/notes/snowball && {moved}");
+    repo.with_env("FILTER_BRANCH_SQUELCH_WARNING", "1").ok(&["sh", "-c", &script], "");
+    both_hold(&repo, &format!("shop/{FILE}"));
+    notes_are(&repo, &[&[ROUNDING], &[HOLD]]);
 }
 
 #[test]

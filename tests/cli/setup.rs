@@ -138,6 +138,7 @@ fn doctor_restores_a_ledger_from_the_fetched_copy() {
     repo.sb(&["sync"]);
     let blob = repo.git(&["rev-parse", "HEAD:README.md"]);
     for damage in [["refs/snowball/decisions", &blob], ["-d", "refs/snowball/decisions"]] {
+        repo.git(&["update-ref", "-d", "refs/snowball/backup"]);
         repo.git(&["update-ref", damage[0], damage[1]]);
         assert!(complaint(&repo).contains("refs/snowball/decisions"));
         repo.sb(&["doctor", "--fix"]);

@@ -3,7 +3,7 @@
 use pulldown_cmark::{Event, Tag};
 use serde::{Deserialize, Serialize};
 
-use super::Filed;
+use super::{Filed, conflict};
 use crate::model::{Record, Rejected};
 use crate::text::markdown::{self, Item, inline};
 use crate::text::one_line;
@@ -86,6 +86,7 @@ fn block(text: &str) -> String {
     });
     let harmless = structure.next().is_some_and(|(_, range)| range.start == text.len() + 2)
         && !text.contains("]:")
+        && !text.contains(conflict::OPENING)
         && unfenced(text).is_none()
         && one_line(text) != NO_CONTEXT;
     if harmless {

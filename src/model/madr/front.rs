@@ -61,7 +61,14 @@ pub fn version(yaml: &str) -> Option<&str> {
 }
 
 pub fn parse(yaml: &str) -> Result<(Filed, Breaks), String> {
-    let front: Front = serde_saphyr::from_str(yaml).map_err(|error| error.to_string())?;
+    // The parser's default limits are too low for the anchors of a large commit. Aliases, which
+    // could make more of a text than it has bytes, keep a limit of their own.
+    let most = yaml.len() + 100;
+    let budget =
+        serde_saphyr::budget!(max_events: 2 * most, max_nodes: most, max_total_scalar_bytes: most);
+    let options = serde_saphyr::options!(budget: budget, with_snippet: false);
+    let front: Front =
+        serde_saphyr::from_str_with_options(yaml, options).map_err(|error| error.to_string())?;
     let ours = front.snowball;
     let status = front.status.map(|text| {
         stated::status(&text).ok_or_else(|| format!("{text:?} is not a status that MADR knows"))

@@ -1,11 +1,9 @@
 //! Observations, lessons and retirements, one JSON object a line.
 
-use std::fmt::Display;
-
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Filed, MadrError, VERSION, is_ours};
+use super::{Contents, Filed, MadrError, VERSION, is_ours};
 use crate::model::{Anchor, Id, Oid, Record};
 
 #[derive(Serialize, Deserialize)]
@@ -28,28 +26,41 @@ pub fn render_lines(filed: &[Filed]) -> String {
     filed.iter().cloned().map(line).collect()
 }
 
-pub fn parse(file: &str, text: &str) -> Result<Vec<Filed>, MadrError> {
-    let mut filed = Vec::new();
-    let mut broken = None;
+/// Every line that can be read, whatever is wrong with the others.
+pub fn read(file: &str, text: &str) -> Contents {
+    let mut contents = Contents::default();
+    let mut has_line_of_ours = false;
     for (number, text) in (1..).zip(text.lines()).filter(|(_, text)| !text.trim().is_empty()) {
         let malformed =
-            |error: &dyn Display| MadrError::malformed(file, format!("line {number}: {error}"));
-        match serde_json::from_str::<Value>(text) {
-            Ok(value) if is_ours(file, value["schema_version"].as_str())? => {
-                let Line { id, record, commits, anchors, .. } =
-                    serde_json::from_value(value).map_err(|error| malformed(&error))?;
-                let record = record.inert();
-                if record.title.is_empty() {
-                    return Err(malformed(&"it has no title"));
+            |cause: String| MadrError::malformed(file, format!("line {number}: {cause}"));
+        let record = match serde_json::from_str::<Value>(text) {
+            Err(_) => Err(malformed("it is not JSON".into())),
+            Ok(value) => {
+                let is_ours = is_ours(file, value["schema_version"].as_str());
+                if matches!(is_ours, Ok(false)) {
+                    continue;
                 }
-                filed.push(Filed { id, record, commits, anchors });
+                has_line_of_ours = true;
+                is_ours.and_then(|_| record_in(value).map_err(malformed))
             }
-            Ok(_) => {}
-            Err(error) => broken = broken.or(Some(malformed(&error))),
+        };
+        match record {
+            Ok(record) => contents.records.push(record),
+            Err(damage) => _ = contents.damage.get_or_insert(damage),
         }
     }
     // A broken line matters only in a file of ours.
-    broken.filter(|_| !filed.is_empty()).map_or(Ok(filed), Err)
+    if has_line_of_ours { contents } else { Contents::default() }
+}
+
+fn record_in(line: Value) -> Result<Filed, String> {
+    let Line { id, record, commits, anchors, .. } =
+        serde_json::from_value(line).map_err(|error| error.to_string())?;
+    let record = record.inert();
+    if record.title.is_empty() {
+        return Err("it has no title".into());
+    }
+    Ok(Filed { id, record, commits, anchors })
 }
 
 /// The file without the lines of these records.

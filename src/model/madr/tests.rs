@@ -28,6 +28,7 @@ fn hostile(dice: &mut fastrand::Rng) -> String {
         "```verbatim\n", "*", "**", "_", "- ", "1. ", "> ", "\\", "<br>", "<!--", "<script>", "&amp;",
         "&", "[a]", "[a]: b", "![a](b)", "|", "|-|", "—", ":", ".", "\"", "'", "(chosen)", "word", "日本",
         "Chose **x**.", "No context was recorded.", "status: rejected", "\u{2028}", "\u{a0}", "null",
+        "<<<<<<< a", "\n=======\n",
     ];
     (0..dice.usize(..7)).map(|_| pieces[dice.usize(..pieces.len())]).collect()
 }

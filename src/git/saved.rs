@@ -1,0 +1,153 @@
+//! Putting new objects on disk, and keeping them from a `git gc` that runs meanwhile.
+//!
+//! `git gc --prune=now` lists what the refs reach, and later deletes every other loose object,
+//! even one that a ref has named since. It spares a pack that has a `.keep` file, which is how git
+//! protects a push that it receives. A pack for each write would start git's automatic gc every
+//! few dozen decisions, so objects are loose unless they are many or a gc is about.
+
+use std::fs::File;
+use std::io::{Seek, Write as _};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use gix::objs::Write as _;
+use miette::Result;
+
+use super::new_objects::NewObjects;
+use super::program::succeeded;
+use super::{GitError, OrGit, Repo, to_gix};
+use crate::model::Oid;
+use crate::os::files::{self, IoContext, Lock};
+use crate::os::platform;
+
+/// A commit and its new objects, on disk. Hold this until a ref names the commit.
+pub struct Saved<'a> {
+    pub commit: Oid,
+    objects: NewObjects<'a>,
+    /// Set once the objects are in a pack.
+    keep_file: Option<KeepFile>,
+}
+
+impl<'a> Saved<'a> {
+    pub(super) fn write(objects: NewObjects<'a>, commit: Oid) -> Result<Self> {
+        remove_abandoned_keep_files(objects.repo)?;
+        let mut saved = Self { commit, objects, keep_file: None };
+        let wants_a_pack = saved.objects.is_large() || saved.objects.repo.is_gc_running();
+        // Any gc removes empty folders and loose copies of packed objects, which can fail a loose
+        // write. If the cause was another, such as a full disk, the pack fails too and says so.
+        if wants_a_pack || saved.write_loose().is_err() {
+            saved.write_pack()?;
+        }
+        Ok(saved)
+    }
+
+    /// Moves a ref to the commit, if it is still at `old`. Afterwards no gc can lose the objects.
+    pub fn move_ref(&mut self, name: &str, old: Option<Oid>) -> Result<()> {
+        self.pack_if_at_risk()?;
+        self.objects.repo.refs().move_ref(name, old, self.commit)?;
+        // A gc that starts from here on sees the ref.
+        self.pack_if_at_risk()
+    }
+
+    fn pack_if_at_risk(&mut self) -> Result<()> {
+        if self.keep_file.is_some() {
+            return Ok(());
+        }
+        // In this order: a gc that is over by the first question has shown itself by the second.
+        if self.objects.repo.is_gc_running() || !self.loose_paths().iter().all(|path| path.exists())
+        {
+            self.write_pack()?;
+        }
+        Ok(())
+    }
+
+    fn loose_paths(&self) -> Vec<PathBuf> {
+        let folder = self.objects.repo.objects_folder();
+        let path = |id: Oid| {
+            let name = id.to_string();
+            folder.join(&name[..2]).join(&name[2..])
+        };
+        self.objects.in_memory().map(|(id, ..)| path(id)).collect()
+    }
+
+    fn write_loose(&self) -> Result<()> {
+        let repo = self.objects.repo;
+        for (id, kind, bytes) in self.objects.in_memory() {
+            repo.gix.objects.write_buf_with_known_id(kind, bytes, to_gix(id)).or_git()?;
+        }
+        platform::sync_files(&self.loose_paths()).doing("sync the objects in", repo.common_dir())
+    }
+
+    fn write_pack(&mut self) -> Result<()> {
+        // One gc deletes temporary files once, those of `index-pack` included.
+        const ATTEMPTS: usize = 5;
+        let repo = self.objects.repo;
+        let (pack, checksum) = self.objects.finish_pack()?;
+        let path = repo.objects_folder().join(format!("pack/pack-{checksum}.keep"));
+        self.keep_file = Some(KeepFile::create(path)?);
+        for _ in 1..ATTEMPTS {
+            if index_pack(repo, &pack).is_ok() {
+                return Ok(());
+            }
+        }
+        index_pack(repo, &pack)
+    }
+}
+
+fn index_pack(repo: &Repo, mut pack: &File) -> Result<()> {
+    let input = pack.rewind().and_then(|()| pack.try_clone());
+    let input = input.doing("read a new pack in", repo.common_dir())?;
+    let args = ["-c", "core.fsync=pack,pack-metadata", "index-pack", "--stdin"];
+    let output = repo.command().args(args).stdin(input).output();
+    succeeded(&args, output.map_err(GitError::NoProgram)?).map(drop)
+}
+
+/// Tells our `.keep` files from those of git and of the user.
+const KEEP_TEXT: &[u8] = b"git-snowball is writing this pack\n";
+
+/// Makes git leave a pack alone until this is dropped. It is locked while its writer lives.
+struct KeepFile {
+    path: PathBuf,
+    _lock: Lock,
+}
+
+impl KeepFile {
+    fn create(path: PathBuf) -> Result<Self> {
+        let lock = Lock::acquire(&path, Duration::from_secs(10))?;
+        let written = lock.file().write_all(KEEP_TEXT).doing("write", &path);
+        let keep_file = Self { path, _lock: lock };
+        written.map(|()| keep_file)
+    }
+}
+
+impl Drop for KeepFile {
+    fn drop(&mut self) {
+        // If it stays, the next writer removes it.
+        let _ = files::remove(&self.path);
+    }
+}
+
+/// A killed writer's pack would never be collected, even after its records were forgotten.
+fn remove_abandoned_keep_files(repo: &Repo) -> Result<()> {
+    for path in files::list(&repo.objects_folder().join("pack"))? {
+        let is_ours = path.extension().is_some_and(|extension| extension == "keep")
+            && std::fs::read(&path).is_ok_and(|text| text == KEEP_TEXT);
+        if is_ours && File::open(&path).is_ok_and(|file| file.try_lock().is_ok()) {
+            files::remove(&path)?;
+        }
+    }
+    Ok(())
+}
+
+impl Repo {
+    fn objects_folder(&self) -> &Path {
+        self.gix.objects.store_ref().path()
+    }
+
+    /// `git gc` has this file from before it packs refs until after it prunes.
+    pub(super) fn is_gc_running(&self) -> bool {
+        // Git itself takes an older one for a killed gc's.
+        const STALE_AFTER: Duration = Duration::from_secs(12 * 3600);
+        files::age(&self.common_dir().join("gc.pid")) < STALE_AFTER
+    }
+}
