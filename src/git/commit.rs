@@ -33,6 +33,30 @@ impl WorkTree<'_> {
             .collect())
     }
 
+    /// The files at or under a path that git tracks and leaves off the disk, as a sparse checkout
+    /// does, each with its blob in the index.
+    pub fn left_out(&self, path: &str) -> Result<Vec<(String, Oid)>> {
+        let listed = self.repo.run(&["ls-files", "-z", "-t", "--stage", "--", path])?;
+        let top = self.repo.work_dir()?;
+        let skipped = |row: &str| {
+            // `S MODE BLOB STAGE<tab>PATH`, for ordinary files only.
+            let (facts, path) = row.strip_prefix("S 100")?.split_once('\t')?;
+            Some((path.to_owned(), facts.split(' ').nth(1)?.parse().ok()?))
+        };
+        let files = listed.split_terminator('\0').filter_map(skipped);
+        Ok(files.filter(|(path, _)| top.join(path).symlink_metadata().is_err()).collect())
+    }
+
+    /// Makes git look at the disk again for files that it [left out](Self::left_out).
+    pub fn stop_leaving_out(&self, paths: &[&str]) -> Result<()> {
+        if paths.is_empty() {
+            return Ok(());
+        }
+        let list: String = paths.iter().map(|path| format!("{path}\0")).collect();
+        let args = ["update-index", "--no-skip-worktree", "-z", "--stdin"];
+        self.repo.run_with(&args, list.as_bytes()).map(drop)
+    }
+
     /// Commits these files as the work tree has them, with the user's hooks and signature.
     /// Whatever else is staged stays staged.
     pub fn commit_only(&self, files: &[Dirty], message: &str, reflog_action: &str) -> Result<()> {

@@ -61,7 +61,7 @@ pub fn finish(store: &Store, options: &Options) -> Result<Finished> {
     let commits = options.commit.unwrap_or_else(|| !is_kept_apart(repo));
     let attached = attach_leftovers(store, commits)?;
     let Planned { changes, mut due } = planned(store, options.base, true)?;
-    changes.iter().try_for_each(|change| change.apply(repo))?;
+    plan::apply(repo, &changes)?;
     due.extend(changes.iter().map(|change| change.path.clone()));
 
     // A tracked summary joins the commit, unless that would sweep up someone's edits to it.
@@ -211,7 +211,7 @@ pub fn erase(store: &Store, ids: &[Id]) -> Result<Vec<String>> {
         return Ok(Vec::new());
     }
     let changes = plan::removals(&Shelf::read_what_can_be(&store.git)?, ids);
-    changes.iter().try_for_each(|change| change.apply(&store.git))?;
+    plan::apply(&store.git, &changes)?;
     let summary = summary::derive_again(store)?.then(|| summary::PATH.to_owned());
     let mut paths: Vec<_> = changes.into_iter().map(|change| change.path).chain(summary).collect();
     for other in store.git.work_tree().other_worktrees()? {

@@ -27,25 +27,32 @@ pub struct Change {
     pub path: String,
     #[serde(skip)]
     text: String,
+    #[serde(skip)]
+    is_left_out: bool,
 }
 
 impl Change {
     fn add(name: &str, text: String) -> Self {
-        Self { action: Action::Add, path: format!("{FOLDER}/{name}"), text }
+        Self { action: Action::Add, path: format!("{FOLDER}/{name}"), text, is_left_out: false }
     }
 
     fn rewrite(file: &File, text: String) -> Self {
         let action = if text.trim().is_empty() { Action::Remove } else { Action::Update };
-        Self { action, path: file.path.clone(), text }
+        Self { action, path: file.path.clone(), text, is_left_out: file.is_left_out }
     }
+}
 
-    pub(super) fn apply(&self, repo: &Repo) -> Result<()> {
-        let path = shelf::on_disk(repo, &self.path)?;
-        match self.action {
-            Action::Remove => files::remove(&path),
-            Action::Add | Action::Update => files::replace(&path, self.text.as_bytes()),
+pub fn apply(repo: &Repo, changes: &[Change]) -> Result<()> {
+    for change in changes {
+        let path = shelf::on_disk(repo, &change.path)?;
+        match change.action {
+            Action::Remove => files::remove(&path)?,
+            Action::Add | Action::Update => files::replace(&path, change.text.as_bytes())?,
         }
     }
+    // Only now, since until a file is written this would make git take it for deleted.
+    let left_out = changes.iter().filter(|change| change.is_left_out);
+    repo.work_tree().stop_leaving_out(&left_out.map(|change| &*change.path).collect::<Vec<_>>())
 }
 
 /// An imported record has its file already.
@@ -108,16 +115,28 @@ pub fn changes(
             lines.push(filed);
         }
     }
-    if let Some(first) = lines.first() {
-        let text = madr::render_lines(&lines);
-        added.push(Change::add(&madr::lines_name(branch, &first.record, &text), text));
-    }
+    added.extend(line_files(branch, &lines));
     let forgotten: Vec<_> =
         store.cache()?.forgotten()?.into_iter().filter(|&id| shelf.has(id)).collect();
     altered.extend(
         removals(shelf, &forgotten).into_iter().map(|change| (change.path.clone(), change)),
     );
     Ok(added.into_iter().chain(altered.into_values()).collect())
+}
+
+/// One file, unless it would come near the size that readers and forges refuse.
+fn line_files(branch: &str, records: &[Filed]) -> Vec<Change> {
+    const FULL_AT_BYTES: usize = 8 << 20;
+    let mut added = Vec::new();
+    let mut rest = records.iter().peekable();
+    while let Some(&first) = rest.peek() {
+        let mut text = String::new();
+        while let Some(filed) = rest.next_if(|_| text.len() < FULL_AT_BYTES) {
+            text += &madr::render_lines(std::slice::from_ref(filed));
+        }
+        added.push(Change::add(&madr::lines_name(branch, &first.record, &text), text));
+    }
+    added
 }
 
 /// Latest first.

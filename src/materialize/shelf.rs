@@ -1,4 +1,4 @@
-//! The decision files as the work tree has them.
+//! The decision files as the work tree has them, or the index where a sparse checkout leaves them out.
 
 use std::path::PathBuf;
 
@@ -9,7 +9,7 @@ use thiserror::Error;
 
 use crate::git::Repo;
 use crate::model::madr::{self, Contents, FOLDER, Filed};
-use crate::model::{Id, Status};
+use crate::model::{Id, Oid, Status};
 use crate::os::files;
 
 #[derive(Debug, Error, Diagnostic)]
@@ -32,9 +32,32 @@ pub struct File {
     pub text: String,
     /// Each record's id, and the status that the file states.
     pub records: Vec<(Id, Status)>,
+    /// Git tracks it, and keeps it off the disk.
+    pub is_left_out: bool,
 }
 
 impl File {
+    /// Reads the blob if one is given, and else the disk.
+    fn read(repo: &Repo, path: &str, blob: Option<Oid>, strict: bool) -> Result<Self> {
+        let bytes = match blob {
+            Some(blob) => repo.objects().blob(blob)?,
+            None => files::read(&repo.work_dir()?.join(path))?.unwrap_or_default(),
+        };
+        let Contents { records, damage } = madr::read(path, &bytes);
+        if let Some(damage) = damage
+            && strict
+            && madr::is_named_as_ours(path)
+        {
+            return Err(damage.into());
+        }
+        Ok(Self {
+            path: path.to_owned(),
+            text: String::from_utf8_lossy(&bytes).into_owned(),
+            records: records.iter().map(|Filed { id, record, .. }| (*id, record.status)).collect(),
+            is_left_out: blob.is_some(),
+        })
+    }
+
     pub fn is_document(&self) -> bool {
         self.path.ends_with(".md")
     }
@@ -57,26 +80,19 @@ impl Shelf {
     }
 
     fn read_with(repo: &Repo, strict: bool) -> Result<Self> {
-        let found = walkdir::WalkDir::new(on_disk(repo, FOLDER)?).sort_by_file_name();
-        let found = found.into_iter().flatten().filter(|entry| entry.file_type().is_file());
-        let named = found.map(|entry| {
-            Ok((repo.work_tree().relative(repo.work_dir()?, entry.path())?, entry.into_path()))
-        });
-        let read = |(path, place): (String, PathBuf)| {
-            let bytes = files::read(&place)?.unwrap_or_default();
-            let Contents { records: filed, damage } = madr::read(&path, &bytes);
-            if let Some(damage) = damage
-                && strict
-                && madr::is_named_as_ours(&path)
-            {
-                return Err(damage.into());
+        let left_out = repo.work_tree().left_out(FOLDER)?;
+        repo.remotes()
+            .fetch_missing(&left_out.iter().map(|&(_, blob)| blob).collect::<Vec<_>>())?;
+        let mut found: Vec<_> =
+            left_out.into_iter().map(|(path, blob)| (path, Some(blob))).collect();
+        for entry in walkdir::WalkDir::new(on_disk(repo, FOLDER)?).into_iter().flatten() {
+            if entry.file_type().is_file() {
+                found.push((repo.work_tree().relative(repo.work_dir()?, entry.path())?, None));
             }
-            let records = filed.iter().map(|Filed { id, record, .. }| (*id, record.status));
-            let text = String::from_utf8_lossy(&bytes).into_owned();
-            Ok(File { path, text, records: records.collect() })
-        };
+        }
+        found.sort();
         let files =
-            repo.in_parallel(&named.collect::<Result<Vec<_>>>()?, |_, file| read(file.clone()))?;
+            repo.in_parallel(&found, |repo, (path, blob)| File::read(repo, path, *blob, strict))?;
         let mut shelf = Self { files, ..Self::default() };
         for (number, file) in shelf.files.iter().enumerate() {
             file.records

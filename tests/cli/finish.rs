@@ -249,3 +249,34 @@ fn an_edit_keeps_the_status_that_a_reviewer_gave_the_file() {
     repo.sb(&["edit", &id, "--why", "Tills are slow."]);
     assert_eq!(repo.decisions(&["log"])[0]["status"], "active");
 }
+
+#[test]
+fn a_sparse_checkout_keeps_what_people_wrote_and_still_changes_the_files() {
+    for mode in ["--no-sparse-index", "--sparse-index"] {
+        let repo = started();
+        let [kept, ended, reworded, erased] = ["Kept", "Ended", "Tpyo", "Erased"]
+            .map(|title| repo.record(title, &["--commit", "HEAD"]));
+        repo.sb(&["finish"]);
+        for file in files(&repo).iter().map(String::as_str).chain([".snowball/adr.md"]) {
+            repo.write(file, repo.read(file) + "\n## More Information\n\nWritten by hand.\n");
+            repo.git(&["add", "-f", file]);
+        }
+        repo.commit("Say more");
+        repo.git(&["sparse-checkout", "set", mode, "src"]);
+        repo.sb(&["finish", "--check"]);
+
+        repo.sb(&["retire", &ended, "--why", "No longer so.", "--commit", "HEAD"]);
+        let new = repo.json(&["edit", &reworded, "--title", "Typo"])["id"].clone();
+        repo.sb(&["forget", &erased, "--yes"]);
+        repo.sb(&["finish"]);
+        repo.sb(&["finish", "--check"]);
+        let committed = |file: &str| repo.git(&["show", &format!("HEAD:{file}")]);
+        for id in [&kept, &ended, new.as_str().unwrap()] {
+            assert!(committed(&file_of(&repo, id)).contains("Written by hand."), "{mode}");
+        }
+        assert!(committed(&file_of(&repo, &ended)).contains("status: deprecated"));
+        assert_eq!(files(&repo).len(), 4, "three documents and the retirement");
+        let summary = repo.read(".snowball/adr.md");
+        assert!(summary.contains("Written by hand.") && !summary.contains("Erased"), "{summary}");
+    }
+}

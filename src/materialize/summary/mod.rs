@@ -5,7 +5,7 @@ mod document;
 #[cfg(test)]
 mod fuzz;
 
-use miette::{Diagnostic, Result};
+use miette::{Diagnostic, Result, miette};
 use serde::Serialize;
 use thiserror::Error;
 
@@ -13,7 +13,7 @@ pub use document::{PHILOSOPHY, Prose, TRADEOFFS};
 
 use super::shelf::on_disk;
 use crate::git::Repo;
-use crate::model::{Confidence, Decision, Id, Kind};
+use crate::model::{Confidence, Decision, Id, Kind, Oid};
 use crate::os::files;
 use crate::recall::{Filter, Recall};
 use crate::redact::redact;
@@ -87,12 +87,7 @@ impl Summary {
             sources.retain(|source| !source.is_about_process());
             Ok(sources)
         })?;
-        let text = on_disk(&store.git, PATH).ok().map(|path| files::read_text(&path));
-        Ok(Self {
-            text: text.transpose()?.flatten().unwrap_or_default(),
-            digest: digest(&sources),
-            sources,
-        })
+        Ok(Self { text: current_text(&store.git)?, digest: digest(&sources), sources })
     }
 
     pub fn state(&self) -> State {
@@ -119,10 +114,25 @@ impl Summary {
             return Err(SummaryError::Unclosed.into());
         }
         if text != self.text {
-            files::replace(&on_disk(repo, PATH)?, text.as_bytes())?;
+            let path = on_disk(repo, PATH)?;
+            let is_left_out = !path.exists() && !repo.work_tree().left_out(PATH)?.is_empty();
+            files::replace(&path, text.as_bytes())?;
+            if is_left_out {
+                repo.work_tree().stop_leaving_out(&[PATH])?;
+            }
         }
         Ok(text != self.text)
     }
+}
+
+/// The file's text. One that is tracked and not on disk, as in a sparse checkout, is read from HEAD.
+fn current_text(repo: &Repo) -> Result<String> {
+    let Ok(path) = on_disk(repo, PATH) else { return Ok(String::new()) };
+    if let Some(text) = files::read_text(&path)? {
+        return Ok(text);
+    }
+    let Some(blob) = committed(repo)? else { return Ok(String::new()) };
+    String::from_utf8(repo.objects().blob(blob)?).map_err(|_| miette!("{PATH} is not UTF-8 text"))
 }
 
 fn is_firm_observation(record: &Decision) -> bool {
@@ -144,9 +154,13 @@ fn digest(sources: &[Decision]) -> String {
     Id::of(text.as_bytes()).to_string()[..16].to_owned()
 }
 
+fn committed(repo: &Repo) -> Result<Option<Oid>> {
+    let Some(head) = repo.refs().head()? else { return Ok(None) };
+    repo.objects().blob_at(repo.objects().tree_of(head)?, PATH)
+}
+
 pub fn is_tracked(repo: &Repo) -> Result<bool> {
-    let Some(head) = repo.refs().head()? else { return Ok(false) };
-    Ok(repo.objects().blob_at(repo.objects().tree_of(head)?, PATH)?.is_some())
+    Ok(committed(repo)?.is_some())
 }
 
 fn is_frozen(repo: &Repo) -> Result<bool> {
