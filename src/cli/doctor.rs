@@ -3,6 +3,7 @@ use std::process::ExitCode;
 use miette::Result;
 
 use super::{Ui, report};
+use crate::method::health;
 use crate::setup::{self, Outcome};
 
 /// Check hooks, refspecs, refs, the cache and harnesses
@@ -17,6 +18,14 @@ pub struct Args {
 }
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
-    let report = report::run(ui, if args.fix { setup::fix } else { setup::doctor })?;
+    let report = report::run(ui, |store, report| {
+        if args.fix {
+            setup::fix(store, report)?;
+            health::repair(store, report);
+        } else {
+            setup::doctor(store, report)?;
+        }
+        health::check(store, report)
+    })?;
     Ok(if report.has(Outcome::Problem) { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }

@@ -42,7 +42,11 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     if interactive {
         new = in_editor(&store, new)?;
     }
+    let redacted = new.redacted_lines();
     let new_id = if new == old { id } else { attach::edit(&store, id, new)? };
+    if new_id != id {
+        ui.redacted(&redacted);
+    }
     match args.json {
         true => ui.json(&serde_json::json!({ "id": new_id })),
         false if new_id == id => ui.line("Nothing changed."),

@@ -1,12 +1,14 @@
 use std::io::IsTerminal;
 use std::process::ExitCode;
 
-use miette::{IntoDiagnostic, Result, WrapErr};
+use miette::{Result, WrapErr};
 
 use super::Ui;
 use super::progress::Progress;
 use crate::attach;
+use crate::method::lessons::ogham;
 use crate::recall::Recall;
+use crate::store::Store;
 use crate::sync::{self, Manner};
 
 /// Erase a decision for good, here and on the remote
@@ -36,8 +38,9 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     for path in crate::materialize::erase(&store, &ids)? {
         ui.line(format!("Took it out of {}.", ui.paint(super::Role::Path, path)));
     }
+    let code = erase_in_ogham(ui, &store);
     if !was_stored {
-        return Ok(ExitCode::SUCCESS);
+        return Ok(code);
     }
     if let Some(remote) = sync::remote(&store.git) {
         let erase = || {
@@ -52,7 +55,22 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     }
     ui.line("Out of reach: files already committed, any other remote, copies that others hold, and unreferenced objects,");
     ui.line("which `git gc --prune=now` removes here and the remote removes on its own schedule. If it held a secret, revoke that.");
-    Ok(ExitCode::SUCCESS)
+    Ok(code)
+}
+
+/// A failure is told at once, and does not stop the erasing elsewhere.
+fn erase_in_ogham(ui: &mut Ui, store: &Store) -> ExitCode {
+    match Progress::during("Erasing in Ogham", || ogham::delete_forgotten(store)) {
+        Ok(0) => {}
+        Ok(_) => ui.line("Deleted it from Ogham."),
+        Err(error) => {
+            ui.remark(format!(
+                "snowball: Ogham still has a forgotten lesson ({error:#}); `git snowball doctor --fix` tries again"
+            ));
+            return ExitCode::FAILURE;
+        }
+    }
+    ExitCode::SUCCESS
 }
 
 fn confirmed(ui: &mut Ui, headline: &str) -> Result<bool> {
@@ -61,8 +79,6 @@ fn confirmed(ui: &mut Ui, headline: &str) -> Result<bool> {
         help = "pass --yes",
         "forgetting cannot be undone, and there is no terminal to ask on"
     );
-    ui.line(format!("{headline}\nErase this for good? [y/N]"));
-    ui.flush();
-    let answer = std::io::stdin().lines().next().transpose().into_diagnostic()?.unwrap_or_default();
-    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+    ui.line(headline);
+    ui.confirm("Erase this for good?")
 }

@@ -20,7 +20,7 @@ const FETCH_PATIENCE: Duration = Duration::from_secs(30);
     after_help = "Examples:\n  git snowball init\n  git snowball init --harness codex --shared"
 )]
 pub struct Args {
-    /// Wire this agent harness; may be repeated [default: those that the project uses]
+    /// Wire this agent harness, with the method and the observer; may be repeated [default: those that the project uses, for recall and capture]
     #[arg(long = "harness", value_name = "NAME", value_parser = harness::NAMES)]
     harnesses: Vec<String>,
     /// Write the harnesses' files for the team to commit
@@ -37,15 +37,35 @@ pub struct Args {
 pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let attended = std::io::stdin().is_terminal();
     let manner = if attended { Manner::Interactive } else { Manner::within(FETCH_PATIENCE) };
-    let wiring = harness::Options { shared: args.shared, memory_only: args.memory_only };
+    let mut harnesses = args.harnesses;
+    if harnesses.is_empty() && attended && std::io::stderr().is_terminal() {
+        harnesses = ask_about_detected(ui, args.memory_only)?;
+    }
+    let init =
+        Init { manner, harnesses, shared: args.shared, memory_only: args.memory_only, ci: args.ci };
     report::run(ui, |store, report| {
-        setup::init(
-            store,
-            &Init { manner, harnesses: args.harnesses, wiring, ci: args.ci },
-            report,
-        )?;
+        setup::init(store, &init, report)?;
         manual::keep_current(report);
         Ok(())
     })?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// The newly detected harnesses if the user says yes to them, and otherwise none.
+fn ask_about_detected(ui: &mut Ui, memory_only: bool) -> Result<Vec<String>> {
+    let store = ui.open_store_quietly()?;
+    let detected = harness::detected(&store)?;
+    let extras = harness::undecided_extras(&store.git, memory_only);
+    if detected.is_empty() || extras.is_empty() {
+        return Ok(Vec::new());
+    }
+    let titles: Vec<_> = detected.iter().map(|harness| harness.title).collect();
+    ui.remark(format!(
+        "This project uses {}, which will recall and capture decisions.",
+        titles.join(", ")
+    ));
+    if !ui.confirm(&format!("Also add {}?", extras.join(", and ")))? {
+        return Ok(Vec::new());
+    }
+    Ok(detected.iter().map(|harness| harness.name.to_owned()).collect())
 }

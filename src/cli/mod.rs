@@ -71,7 +71,10 @@ macro_rules! commands {
         impl Command {
             fn run(self, ui: &mut Ui) -> Result<ExitCode> {
                 match self {
-                    $(Self::$variant(args) => $module::run(args, ui),)*
+                    $(Self::$variant(args) => {
+                        crate::method::dispatch::barred::check(stringify!($module))?;
+                        $module::run(args, ui)
+                    })*
                 }
             }
         }

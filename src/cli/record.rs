@@ -28,7 +28,7 @@ pub struct Args {
     /// A decision that this one takes over from; may be repeated
     #[arg(long, value_name = "ID")]
     supersedes: Vec<String>,
-    /// Print {"id": ...}
+    /// Print {"id": ..., "redacted": [LINE...]}
     #[arg(long)]
     json: bool,
 }
@@ -47,13 +47,15 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     if args.title.is_none() {
         record = in_editor(&store, record)?;
     }
+    let redacted = record.redacted_lines();
     let recorded = lessons::deduplicated(&store, record, |record| match commit {
         Some(commit) => Ok(attach::record_on(&store, vec![(record, commit, place)], &|| ())?[0]),
         None => attach::record(&store, record, place),
     })?;
+    ui.redacted(&redacted);
     let id = recorded.id.short();
     match commit {
-        _ if args.json => ui.json(&serde_json::json!({ "id": recorded.id })),
+        _ if args.json => ui.json(&serde_json::json!({ "id": recorded.id, "redacted": redacted })),
         _ if !recorded.new => ui.line(format!("Already recorded as {id}.")),
         Some(commit) => ui.line(format!("Recorded {id} on commit {}.", commit.short())),
         None => ui.line(format!("Recorded {id}. It will be attached to the commit that brings its code.\nIf that is made already: git snowball attach {id} HEAD")),

@@ -15,9 +15,9 @@ use crate::attach::{self, Attached};
 use crate::git::Repo;
 use crate::os::files::IoContext;
 use crate::os::platform;
-use crate::setup;
 use crate::store::{Problem, ProblemKind, Store};
 use crate::text::{one_line, printable, shorten};
+use crate::{redact, setup};
 
 /// What a piece of text is, which decides its colour.
 #[derive(Clone, Copy)]
@@ -164,6 +164,21 @@ impl Ui {
     pub fn remark(&mut self, text: impl Display) {
         self.flush();
         let _ = writeln!(io::stderr(), "{}", printable(&text.to_string()));
+    }
+
+    /// Asks the person at the terminal. Anything but a yes is a no.
+    pub fn confirm(&mut self, question: &str) -> Result<bool> {
+        self.remark(format!("{question} [y/N]"));
+        let mut answer = String::new();
+        io::stdin().read_line(&mut answer).doing("read", Path::new("the answer"))?;
+        Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+    }
+
+    /// Shows the lines of a record from which a secret or a home directory was taken.
+    pub fn redacted(&mut self, lines: &[String]) {
+        if let Some(notice) = redact::notice(lines) {
+            self.remark(format!("snowball: {notice}"));
+        }
     }
 
     pub fn flush(&mut self) {

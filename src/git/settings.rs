@@ -21,6 +21,8 @@ settings! {
         "Where `init` puts git hooks: `auto` uses config on git 2.54 or newer, `files` never does, and `none` leaves them to you.";
     INSTALLED: "snowball.installed" = Some("false"),
         "Set by `init` and removed by `uninstall`, so that displaced hooks are noticed.";
+    DETECTED: "snowball.detected" = None,
+        "Set by `init` for each harness that it only detected. That one gets the method and the observer only once `init --harness` names it, or where their setting says `true`.";
 
     // Sharing
     REMOTE: "snowball.remote" = None,

@@ -2,9 +2,16 @@
 
 use super::Config;
 use super::paths::absolute;
-use super::settings::Setting;
+use super::settings::{DETECTED, Setting};
 
 impl Config<'_> {
+    /// Whether the method or the observer is on for a harness. Their default is not for one that
+    /// `init` only detected.
+    pub fn allows(&self, setting: &Setting, harness: &str) -> bool {
+        let was_only_detected = || self.all(DETECTED.key).iter().any(|name| name == harness);
+        self.boolean(setting.key).unwrap_or_else(|| self.flag(setting) && !was_only_detected())
+    }
+
     /// A count, with git's suffixes such as `k`. Anything else gives the default.
     pub fn number(&self, setting: &Setting) -> u64 {
         let given = self.repo.gix.config_snapshot().integer(setting.key);

@@ -75,9 +75,9 @@ impl Adapter for Claude {
             launch::tools(permit, ["Read", "Grep,Glob", "Edit", "Write", "Bash"]).join(",");
         let mut arguments = vec!["-p", "--no-session-persistence", "--tools", &available];
         // Claude Code's own rules pass a reader's commands that only read, but do not know ours.
-        let queries = ["why", "recall", "search", "show", "log", "check"]
-            .map(|name| format!("Bash(git snowball {name}:*)"))
-            .join(",");
+        let ours = launch::READING_COMMANDS.iter().filter(|command| command.contains("snowball"));
+        let queries =
+            ours.map(|command| format!("Bash({command}:*)")).collect::<Vec<_>>().join(",");
         arguments.extend(["--allowedTools", if permit.read_only { &queries } else { &available }]);
         arguments.extend(permit.extensions.iter().flat_map(|path| ["--plugin-dir", path]));
         Some(launch::command("claude", &arguments, permit))

@@ -2,9 +2,22 @@
 
 use crate::agent::headless::{Headless, Permit};
 
-/// The commands that a reviewer may run, where the harness can limit its shell.
-pub const READING_COMMANDS: [&str; 5] =
-    ["git diff", "git log", "git show", "git status", "git snowball"];
+/// The commands that a reviewer may run, where the harness can limit its shell. Each is a prefix,
+/// so `git snowball` alone would allow `forget`.
+pub const READING_COMMANDS: [&str; 12] = [
+    "git diff",
+    "git log",
+    "git show",
+    "git status",
+    "git snowball why",
+    "git snowball blame",
+    "git snowball recall",
+    "git snowball search",
+    "git snowball show",
+    "git snowball log",
+    "git snowball check",
+    "git snowball status",
+];
 
 const KINDS: [&str; 5] = ["read", "search", "edit", "write", "shell"];
 

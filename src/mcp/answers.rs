@@ -101,11 +101,15 @@ pub fn record(request: requests::Record) -> Result<String> {
         ..Record::new(request.title, Mechanism::Mcp)
     };
     let place = Place::At(targets(&store, &folder, &request.at)?);
+    let notice = crate::redact::notice(&record.redacted_lines());
     let recorded = attach::record(&store, attach::authored(&store, record), place)?;
-    Ok(format!(
-        "Recorded {}. It will be attached to the commit that brings its code.",
-        recorded.id.short()
-    ))
+    let id = recorded.id.short();
+    let mut said =
+        format!("Recorded {id}. It will be attached to the commit that brings its code.");
+    if let Some(notice) = notice {
+        said += &format!("\nNote that {notice}");
+    }
+    Ok(said)
 }
 
 fn settled(folder: &Path) -> Result<(Store, PathBuf)> {

@@ -16,8 +16,8 @@ const LESSONS_SEEN: &str = "lessons";
 pub struct Method;
 
 impl Advisor for Method {
-    fn introduction(&self, store: &Store, _harness: &dyn Harness) -> String {
-        if !store.git.config().flag(&settings::METHOD) {
+    fn introduction(&self, store: &Store, harness: &dyn Harness) -> String {
+        if !store.git.config().allows(&settings::METHOD, harness.name()) {
             return String::new();
         }
         skills::bootstrap().to_owned()
@@ -51,6 +51,11 @@ impl Advisor for Method {
 
         let mut on_lessons = Reply::default();
         if event.subagent.is_some() {
+            if matches!(event.moment, Moment::BeforeTool(_))
+                && let Some(refusal) = dispatch::barred::refusal(&commands)
+            {
+                return Ok(refusal);
+            }
             dispatch::trace::follow(store, event, &commands, &start, verdict)?;
         } else {
             workflow::note_session(&store.git, event, &line)?;

@@ -1,10 +1,10 @@
-//! Checks the monitor's mode and Ogham.
+//! What `doctor` checks of the method: the monitor's mode, and Ogham.
 
 use miette::Result;
 
-use super::Report;
-use crate::method::lessons::ogham::Ogham;
-use crate::method::workflow::Mode;
+use super::lessons::ogham::{self, Ogham};
+use super::workflow::Mode;
+use crate::setup::Report;
 use crate::store::Store;
 use crate::text::count;
 
@@ -16,7 +16,13 @@ pub fn check(store: &Store, report: &mut Report) -> Result<()> {
         );
     }
     let Some(ogham) = Ogham::of(store) else { return Ok(()) };
-    let (profile, unstored) = (&ogham.profile, ogham.unstored()?.len());
+    let undeleted = ogham::undeleted(store)?;
+    if undeleted > 0 {
+        let lessons = count(undeleted, "forgotten lesson");
+        report.problem(format!("Ogham still has {lessons}."), Report::FIX);
+    }
+    let profile = &ogham.profile;
+    let unstored = ogham.unstored()?.len();
     let waiting = count(unstored, "lesson");
     match ogham.probe() {
         Ok(()) if unstored == 0 => report.fine(format!("Ogham answers for the profile {profile}.")),
@@ -31,9 +37,10 @@ pub fn check(store: &Store, report: &mut Report) -> Result<()> {
     Ok(())
 }
 
-/// A failure is left for [`check`] to report.
 pub fn repair(store: &Store, report: &mut Report) {
-    if let Some(Ok(stored @ 1..)) = Ogham::of(store).map(|ogham| ogham.catch_up()) {
-        report.done(format!("Stored {} in Ogham.", count(stored, "lesson")));
+    match Ogham::of(store).map(|ogham| ogham.catch_up()) {
+        None | Some(Ok(0)) => {}
+        Some(Ok(stored)) => report.done(format!("Stored {} in Ogham.", count(stored, "lesson"))),
+        Some(Err(error)) => report.note(format!("Ogham is not up to date: {error:#}.")),
     }
 }

@@ -3,6 +3,7 @@
 mod advisor;
 pub mod companion;
 pub mod dispatch;
+pub mod health;
 pub mod lessons;
 pub mod skills;
 pub mod workflow;

@@ -1,5 +1,6 @@
 //! What someone decided, observed or learned. A record never changes once it is stored.
 
+use std::collections::HashSet;
 use std::fmt;
 
 use chrono::{DateTime, SubsecRound, Utc};
@@ -105,6 +106,22 @@ impl Record {
         }
         self.check_size()?;
         Ok(self)
+    }
+
+    /// The lines of its title and prose that [`Record::cleaned`] redacts, as they are stored.
+    pub fn redacted_lines(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        // Such a record is refused, and is not worth scanning.
+        if self.check_size().is_err() {
+            return lines;
+        }
+        for text in [self.title.as_str()].into_iter().chain(self.prose()).map(printable) {
+            let written: HashSet<_> = text.lines().collect();
+            let redacted = redact(&text);
+            let changed = redacted.lines().filter(|line| !written.contains(line));
+            lines.extend(changed.map(str::to_owned));
+        }
+        lines
     }
 
     /// The record as it may be shown, whoever wrote it.

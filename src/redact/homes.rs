@@ -1,6 +1,6 @@
 //! Home directories, which give away a login name.
 
-use super::{Spans, ends_a_word, leading, near, span_of};
+use super::{Spans, ends_a_word, leading, line_before, near, span_of};
 
 /// Folders beside the homes that belong to nobody.
 const SHARED: [&str; 4] = ["Shared", "Public", "Default", "linuxbrew"];
@@ -12,7 +12,10 @@ pub fn find(text: &str) -> Spans {
             && ends_a_word(&text[..at - 2]);
         let path = near(&text[at..]);
         let (start, home) = if drive { (at - 2, windows(path)) } else { (at, unix(path)) };
-        if let Some(home) = home.filter(|_| starts_a_path(&text[..start])) {
+        if let Some(home) = home
+            && starts_a_path(&text[..start])
+            && (drive || !is_route(line_before(text, at), path, home))
+        {
             spans.push(start..span_of(text, home).end);
         }
     }
@@ -24,6 +27,35 @@ fn starts_a_path(before: &str) -> bool {
     let after_flag = ["file://", "file:///", " -I", " -L"].iter().any(|s| before.ends_with(s));
     after_flag
         || (ends_a_word(before) && !before.ends_with(['/', '.', '~', '_', '}', ')', ']', '*']))
+}
+
+/// Whether a path such as `/Users/42` or `/home/feed` is a web route. `name` is the part of `rest`
+/// that would be the login, and `before` is the line so far.
+fn is_route(before: &str, rest: &str, name: &str) -> bool {
+    const METHODS: [&str; 7] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"];
+    const NOUNS: [&str; 7] = ["route", "router", "endpoint", "url", "href", "redirect", "page"];
+    let path = leading(rest, |c| !c.is_whitespace() && !"\"'`),".contains(c));
+    let words_before = before.rsplit(|c: char| !c.is_alphanumeric()).filter(|w| !w.is_empty());
+
+    let follows_a_method = words_before.clone().next().is_some_and(|word| METHODS.contains(&word));
+    let is_an_id = name.starts_with(|c: char| c.is_ascii_digit()) || is_uuid(name) || name == "me";
+    let has_query = path.split_once('?').is_some_and(|(_, query)| query.contains('='));
+    let has_slot = path.contains("/{id}") || path.contains("/:id");
+    if follows_a_method || has_query || has_slot {
+        return true;
+    }
+    // A hidden folder or a file's extension outweighs what follows.
+    if path.trim_end_matches('.').contains('.') {
+        return false;
+    }
+    let is_noun =
+        |word: &str| NOUNS.iter().any(|noun| noun.eq_ignore_ascii_case(word.trim_end_matches('s')));
+    let next_word = leading(rest[path.len()..].trim_start_matches([' ', '`']), char::is_alphabetic);
+    is_an_id || is_noun(next_word) || words_before.take(3).any(is_noun)
+}
+
+fn is_uuid(name: &str) -> bool {
+    name.len() == 36 && name.chars().all(|c| c.is_ascii_hexdigit() || c == '-')
 }
 
 /// The last part of the home directory that the path starts with.

@@ -5,7 +5,10 @@
 
 mod homes;
 mod keys;
+mod languages;
+mod logins;
 mod named;
+mod tables;
 #[cfg(test)]
 mod tests;
 mod tokens;
@@ -38,9 +41,24 @@ pub fn redact(text: &str) -> Cow<'_, str> {
     MARK.into()
 }
 
+/// What to tell the author of these redacted lines, if there are any.
+pub fn notice(lines: &[String]) -> Option<String> {
+    const MOST_SHOWN: usize = 5;
+    if lines.is_empty() {
+        return None;
+    }
+    let mut notice = "the text was changed to leave out a secret or a home directory:".to_owned();
+    for line in lines.iter().take(MOST_SHOWN) {
+        notice += &format!("\n  {}", crate::text::shorten(line, 400));
+    }
+    Some(notice)
+}
+
 fn secrets(text: &str) -> Spans {
     let mut spans = Spans::new();
-    for find in [keys::find, tokens::find, urls::find, named::find] {
+    let by_shape = [keys::find, tokens::find, urls::find];
+    let by_context = [named::find, languages::find, tables::find, logins::find];
+    for find in by_shape.into_iter().chain(by_context) {
         find(text, &mut spans);
     }
     spans
@@ -73,6 +91,12 @@ fn leading(text: &str, passes: impl Fn(char) -> bool) -> &str {
 /// The start of the text, as far as a finder looks before it makes up its mind.
 fn near(text: &str) -> &str {
     &text[..text.floor_char_boundary(256)]
+}
+
+/// The line up to `at`, as far back as a finder looks.
+fn line_before(text: &str, at: usize) -> &str {
+    let start = text.ceil_char_boundary(at.saturating_sub(200));
+    text[start..at].rsplit('\n').next().unwrap_or_default()
 }
 
 /// Where a slice of `text` lies in it.

@@ -3,11 +3,11 @@
 use super::value::{
     has, is_reference, is_stand_in, looks_like_commit, looks_made_up, looks_random,
 };
-use super::{Spans, leading, near, span_of};
+use super::{Spans, languages, leading, line_before, near, span_of};
 
 /// What a name says of its value.
 #[derive(Clone, Copy, PartialEq)]
-enum Name {
+pub enum Name {
     /// People choose these, so any word may be one.
     Password,
     /// Machines make these.
@@ -49,7 +49,7 @@ pub fn find(text: &str, spans: &mut Spans) {
     }
 }
 
-fn name_kind(name: &str, before: &str) -> Option<Name> {
+pub fn name_kind(name: &str, before: &str) -> Option<Name> {
     let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || matches!(c, '_' | '-'));
     let name = ["prod", "production", "staging", "dev", "value", "base", "data"]
         .iter()
@@ -81,6 +81,8 @@ fn name_kind(name: &str, before: &str) -> Option<Name> {
             "keypass",
         ],
     ) {
+        Some(Name::Password)
+    } else if languages::NAMES.iter().any(last_word) {
         Some(Name::Password)
     } else if ["pass", "pwd", "pw"].iter().any(last_word) {
         Some(if name.len() > 4 || name == "Pwd" { Name::Password } else { Name::Token })
@@ -230,11 +232,9 @@ fn bond<'a>(name: &str, before: &str, after: &'a str) -> Option<(Bond, &'a str)>
 
 /// Secrets that a command or statement takes without naming them.
 fn command_value<'a>(word: &'a str, before: &str, after: &'a str) -> Option<&'a str> {
-    let line = || {
-        let start = before.ceil_char_boundary(before.len().saturating_sub(200));
-        before[start..].rsplit('\n').next().unwrap_or_default()
-    };
+    let line = || line_before(before, before.len());
     let runs = |programs: &[&str]| programs.iter().any(|program| line().contains(program));
+    let is_sql = || word == "BY" || runs(&["user ", "grant ", "role "]);
     let argument = || {
         let rest = after.strip_prefix([' ', '='])?;
         Some(quoted(rest).unwrap_or_else(|| bare(near(rest))))
@@ -247,7 +247,7 @@ fn command_value<'a>(word: &'a str, before: &str, after: &'a str) -> Option<&'a 
         }
         "-p" if runs(&["sshpass", " login "]) => argument()?,
         "-a" if runs(&["redis-cli "]) => argument()?,
-        "BY" | "by" if strip_end(before, "identified ").is_some() => {
+        "BY" | "by" if strip_end(before, "identified ").is_some() && is_sql() => {
             quoted(after.strip_prefix(' ')?)?
         }
         _ if word.starts_with("-p") && runs(&["mysql ", "mysqldump ", "mariadb "]) => {

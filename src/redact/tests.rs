@@ -103,6 +103,26 @@ fn accuracy_on_the_labelled_sets() {
     assert!(held_out.precision() >= 0.9 && held_out.recall() >= 0.8);
 }
 
+/// Shows what redaction does to other people's text, for `docs/redaction.md`.
+#[test]
+#[ignore = "reads texts, separated by NUL, from standard input"]
+fn changes_to_the_texts_on_standard_input() {
+    let mut bytes = Vec::new();
+    std::io::Read::read_to_end(&mut std::io::stdin(), &mut bytes).unwrap();
+    let input = String::from_utf8_lossy(&bytes);
+    let texts: Vec<_> = input.split_terminator('\0').collect();
+    let mut changed = 0;
+    for text in &texts {
+        let result = redact(text);
+        assert_eq!(redact(&result), result, "redacting again changed it");
+        changed += usize::from(result != *text);
+        for (before, after) in text.lines().zip(result.lines()).filter(|(a, b)| a != b) {
+            println!("- {before}\n+ {after}");
+        }
+    }
+    println!("{changed} of {} texts changed", texts.len());
+}
+
 #[test]
 fn the_text_around_a_secret_stays() {
     let text = "Log in at db://app:tiger@db/prod with PASSWORD=tiger from /home/ada/bin.";
@@ -120,7 +140,9 @@ fn prose_is_not_copied() {
 fn repeated_cues_are_read_once() {
     let cues =
         ["sk-", "eyJ-", "token=", "token:\"", "a://", "a:@tcp(", "/home", "-p ", "pass_", " "];
-    for cue in cues.into_iter().chain(["-----BEGIN PRIVATE KEY-----"]) {
+    let more =
+        ["-----BEGIN PRIVATE KEY-----", "|password", "user a / ", "*:", "密码", "Passwort: "];
+    for cue in cues.into_iter().chain(more) {
         let text = cue.repeat(60_000 / cue.len());
         let result = redact(&text);
         assert_eq!(redact(&result), result);

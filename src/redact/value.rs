@@ -53,6 +53,22 @@ pub fn is_reference(value: &str) -> bool {
         || (is_name(value) && value.contains('_') && !has(value, u8::is_ascii_lowercase))
 }
 
+/// Whether the value stands for itself.
+pub fn is_literal(value: &str) -> bool {
+    !is_stand_in(value) && !is_reference(value)
+}
+
+/// Whether the value could hardly be anything but a password, wherever it stands.
+pub fn looks_scrambled(value: &str) -> bool {
+    let mixes_cases = has(value, u8::is_ascii_lowercase) && has(value, u8::is_ascii_uppercase);
+    let has_symbol = has(value, |b| b"!$%^&*".contains(b));
+    let is_one_word = !value.contains(['/', '.', '_', '-', '=', '(', '[', '<']);
+    is_one_word
+        && mixes_cases
+        && has(value, u8::is_ascii_digit)
+        && (looks_random(value) || (has_symbol && value.len() >= 8))
+}
+
 /// Whether a machine made the value up: its kinds of character change too often for words.
 pub fn looks_random(value: &str) -> bool {
     let changes = value.as_bytes().windows(2).filter(|pair| {

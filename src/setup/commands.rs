@@ -2,7 +2,7 @@
 
 use miette::Result;
 
-use super::{Outcome, Report, block, ci, data, harness, hooks, monitor, program, refspec};
+use super::{Outcome, Report, block, ci, data, harness, hooks, program, refspec};
 use crate::git::{Manner, Repo, settings};
 use crate::import::adr::find_folder;
 use crate::store::Store;
@@ -16,15 +16,22 @@ pub struct Init {
     pub manner: Manner,
     /// Empty for those that the project uses.
     pub harnesses: Vec<String>,
-    pub wiring: harness::Options,
+    /// Write the harnesses' files for the team to commit.
+    pub shared: bool,
+    pub memory_only: bool,
     /// Also write the CI jobs.
     pub ci: bool,
 }
 
 pub fn init(store: &Store, options: &Init, report: &mut Report) -> Result<()> {
     let named: Vec<_> = options.harnesses.iter().map(String::as_str).collect();
-    let harnesses = if named.is_empty() { harness::detected(store)? } else { named };
-    harness::install(store, &harnesses, options.wiring, report)?;
+    harness::save_answers(store, &named, options.memory_only)?;
+    let mut harnesses = named;
+    if harnesses.is_empty() {
+        harnesses = harness::wired(store)?;
+        harnesses.extend(harness::detected(store)?.iter().map(|harness| harness.name));
+    }
+    harness::install(&reopen(store)?, &harnesses, options.shared, report)?;
     wire(store, report)?;
     let store = &reopen(store)?;
     hooks::check(&store.git, &wanted_hooks(store)?, report);
@@ -79,16 +86,14 @@ pub fn doctor(store: &Store, report: &mut Report) -> Result<()> {
         report.problem("This repository is not set up.", "run `git snowball init`");
     }
     program::check(report);
-    monitor::check(store, report)?;
     data::check(store, report)
 }
 
 /// Repairs what can be repaired, then checks everything.
 pub fn fix(store: &Store, report: &mut Report) -> Result<()> {
-    harness::install(store, &harness::wired(store)?, harness::Options::default(), report)?;
+    harness::install(store, &harness::wired(store)?, false, report)?;
     wire(store, report)?;
     data::repair(&reopen(store)?, report)?;
-    monitor::repair(store, report);
     // The check tells how things stand now.
     report.findings.retain(|finding| finding.outcome == Outcome::Done);
     doctor(&reopen(store)?, report)

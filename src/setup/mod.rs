@@ -6,10 +6,10 @@ mod commands;
 mod data;
 pub mod harness;
 mod hooks;
-mod monitor;
 mod program;
 mod refspec;
 mod report;
+pub mod skills;
 
 pub use commands::{Init, doctor, fix, init, uninstall};
 pub use hooks::{Displaced, displaced, veto_may_follow};

@@ -23,9 +23,6 @@ const EXCEPTIONS: &[&str] = &[
     "attach::session is in a cycle",
     "model::anchor is in a cycle",
     "model::sketch is in a cycle",
-    //
-    "setup::harness::catalog imports method",
-    "setup::monitor imports method",
 ];
 
 /// A module's place in the crate, such as `["agent", "capture"]`.

@@ -43,6 +43,7 @@ mod mcp;
 
 // Harnesses
 mod adapters;
+mod consent;
 mod wiring;
 
 // The monitor
@@ -56,3 +57,4 @@ mod skills;
 // Text
 mod check;
 mod fuzz;
+mod redaction;

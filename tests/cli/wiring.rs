@@ -116,7 +116,7 @@ fn tracked_files_change_only_when_shared() {
     let said = init(&repo, &[]);
     assert!(said.contains("--harness gemini --shared"), "{said}");
     assert_eq!(status(&repo), "");
-    init(&repo, &["--shared"]);
+    init(&repo, &["gemini", "--shared"]);
     let changed = status(&repo);
     assert!(changed.contains("M .gemini/settings.json") && changed.contains("?? .agents/skills/"));
 }

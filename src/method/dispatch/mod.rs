@@ -1,5 +1,6 @@
 //! Runs tasks as headless harness processes, each with nothing but its definition and its brief.
 
+pub mod barred;
 pub mod definition;
 pub mod trace;
 

@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
 
-use miette::{Diagnostic, Result};
+use miette::{Diagnostic, Result, WrapErr};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use thiserror::Error;
@@ -69,6 +69,76 @@ fn copies(store: &Store) -> Result<Copies> {
     Ok(serde_json::from_slice(&bytes).unwrap_or_default())
 }
 
+/// Notes the memory that holds a lesson, or that none does. The caller has the [`lock`].
+fn note_copy(store: &Store, profile: &str, lesson: Id, memory: Option<String>) -> Result<()> {
+    let mut copies = copies(store)?;
+    let in_profile = copies.entry(profile.to_owned()).or_default();
+    match memory {
+        Some(memory) => in_profile.insert(lesson, memory),
+        None => in_profile.remove(&lesson),
+    };
+    files::replace_durably(&copies_file(store), &serde_json::to_vec(&copies).expect("plain data"))
+}
+
+/// Orders the processes that change Ogham, so that a lesson on its way there is not missed.
+fn lock(store: &Store) -> Result<Lock> {
+    Lock::acquire(&copies_file(store).with_extension("lock"), PATIENCE * 6)
+}
+
+struct StoredCopy {
+    profile: String,
+    lesson: Id,
+    memory: String,
+}
+
+/// In every profile that was ever used: the setting may have changed since.
+fn forgotten_copies(store: &Store) -> Result<Vec<StoredCopy>> {
+    let mut forgotten = Vec::new();
+    for (profile, memories) in copies(store)? {
+        for (lesson, memory) in memories {
+            if store.record(lesson)?.is_none() {
+                forgotten.push(StoredCopy { profile: profile.clone(), lesson, memory });
+            }
+        }
+    }
+    Ok(forgotten)
+}
+
+/// How many forgotten lessons Ogham still has.
+pub fn undeleted(store: &Store) -> Result<usize> {
+    Ok(forgotten_copies(store)?.len())
+}
+
+/// Deletes the forgotten lessons from Ogham, and returns how many there were.
+pub fn delete_forgotten(store: &Store) -> Result<usize> {
+    if Ogham::of(store).is_none() && !copies_file(store).exists() {
+        return Ok(0);
+    }
+    let _lock = lock(store)?;
+    let forgotten = forgotten_copies(store)?;
+    try_all(&forgotten, |StoredCopy { profile, lesson, memory }| {
+        let ogham = Ogham { store, profile: profile.clone() };
+        ogham.first_line("delete", &["--yes", "--", memory], PATIENCE)?;
+        note_copy(store, profile, *lesson, None)
+    })?;
+    Ok(forgotten.len())
+}
+
+/// One failure does not stop the rest, since Ogham rejects some texts for good. A timeout does.
+/// Returns the first failure.
+fn try_all<T>(items: &[T], attempt: impl Fn(&T) -> Result<()>) -> Result<()> {
+    let mut outcome = Ok(());
+    for item in items {
+        let Err(error) = attempt(item) else { continue };
+        let timed_out = matches!(error.downcast_ref(), Some(OghamError::TimedOut(_)));
+        outcome = outcome.and(Err(error));
+        if timed_out {
+            break;
+        }
+    }
+    outcome
+}
+
 pub fn was_stored(store: &Store, lesson: Id) -> Result<bool> {
     Ok(copies(store)?.values().any(|copies| copies.contains_key(&lesson)))
 }
@@ -126,29 +196,16 @@ impl<'a> Ogham<'a> {
         Ok(lessons)
     }
 
-    /// Stores what is missing and deletes what was forgotten. What fails is left for the next time.
+    /// Deletes what was forgotten and stores what is missing. What fails is left for the next time.
     pub fn catch_up(&self) -> Result<usize> {
-        let path = copies_file(self.store);
-        let _lock = Lock::acquire(&path.with_extension("lock"), PATIENCE * 6)?;
-        let mut copies = copies(self.store)?;
-        let stored = copies.get(&self.profile).cloned().unwrap_or_default();
-        let mut note = |lesson: Id, memory: Option<String>| {
-            let own = copies.entry(self.profile.clone()).or_default();
-            own.remove(&lesson);
-            own.extend(memory.map(|memory| (lesson, memory)));
-            files::replace_durably(&path, &serde_json::to_vec(&copies).expect("plain data"))
-        };
+        let deleted = delete_forgotten(self.store);
+        let _lock = lock(self.store)?;
         let unstored = self.unstored()?;
-        for lesson in &unstored {
-            note(lesson.id, Some(self.add(lesson)?))?;
-        }
-        for (lesson, memory) in stored {
-            if self.store.record(lesson)?.is_none() {
-                self.first_line("delete", &["--yes", "--", &memory], PATIENCE)?;
-                note(lesson, None)?;
-            }
-        }
-        Ok(unstored.len())
+        let stored = try_all(&unstored, |lesson| {
+            let memory = self.add(lesson).wrap_err(format!("lesson {}", lesson.id.short()))?;
+            note_copy(self.store, &self.profile, lesson.id, Some(memory))
+        });
+        deleted.and(stored).map(|()| unstored.len())
     }
 
     /// Gives the new memory's id.

@@ -102,7 +102,7 @@ pub fn observe(
     extras: &mut Extras,
 ) -> Result<Reply> {
     let mode = Mode::of(&store.git);
-    if mode == Mode::Off {
+    if mode == Mode::Off || !store.git.config().allows(&settings::METHOD, harness.name()) {
         return Ok(Reply::default());
     }
     let mut state = State::of(extras);

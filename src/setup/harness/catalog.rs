@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::edit::Content;
-use crate::method::skills;
+use crate::setup::skills;
 
 pub struct Harness {
     pub name: &'static str,

@@ -1,6 +1,7 @@
 //! Wires agent harnesses to a project: their hooks, MCP servers, skills and context files.
 
 mod catalog;
+mod consent;
 mod edit;
 mod receipt;
 mod worktree;
@@ -9,7 +10,10 @@ use std::collections::HashSet;
 
 use miette::Result;
 
-use self::catalog::{AIDER_CONTEXT, HARNESSES, Harness};
+pub use self::catalog::Harness;
+pub use self::consent::{detected, save_answers, undecided_extras};
+
+use self::catalog::{AIDER_CONTEXT, HARNESSES};
 use self::edit::Obstacle;
 use self::receipt::{Receipt, Scope};
 use self::worktree::{Need, State, Worktree};
@@ -30,66 +34,34 @@ pub const NAMES: [&str; HARNESSES.len()] = {
     names
 };
 
-/// What is not asked for stays as an earlier run left it.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Options {
-    pub shared: bool,
-    pub memory_only: bool,
-}
-
 pub fn wired(store: &Store) -> Result<Vec<&'static str>> {
     Ok(chosen(&Receipt::read(store)?).map(|(harness, _)| harness.name).collect())
 }
 
-/// The harnesses that are wired, or whose files the project has.
-pub fn detected(store: &Store) -> Result<Vec<&'static str>> {
-    let (wired, Ok(top)) = (wired(store)?, store.git.work_dir()) else { return Ok(Vec::new()) };
-    let in_use = |harness: &&Harness| {
-        wired.contains(&harness.name) || harness.signs.iter().any(|sign| top.join(sign).exists())
-    };
-    Ok(HARNESSES.iter().filter(in_use).map(|harness| harness.name).collect())
-}
-
-/// Wires these harnesses, and refreshes those wired before, in every worktree.
-pub fn install(store: &Store, names: &[&str], options: Options, report: &mut Report) -> Result<()> {
+/// Wires these harnesses, and refreshes those wired before, in every worktree. One that was shared
+/// stays so.
+pub fn install(store: &Store, names: &[&str], shared: bool, report: &mut Report) -> Result<()> {
     let repo = &store.git;
-    if options.memory_only && repo.config().flag(&settings::METHOD) {
-        Receipt::update(store, |receipt| {
-            receipt.turned_method_off = true;
-            repo.config().set(settings::METHOD.key, "false")
-        })?;
-    }
     if names.is_empty() {
         return Ok(());
     }
-    let method = !options.memory_only && repo.config().flag(&settings::METHOD);
     Receipt::update(store, |receipt| {
         for &name in names {
             let scope = receipt.harnesses.entry(name.to_owned()).or_default();
-            if options.shared {
+            if shared {
                 *scope = Scope::Shared;
             }
         }
         if repo.work_dir().is_ok() {
-            wire(repo, receipt, Reach::All, method, report)?;
+            wire(repo, receipt, Reach::All, report)?;
         }
-        let wire_other =
-            |other| wire(other, receipt, Reach::Personal, method, &mut Report::default());
-        repo.work_tree().other_worktrees()?.iter().try_for_each(wire_other)
-    })?;
-    if !method {
-        report.note(
-            "The skills and the workflow monitor are left out. To add them, run \
-             `git config --unset snowball.method`, then `git snowball init`.",
-        );
-    }
-    if repo.config().flag(&settings::OBSERVE) {
-        report.note(
-            "Observing sends agents' transcripts to their own models, which spends tokens. \
-             `git config snowball.observe false` turns it off.",
-        );
-    }
-    Ok(())
+        for other in repo.work_tree().other_worktrees()? {
+            wire(&other, receipt, Reach::Personal, &mut Report::default())?;
+        }
+        let wired: Vec<_> = chosen(receipt).map(|(harness, _)| harness).collect();
+        consent::report(repo, &wired, report);
+        Ok(())
+    })
 }
 
 /// Gives a worktree that git has just made the personal wiring. The shared came with its files.
@@ -98,7 +70,6 @@ pub fn wire_new_worktree(store: &Store) -> Result<()> {
     if wired(store)?.is_empty() {
         return Ok(());
     }
-    let method = repo.config().flag(&settings::METHOD);
     Receipt::update(store, |receipt| {
         // Git gives a removed worktree's name to the next.
         let is_there = |name: &String| repo.common_dir().join("worktrees").join(name).exists();
@@ -106,11 +77,12 @@ pub fn wire_new_worktree(store: &Store) -> Result<()> {
         receipt
             .worktrees
             .retain(|name, _| name.is_empty() || (*name != own_name && is_there(name)));
-        wire(repo, receipt, Reach::Personal, method, &mut Report::default())
+        wire(repo, receipt, Reach::Personal, &mut Report::default())
     })
 }
 
 pub fn uninstall(store: &Store, report: &mut Report) -> Result<()> {
+    store.git.config().unset(settings::DETECTED.key, None)?;
     let receipt = Receipt::read(store)?;
     if receipt.is_empty() {
         return Ok(());
@@ -150,7 +122,8 @@ pub fn check(store: &Store, report: &mut Report) -> Result<()> {
     let had = receipt.worktrees.remove(&repo.work_tree().worktree_name()).unwrap_or_default();
     let (tree, heard) = (Worktree::of(repo)?, heard_from(store)?);
     for (harness, scope) in chosen(&receipt) {
-        let needs = tree.needs(harness, scope, repo.config().flag(&settings::METHOD), &had);
+        let method = repo.config().allows(&settings::METHOD, harness.name);
+        let needs = tree.needs(harness, scope, method, &had);
         let stale = describe_stale(&needs);
         let hooked = report_obstacles(harness, &needs, report);
         if let Some(stale) = stale {
@@ -181,13 +154,7 @@ enum Reach {
     Personal,
 }
 
-fn wire(
-    repo: &Repo,
-    receipt: &mut Receipt,
-    reach: Reach,
-    method: bool,
-    report: &mut Report,
-) -> Result<()> {
+fn wire(repo: &Repo, receipt: &mut Receipt, reach: Reach, report: &mut Report) -> Result<()> {
     let tree = Worktree::of(repo)?;
     let in_reach = |scope: Scope| reach == Reach::All || scope == Scope::Personal;
     let mut harnesses: Vec<_> = chosen(receipt).filter(|&(_, scope)| in_reach(scope)).collect();
@@ -197,6 +164,7 @@ fn wire(
 
     let mut needed = HashSet::new();
     for (harness, scope) in harnesses {
+        let method = repo.config().allows(&settings::METHOD, harness.name);
         let mut needs = tree.needs(harness, scope, method, entries);
         needs.retain(|need| needed.insert(need.path.clone()));
         needs.iter().try_for_each(|need| tree.meet(need, entries))?;

@@ -102,3 +102,28 @@ fn ogham_is_best_effort_and_catches_up() {
     repo.sb(&["workflow", "store-lessons"]);
     assert_eq!((calls(repo, "store"), calls(repo, "delete")), (1, 1));
 }
+
+#[test]
+fn a_lesson_that_ogham_rejects_holds_up_no_other_store_and_no_deletion() {
+    let repo = quiet();
+    let rejecting = OGHAM.replacen(
+        "echo \"$*\"",
+        "case $* in *pnpm) echo 'ValueError: too short' >&2; exit 1 ;; esac\necho \"$*\"",
+        1,
+    );
+    repo.sandbox.at("bin").write_script("ogham", &rejecting);
+    let on_head = ["--kind", "lesson", "--commit", "HEAD"];
+    let ids = [LESSON, "Use pnpm", "Lock the till first"].map(|title| repo.record(title, &on_head));
+    repo.git(&["config", "snowball.ogham", "true"]);
+    assert!(repo.sb(&["doctor", "--fix"]).contains("too short"));
+    assert_eq!(calls(&repo, "store"), 2);
+    assert!(repo.sb(&["forget", &ids[0], "--yes"]).contains("Ogham"));
+    assert_eq!(calls(&repo, "delete"), 1);
+
+    repo.write("../home/down", "");
+    assert!(repo.refused(&["forget", &ids[2], "--yes"]).contains("Ogham still has"));
+    assert!(repo.run(&["git-snowball", "doctor"], "").stdout.contains("1 forgotten lesson"));
+    std::fs::remove_file(repo.sandbox.root.join("home/down")).unwrap();
+    repo.sb(&["doctor", "--fix"]);
+    assert_eq!(calls(&repo, "delete"), 2);
+}
