@@ -1,12 +1,6 @@
-//! Nothing acknowledged is lost: to parallel writers, kills, racing pushes, a full disk or a bad cache.
-
-use std::collections::BTreeSet;
-use std::time::Instant;
-
-use fastrand::Rng;
+//! Nothing acknowledged is lost: to parallel writers, stale locks, a full disk or a bad cache.
 
 use crate::project::*;
-use crate::sandbox::Repo;
 
 #[test]
 fn parallel_writers_all_get_in() {
@@ -110,100 +104,4 @@ fn sha256_and_reftable_repositories() {
         both_hold(&origin.sandbox.clone_of(&origin, "other", &[]), FILE);
         repo.git(&["fsck", "--strict"]);
     }
-}
-
-/// Starts one of our commands and kills it at a random moment of its usual span.
-fn killed(repo: &Repo, argv: &[&str], span: std::time::Duration, dice: &mut Rng) -> bool {
-    let mut child = repo.command(argv).spawn().unwrap();
-    drop(child.stdin.take());
-    std::thread::sleep(span.mul_f64(dice.f64() * 1.1));
-    // Only our own process: a kill that hits git leaves git's locks, which are not ours to remove.
-    child.kill().unwrap();
-    child.wait_with_output().unwrap().status.success()
-}
-
-/// One clone's life: decide, commit, rebase and push, among commands that are killed.
-fn work(clone: &Repo, name: &str, decisions: usize, kills: usize, dice: &mut Rng) -> Vec<String> {
-    let mut acknowledged = Vec::new();
-    let mut span = std::time::Duration::ZERO;
-    for number in 0..decisions {
-        let title = format!("{name} decision {number}");
-        clone.write(format!("{name}/{number}.txt"), format!("the work behind {title}\n"));
-        let began = Instant::now();
-        clone.record(&title, &[]);
-        clone.git(&["add", "-A"]);
-        clone.git(&["-c", "core.hooksPath=/dev/null", "commit", "-qm", &title]);
-        span = (span + began.elapsed()) / 2;
-        for kill in (number * kills / decisions)..((number + 1) * kills / decisions) {
-            let extra = format!("{name} kill {kill}");
-            let victims = [
-                &["hook", "git", "post-commit"][..],
-                &["record", &extra, "--commit", "HEAD"],
-                &["sync"],
-                &["why", name],
-            ];
-            let victim = victims[dice.usize(..victims.len())];
-            if killed(clone, &[&["git-snowball"], victim].concat(), span, dice)
-                && victim[0] == "record"
-            {
-                acknowledged.push(extra);
-            }
-        }
-        clone.sb(&["status"]);
-        acknowledged.push(title);
-        if number % 10 == 9 || number + 1 == decisions {
-            let landed = (1..200).any(|attempt| {
-                std::thread::sleep(
-                    span.mul_f64(dice.f64() * f64::from((attempt - 1) * (attempt - 1))),
-                );
-                clone.run(&["sh", "-c", "git pull -q --rebase && git push -q"], "").code == 0
-            });
-            assert!(landed, "{name} never won the race");
-        }
-    }
-    acknowledged
-}
-
-fn stress(clones: usize, decisions: usize, kills: usize) {
-    let (origin, _) = with_remote();
-    let clones: Vec<_> = (0..clones)
-        .map(|n| format!("clone{n}"))
-        .map(|name| (origin.sandbox.clone_of(&origin, &name, &[]), name))
-        .collect();
-    let acknowledged: BTreeSet<_> = std::thread::scope(|scope| {
-        let kills = kills.div_ceil(clones.len());
-        let start = |(seed, (clone, name)): (u64, &'_ (Repo, String))| {
-            let (clone, name) = (clone.clone(), name.clone());
-            scope.spawn(move || work(&clone, &name, decisions, kills, &mut Rng::with_seed(seed)))
-        };
-        let workers: Vec<_> = (0..).zip(&clones).map(start).collect();
-        workers.into_iter().flat_map(|worker| worker.join().unwrap()).collect()
-    });
-    // A hook gives up after ten seconds, and says to run this.
-    clones.iter().for_each(|(clone, _)| drop(clone.sb(&["sync"])));
-    let reader = origin.sandbox.clone_of(&origin, "reader", &[]);
-    let found: BTreeSet<_> = reader.titles(&["log"]).into_iter().collect();
-    assert_eq!(acknowledged.difference(&found).collect::<Vec<_>>(), [""; 0], "lost");
-    for (_, name) in &clones {
-        assert!(
-            reader
-                .titles(&["why", &format!("{name}/0.txt:1")])
-                .contains(&format!("{name} decision 0"))
-        );
-    }
-    for repo in clones.iter().map(|(clone, _)| clone).chain([&origin, &reader]) {
-        repo.git(&["fsck", "--strict"]);
-    }
-    println!("{} acknowledged, none lost", acknowledged.len());
-}
-
-#[test]
-fn racing_clones_and_kills_lose_nothing() {
-    stress(3, 5, 30);
-}
-
-#[test]
-#[ignore = "takes minutes; run with --release -- --ignored"]
-fn sixteen_clones_and_a_thousand_kills() {
-    stress(16, 50, 1000);
 }

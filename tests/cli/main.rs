@@ -18,7 +18,9 @@ mod rewrites;
 mod beside_gc;
 mod damage;
 mod durability;
+mod format_1;
 mod sharing;
+mod stress;
 
 // Setting up
 mod hook_managers;
