@@ -70,15 +70,23 @@ fn report(ui: &mut Ui, imported: &Imported) {
     for note in &imported.doubts {
         ui.line(format!("{}: {}", ui.paint(Role::Path, &note.place), printable(&note.reason)));
     }
-    let details = [
-        (imported.replaced, "in place of an older self"),
-        (imported.pending, "waiting for a commit"),
-    ];
-    let details = details.iter().filter(|(number, _)| *number > 0);
-    let details: String = details.map(|(number, what)| format!(", {number} {what}")).collect();
-    ui.line(format!(
-        "Imported {}{details}; {} known already.",
-        count(imported.added, "record"),
-        imported.known
-    ));
+    let mut details = String::new();
+    if imported.replaced > 0 {
+        details += &format!(", {} of them updating an earlier import", imported.replaced);
+    }
+    if imported.pending > 0 {
+        details += &format!(", {} waiting for a commit", imported.pending);
+    }
+    let added = count(imported.added, "record");
+    ui.line(format!("Imported {added}{details}; {} known already.", imported.known));
+    if imported.retired > 0 {
+        ui.line(format!("Retired {} whose text was deleted.", count(imported.retired, "ADR")));
+    }
+    if !imported.without_code.is_empty() {
+        let number = count(imported.without_code.len(), "ADR");
+        ui.line(format!(
+            "No code was found for {number}, which --json lists; `search` finds them."
+        ));
+        ui.line("For `why` to find one from its code, name a path or quote a class in it.");
+    }
 }

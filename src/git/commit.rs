@@ -125,6 +125,17 @@ impl Graph<'_> {
         Ok(histories)
     }
 
+    /// The commits that `tip` has and `bases` lack which change something at or under a path,
+    /// oldest first. Bases that no longer exist are passed over.
+    pub fn commits_changing(&self, tip: Oid, bases: &[Oid], path: &str) -> Result<Vec<Oid>> {
+        let mut revisions = vec![tip.to_string()];
+        revisions.extend(bases.iter().map(|base| format!("^{base}")));
+        let mut args = vec!["rev-list", "--ignore-missing", "--topo-order", "--reverse"];
+        args.extend(revisions.iter().map(String::as_str));
+        args.extend(["--", if path.is_empty() { "." } else { path }]);
+        Ok(self.repo.run(&args)?.lines().filter_map(|id| id.parse().ok()).collect())
+    }
+
     /// The commits of a range with a line that starts with one of these keys and a colon,
     /// oldest first.
     pub fn commits_with_keys(&self, range: &str, keys: &[&str]) -> Result<Vec<Oid>> {

@@ -19,6 +19,10 @@ pub struct Imported {
     pub replaced: usize,
     /// Of those added, the ones whose file is not committed yet.
     pub pending: usize,
+    /// Of those added, the ADRs that name no code, so that `why` finds them on no source file.
+    pub without_code: Vec<String>,
+    /// ADRs imported earlier whose text has been deleted.
+    pub retired: usize,
     /// Records that were there already.
     pub known: usize,
     pub skipped: Vec<Note>,

@@ -3,36 +3,41 @@
 use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, NaiveTime, Utc};
 
 use super::Status;
+use crate::text::vocabulary::{self, Term, fold, word_starts};
+
+const STATUSES: [(Term, Status); 5] = [
+    (Term::ACTIVE, Status::Active),
+    (Term::PROPOSED, Status::Proposed),
+    (Term::REJECTED, Status::Rejected),
+    (Term::SUPERSEDED, Status::Superseded),
+    (Term::RETIRED, Status::Retired),
+];
 
 /// The status that the first telling word names, as in "✅ Accepted" or "Superseded by ADR 7".
 pub fn status(text: &str) -> Option<Status> {
-    let text = text.to_lowercase();
-    let words: Vec<_> =
-        text.split(|c: char| !c.is_alphabetic()).filter(|w| !w.is_empty()).collect();
-    words.iter().enumerate().find_map(|(at, &word)| {
-        let negated = words[at.saturating_sub(2)..at].contains(&"not");
-        Some(match word {
-            "accepted" | "approved" | "adopted" | "decided" | "agreed" if negated => {
-                if words[at - 1] == "yet" { Status::Proposed } else { Status::Rejected }
-            }
-            // What is only partly superseded still holds.
-            _ if at > 0 && matches!(words[at - 1], "partially" | "partly") => Status::Active,
-            "accepted" | "approved" | "adopted" | "active" | "decided" | "agreed" | "final"
-            | "implemented" | "done" | "completed" | "amended" => Status::Active,
-            "proposed" | "proposal" | "draft" | "pending" | "open" | "review" | "discussion"
-            | "wip" | "rfc" | "deferred" | "postponed" | "provisional" | "progress" => {
-                Status::Proposed
-            }
-            "rejected" | "declined" | "withdrawn" | "abandoned" | "cancelled" | "canceled" => {
-                Status::Rejected
-            }
-            "superseded" | "superceded" | "superseeded" | "replaced" => Status::Superseded,
-            "deprecated" | "retired" | "obsolete" | "obsoleted" | "archived" | "reverted" => {
-                Status::Retired
-            }
-            _ => return None,
-        })
-    })
+    let text = fold(text);
+    let starts: Vec<_> = word_starts(&text).collect();
+    for (number, &at) in starts.iter().enumerate() {
+        let Some((status, after)) = opening_status(&text[at..]) else { continue };
+        let words_before = |count| &text[starts[number.saturating_sub(count)]..at];
+        let is_denied = Term::NOT.is_in(words_before(2));
+        return Some(match status {
+            Status::Active if is_denied && Term::YET.is_in(words_before(2)) => Status::Proposed,
+            Status::Active if is_denied => Status::Rejected,
+            Status::Active | Status::Proposed => status,
+            _ if is_denied => continue,
+            // What has only partly ended still holds.
+            _ if Term::PARTLY.is_in(words_before(5)) || Term::PARTLY.opens(after) => Status::Active,
+            _ => status,
+        });
+    }
+    None
+}
+
+/// The status whose name opens a folded text, and the words after it.
+pub fn opening_status(text: &str) -> Option<(Status, &str)> {
+    let named = STATUSES.iter().filter_map(|&(term, status)| Some((status, term.strip(text)?)));
+    named.min_by_key(|(_, after)| after.len())
 }
 
 /// The first date in the text. One without a time is midnight, and one without a zone is UTC.
@@ -50,8 +55,10 @@ pub fn date(text: &str) -> Option<DateTime<Utc>> {
 
 fn day(text: &str) -> Option<NaiveDate> {
     let dotted = text.matches('.').count() >= 2 && !text.contains(['/', '-']);
+    let text = fold(text);
     let words = text.split(|c: char| !c.is_ascii_alphanumeric());
-    let words = words.filter(|word| !matches!(*word, "" | "of")).map(|word| {
+    let words = words.filter(|word| !matches!(*word, "" | "of" | "de")).map(|word| {
+        let word = vocabulary::month(word).unwrap_or(word);
         // Drops the "th" of "4th", and the time of "04T10".
         let digits = word.find(|c: char| !c.is_ascii_digit()).unwrap_or(word.len());
         if digits > 0 { &word[..digits] } else { word.get(..3).unwrap_or(word) }
@@ -92,6 +99,8 @@ mod tests {
             "Sept. 24, 2020",
             "Thursday, 24th of September 2020",
             "2020年9月24日",
+            "24 de setembro de 2020",
+            "24. September 2020",
             "Accepted on 2020-09-24, amended 2021-01-01",
             "2020-09-24T00:00:00.000Z",
             "2020-09-24 02:00:00 +02:00",
@@ -118,6 +127,14 @@ mod tests {
             ("Not yet decided", Some(Status::Proposed)),
             ("In review", Some(Status::Proposed)),
             ("Supersedes 3", None),
+            ("Not superseded", None),
+            ("Superseded in part by 9", Some(Status::Active)),
+            ("Overridden by 9", Some(Status::Superseded)),
+            ("Noch nicht entschieden", Some(Status::Proposed)),
+            ("Rejetée", Some(Status::Rejected)),
+            ("不採用", Some(Status::Rejected)),
+            ("承認待ち", Some(Status::Proposed)),
+            ("已被 ADR-9 取代", Some(Status::Superseded)),
         ] {
             assert_eq!(status(text), expected, "{text}");
         }

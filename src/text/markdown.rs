@@ -11,18 +11,26 @@ pub fn normalized(text: &str) -> String {
 
 /// The YAML between the opening `---` lines, if there is any, and the rest of the document.
 pub fn front_matter(text: &str) -> (Option<&str>, &str) {
-    let split = || {
-        let (opening, rest) = text.trim_start().split_once('\n')?;
-        let mut end = 0;
-        for line in rest.split_inclusive('\n').take_while(|_| opening.trim_end() == "---") {
-            if matches!(line.trim_end(), "---" | "...") {
-                return Some((Some(&rest[..end]), &rest[end + line.len()..]));
-            }
-            end += line.len();
+    let Some(yaml) = front_matter_range(text) else { return (None, text) };
+    let rest = text[yaml.end..].split_once('\n').map_or("", |(_closing, rest)| rest);
+    (Some(&text[yaml]), rest)
+}
+
+/// Where that YAML stands, for changing it in place.
+pub fn front_matter_range(text: &str) -> Option<Range<usize>> {
+    let (opening, rest) = text.trim_start_matches('\u{feff}').trim_start().split_once('\n')?;
+    if opening.trim_end() != "---" {
+        return None;
+    }
+    let start = text.len() - rest.len();
+    let mut end = start;
+    for line in rest.split_inclusive('\n') {
+        if matches!(line.trim_end(), "---" | "...") {
+            return Some(start..end);
         }
-        None
-    };
-    split().unwrap_or((None, text))
+        end += line.len();
+    }
+    None
 }
 
 pub fn events(text: &str) -> impl Iterator<Item = (Event<'_>, Range<usize>)> {
@@ -67,6 +75,63 @@ pub fn sections(text: &str) -> Vec<Section<'_>> {
     sections
 }
 
+/// One of the outermost pieces of a document.
+#[derive(Debug)]
+pub enum Block<'a> {
+    Heading,
+    Paragraph,
+    /// Each item's Markdown, with its bullet or number.
+    List(Vec<&'a str>),
+    /// Each row's cells as plain text, the header first.
+    Table(Vec<Vec<String>>),
+    /// Code, a quotation, HTML or a rule.
+    Other,
+}
+
+/// The outermost blocks, with their places in the text.
+pub fn blocks(text: &str) -> Vec<(Block<'_>, Range<usize>)> {
+    let mut blocks = Vec::new();
+    let mut depth = 0;
+    let mut events = events(text);
+    while let Some((event, range)) = events.next() {
+        let current = blocks.last_mut().map(|(block, _)| block);
+        match (&event, current) {
+            (_, _) if depth == 0 => blocks.push((empty_block(&event), range)),
+            (Event::Start(Tag::Item), Some(Block::List(items))) if depth == 1 => {
+                items.push(&text[range]);
+            }
+            (Event::Start(Tag::TableHead | Tag::TableRow), Some(Block::Table(rows))) => {
+                rows.push(Vec::new());
+            }
+            (Event::Start(Tag::TableCell), Some(Block::Table(rows))) => {
+                let inside = events.by_ref().map(|(event, _)| event);
+                let cell = flatten(inside.take_while(|e| *e != Event::End(TagEnd::TableCell)));
+                if let Some(row) = rows.last_mut() {
+                    row.push(cell);
+                }
+                continue;
+            }
+            _ => {}
+        }
+        match event {
+            Event::Start(_) => depth += 1,
+            Event::End(_) => depth -= 1,
+            _ => {}
+        }
+    }
+    blocks
+}
+
+fn empty_block<'a>(opening: &Event) -> Block<'a> {
+    match opening {
+        Event::Start(Tag::Heading { .. }) => Block::Heading,
+        Event::Start(Tag::Paragraph) => Block::Paragraph,
+        Event::Start(Tag::List(_)) => Block::List(Vec::new()),
+        Event::Start(Tag::Table(_)) => Block::Table(Vec::new()),
+        _ => Block::Other,
+    }
+}
+
 /// An item of a list, without its markup.
 #[derive(Debug, Default)]
 pub struct Item {
@@ -89,14 +154,20 @@ pub fn items(text: &str) -> Vec<Item> {
             _ => {}
         }
     }
-    let item = |events: Vec<Event>| {
-        let mut events = events.into_iter().peekable();
-        let label = events.next_if_eq(&Event::Start(Tag::Strong)).map(|_| {
-            flatten(events.by_ref().take_while(|event| *event != Event::End(TagEnd::Strong)))
-        });
-        Item { label, text: flatten(events) }
-    };
-    items.into_iter().map(item).collect()
+    items.into_iter().map(|events| labelled(events.into_iter())).collect()
+}
+
+/// A paragraph, read as an item of a list is.
+pub fn paragraph(text: &str) -> Item {
+    labelled(events(text).map(|(event, _)| event).skip(1))
+}
+
+fn labelled<'a>(events: impl Iterator<Item = Event<'a>>) -> Item {
+    let mut events = events.peekable();
+    let label = events
+        .next_if_eq(&Event::Start(Tag::Strong))
+        .map(|_| flatten(events.by_ref().take_while(|event| *event != Event::End(TagEnd::Strong))));
+    Item { label, text: flatten(events) }
 }
 
 /// What a reader sees, with a line for each block. Code keeps its backticks.

@@ -4,6 +4,7 @@ pub mod distinctive;
 pub mod markdown;
 pub mod sentences;
 pub mod terms;
+pub mod vocabulary;
 
 use std::borrow::Cow;
 

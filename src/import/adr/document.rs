@@ -1,315 +1,393 @@
-//! One ADR, read into a record.
+//! The ADRs in one file, read into records.
 
 use std::sync::LazyLock;
 
 use clap::ValueEnum;
 use regex::Regex;
 
-use super::fields::Fields;
-use super::outline::{Outline, Part, words};
-use super::{markup, options};
+use super::fields::{Fields, whole_lines};
+use super::mentions::Mentions;
+use super::outline::{Outline, Part, lead};
+use super::succession::Succession;
+use super::title::{self, Title};
+use super::{markup, options, pattern};
 use crate::model::{Confidence, Mechanism, Record, Status, stated};
-use crate::text::markdown::{self, plain};
+use crate::text::markdown::{self, Section, plain};
+use crate::text::vocabulary::{Term, fold};
 use crate::text::{one_line, shorten};
 
 /// The document stays the place to read a long passage in full.
 const PASSAGE_BYTES: usize = 3000;
-const DATES: [&str; 7] =
-    ["date", "decision date", "decided", "decided on", "date decided", "created", "revdate"];
 
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is valid")
-}
-
-static NUMBERING: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?ix) ^ (?: \[? (?:[a-z]+-)? (?:adr|architectur(?:e|al)\ decision\ record|decision(?:\ record)?)
-                      (?: [\s\#_-]* (?:[a-z]+-)? [0-9]+ \b \]? | \]? \s* : | \] | \ [–—-]\  )
-                    | [0-9]{4}-[0-9]{2}-[0-9]{2} \b
-                    | \[? [0-9]{1,4} \s* [\].:)–—-] \s
-                    | 0[0-9]+ \b
-                  ) [\s:.–—-]*",
-    )
-});
-static COMMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)<!--.*?-->"));
 static STRUCK: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)~~[^~]+~~|<(?:del|s|strike)>.*?</(?:del|s|strike)>"));
-static SUCCESSION: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?i)\b(part(?:ial)?ly )?(?:super[sc]edes|replaces|((?:super[sc]eded|replaced) by))\b(.*)",
-    )
-});
 
 #[derive(Debug)]
 pub struct Adr {
     pub record: Record,
-    /// The words that name the ADRs which this one takes the place of.
-    pub supersedes: Vec<String>,
-    pub superseded_by: Vec<String>,
+    /// What other ADRs call it by.
+    pub number: Option<u32>,
+    /// It is one section of a file of decisions.
+    pub is_entry: bool,
+    pub succession: Succession,
+    pub mentions: Mentions,
     /// What the document states but could not be understood.
     pub doubts: Vec<String>,
 }
 
-/// The ADR in a file, or what the file is instead.
-pub fn read(file_name: &str, text: &str) -> Result<Adr, &'static str> {
-    let stem = words(file_name.rsplit_once('.').map_or(file_name, |(stem, _)| stem));
+/// The ADRs in a file, or what the file is instead. `metadata` is YAML from a file beside it.
+pub fn read(path: &str, text: &str, metadata: Option<&str>) -> Result<Vec<Adr>, &'static str> {
     // A no-break space after `#`, easily typed or pasted, would hide the heading.
     let text = markdown::normalized(text).replace('\u{a0}', " ");
     let (front_matter, body) = markdown::front_matter(&text);
-    let body = markup::to_markdown(file_name, &COMMENT.replace_all(body, ""));
-    let outline = Outline::of(&body);
-    let fields = Fields::of(front_matter, &outline);
-    let title = outline.title.as_deref().or(fields.get(&["title"])).unwrap_or(&stem);
-    let title =
-        Some(NUMBERING.replace(title, "")).filter(|t| !t.is_empty()).unwrap_or(title.into());
-    let status = fields.get(&["status", "state"]).map(|text| plain(&STRUCK.replace_all(text, "")));
-    if is_template(&stem, &title, status.as_deref().unwrap_or_default()) {
+    let body = markup::to_markdown(path, body);
+    let name = Name::of(path);
+    if name.is_template() {
         return Err("a template");
     }
-    let is_index = matches!(&*stem, "readme" | "index" | "toc" | "summary" | "contributing");
-    let decision = outline.body(Part::Decision);
-    let is_numbered =
-        stem.split(' ').take(4).any(|word| word.ends_with(|c: char| c.is_ascii_digit()));
-    let has_context = outline.body(Part::Context).is_some();
-    match (status.is_some(), decision.is_some()) {
-        (true, true) => {}
-        _ if is_index => return Err("an index"),
-        (false, false) if !(is_numbered && has_context) => return Err("no status and no decision"),
-        _ => {}
+    if !name.is_numbered() {
+        let entries = entries(path, &body, &name);
+        if !entries.is_empty() {
+            return Ok(entries);
+        }
     }
 
-    let mut adr = Adr {
-        record: Record::new(title, Mechanism::Adr),
-        supersedes: fields
-            .all("supersedes")
-            .chain(fields.all("replaces"))
-            .map(Into::into)
-            .collect(),
-        superseded_by: fields.all("superseded by").map(Into::into).collect(),
-        doubts: Vec::new(),
-    };
-    adr.read_prose(&outline);
-    adr.read_succession(
-        fields.all("status").chain([outline.preamble]).chain(outline.body(Part::Links)),
-    );
-    adr.read_fields(&fields, status.as_deref());
-    if fields.get(&DATES).is_none() && adr.record.date.is_none() {
-        let log = outline.body(Part::Changelog).map(plain).unwrap_or_default();
-        adr.record.date = log.lines().map(stated::date).min().flatten();
+    let mut fields = Fields::default();
+    for yaml in front_matter.into_iter().chain(metadata) {
+        fields.add_yaml(yaml);
     }
-    Ok(adr)
+    fields.add_lines(lead(&body));
+    let is_named = fields.get(Term::TITLE).is_some() || fields.named("start date").is_some();
+    let body = with_headings(&body);
+    let outline = Outline::of(&body, is_named);
+    fields.add_sections(&outline);
+    let title = match outline.title.as_deref().or(fields.get(Term::TITLE)) {
+        Some(heading) => Title::of(&heading.replace("``", "`"), name.number()),
+        None => Title::of(&title::from_name(name.text), None),
+    };
+    let parts = Parts { outline, fields, title };
+    if parts.is_template() {
+        return Err("a template");
+    }
+    if name.is_index && metadata.is_none() && !parts.is_more_than_an_index() {
+        return Err("an index");
+    }
+    let is_argued = parts.has(Part::Context) || parts.has(Part::Summary);
+    if !parts.is_decided() && !(name.is_numbered() && is_argued) {
+        return Err("no status and no decision");
+    }
+    Ok(vec![parts.into_adr(path, &text, name.number())])
 }
 
-fn is_template(stem: &str, title: &str, status: &str) -> bool {
+/// The decisions of a file that gives each a section, or none if it is not such a file.
+fn entries(path: &str, body: &str, name: &Name) -> Vec<Adr> {
+    let sections = markdown::sections(body);
+    let part = |section: &Section| Part::of(&section.heading).filter(|_| is_bare(section));
+    for level in 1..=4 {
+        // These make it one ADR, whose subsections are no decisions of their own.
+        let own_parts = sections.iter().filter(|section| section.level == level).filter_map(part);
+        let own_parts: Vec<_> = own_parts.collect();
+        if own_parts.contains(&Part::Decision) && own_parts.contains(&Part::Context)
+            || own_parts.iter().any(|part| *part == Part::Field || part.lists_options())
+        {
+            break;
+        }
+        let free = sections.iter().filter(|it| it.level == level && part(it).is_none());
+        let entries: Vec<_> = free.filter_map(|section| entry(path, section, name)).collect();
+        let are_numbered = entries.iter().all(|adr| adr.number.is_some());
+        if entries.len() > 1 || entries.len() == 1 && level > 1 && are_numbered {
+            return entries;
+        }
+    }
+    Vec::new()
+}
+
+/// Whether a heading names its part and no more, unlike "Decision: use cents".
+fn is_bare(section: &Section) -> bool {
+    section.heading.split_once(':').is_none_or(|(_, rest)| rest.trim().is_empty())
+}
+
+fn entry(path: &str, section: &Section, name: &Name) -> Option<Adr> {
+    let title = Title::of(&section.heading, None);
+    let subsections = markdown::sections(section.body);
+    let is_numbered = |heading: &str| {
+        Title::of(heading, None).numbering.is_some_and(|it| it.starts_with(char::is_alphabetic))
+    };
+    // A chapter, such as a year or a topic, that groups entries.
+    if !is_numbered(&section.heading) && subsections.iter().any(|it| is_numbered(&it.heading)) {
+        return None;
+    }
+    let body = format!("# Title\n\n{}", with_headings(section.body));
+    let outline = Outline::of(&body, false);
+    if outline.all(Part::Decision).len() > 1 {
+        return None;
+    }
+    let mut fields = Fields::default();
+    fields.add_sections(&outline);
+    let mut parts = Parts { outline, fields, title };
+    parts.outline.preamble = parts.outline.preamble.trim_start_matches("# Title");
+    let is_entry = if name.is_index {
+        parts.has(Part::Decision) && parts.is_more_than_an_index()
+    } else {
+        parts.is_decided() || is_numbered(&section.heading)
+    };
+    if !is_entry || parts.is_template() {
+        return None;
+    }
+    let numbering = parts.title.numbering.clone().unwrap_or_default();
+    let date = stated::date(&numbering);
+    let number = if date.is_none() { first_number(&numbering) } else { None };
+    let mut adr = parts.into_adr(path, section.body, number);
+    adr.is_entry = true;
+    adr.record.date = adr.record.date.or(date);
+    // The file's name cannot tell its entries apart, so each keeps its number.
+    adr.record.tags.splice(0..0, number.map(|number| format!("ADR-{number}")));
+    Some(adr)
+}
+
+/// The number of an ADR that was imported from a file of decisions.
+pub fn entry_number(record: &Record) -> Option<u32> {
+    record.tags.first()?.strip_prefix("ADR-")?.parse().ok()
+}
+
+fn with_headings(body: &str) -> String {
+    let is_part = |section: &Section| {
+        let part = Part::of(&section.heading);
+        matches!(part, Some(Part::Decision | Part::Context | Part::Summary)) && is_bare(section)
+    };
+    if markdown::sections(body).iter().any(is_part) {
+        body.to_owned()
+    } else {
+        markup::labels_to_headings(body)
+    }
+}
+
+/// What a document is called: its file's stem, or its folder's name if it is that folder's README.
+pub struct Name<'a> {
+    pub text: &'a str,
+    is_index: bool,
+}
+
+impl<'a> Name<'a> {
+    pub fn of(path: &'a str) -> Self {
+        let mut parts = path.rsplit('/');
+        let file = parts.next().unwrap_or(path);
+        let stem = file.rsplit_once('.').map_or(file, |(stem, _)| stem);
+        let is_index =
+            matches!(&*fold(stem), "readme" | "index" | "toc" | "summary" | "contributing");
+        let text = if is_index { parts.next().unwrap_or(stem) } else { stem };
+        Self { text, is_index }
+    }
+
+    /// A name that opens with a date has no number.
+    pub fn number(&self) -> Option<u32> {
+        if stated::date(self.text).is_some() { None } else { first_number(self.text) }
+    }
+
+    fn is_numbered(&self) -> bool {
+        fold(self.text).split(' ').take(4).any(|word| word.ends_with(|c: char| c.is_ascii_digit()))
+    }
+
+    fn is_template(&self) -> bool {
+        let name = fold(self.text);
+        only_says(&name, "template") || name.ends_with("000 template")
+    }
+}
+
+fn first_number(text: &str) -> Option<u32> {
+    text.split(|c: char| !c.is_ascii_digit()).find_map(|digits| digits.parse().ok())
+}
+
+/// Whether a folded name is this word, but for words and numbers that any template might have.
+fn only_says(name: &str, wanted: &str) -> bool {
+    const FILLERS: [&str; 9] =
+        ["adr", "madr", "kep", "decision", "record", "short", "long", "minimal", "bare"];
     let is_filler = |word: &str| {
-        matches!(
-            word,
-            "adr" | "madr" | "decision" | "record" | "short" | "long" | "minimal" | "bare"
-        ) || word.chars().all(|c| c.is_ascii_digit() || matches!(c, 'x' | 'n'))
+        FILLERS.contains(&word) || word.chars().all(|c| c.is_ascii_digit() || "xn".contains(c))
     };
-    let only_says = |text: &str, word| text.split(' ').filter(|w| !is_filler(w)).eq([word]);
-    let is_placeholder = |text: &str| {
-        [('{', '}'), ('[', ']'), ('<', '>')].iter().any(|&(open, close)| {
-            text.starts_with(open) && text.find(close) == Some(text.len() - 1)
-        })
-    };
-    let offered =
-        status.lines().next().unwrap_or_default().split(['|', '/']).filter_map(stated::status);
-    only_says(stem, "template")
-        || stem.ends_with("000 template")
-        || only_says(&words(title), "title")
-        || is_placeholder(title)
-        || offered.count() > 2
+    name.split(' ').filter(|word| !is_filler(word)).eq([wanted])
+}
+
+/// One ADR, taken apart.
+struct Parts<'a> {
+    outline: Outline<'a>,
+    fields: Fields,
+    title: Title,
+}
+
+impl Parts<'_> {
+    fn has(&self, part: Part) -> bool {
+        self.outline.body(part).is_some()
+    }
+
+    fn is_decided(&self) -> bool {
+        self.status_text().is_some()
+            || self.has(Part::Decision)
+            || self.has(Part::Proposal)
+            || options::is_y_statement(self.outline.preamble)
+    }
+
+    /// A README may be an ADR, or may list ADRs and explain their format.
+    fn is_more_than_an_index(&self) -> bool {
+        let has_status = self.status_text().is_some_and(|text| latest_status(&text).is_some());
+        let Some(decision) = self.outline.body(Part::Decision) else {
+            return has_status && (self.has(Part::Summary) || self.has(Part::Context));
+        };
+        let lines = decision.lines().filter(|line| !line.trim().is_empty());
+        let links = lines.clone().filter(|line| line.contains("](")).count();
+        (has_status || self.has(Part::Context)) && links * 2 <= lines.count()
+    }
+
+    fn is_template(&self) -> bool {
+        let title = &self.title.text;
+        let is_placeholder = [('{', '}'), ('[', ']'), ('<', '>')].iter().any(|&(open, close)| {
+            title.starts_with(open) && title.find(close) == Some(title.len() - 1)
+        });
+        let status = self.status_text().unwrap_or_default();
+        let choices = status.lines().next().unwrap_or_default().split(['|', '/']);
+        is_placeholder
+            || only_says(&fold(title), "title")
+            || choices.filter_map(stated::status).count() > 2
+    }
+
+    fn status_text(&self) -> Option<String> {
+        self.fields.get(Term::STATUS).map(|text| plain(&STRUCK.replace_all(text, "")))
+    }
+
+    fn into_adr(self, path: &str, text: &str, number: Option<u32>) -> Adr {
+        let mut record = Record::new(&self.title.text, Mechanism::Adr);
+        let mut doubts = Vec::new();
+        self.read_prose(&mut record);
+        self.read_status(&mut record, &mut doubts);
+        self.read_date(&mut record, &mut doubts);
+        self.read_other_fields(&mut record);
+        let mut succession = Succession::of(&self.fields, &self.outline);
+        if record.status == Status::Superseded {
+            let mark = self.title.mark.as_ref().map(|(_, words)| words.as_str());
+            for status in self.fields.all(Term::STATUS).chain(mark) {
+                succession.read_ending(status);
+            }
+        }
+        let decision = self.outline.body(Part::Decision).unwrap_or_default();
+        let mentions = Mentions::of(text, decision, path);
+        Adr { record, number, is_entry: false, succession, mentions, doubts }
+    }
+
+    fn read_prose(&self, record: &mut Record) {
+        let body = |part| self.outline.body(part);
+        let mut why: Vec<_> = match body(Part::Decision) {
+            Some(decision) => vec![decision],
+            None => body(Part::Summary).into_iter().chain(body(Part::Proposal)).collect(),
+        };
+        if let Some(rationale) = body(Part::Rationale)
+            && !why.iter().any(|passage| passage.contains(rationale))
+        {
+            why.push(rationale);
+        }
+        record.why = if why.is_empty() { self.opening_prose() } else { passage(&why) };
+
+        let weighed = options::weigh(&self.outline, &record.title);
+        let context = body(Part::Context).unwrap_or_default();
+        record.context = passage(&[context]);
+        let unread = weighed.unread.iter().filter(|text| !context.contains(**text));
+        let unread = passage(&unread.copied().collect::<Vec<_>>());
+        if !unread.is_empty() {
+            record.context += &format!("\n\nOptions considered:\n\n{unread}");
+        }
+        record.rejected = weighed.rejected;
+    }
+
+    /// What an ADR without sections says below its title and its fields.
+    fn opening_prose(&self) -> String {
+        let is_field = |line: &str| {
+            line.split_once([':', '：']).is_some_and(|(name, _)| name.split(' ').count() <= 3)
+        };
+        let paragraphs = markdown::blocks(self.outline.preamble).into_iter();
+        let paragraphs = paragraphs
+            .filter(|(block, _)| {
+                matches!(block, markdown::Block::Paragraph | markdown::Block::List(_))
+            })
+            .map(|(_, range)| &self.outline.preamble[range]);
+        let prose = paragraphs.filter(|text| !whole_lines(text).iter().all(|line| is_field(line)));
+        passage(&prose.collect::<Vec<_>>())
+    }
+
+    fn read_status(&self, record: &mut Record, doubts: &mut Vec<String>) {
+        let marked = self.title.mark.as_ref().map(|&(status, _)| status);
+        record.status = match (marked, self.status_text()) {
+            // Who marks a title often forgets the field.
+            (Some(marked), _) if !marked.in_force() => marked,
+            (_, Some(text)) => latest_status(&text).unwrap_or_else(|| {
+                let text = one_line(&text);
+                doubts.push(format!("took the status {:?} as proposed", shorten(&text, 40)));
+                Status::Proposed
+            }),
+            (marked, None) => marked.or_else(|| self.notice()).unwrap_or_default(),
+        };
+    }
+
+    /// The status in a heading put above a document without a title, such as "Since withdrawn".
+    fn notice(&self) -> Option<Status> {
+        let (first, part) = self.outline.sections.first()?;
+        if self.outline.title.is_some() || part.is_some() {
+            return None;
+        }
+        stated::status(first.heading.rsplit(',').next()?)
+    }
+
+    fn read_date(&self, record: &mut Record, doubts: &mut Vec<String>) {
+        if let Some(text) = self.fields.get(Term::DATE).map(plain) {
+            record.date = stated::date(&text);
+            if record.date.is_none() {
+                doubts.push(format!("left out the date {text:?}, which names no one day"));
+            }
+            return;
+        }
+        let beside_status = self.status_text().and_then(|text| stated::date(text.lines().next()?));
+        let log = self.outline.body(Part::Changelog).map(plain).unwrap_or_default();
+        record.date = beside_status.or_else(|| log.lines().map(stated::date).min().flatten());
+    }
+
+    fn read_other_fields(&self, record: &mut Record) {
+        let fields = &self.fields;
+        let author = fields.get(Term::AUTHOR).map(plain);
+        record.author = author.map(|names| shorten(&names.replace('\n', ", "), 200).into_owned());
+        let tags = fields.named("tags").map(plain).unwrap_or_default();
+        let tags = tags.split([',', '\n']).map(str::trim).filter(|tag| !tag.is_empty());
+        record.tags = tags.take(20).map(str::to_owned).collect();
+        record.confidence =
+            fields.named("confidence").and_then(|word| Confidence::from_str(word, true).ok());
+        record.source.session = fields.named("session id").map(str::to_owned);
+    }
+}
+
+/// The texts as one, with each paragraph on a line.
+fn passage(texts: &[&str]) -> String {
+    let text = markdown::unwrapped(&texts.join("\n\n"));
+    let lines: Vec<_> = text.lines().map(str::trim_end).collect();
+    let blocks = lines.split(|line| line.is_empty()).filter(|block| !block.is_empty());
+    let blocks: Vec<_> = blocks.map(|block| block.join("\n")).collect();
+    shorten(&blocks.join("\n\n"), PASSAGE_BYTES).into_owned()
 }
 
 /// adr-tools and people alike add a line, or an arrow, when the status changes.
 fn latest_status(text: &str) -> Option<Status> {
-    let steps = || text.split(['\n', '→']).flat_map(|line| line.split("->"));
-    let opening = |step: &str| {
-        stated::status(words(step).split(' ').find(|w| w.starts_with(char::is_alphabetic))?)
-    };
-    let is_entry = |step: &&str| stated::date(step).is_some() || !words(step).contains(' ');
-    let ended = steps().filter_map(opening).filter(|status| !status.in_force()).last();
-    let accepted = steps().filter(is_entry).filter_map(opening).find(|&it| it == Status::Active);
-    ended.or(accepted).or_else(|| stated::status(text))
-}
-
-impl Adr {
-    fn read_prose(&mut self, outline: &Outline) {
-        let passage = |parts: &[Option<&str>]| {
-            let text = parts.iter().flatten().copied().collect::<Vec<_>>().join("\n\n");
-            let text = markdown::unwrapped(&text);
-            let lines: Vec<_> = text.lines().map(str::trim_end).collect();
-            let lines = lines.split(|line| line.is_empty()).filter(|block| !block.is_empty());
-            let blocks: Vec<_> = lines.map(|block| block.join("\n")).collect();
-            shorten(&blocks.join("\n\n"), PASSAGE_BYTES).into_owned()
-        };
-        let rejected = options::rejected(outline, &self.record.title);
-        let undecided = outline.body(Part::Options).filter(|_| rejected.is_none());
-        let undecided = undecided.map(|options| format!("Options considered:\n\n{options}"));
-        let decision = outline.body(Part::Decision);
-        let rationale = outline.body(Part::Rationale);
-        let rationale =
-            rationale.filter(|text| !decision.is_some_and(|whole| whole.contains(text)));
-        self.record.why = passage(&[decision, rationale]);
-        self.record.context = passage(&[outline.body(Part::Context), undecided.as_deref()]);
-        self.record.rejected = rejected.unwrap_or_default();
-    }
-
-    fn read_succession<'a>(&mut self, passages: impl Iterator<Item = &'a str>) {
-        for passage in passages {
-            for found in SUCCESSION.captures_iter(&markdown::unwrapped(passage)) {
-                let list = if found.get(2).is_some() {
-                    &mut self.superseded_by
-                } else {
-                    &mut self.supersedes
-                };
-                // A table's cell ends the phrase.
-                let named = found[3].trim_start_matches([':', '*', '|', ' ']).split('|').next();
-                let is_whole = |named: &&str| {
-                    let partial = ["some ", "part ", "parts ", "aspects ", "section ", "in part"];
-                    found.get(1).is_none() && !partial.iter().any(|word| named.starts_with(word))
-                };
-                list.extend(named.filter(is_whole).map(str::to_owned));
-            }
+    let mut latest = None;
+    for step in text.split(['\n', '→']).flat_map(|line| line.split("->")) {
+        let folded = fold(step);
+        let words = folded.trim_start_matches(|c: char| c.is_ascii_digit() || c == ' ');
+        let Some((_, after)) = stated::opening_status(words) else { continue };
+        // "Accepted once the trial ends" and "Deprecated calls stay" are remarks.
+        let is_entry =
+            after.is_empty() || stated::date(step).is_some() || Term::SUPERSEDED_BY.opens(words);
+        match stated::status(step) {
+            Some(status) if is_entry && !status.in_force() => latest = Some(status),
+            Some(Status::Active) if is_entry => latest = latest.or(Some(Status::Active)),
+            _ => {}
         }
     }
-
-    fn read_fields(&mut self, fields: &Fields, status: Option<&str>) {
-        let record = &mut self.record;
-        if let Some(text) = status {
-            record.status = latest_status(text).unwrap_or_else(|| {
-                let text = one_line(text);
-                self.doubts.push(format!("took the status {:?} as proposed", shorten(&text, 40)));
-                Status::Proposed
-            });
-        }
-        if let Some(text) = fields.get(&DATES).map(plain) {
-            record.date = stated::date(&text);
-            if record.date.is_none() {
-                self.doubts.push(format!("left out the date {text:?}, which names no one day"));
-            }
-        } else {
-            record.date = status.and_then(|text| stated::date(text.lines().next()?));
-        }
-        let author = fields.get(&["deciders", "decision makers", "authors", "author"]).map(plain);
-        record.author = author.map(|names| shorten(&names.replace('\n', ", "), 200).into_owned());
-        let tags = fields.get(&["tags"]).map(plain).unwrap_or_default();
-        let tags = tags.split([',', '\n']).map(str::trim).filter(|tag| !tag.is_empty());
-        record.tags = tags.take(20).map(str::to_owned).collect();
-        record.confidence =
-            fields.get(&["confidence"]).and_then(|c| Confidence::from_str(c, true).ok());
-        record.source.session = fields.get(&["session id"]).map(str::to_owned);
-    }
+    latest.or_else(|| stated::status(text))
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn rejected(text: &str) -> Vec<String> {
-        let adr = read("0001-a.md", text).unwrap();
-        adr.record.rejected.iter().map(ToString::to_string).collect()
-    }
-
-    #[test]
-    fn metadata_is_found_wherever_it_stands() {
-        for (name, text) in [
-            (
-                "a.md",
-                "---\ntitle: ADR007: Use cents\nstatus: Draft\ndate: 2021-03-14\n---\n## Context\n",
-            ),
-            ("a.md", "# [ADR-7] Use cents\n\n* **Status:** proposed\n* **Date**: March 14, 2021\n"),
-            (
-                "a.md",
-                "# 7 - Use cents\n\n| | |\n|-|-|\n| Date | 14/03/2021 |\n| Status | Pending |\n",
-            ),
-            ("a.md", "Use cents\n=====\n\n| Status | Date |\n|-|-|\n| In review | 2021.03.14 |\n"),
-            ("a.md", "## ADR 007: Use cents\n### Status\nProposed (2021-03-14)\n"),
-            (
-                "a.md",
-                "# Decision: Use cents\n<!-- Status: accepted -->\n## Status: WIP\n## Date\n20210314",
-            ),
-            (
-                "a.rst",
-                "0007 Use cents\n####\n\n:Date: 2021-03-14\n\nStatus\n****\n\n**Provisional**\n",
-            ),
-            ("a.adoc", "= 7. Use cents\n:revdate: 2021-03-14\n\n== Status\n\nProposed\n"),
-        ] {
-            let record = read(name, text).unwrap().record;
-            let expected = ("Use cents", Status::Proposed, stated::date("2021-03-14"));
-            assert_eq!((&*record.title, record.status, record.date), expected, "{text}");
-        }
-    }
-
-    #[test]
-    fn the_latest_status_counts() {
-        for (text, status) in [
-            ("~~Accepted~~ Deprecated", Status::Retired),
-            ("<del>Rejected</del> Accepted", Status::Active),
-            ("Proposed -> Accepted", Status::Active),
-            ("Accepted → Superseded by 7", Status::Superseded),
-            ("- 2020-01-02 Proposed\n- 2020-02-02 Accepted", Status::Active),
-            ("Proposed\n\nAccepted once the trial ends.", Status::Proposed),
-        ] {
-            let adr = read("a.md", &format!("# M\n## Status\n{text}\n## Decision\nCents."));
-            assert_eq!(adr.unwrap().record.status, status, "{text}");
-        }
-    }
-
-    #[test]
-    fn titles_lose_only_their_numbering() {
-        for title in
-            ["ADR links resolve late", "12-factor config", "3.5 is the floor", "Decision tables"]
-        {
-            assert_eq!(
-                read("a.md", &format!("# {title}\nStatus: accepted")).unwrap().record.title,
-                title
-            );
-        }
-    }
-
-    #[test]
-    fn a_template_is_told_from_a_decision_about_templates() {
-        assert!(read("0004-email-template.md", "# Email template\nStatus: accepted").is_ok());
-        assert!(read("new.md", "# {short title}\n## Decision\nText").is_err());
-        assert!(read("notes.md", "# Notes\nText").is_err());
-    }
-
-    #[test]
-    fn the_options_that_lost_keep_their_reasons() {
-        let madr = "# Money\n## Considered Options\n* Option 1: Floats\n* Option 2: Cents\n* Cents as text\n\
-            ## Decision Outcome\nChosen option: \"Cents\", because floats drift.\n\
-            ## Pros and Cons of the Options\n### Floats\n* Good, because fast\n* Bad, because they drift\n";
-        assert_eq!(rejected(madr), ["Floats: they drift", "Cents as text"]);
-        let earlier = "# Which\n## Considered Options\n- **A** — one\n- **B** — two\n- **C** — three\n\
-            ## Decision Outcome\nChose **A, C**.";
-        assert_eq!(rejected(earlier), ["B: two"]);
-        assert_eq!(
-            rejected("# M\n## Decision\nCents.\n## Alternatives\n### Floats\nThey drift."),
-            ["Floats: They drift."]
-        );
-    }
-
-    #[test]
-    fn bold_lines_can_stand_for_headings() {
-        let text = "# M\n## Decision\nCents.\n## Alternatives\n**1. Floats**\n- Finding: fast\n\
-            - Rejected: they drift\n\n**Option 2**: Text\n\nIt sorts badly.";
-        assert_eq!(rejected(text), ["Floats: they drift", "Text: It sorts badly."]);
-    }
-
-    #[test]
-    fn superseding_a_part_ends_nothing() {
-        let adr = |text| read("a.md", &format!("# M\n{text}\n## Decision\nCents.")).unwrap();
-        assert_eq!(adr("Supersedes ADR-3").supersedes, ["ADR-3"]);
-        assert!(adr("This supersedes some aspects of ADR-3").supersedes.is_empty());
-    }
-
-    #[test]
-    fn no_option_is_called_rejected_when_the_winner_is_unclear() {
-        let record = read("a.md", "# M\n## Options\n- Floats\n- Cents\n## Decision\nThe latter.")
-            .unwrap()
-            .record;
-        assert!(record.rejected.is_empty() && record.context.contains("Floats"));
-    }
-}
+mod tests;

@@ -2,36 +2,47 @@
 
 use std::collections::BTreeSet;
 
-use miette::{Diagnostic, Result, WrapErr};
-use thiserror::Error;
+use miette::{Result, WrapErr};
 
+use super::definitions::is_test_or_foreign;
 use super::document::{self, Adr};
-use super::mentions::{self, file_name};
-use super::outline::words;
+use super::mentions::{self, Mentions, file_name, folder};
+use super::succession::Succession;
 use super::{markup, observations};
 use crate::git::Repo;
 use crate::import::{Imported, Note};
 use crate::model::target::is_within;
-use crate::model::{Id, Kind, Record, Source, madr};
+use crate::model::{Id, Kind, Oid, Record, Source, madr};
 use crate::text::markdown;
+use crate::text::vocabulary::fold;
 
-#[derive(Debug, Error, Diagnostic)]
-#[error("{0} has no files that git tracks or would track")]
-#[diagnostic(help("give the folder that holds the ADRs; ignored files are not read"))]
-struct Empty(String);
+/// A Kubernetes proposal keeps its status and date in this file, beside its README.
+const METADATA_FILE: &str = "kep.yaml";
 
 /// A record that a file holds.
+#[derive(Default)]
 pub struct Found {
     pub record: Record,
     pub file: String,
-    /// What may be paths of code that it speaks of.
-    pub paths: Vec<String>,
-    /// Files of other ADRs, once [`resolve_succession`] has run; until then, the words naming them.
+    /// Its file holds other ADRs too.
+    pub shares_file: bool,
+    pub number: Option<u32>,
+    pub mentions: Mentions,
+    pub succession: Succession,
+    /// The addresses of the ADRs that it supersedes, once references are resolved.
     pub supersedes: Vec<String>,
-    pub superseded_by: Vec<String>,
 }
 
 impl Found {
+    /// Tells it from the other ADRs.
+    pub fn address(&self) -> String {
+        if self.shares_file {
+            format!("{}#{}", self.file, self.record.title)
+        } else {
+            self.file.clone()
+        }
+    }
+
     /// Equal for two readings that say the same, however the file was saved.
     pub fn content(&self) -> Id {
         let record = &self.record;
@@ -40,7 +51,38 @@ impl Found {
             return Source::key_of(&["observation", &record.title, &record.context]);
         }
         let record = Record { nonce: String::new(), ..record.clone() };
-        Id::of(&serde_json::to_vec(&(record, &self.supersedes, &self.paths)).expect("plain data"))
+        let named: Vec<_> = self.mentions.paths.iter().chain(&self.mentions.names).collect();
+        Id::of(&serde_json::to_vec(&(record, &self.supersedes, named)).expect("plain data"))
+    }
+}
+
+/// Where files are read from.
+#[derive(Clone, Copy)]
+pub enum Version {
+    WorkTree,
+    Commit(Oid),
+}
+
+impl Version {
+    /// The files at or under a path.
+    pub fn files(self, repo: &Repo, path: &str) -> Result<Vec<String>> {
+        let Self::Commit(commit) = self else { return repo.work_tree().work_files(path) };
+        let root = repo.objects().tree_of(commit)?;
+        let tree = match repo.objects().entry(root, path)? {
+            _ if path.is_empty() => root,
+            Some(entry) if entry.is_folder => entry.id,
+            Some(_) => return Ok(vec![path.to_owned()]),
+            None => return Ok(Vec::new()),
+        };
+        let inside = repo.objects().files(tree)?;
+        Ok(inside.iter().filter_map(|(file, _)| mentions::joined(path, file)).collect())
+    }
+
+    pub fn read(self, repo: &Repo, file: &str) -> Result<Option<Vec<u8>>> {
+        match self {
+            Self::WorkTree => repo.work_tree().work_file(file),
+            Self::Commit(commit) => repo.objects().file_at(commit, file),
+        }
     }
 }
 
@@ -49,8 +91,8 @@ pub fn can_read(path: &str) -> bool {
     markup::is_readable(path) || file_name(path) == observations::FILE_NAME
 }
 
-/// The folder that most likely holds the project's ADRs.
-pub fn find_folder(repo: &Repo) -> Option<String> {
+/// The outermost folder of a path whose name says that it holds ADRs.
+pub fn adr_folder_of(path: &str) -> Option<&str> {
     const NAMES: [&str; 8] = [
         "adr",
         "adrs",
@@ -61,32 +103,35 @@ pub fn find_folder(repo: &Repo) -> Option<String> {
         "architectural decisions",
         "architecture decision records",
     ];
-    const FOREIGN: [&str; 7] =
-        ["vendor", "node_modules", "third_party", "test", "tests", "fixtures", "testdata"];
+    let mut folders = path.match_indices('/').map(|(at, _)| &path[..at]);
+    folders.find(|folder| NAMES.contains(&&*fold(file_name(folder))))
+}
+
+/// The folder that most likely holds the project's ADRs.
+pub fn find_folder(repo: &Repo) -> Option<String> {
     let files =
         repo.objects().files(repo.objects().tree_of(repo.refs().head().ok()??).ok()?).ok()?;
     // adr-tools notes its folder here.
     let noted = repo.work_tree().work_file(".adr-dir").ok().flatten().unwrap_or_default();
     let noted = String::from_utf8_lossy(&noted);
     let noted = noted.trim().trim_start_matches("./").trim_end_matches('/');
-    let candidates =
-        files.iter().filter(|(path, _)| markup::is_readable(path)).filter_map(|(path, blob)| {
-            let mut folders = path.match_indices('/').map(|(at, _)| &path[..at]);
-            let folder = folders
-                .find(|&folder| folder == noted || NAMES.contains(&&*words(file_name(folder))))?;
-            let is_foreign = folder.split('/').any(|name| FOREIGN.contains(&name));
-            (!is_foreign)
-                .then(|| (folder != noted, folder.matches('/').count(), folder, path, *blob))
-        });
+    let mut candidates = BTreeSet::new();
+    for (path, blob) in files.iter().filter(|(path, _)| markup::is_readable(path)) {
+        let is_noted = !noted.is_empty() && is_within(path, noted);
+        if let Some(folder) = if is_noted { Some(noted) } else { adr_folder_of(path) }
+            && !is_test_or_foreign(folder)
+        {
+            // The noted folder sorts first, and then the shallowest.
+            candidates.insert((folder != noted, folder.matches('/').count(), folder, path, *blob));
+        }
+    }
     let is_an_adr = |path: &str, blob| {
         let bytes = repo.objects().text(blob).unwrap_or_default();
         !is_ours(path, &bytes)
-            && document::read(file_name(path), &String::from_utf8_lossy(&bytes)).is_ok()
+            && document::read(path, &String::from_utf8_lossy(&bytes), None).is_ok()
     };
-    let mut candidates = candidates.collect::<BTreeSet<_>>().into_iter();
-    candidates
-        .find(|&(.., path, blob)| is_an_adr(path, blob))
-        .map(|(_, _, folder, ..)| folder.to_owned())
+    let found = candidates.into_iter().find(|&(.., path, blob)| is_an_adr(path, blob));
+    found.map(|(_, _, folder, ..)| folder.to_owned())
 }
 
 fn is_ours(path: &str, bytes: &[u8]) -> bool {
@@ -96,22 +141,26 @@ fn is_ours(path: &str, bytes: &[u8]) -> bool {
     }
 }
 
-pub fn read(repo: &Repo, folder: &str, report: &mut Imported) -> Result<Vec<Found>> {
-    let files = repo.work_tree().work_files(folder)?;
-    if files.is_empty() {
-        return Err(Empty(folder.to_owned()).into());
-    }
+pub fn read(
+    repo: &Repo,
+    version: Version,
+    files: &[String],
+    report: &mut Imported,
+) -> Result<Vec<Found>> {
     let mut found = Vec::new();
-    for file in files {
-        let Some(bytes) = repo.work_tree().work_file(&file)? else { continue };
+    for file in files.iter().filter(|file| file_name(file) != METADATA_FILE) {
+        if !can_read(file) {
+            report.skipped.push(Note::new(file, "not Markdown, reStructuredText or AsciiDoc"));
+            continue;
+        }
+        let Some(bytes) = version.read(repo, file)? else { continue };
         let read = match str::from_utf8(&bytes) {
-            _ if is_ours(&file, &bytes) => Err("written by finish, and read already"),
-            _ if !can_read(&file) => Err("not Markdown, reStructuredText or AsciiDoc"),
+            _ if is_ours(file, &bytes) => Err("written by finish, and read already"),
             Ok("") | Err(_) => Err("empty, binary, a link, over 8 MB or not UTF-8"),
-            Ok(text) if file_name(&file) == observations::FILE_NAME => {
-                Ok(read_observations(&file, text, report))
+            Ok(text) if file_name(file) == observations::FILE_NAME => {
+                Ok(read_observations(file, text, report))
             }
-            Ok(text) => read_document(&file, text, report).map(|adr| vec![adr]),
+            Ok(text) => read_document(file, text, metadata(repo, version, file)?, report),
         };
         match read {
             Ok(records) => found.extend(records),
@@ -128,16 +177,41 @@ pub fn read(repo: &Repo, folder: &str, report: &mut Imported) -> Result<Vec<Foun
     Ok(found)
 }
 
-fn read_document(file: &str, text: &str, report: &mut Imported) -> Result<Found, &'static str> {
-    let Adr { record, supersedes, superseded_by, doubts } = document::read(file_name(file), text)?;
-    report.doubts.extend(doubts.into_iter().map(|doubt| Note::new(file, doubt)));
-    // A link to another ADR, or to a picture beside it, does not make that its subject.
-    let home = file.rsplit_once('/').map(|(home, _)| home);
-    let is_elsewhere = |path: &String| {
-        path != file && home.is_none_or(|home| !is_within(path, home) && !is_within(home, path))
-    };
-    let paths = mentions::paths(text, file).into_iter().filter(is_elsewhere).collect();
-    Ok(Found { record, file: file.to_owned(), paths, supersedes, superseded_by })
+/// The file that may hold a document's metadata.
+pub fn metadata_file(document: &str) -> Option<String> {
+    if file_name(document) != "README.md" {
+        return None;
+    }
+    mentions::joined(folder(document), METADATA_FILE)
+}
+
+fn metadata(repo: &Repo, version: Version, document: &str) -> Result<Option<String>> {
+    let Some(file) = metadata_file(document) else { return Ok(None) };
+    let bytes = version.read(repo, &file)?;
+    Ok(bytes.map(|bytes| markdown::normalized(&String::from_utf8_lossy(&bytes))))
+}
+
+fn read_document(
+    file: &str,
+    text: &str,
+    metadata: Option<String>,
+    report: &mut Imported,
+) -> Result<Vec<Found>, &'static str> {
+    let adrs = document::read(file, text, metadata.as_deref())?;
+    let mut found = Vec::new();
+    for Adr { record, number, is_entry, succession, mentions, doubts } in adrs {
+        report.doubts.extend(doubts.into_iter().map(|doubt| Note::new(file, doubt)));
+        found.push(Found {
+            record,
+            file: file.to_owned(),
+            shares_file: is_entry,
+            number,
+            mentions,
+            succession,
+            supersedes: Vec::new(),
+        });
+    }
+    Ok(found)
 }
 
 fn read_observations(file: &str, text: &str, report: &mut Imported) -> Vec<Found> {
@@ -147,15 +221,9 @@ fn read_observations(file: &str, text: &str, report: &mut Imported) -> Vec<Found
     {
         match observations::read(line) {
             Ok((record, named)) if !record.title.is_empty() => {
-                let paths = named.iter().flat_map(|path| readings(path)).collect();
-                let (supersedes, superseded_by) = Default::default();
-                found.push(Found {
-                    record,
-                    file: file.to_owned(),
-                    paths,
-                    supersedes,
-                    superseded_by,
-                });
+                let paths: Vec<_> = named.iter().flat_map(|path| readings(path)).collect();
+                let mentions = Mentions { decided_paths: paths.clone(), paths, names: Vec::new() };
+                found.push(Found { record, file: file.to_owned(), mentions, ..Found::default() });
             }
             _ => report.skipped.push(Note::new(
                 format!("{file}:{number}"),
@@ -176,30 +244,4 @@ fn readings(path: &str) -> Vec<String> {
         .filter(|ending| ending.contains('/') && !ending.contains(".."))
         .map(str::to_owned)
         .collect()
-}
-
-/// Turns what ADRs say of each other into the files that each one supersedes.
-pub fn resolve_succession<'a>(found: &mut [Found], earlier: impl Iterator<Item = &'a String>) {
-    let files: BTreeSet<_> =
-        found.iter().map(|found| found.file.clone()).chain(earlier.cloned()).collect();
-    let files: Vec<_> = files.iter().map(String::as_str).collect();
-    let mut pairs = BTreeSet::new();
-    for found in found.iter() {
-        let named = |texts: &[String]| {
-            texts
-                .iter()
-                .flat_map(|text| mentions::adrs(text, &found.file, &files))
-                .collect::<Vec<_>>()
-        };
-        pairs.extend(
-            named(&found.supersedes).into_iter().map(|old| (found.file.clone(), old.to_owned())),
-        );
-        pairs.extend(
-            named(&found.superseded_by).into_iter().map(|new| (new.to_owned(), found.file.clone())),
-        );
-    }
-    for found in found {
-        let own = pairs.iter().filter(|(new, _)| *new == found.file);
-        found.supersedes = own.map(|(_, old)| old.clone()).collect();
-    }
 }

@@ -13,6 +13,9 @@ const RESTRUCTURED: &str = "7. Use SQLite\n#############\n\nStatus\n******\n\nAc
     Rejected Alternatives\n*********************\n\n#. Redis: a server\n";
 const ASCIIDOC: &str =
     "= Use SQLite\n:status: proposed\n\n== Decision\n\n. One\n\n----\ncode\n----\n";
+const LOG: &str = "# Log\n\n## ADR-1: [Superseded] Redis\n\n**Decision:** Option 2 — é.\n\n\
+    **Alternatives:** files (slow), cookies\n\n## ADR-2: SQLite\n\nSupersedes ADR-1 §1\n\n\
+    ### Options\n\n| # | Store |\n|-|-|\n| 1 | 方案A：Redis |\n\nWe could use Redis, e.g. hosted.\n";
 
 fn assert_storable(record: Record) {
     if let Ok(record) = record.cleaned() {
@@ -22,11 +25,16 @@ fn assert_storable(record: Record) {
 
 #[test]
 fn documents() {
-    for (name, seed) in
-        [("0007-a.md", MARKDOWN), ("0007-a.rst", RESTRUCTURED), ("0007-a.adoc", ASCIIDOC)]
-    {
+    for (name, seed) in [
+        ("0007-a.md", MARKDOWN),
+        ("0007-a.rst", RESTRUCTURED),
+        ("0007-a.adoc", ASCIIDOC),
+        ("log.md", LOG),
+    ] {
         fuzz(150, &[seed], |text| {
-            document::read(name, text).map_or((), |adr| assert_storable(adr.record))
+            for adr in document::read(name, text, None).unwrap_or_default() {
+                assert_storable(adr.record);
+            }
         });
     }
 }

@@ -1,74 +1,81 @@
-//! The other ADRs, and the repository's paths, that a text names.
+//! The paths and identifiers that an ADR names.
 
 use indexmap::IndexSet;
+use pulldown_cmark::Event;
 
-use super::outline::words;
+use crate::model::target::is_within;
+use crate::text::markdown;
 
-fn tokens(text: &str) -> impl Iterator<Item = &str> {
-    let tokens = text.split(|c: char| !c.is_alphanumeric() && !"._-/@+".contains(c));
-    tokens.map(|token| token.trim_end_matches('.')).filter(|token| !token.is_empty())
+#[derive(Debug, Default)]
+pub struct Mentions {
+    /// What may be paths from the repository's root.
+    pub paths: Vec<String>,
+    /// Those of the paths that the decision itself names. Only these can claim a folder.
+    pub decided_paths: Vec<String>,
+    /// Quoted words that may be names from the code, or of its files.
+    pub names: Vec<String>,
+}
+
+impl Mentions {
+    /// What the document at `file` names in all its text, and in the part that gives the decision.
+    pub fn of(text: &str, decision: &str, file: &str) -> Self {
+        // A link to another ADR, or to a picture beside it, does not make that its subject.
+        let home = file.rsplit_once('/').map(|(home, _)| home);
+        let is_elsewhere = |path: &String| {
+            path != file && home.is_none_or(|home| !is_within(path, home) && !is_within(home, path))
+        };
+        Self {
+            paths: paths(text, file).into_iter().filter(is_elsewhere).collect(),
+            decided_paths: paths(decision, file).into_iter().collect(),
+            names: names(text).into_iter().collect(),
+        }
+    }
 }
 
 pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
-fn folder(path: &str) -> &str {
+pub fn folder(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
-/// What may be paths from the repository's root: each one as written, and as a link from `file`.
+/// What may be paths from the repository's root: each one as written, or as a link from `file`.
 pub fn paths(text: &str, file: &str) -> IndexSet<String> {
-    let named = tokens(text).filter(|token| token.contains(['/', '.']) && !token.starts_with("//"));
-    let from = |start: &str, token: &str| {
-        let mut parts = Vec::new();
-        for part in start.split('/').chain(token.split('/')) {
-            match part {
-                "" | "." => {}
-                ".." => drop(parts.pop()?),
-                _ => parts.push(part),
-            }
-        }
-        (!parts.is_empty()).then(|| parts.join("/"))
+    let tokens = text.split(|c: char| !c.is_alphanumeric() && !"._-/@+".contains(c));
+    let tokens = tokens.map(|token| token.trim_end_matches('.'));
+    let named = tokens.filter(|token| token.contains(['/', '.']) && !token.starts_with("//"));
+    let resolve = |token: &str| {
+        let start = if token.starts_with("../") { folder(file) } else { "" };
+        joined(start, token)
     };
-    let linked =
-        |token: &str| token.starts_with("../").then(|| from(folder(file), token)).flatten();
-    named.filter_map(|token| linked(token).or_else(|| from("", token))).collect()
+    named.filter_map(resolve).collect()
 }
 
-/// Which of `all` the text names: by file name, or else by the numbers that it opens with.
-pub fn adrs<'a>(text: &str, from: &str, all: &[&'a str]) -> Vec<&'a str> {
-    let only = |fits: &dyn Fn(&str) -> bool| {
-        let mut fitting: Vec<_> =
-            all.iter().copied().filter(|&path| path != from && fits(path)).collect();
-        if fitting.len() > 1 {
-            fitting.retain(|path| folder(path) == folder(from));
+/// A relative path followed from a folder, unless it leaves the repository.
+pub fn joined(start: &str, relative: &str) -> Option<String> {
+    let mut parts = Vec::new();
+    for part in start.split('/').chain(relative.split('/')) {
+        match part {
+            "" | "." => {}
+            ".." => drop(parts.pop()?),
+            _ => parts.push(part),
         }
-        fitting.pop().filter(|_| fitting.is_empty())
-    };
-    let is_named = |path: &str, token: &str| {
-        let (name, token) = (file_name(path), file_name(token));
-        name == token
-            || token.contains('-') && name.rsplit_once('.').is_some_and(|(stem, _)| stem == token)
-    };
-    let named: IndexSet<_> =
-        tokens(text).filter_map(|token| only(&|path| is_named(path, token))).collect();
-    if !named.is_empty() {
-        return named.into_iter().collect();
     }
-    let leading = text.split(|c: char| !c.is_alphanumeric()).take_while(|word| {
-        let is_filler =
-            !word.contains(char::is_lowercase) || matches!(*word, "adr" | "and" | "doc" | "ref");
-        // A year begins a date, whose month and day are not numbers of ADRs.
-        is_filler && number(word).is_none_or(|number| number < 1900)
-    });
-    let numbered =
-        |wanted| only(&|path| words(file_name(path)).split(' ').find_map(number) == Some(wanted));
-    leading.filter_map(number).filter_map(numbered).collect::<IndexSet<_>>().into_iter().collect()
+    (!parts.is_empty()).then(|| parts.join("/"))
 }
 
-fn number(word: &str) -> Option<u32> {
-    word.to_lowercase().trim_start_matches("adr").parse().ok()
+/// The names in code spans that hold one name each, such as `Till`, `Till.open()` or `till.py`.
+fn names(text: &str) -> IndexSet<String> {
+    let mut names = IndexSet::new();
+    for (event, _) in markdown::events(text) {
+        let Event::Code(code) = event else { continue };
+        let name = code.split(['(', '<', '[']).next().unwrap_or_default();
+        if !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_.:#-".contains(c)) {
+            names.insert(name.to_owned());
+        }
+    }
+    names
 }
 
 #[cfg(test)]
@@ -76,20 +83,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn adrs_by_link_or_number() {
-        let all = ["a/0001-one.md", "a/adr-002-two.md", "b/0001-other.md", "a/0003-three.md"];
-        let found = |text| adrs(text, "a/0003-three.md", &all);
-        assert_eq!(found("[2. Two](./0001-one.md#top)"), ["a/0001-one.md"]);
-        assert_eq!(
-            found("ADR-0001 and ADR002, which had 3 flaws"),
-            ["a/0001-one.md", "a/adr-002-two.md"]
-        );
-        assert!(found("the plan of version 2").is_empty() && found("2020-01-02").is_empty());
-    }
-
-    #[test]
     fn paths_from_the_root_or_the_file() {
         let text = "See `src/a.py:3`, [b](../../lib/b.rs) and ../../../out. Not https://x.org/y.";
         assert_eq!(Vec::from_iter(paths(text, "docs/adr/1.md")), ["src/a.py", "lib/b.rs"]);
+    }
+
+    #[test]
+    fn names_are_quoted_and_stand_alone() {
+        let text = "Till, `Till::open(now)`, `Vec<Sale>` and `git add`.\n\n```\nBasket\n```";
+        assert_eq!(Vec::from_iter(names(text)), ["Till::open", "Vec"]);
     }
 }

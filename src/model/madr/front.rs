@@ -8,6 +8,7 @@ use super::{Filed, VERSION};
 use crate::model::{
     Anchor, Confidence, Decider, Id, Kind, Mechanism, Oid, Record, Source, Status, stated,
 };
+use crate::text::markdown;
 
 #[derive(Deserialize)]
 struct Front {
@@ -161,18 +162,16 @@ pub fn render(filed: &Filed, breaks: Breaks) -> String {
 
 /// The document with another status, and every other byte as it was.
 pub fn restate(document: &str, status: Status) -> String {
-    let mut lines: Vec<_> = document.split_inclusive('\n').collect();
-    let ending = if lines.first().is_some_and(|l| l.ends_with("\r\n")) { "\r\n" } else { "\n" };
+    let Some(yaml) = markdown::front_matter_range(document) else { return document.to_owned() };
+    let ending = if document[..yaml.start].ends_with("\r\n") { "\r\n" } else { "\n" };
     let stated = format!("status: {}{ending}", word(status));
-    let opening =
-        lines.iter().position(|line| line.trim_end().ends_with("---")).map_or(0, |at| at + 1);
-    let front = lines[opening..].iter().take_while(|line| line.trim_end() != "---");
-    let old = front.into_iter().position(|line| line.starts_with("status:")).map(|at| {
-        let folded = lines[opening + at + 1..].iter().take_while(|line| line.starts_with(' '));
-        opening + at..opening + at + 1 + folded.count()
+    let mut lines: Vec<_> = document[yaml.clone()].split_inclusive('\n').collect();
+    let old = lines.iter().position(|line| line.starts_with("status:")).map(|at| {
+        let folded = lines[at + 1..].iter().take_while(|line| line.starts_with(' '));
+        at..at + 1 + folded.count()
     });
-    lines.splice(old.unwrap_or(opening..opening), [stated.as_str()]);
-    lines.concat()
+    lines.splice(old.unwrap_or(0..0), [stated.as_str()]);
+    [&document[..yaml.start], &lines.concat(), &document[yaml.end..]].concat()
 }
 
 fn word(status: Status) -> &'static str {
