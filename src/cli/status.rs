@@ -5,7 +5,7 @@ use miette::Result;
 use super::{Role, Ui};
 use crate::model::{Anchor, Decision, Id};
 use crate::recall::Recall;
-use crate::store::{Problem, ProblemKind};
+use crate::store::{Erasure, Problem, ProblemKind};
 use crate::text::{count, one_line};
 use crate::{attach, sync};
 
@@ -36,9 +36,10 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     unpushed.retain(|decision| !decision.commits.is_empty());
     let contested = recall.contested()?;
     let problems = store.problems()?;
+    let erased = store.erasures()?;
     if args.json {
         let contested: Vec<_> = contested.iter().map(|(old, successors)| serde_json::json!({ "decision": old, "successors": successors })).collect();
-        ui.json(&serde_json::json!({ "decisions": pending, "unplaced": unplaced, "unpushed": unpushed, "contested": contested, "problems": problems }));
+        ui.json(&serde_json::json!({ "decisions": pending, "unplaced": unplaced, "unpushed": unpushed, "contested": contested, "problems": problems, "erased": erased }));
         return Ok(ExitCode::SUCCESS);
     }
 
@@ -85,8 +86,21 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
         );
         section(ui, &heading, successors, |_| None);
     }
+    list_erasures(ui, &erased);
     list_problems(ui, &problems);
     Ok(ExitCode::SUCCESS)
+}
+
+/// A teammate's `forget` arrives with any fetch, and would otherwise go unseen.
+fn list_erasures(ui: &mut Ui, latest_first: &[Erasure]) {
+    let since = Some(chrono::Utc::now() - chrono::Duration::days(14));
+    let recent: Vec<_> = latest_first.iter().filter(|erasure| erasure.date > since).collect();
+    if !recent.is_empty() {
+        ui.line("\nIn the last two weeks:");
+    }
+    for erasure in recent.iter().take(MOST_LISTED) {
+        ui.line(format!("  {}", ui.paint(Role::Faint, erasure)));
+    }
 }
 
 fn list_problems(ui: &mut Ui, problems: &[Problem]) {

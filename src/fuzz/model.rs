@@ -62,7 +62,7 @@ fn ledger_entries() {
         "v": 1, "type": "link", "record": id, "commit": commits[0], "time": 1800000000, "tick": 2,
         "stamp": 7, "origin": "fresh", "anchors": anchors,
     });
-    let forget = Stored::from(entry::Entry::Forget { record: id });
+    let forget = Stored::from(entry::Entry::Forget { record: id, author: None, date: None });
     assert!(Stored::parse(link.to_string().into()).is_ok());
     fuzz_bytes(
         1500,

@@ -67,19 +67,11 @@ impl Config<'_> {
         value.map_or_else(|| self.repo.common_dir.join("hooks"), |path| top.join(path))
     }
 
-    /// The names of the hooks that config declares for an event.
-    pub fn config_hooks(&self, event: &str) -> Vec<String> {
+    /// The names after a section's own, such as `origin` in `[remote "origin"]`, in order.
+    pub(super) fn subsections(&self, section: &str) -> Vec<String> {
         let config = self.repo.gix.config_snapshot();
-        let sections = config.plumbing().sections_by_name("hook").into_iter().flatten();
-        let names =
-            sections.filter_map(|section| Some(section.header().subsection_name()?.to_string()));
-        let listens = |name: &String| {
-            // An empty value clears the events before it.
-            let events = self.all(&format!("hook.{name}.event"));
-            events.iter().rev().take_while(|found| !found.is_empty()).any(|found| found == event)
-                && self.boolean(&format!("hook.{name}.enabled")) != Some(false)
-        };
-        names.filter(listens).collect()
+        let sections = config.plumbing().sections_by_name(section).into_iter().flatten();
+        sections.filter_map(|found| Some(found.header().subsection_name()?.to_string())).collect()
     }
 
     /// The git program's major and minor version.

@@ -7,8 +7,10 @@ mod config;
 mod diff;
 mod facets;
 mod message;
+mod network;
 mod new_objects;
 mod objects;
+mod open;
 mod packs;
 mod parallel;
 mod paths;
@@ -17,7 +19,10 @@ mod refs;
 mod remote;
 mod saved;
 pub mod settings;
+mod shared;
+mod signing;
 mod snapshot;
+mod transfer;
 mod values;
 mod walk;
 mod worktrees;
@@ -34,11 +39,14 @@ use thiserror::Error;
 pub use commit::{Dirty, FileHistory};
 pub use diff::TreeChange;
 pub use facets::{Config, Diffs, Graph, Objects, Refs, Remotes, WorkTree};
+pub use network::{Manner, RefUpdate, Rejection};
 pub use objects::{Commit, TreeEntry};
 pub use refs::{Move, MoveKind};
-pub use remote::{Manner, Pushed, RefUpdate};
+pub use remote::Peer;
 pub use saved::Saved;
+pub use shared::SharedFolders;
 pub use snapshot::{DirtyFile, Snapshot};
+pub use transfer::Node;
 pub use walk::Difference;
 pub use write::Batch;
 
@@ -49,6 +57,8 @@ pub enum GitError {
     #[error("{} is not in a git repository", folder.display())]
     #[diagnostic(help("run this inside a repository, or make one with `git init`"))]
     NoRepository { folder: PathBuf, source: gix::Error },
+    #[error("git does not trust this repository: {0}")]
+    Untrusted(String),
     #[error("this repository has no work tree")]
     #[diagnostic(help("run this in a checkout"))]
     Bare,
@@ -89,14 +99,6 @@ fn from_gix(id: &gix::oid) -> Oid {
     Oid::from_bytes(id.as_bytes()).expect("git's hashes have 20 or 32 bytes")
 }
 
-/// The settings given as `git -c key=value`, which git hands down as quoted words and gix does not read.
-fn command_line_config() -> Vec<String> {
-    let words = std::env::var("GIT_CONFIG_PARAMETERS").unwrap_or_default();
-    // `-c key` alone means true, and is written `'key'=`; an empty value is `'key'=''`.
-    let words = format!("{words} ").replace("'= ", "'=true ");
-    shlex::split(&words).unwrap_or_default()
-}
-
 #[derive(Clone)]
 pub struct Repo {
     gix: gix::Repository,
@@ -116,20 +118,7 @@ pub struct Repo {
 impl Repo {
     /// Opens the repository that git would use in `folder`.
     pub fn discover(folder: &Path) -> Result<Self> {
-        let options = |options: gix::open::Options, _| {
-            options.bail_if_untrusted(true).lossy_config(true).cli_overrides(command_line_config())
-        };
-        let found = gix::ThreadSafeRepository::discover_with_environment_overrides_opts(
-            folder,
-            gix::discover::upwards::Options {
-                match_ceiling_dir_or_error: false,
-                ..Default::default()
-            },
-            options,
-        );
-        let folder = paths::absolute(folder);
-        let gix =
-            found.map_err(|source| GitError::NoRepository { folder, source })?.to_thread_local();
+        let gix = open::discover(folder)?;
         let storage = gix.config_snapshot().string("extensions.refStorage");
         Ok(Self {
             work_dir: gix.workdir().map(paths::absolute),

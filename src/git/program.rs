@@ -21,6 +21,10 @@ impl Repo {
                 command.env(name, path);
             }
         }
+        // Git refuses literal paths beside any other way of reading them.
+        for name in ["GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS"] {
+            command.env_remove(name);
+        }
         command.env("GIT_LITERAL_PATHSPECS", "1").env("GIT_OPTIONAL_LOCKS", "0");
         command
     }
@@ -37,19 +41,7 @@ impl Repo {
     }
 
     pub(super) fn run_with(&self, args: &[&str], input: &[u8]) -> Result<Vec<u8>> {
-        let mut command = self.command();
-        command.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut child = command.spawn().map_err(GitError::NoProgram)?;
-        let mut stdin = child.stdin.take().expect("stdin is piped");
-        let output = std::thread::scope(|scope| {
-            if input.is_empty() {
-                drop(stdin);
-            } else {
-                scope.spawn(move || stdin.write_all(input));
-            }
-            child.wait_with_output()
-        });
-        succeeded(args, output.map_err(GitError::NoProgram)?)
+        succeeded(args, output_of(self.command(), args, input)?)
     }
 
     /// The pager that git would use, if any.
@@ -69,6 +61,21 @@ impl Repo {
     pub fn editor(&self) -> Result<String> {
         self.run(&["var", "GIT_EDITOR"])
     }
+}
+
+pub(super) fn output_of(mut command: Command, args: &[&str], input: &[u8]) -> Result<Output> {
+    command.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.spawn().map_err(GitError::NoProgram)?;
+    let mut stdin = child.stdin.take().expect("stdin is piped");
+    let output = std::thread::scope(|scope| {
+        if input.is_empty() {
+            drop(stdin);
+        } else {
+            scope.spawn(move || stdin.write_all(input));
+        }
+        child.wait_with_output()
+    });
+    Ok(output.map_err(GitError::NoProgram)?)
 }
 
 pub(super) fn succeeded(args: &[&str], output: Output) -> Result<Vec<u8>> {

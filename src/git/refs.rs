@@ -72,12 +72,20 @@ impl Refs<'_> {
         Ok(None)
     }
 
+    /// As [`Refs::read_ref`] for a ref that is not symbolic, where the name could also be short for another.
+    pub fn read_exact_ref(&self, name: &str) -> Result<Option<Oid>> {
+        let folder = &name[..name.rfind('/').map_or(0, |slash| slash + 1)];
+        Ok(self.refs_under(folder)?.into_iter().find(|(found, _)| found == name).map(|(_, id)| id))
+    }
+
     /// The ref that a symbolic ref names.
     pub fn symbolic_target(&self, name: &str) -> Result<Option<String>> {
         if self.repo.reftable {
             return Ok(self.repo.ask(&["symbolic-ref", "-q", "--", name]));
         }
         let found = self.repo.gix.refs.try_find(name).or_git()?;
+        // gix tries the name as a short one too.
+        let found = found.filter(|found| found.name.as_bstr() == name);
         Ok(found.and_then(|found| found.target.try_name().map(|name| name.as_bstr().to_string())))
     }
 

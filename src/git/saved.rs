@@ -26,12 +26,14 @@ pub struct Saved<'a> {
     objects: NewObjects<'a>,
     /// Set once the objects are in a pack.
     keep_file: Option<KeepFile>,
+    /// The commit's tree, where that was saved before it.
+    pub(super) content: Option<Box<Saved<'a>>>,
 }
 
 impl<'a> Saved<'a> {
     pub(super) fn write(objects: NewObjects<'a>, commit: Oid) -> Result<Self> {
         remove_abandoned_keep_files(objects.repo)?;
-        let mut saved = Self { commit, objects, keep_file: None };
+        let mut saved = Self { commit, objects, keep_file: None, content: None };
         let wants_a_pack = saved.objects.is_large() || saved.objects.repo.is_gc_running();
         // Any gc removes empty folders and loose copies of packed objects, which can fail a loose
         // write. If the cause was another, such as a full disk, the pack fails too and says so.
@@ -50,6 +52,9 @@ impl<'a> Saved<'a> {
     }
 
     fn pack_if_at_risk(&mut self) -> Result<()> {
+        if let Some(content) = &mut self.content {
+            content.pack_if_at_risk()?;
+        }
         if self.keep_file.is_some() {
             return Ok(());
         }

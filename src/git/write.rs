@@ -13,7 +13,7 @@ use crate::model::Oid;
 
 /// New objects, which the repository has only after [`Batch::save`].
 pub struct Batch<'a> {
-    repo: &'a Repo,
+    pub(super) repo: &'a Repo,
     objects: NewObjects<'a>,
 }
 

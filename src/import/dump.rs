@@ -72,7 +72,7 @@ fn references(entry: &mut Entry) -> impl Iterator<Item = &mut Id> {
             .chain(&mut link.overrides)
             .collect(),
         Entry::Detach(detach) => vec![&mut detach.record],
-        Entry::Forget { record } => vec![record],
+        Entry::Forget { record, .. } => vec![record],
         Entry::Branch(_) => Vec::new(),
     };
     ids.into_iter()

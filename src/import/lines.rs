@@ -87,7 +87,7 @@ pub fn import(
         let mut sort = || {
             if let Head { v: Some(_), id } = serde_json::from_str(text).into_diagnostic()? {
                 let stored = Stored::parse(text.into()).into_diagnostic()?;
-                if let Entry::Forget { record } = stored.entry {
+                if let Entry::Forget { record, .. } = stored.entry {
                     tombstones.push(record);
                 }
                 dumped.push((id.unwrap_or(stored.id), text));

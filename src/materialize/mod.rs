@@ -177,21 +177,15 @@ fn records_beyond(recall: &Recall, base: Option<Oid>, tip: Oid) -> Result<Vec<De
 
 /// How many of the records that pushing `tip` would bring lack an up-to-date file in it.
 /// The cost follows those commits, and no file is read.
-pub fn behind(store: &Store, tip: Oid) -> Result<usize> {
+/// `previous` is where the remote had the branch before this push.
+pub fn behind(store: &Store, tip: Oid, previous: Option<Oid>) -> Result<usize> {
     let repo = &store.git;
     if is_kept_apart(repo) {
         return Ok(0);
     }
-    let base = match (repo.refs().default_branch()?, repo.remotes().code_remote()) {
-        (Some((name, default)), Some(remote)) if default == tip => {
-            repo.refs().read_ref(&format!("refs/remotes/{remote}/{name}"))?
-        }
-        (Some((_, default)), _) => Some(default),
-        (None, Some(remote)) => match repo.refs().branch()? {
-            Some(branch) => repo.refs().read_ref(&format!("refs/remotes/{remote}/{branch}"))?,
-            None => None,
-        },
-        (None, None) => None,
+    let base = match repo.refs().default_branch()? {
+        Some((_, default)) if default != tip => Some(default),
+        _ => previous,
     };
     let (recall, view, cache) =
         (Recall::at(store, Some(tip))?, store.view(Some(tip))?, store.cache()?);

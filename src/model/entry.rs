@@ -25,6 +25,11 @@ pub enum Entry {
     /// Bars a record everywhere.
     Forget {
         record: Id,
+        /// Who erased it, and when. Absent where it went only because it repeated an erased record.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        author: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        date: Option<chrono::DateTime<chrono::Utc>>,
     },
 }
 
@@ -190,7 +195,7 @@ impl Stored {
             Entry::Link(link) => link_path(link.record, self.id),
             Entry::Branch(_) => format!("{}.branch", stem(self.id)),
             Entry::Detach(detach) => format!("{}.{:.16}.detach", stem(detach.record), self.id),
-            Entry::Forget { record } => tombstone_path(*record),
+            Entry::Forget { record, .. } => tombstone_path(*record),
         }
     }
 }

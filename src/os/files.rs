@@ -83,16 +83,27 @@ pub fn remove_older(folder: &Path, lifetime: Duration) -> Result<()> {
 
 /// Replaces a file in one step, creating its folder and keeping its permissions.
 pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
-    write_then_rename(path, bytes, false).doing("write", path)
+    write_then_rename(path, bytes, |_| Ok(())).doing("write", path)
 }
 
 /// As [`replace`], and on disk by the time it returns.
 pub fn replace_durably(path: &Path, bytes: &[u8]) -> Result<()> {
-    write_then_rename(path, bytes, true).doing("write", path)
+    write_then_rename(path, bytes, |file| file.as_file().sync_all()).doing("write", path)?;
+    platform::sync_folder(folder_of(path)).doing("write", path)
 }
 
-fn write_then_rename(path: &Path, bytes: &[u8], durable: bool) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(Path::new("."));
+/// As [`replace`], for a file that may be run from the moment it appears.
+pub fn replace_program(path: &Path, bytes: &[u8]) -> Result<()> {
+    write_then_rename(path, bytes, |file| platform::make_executable(file.path()))
+        .doing("write", path)
+}
+
+fn write_then_rename(
+    path: &Path,
+    bytes: &[u8],
+    finish: impl FnOnce(&tempfile::NamedTempFile) -> io::Result<()>,
+) -> io::Result<()> {
+    let folder = folder_of(path);
     fs::create_dir_all(folder)?;
     let create = |path: &Path| File::create_new(path);
     let mut file = tempfile::Builder::new().make_in(folder, create)?;
@@ -100,14 +111,13 @@ fn write_then_rename(path: &Path, bytes: &[u8], durable: bool) -> io::Result<()>
     if let Ok(existing) = fs::metadata(path) {
         file.as_file().set_permissions(existing.permissions())?;
     }
-    if durable {
-        file.as_file().sync_all()?;
-    }
-    file.persist(path)?;
-    if durable {
-        platform::sync_folder(folder)?;
-    }
-    Ok(())
+    finish(&file)?;
+    // Closed first, because a file that is open for writing cannot be run.
+    Ok(file.into_temp_path().persist(path)?)
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().unwrap_or(Path::new("."))
 }
 
 fn is_absent(error: &io::Error) -> bool {
@@ -121,7 +131,7 @@ pub struct Lock(File);
 impl Lock {
     /// Takes the lock, waiting at most `patience` for its holder.
     pub fn acquire(path: &Path, patience: Duration) -> Result<Self> {
-        let folder = path.parent().unwrap_or(Path::new("."));
+        let folder = folder_of(path);
         fs::create_dir_all(folder).doing("create", folder)?;
         let mut options = File::options();
         options.create(true).truncate(false).read(true).write(true);

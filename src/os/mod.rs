@@ -1,8 +1,10 @@
-//! Files, locks and processes. Everything that differs between platforms is in [`platform`].
+//! Files, locks and processes. Everything that differs between platforms is in [`platform`]
+//! and [`process`].
 
 pub mod files;
 pub mod input;
 pub mod platform;
+pub mod process;
 pub mod terminal;
 
 /// What a thread returns. If it panicked, so does this one.

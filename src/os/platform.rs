@@ -42,6 +42,41 @@ pub fn make_executable(path: &Path) -> io::Result<()> {
     std::fs::set_permissions(path, permissions)
 }
 
+/// Who may read and write, as the bits of a file's mode.
+#[derive(Clone, Copy)]
+pub enum Sharing {
+    AtLeast(u32),
+    Exactly(u32),
+}
+
+/// Opens a file or folder to others as git does, whatever the umask was. On Unix only.
+pub fn share(path: &Path, sharing: Sharing) -> io::Result<()> {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::PermissionsExt;
+        let file = std::fs::metadata(path)?;
+        let old = file.permissions().mode() & 0o7777;
+        let mut new = match sharing {
+            Sharing::AtLeast(bits) => old | bits,
+            Sharing::Exactly(bits) => old & !0o777 | bits,
+        };
+        if old & 0o100 != 0 {
+            // Whoever may read it may enter or run it.
+            new |= (new & 0o444) >> 2;
+        }
+        if file.is_dir() && new & 0o060 != 0 {
+            // New files then take the folder's group.
+            new |= 0o2000;
+        }
+        if new != old {
+            std::fs::set_permissions(path, std::fs::Permissions::from_mode(new))?;
+        }
+    }
+    #[cfg(not(unix))]
+    let _ = (path, sharing);
+    Ok(())
+}
+
 /// Whether git would run the file as a hook.
 pub fn is_executable(path: &Path) -> bool {
     std::fs::metadata(path).is_ok_and(|file| {
@@ -121,12 +156,26 @@ impl Drop for Tether {
     }
 }
 
-/// Runs this program again with `args`, outliving the caller and holding none of its pipes.
-pub fn respawn_detached(args: &[&str], folder: &Path) -> io::Result<()> {
+/// This program again, to outlive the caller and hold none of its pipes.
+pub fn detached_self(args: &[&str]) -> io::Result<Command> {
     let mut command = Command::new(std::env::current_exe()?);
-    command.args(args).current_dir(folder);
-    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-    isolate(&mut command).spawn().map(drop)
+    command.args(args).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    isolate(&mut command);
+    Ok(command)
+}
+
+/// Runs [`detached_self`] in a folder.
+pub fn respawn_detached(args: &[&str], folder: &Path) -> io::Result<()> {
+    detached_self(args)?.current_dir(folder).spawn().map(drop)
+}
+
+/// The file that running a program by this name would start.
+pub fn find_program(name: &str) -> Option<PathBuf> {
+    let name = format!("{name}{}", std::env::consts::EXE_SUFFIX);
+    let folders = std::env::var_os("PATH")?;
+    std::env::split_paths(&folders)
+        .map(|folder| folder.join(&name))
+        .find(|file| is_executable(file))
 }
 
 /// A command that runs one shell line. Git for Windows brings its own `sh`.
@@ -134,40 +183,4 @@ pub fn shell(line: &str) -> Command {
     let mut command = Command::new("sh");
     command.arg("-c").arg(line);
     command
-}
-
-/// The command lines of this process's ancestors, nearest first.
-pub fn ancestor_command_lines() -> impl Iterator<Item = Vec<String>> {
-    let own = process(std::process::id());
-    std::iter::successors(own, |(parent, _)| process(*parent))
-        .skip(1)
-        .map(|(_, arguments)| arguments)
-}
-
-/// A process's parent and arguments.
-#[cfg(target_os = "linux")]
-fn process(id: u32) -> Option<(u32, Vec<String>)> {
-    let status = std::fs::read_to_string(format!("/proc/{id}/status")).ok()?;
-    let parent = status.lines().find_map(|line| line.strip_prefix("PPid:"))?;
-    let line = std::fs::read(format!("/proc/{id}/cmdline")).ok()?;
-    let line = String::from_utf8_lossy(&line);
-    let arguments = line.split('\0').map(str::to_owned).collect();
-    Some((parent.trim().parse().ok()?, arguments))
-}
-
-#[cfg(not(target_os = "linux"))]
-fn process(id: u32) -> Option<(u32, Vec<String>)> {
-    let output = if cfg!(windows) {
-        let query = format!(
-            "Get-CimInstance Win32_Process -Filter ProcessId={id} | \
-             % {{ '' + $_.ParentProcessId + ' ' + $_.CommandLine }}"
-        );
-        Command::new("powershell").args(["-NoProfile", "-Command", &query]).output()
-    } else {
-        Command::new("ps").args(["-o", "ppid=", "-o", "args=", "-p", &id.to_string()]).output()
-    };
-    let line = String::from_utf8(output.ok()?.stdout).ok()?;
-    let mut words = line.split_whitespace();
-    let parent = words.next()?.parse().ok().filter(|&parent| parent != id)?;
-    Some((parent, words.map(str::to_owned).collect()))
 }

@@ -120,7 +120,7 @@ fn wire(store: &Store, report: &mut Report) -> Result<()> {
 }
 
 fn wanted_hooks(store: &Store) -> Result<Vec<&'static str>> {
-    let mut wanted = hooks::CORE.to_vec();
+    let mut wanted = hooks::core(&store.git);
     // It wires the harnesses in a new worktree.
     wanted.extend((!harness::wired(store)?.is_empty()).then_some("post-checkout"));
     wanted.extend(store.git.config().flag(&settings::TRAILERS).then_some("commit-msg"));

@@ -6,7 +6,8 @@ use super::Report;
 use crate::attach::{self, Attached};
 use crate::git::{Manner, Repo};
 use crate::store::{
-    LEDGER_REF, NOTES_ALIAS, NOTES_REF, ProblemKind, Store, shared_ref, tracking_ref,
+    LEDGER_REF, NOTES_ALIAS, NOTES_REF, ProblemKind, STOCK_NOTES_REF, Store, shared_ref,
+    tracking_ref,
 };
 use crate::sync;
 use crate::text::{count, one_line};
@@ -17,9 +18,10 @@ const MAX_LISTED: usize = 10;
 /// Brings in the remote's decisions. Setting up works without them.
 pub fn fetch(store: &Store, manner: Manner, report: &mut Report) -> Result<()> {
     if let Some(remote) = sync::remote(&store.git) {
-        let fetched = || store.git.refs().read_ref(&tracking_ref(&remote, "decisions"));
+        let peer = store.git.remotes().fetch_peer(&remote);
+        let fetched = || store.git.refs().read_ref(&tracking_ref(&peer, LEDGER_REF));
         let before = fetched()?;
-        match sync::fetch(store, &remote, manner) {
+        match sync::fetch(store, &peer, manner) {
             Err(error) => report.note(format!(
                 "Could not fetch decisions from {remote} ({}). `git snowball sync` tries again.",
                 one_line(&error.to_string())
@@ -31,7 +33,7 @@ pub fn fetch(store: &Store, manner: Manner, report: &mut Report) -> Result<()> {
         }
     }
     settle(store, report)?;
-    if notes_fault(&store.git)?.is_some() {
+    if notes_fault(store)?.is_some() {
         store.repair_notes()?;
     }
     Ok(())
@@ -51,7 +53,7 @@ pub fn check(store: &Store, report: &mut Report) -> Result<()> {
     let cache_fault = store.check_cache()?;
     if is_ledger_lost(repo)? {
         report.problem(format!("{LEDGER_REF} has been deleted."), Report::FIX);
-    } else if let Some(fault) = notes_fault(repo)? {
+    } else if let Some(fault) = notes_fault(store)? {
         report.problem(fault, Report::FIX);
     } else {
         report.fine("The refs are sound.");
@@ -115,9 +117,9 @@ pub fn repair(store: &Store, report: &mut Report) -> Result<()> {
         }
         report.done(text);
     }
-    let fault = notes_fault(repo)?;
+    let fault = notes_fault(store)?;
     settle(store, report)?;
-    if fault.is_some() || notes_fault(repo)?.is_some() {
+    if fault.is_some() || notes_fault(store)?.is_some() {
         store.repair_notes()?;
         report.done(format!("Restored the notes and {NOTES_ALIAS}."));
     }
@@ -135,12 +137,17 @@ fn settle(store: &Store, report: &mut Report) -> Result<()> {
 /// Whether the ledger is gone although a remote's was taken in, and can be again.
 fn is_ledger_lost(repo: &Repo) -> Result<bool> {
     let Some(remote) = sync::remote(repo) else { return Ok(false) };
+    let peer = repo.remotes().fetch_peer(&remote);
     Ok(repo.refs().read_ref(LEDGER_REF)?.is_none()
-        && repo.refs().read_ref(&shared_ref(repo, &remote))?.is_some()
-        && repo.refs().read_ref(&tracking_ref(&remote, "decisions"))?.is_some())
+        && repo.refs().read_ref(&shared_ref(&peer))?.is_some()
+        && repo.refs().read_ref(&tracking_ref(&peer, LEDGER_REF))?.is_some())
 }
 
-fn notes_fault(repo: &Repo) -> Result<Option<String>> {
+fn notes_fault(store: &Store) -> Result<Option<String>> {
+    if store.has_stock_notes()? {
+        return Ok(Some(format!("A push of refs/notes/* would send {STOCK_NOTES_REF}.")));
+    }
+    let repo = &store.git;
     let linked = repo.refs().symbolic_target(NOTES_ALIAS)?.as_deref() == Some(NOTES_REF);
     Ok(match (repo.refs().read_ref(NOTES_REF)?, linked) {
         (None, true) => Some(format!("{NOTES_ALIAS} dangles, which fails `git fsck`.")),

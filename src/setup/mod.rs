@@ -12,6 +12,6 @@ mod report;
 pub mod skills;
 
 pub use commands::{Init, doctor, fix, init, uninstall};
-pub use hooks::{Displaced, displaced, veto_may_follow};
+pub use hooks::{Displaced, displaced, listener};
 pub use program::cargo_manual_folder;
 pub use report::{Finding, Outcome, Report};

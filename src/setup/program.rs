@@ -8,11 +8,7 @@ use crate::os::platform;
 
 /// The git-snowball that hooks will run.
 fn on_path() -> Option<PathBuf> {
-    let name = format!("git-snowball{}", env::consts::EXE_SUFFIX);
-    let path = env::var_os("PATH")?;
-    env::split_paths(&path)
-        .map(|folder| folder.join(&name))
-        .find(|file| platform::is_executable(file))
+    platform::find_program("git-snowball")
 }
 
 pub fn check(report: &mut Report) {

@@ -3,10 +3,10 @@
 use foldhash::HashSet;
 use miette::{IntoDiagnostic, Result, WrapErr};
 
-use super::{Problem, Store, is_erased, shared_ref, tracking_ref};
-use crate::git::{Batch, Repo, TreeChange};
+use super::{NOTES_REF, Problem, Store, is_erased, shared_ref, tracking_ref};
+use crate::git::{Batch, Peer, Repo, TreeChange};
 use crate::model::entry::{Stored, Unreadable, owner_of, size_limit};
-use crate::model::{Id, Oid};
+use crate::model::{Entry, Id, Oid};
 
 pub const LEDGER_REF: &str = "refs/snowball/decisions";
 
@@ -104,51 +104,57 @@ impl Store {
             // A history filter is undone here, before the tracking refs that it changed are read.
             self.cache()?;
         }
-        let mut has_merged = false;
-        for remote in self.git.remotes().peers() {
-            self.peer(&remote)?;
-            let name = tracking_ref(&remote, "decisions");
-            let Some(theirs) = self.git.refs().read_ref(&name)? else { continue };
-            if self.cache()?.meta(&name)? == Some(theirs) {
-                continue;
-            }
-            let mut skipped = Vec::new();
-            if self.git.objects().try_commit(theirs)?.is_none() {
-                skipped.push(Problem::entry(&name, "it is not a commit"));
-            } else if self.is_read_only()? {
-                self.transaction(|_| {
-                    self.index_files(&self.ledger_changes(self.ledger_tip()?, Some(theirs))?)
-                })?;
-            } else {
-                let _lock = self.lock()?;
-                (skipped, has_merged) = (self.merge_into(LEDGER_REF, theirs)?, true);
-                self.merge_into(&shared_ref(&self.git, &remote), theirs)?;
-                self.indexed.set(false);
-                if !self.cache()?.forgotten()?.is_empty() {
-                    [name.clone(), tracking_ref(&remote, "notes")]
-                        .iter()
-                        .for_each(|name| self.git.refs().expire_reflog(name));
-                }
-            }
-            self.transaction(|cache| {
-                skipped
-                    .iter()
-                    .try_for_each(|problem| cache.add_problem(&problem.path, &problem.cause))?;
-                cache.set_meta(&name, theirs)
-            })?;
+        self.finish_forgetting()?;
+        let remotes = self.git.remotes();
+        remotes.names().iter().try_for_each(|name| self.absorb_from(&remotes.fetch_peer(name)))
+    }
+
+    /// Takes in what was last fetched from, or pushed to, one repository.
+    pub fn absorb_from(&self, peer: &Peer) -> Result<()> {
+        if peer.is_named() {
+            // This sets aside what came from an earlier address.
+            self.has_moved(peer)?;
         }
-        if has_merged { self.lock().and_then(|_lock| self.erase_echoes()) } else { Ok(()) }
+        let name = tracking_ref(peer, LEDGER_REF);
+        let Some(theirs) = self.git.refs().read_ref(&name)? else { return Ok(()) };
+        if self.cache()?.meta(&name)? == Some(theirs) {
+            return Ok(());
+        }
+        let mut skipped = Vec::new();
+        if self.git.objects().try_commit(theirs)?.is_none() {
+            skipped.push(Problem::entry(&name, "it is not a commit"));
+        } else if self.is_read_only()? {
+            self.transaction(|_| {
+                self.index_files(&self.ledger_changes(self.ledger_tip()?, Some(theirs))?)
+            })?;
+        } else {
+            let _lock = self.lock()?;
+            skipped = self.merge_into(LEDGER_REF, theirs)?;
+            self.indexed.set(false);
+            self.merge_into(&shared_ref(peer), theirs)?;
+            if !self.cache()?.forgotten()?.is_empty() {
+                self.git.refs().expire_reflog(&name);
+                self.git.refs().expire_reflog(&tracking_ref(peer, NOTES_REF));
+                self.erase_in_copies(peer)?;
+                self.erase_echoes()?;
+            }
+        }
+        self.transaction(|cache| {
+            for problem in &skipped {
+                cache.add_problem(&problem.path, &problem.cause)?;
+            }
+            cache.set_meta(&name, theirs)
+        })
     }
 
     /// Keeps what a peer's tracking refs hold, and deletes them.
-    pub(super) fn drop_tracking(&self, peer: &str) -> Result<()> {
-        if let Some(theirs) = self.git.refs().read_ref(&tracking_ref(peer, "decisions"))? {
+    pub(super) fn drop_tracking(&self, peer: &Peer) -> Result<()> {
+        if let Some(theirs) = self.git.refs().read_ref(&tracking_ref(peer, LEDGER_REF))? {
             self.merge_into(LEDGER_REF, theirs)?;
             self.indexed.set(false);
         }
-        ["decisions", "notes"]
-            .into_iter()
-            .try_for_each(|name| self.git.refs().delete_ref(&tracking_ref(peer, name)))
+        self.git.refs().delete_ref(&tracking_ref(peer, LEDGER_REF))?;
+        self.git.refs().delete_ref(&tracking_ref(peer, NOTES_REF))
     }
 
     /// Unites another ledger with the one at a ref of ours. Returns the files that it left out.
@@ -174,14 +180,12 @@ impl Store {
             let Some(blob) = *new else { continue };
             if owner_of(path).is_none() {
                 skipped.push(Problem::entry(path, "it is not named as an entry"));
-            } else if !is_erased(path, &forgotten)
-                && (old.is_none() || read_entry(&self.git, path, blob)?.is_ok())
-            {
+            } else if !is_erased(path, &forgotten) && self.takes_place_of(path, *old, blob)? {
                 edits.push((path.clone(), Some(blob)));
             }
         }
         // Sharing their commit is cheapest, but their history may hold what we have erased.
-        if edits.len() == changes.len() && (ours.is_none() || forgotten.is_empty()) {
+        if edits.len() == changes.len() && forgotten.is_empty() {
             if !edits.is_empty() {
                 self.git.refs().move_ref(name, ours, theirs)?;
                 self.advance_backup(name, ours, theirs);
@@ -191,6 +195,19 @@ impl Store {
             self.rewrite(name, edits, &erased)?;
         }
         Ok(skipped)
+    }
+
+    /// Whether their file is taken where we have another, or none, at its path. Only tombstones can
+    /// rightly differ, when two people erase one record, and then every clone keeps the first.
+    fn takes_place_of(&self, path: &str, ours: Option<Oid>, theirs: Oid) -> Result<bool> {
+        let Some(ours) = ours else { return Ok(true) };
+        let Ok(theirs) = read_entry(&self.git, path, theirs)? else { return Ok(false) };
+        let Ok(ours) = read_entry(&self.git, path, ours)? else { return Ok(true) };
+        let order = |stored: &Stored| match stored.entry {
+            Entry::Forget { date, .. } => (date.is_none(), date, stored.id),
+            _ => (true, None, stored.id),
+        };
+        Ok(order(&theirs) < order(&ours))
     }
 
     /// Edits the ledger at a ref. If that erases anything, its history goes too.

@@ -27,11 +27,11 @@ use miette::{Diagnostic, Result};
 use thiserror::Error;
 
 pub use cache::{Cache, Reader};
-pub use erase::is_erased;
+pub use erase::{Erasure, is_erased};
 pub use history_filter::BACKUP_REF;
 pub use ledger::LEDGER_REF;
 pub use memo::{Examined, Memos};
-pub use notes::{NOTES_ALIAS, NOTES_REF};
+pub use notes::{NOTES_ALIAS, NOTES_REF, STOCK_NOTES_REF};
 pub use peers::{SHARED_REFS, shared_ref, tracking_ref};
 pub use pending::{AnchorRequest, Pending};
 pub use problems::{Problem, ProblemKind};
@@ -39,7 +39,7 @@ pub use query::{AnchorRef, Ends, LinkRef, Sought};
 pub use rows::Holder;
 pub use view::View;
 
-use crate::git::Repo;
+use crate::git::{Repo, SharedFolders};
 use crate::model::{Id, Record};
 use crate::os::files::Lock;
 use crate::redact::redact;
@@ -53,6 +53,8 @@ pub enum StoreError {
     #[error("more than one decision has an id that starts with {0:?}")]
     #[diagnostic(help("give more of the id"))]
     Ambiguous(String),
+    #[error("{0}")]
+    Erased(Erasure),
     #[error("cannot use the cache")]
     #[diagnostic(help("run the command again; `git snowball doctor --fix` rebuilds the cache"))]
     Cache(#[source] Box<dyn std::error::Error + Send + Sync>),
@@ -64,11 +66,18 @@ pub struct Store {
     /// Whether the cache has been brought in step with the ledger.
     indexed: Cell<bool>,
     lock: RefCell<Weak<Lock>>,
+    _shared: SharedFolders,
 }
 
 impl From<Repo> for Store {
     fn from(git: Repo) -> Self {
-        Self { git, cache: OnceCell::new(), indexed: Cell::new(false), lock: RefCell::default() }
+        Self {
+            _shared: git.shared_folders(),
+            git,
+            cache: OnceCell::new(),
+            indexed: Cell::new(false),
+            lock: RefCell::default(),
+        }
     }
 }
 
@@ -134,9 +143,17 @@ impl Store {
         ids.dedup();
         match ids[..] {
             [id] => Ok(id),
-            [] => Err(StoreError::Unknown(prefix.to_owned()).into()),
+            [] => Err(self.not_found(prefix)?.into()),
             _ => Err(StoreError::Ambiguous(prefix.to_owned()).into()),
         }
+    }
+
+    fn not_found(&self, prefix: &str) -> Result<StoreError> {
+        let start = prefix.trim().to_ascii_lowercase();
+        let mut erasures = self.erasures()?.into_iter();
+        let erased =
+            erasures.find(|found| !start.is_empty() && found.id.to_string().starts_with(&start));
+        Ok(erased.map_or_else(|| StoreError::Unknown(prefix.to_owned()), StoreError::Erased))
     }
 
     /// The record that was captured or imported under a source key.

@@ -8,8 +8,14 @@ use crate::git::{Batch, Repo, TreeEntry};
 use crate::model::{Oid, note};
 
 pub const NOTES_REF: &str = "refs/snowball/notes";
-/// The name under which `git log --notes=snowball` finds them.
-pub const NOTES_ALIAS: &str = "refs/notes/snowball";
+/// Where `git log --notes=snowball` looks first, and where a reader with stock git fetches them to.
+/// We keep nothing there, because a push of `refs/notes/*` would send it.
+pub const STOCK_NOTES_REF: &str = "refs/notes/snowball";
+/// Where it looks next, by git's rules for short names.
+pub const NOTES_ALIAS: &str = "refs/refs/notes/snowball";
+
+const MARK_ALL_STALE: &str =
+    r#"INSERT OR IGNORE INTO stale_notes SELECT "commit" FROM links WHERE holder = 0"#;
 
 impl Store {
     /// Brings the local notes in step with the ledger.
@@ -25,7 +31,11 @@ impl Store {
             return Ok(());
         }
         self.transaction(|cache| {
-            let old = self.adopt_notes()?;
+            let old = self.git.refs().read_ref(NOTES_REF)?;
+            if old.is_none() {
+                // The ref may have been deleted since the cache last looked.
+                cache.execute(MARK_ALL_STALE, [])?;
+            }
             let purge = cache.meta("purge notes")? == Some(true);
             let mut commits: Vec<Oid> = cache.column("SELECT * FROM stale_notes", [])?;
             if purge {
@@ -51,47 +61,84 @@ impl Store {
     /// Renders every note again, and points the alias at them.
     pub fn repair_notes(&self) -> Result<()> {
         self.cache()?;
-        self.transaction(|cache| {
-            cache.execute(
-                r#"INSERT OR IGNORE INTO stale_notes SELECT "commit" FROM links WHERE holder = 0"#,
-                [],
-            )
-        })?;
+        self.transaction(|cache| cache.execute(MARK_ALL_STALE, []))?;
         self.render_notes()?;
         self.link_notes_alias()
     }
 
-    /// The notes to build on. Someone who read them with stock git first has them under the alias.
-    fn adopt_notes(&self) -> Result<Option<Oid>> {
-        if let Some(ours) = self.git.refs().read_ref(NOTES_REF)? {
-            return Ok(Some(ours));
+    /// Makes the alias name the notes if there are any, and removes it if it would dangle.
+    pub fn link_notes_alias(&self) -> Result<()> {
+        let _lock = self.lock()?;
+        let refs = self.git.refs();
+        let has_notes = refs.read_ref(NOTES_REF)?.is_some();
+        let is_linked = refs.symbolic_target(NOTES_ALIAS)?.as_deref() == Some(NOTES_REF);
+        if has_notes && !is_linked {
+            refs.set_symbolic_ref(NOTES_ALIAS, NOTES_REF)?;
+        } else if is_linked && !has_notes {
+            refs.delete_ref(NOTES_ALIAS)?;
         }
-        // The ref may have been deleted since the cache last looked.
-        self.unindexed_cache()?.execute(
-            r#"INSERT OR IGNORE INTO stale_notes SELECT "commit" FROM links WHERE holder = 0"#,
-            [],
-        )?;
-        let theirs = self.git.refs().read_ref(NOTES_ALIAS)?;
-        theirs.map_or(Ok(()), |theirs| self.git.refs().move_ref(NOTES_REF, None, theirs))?;
-        Ok(theirs)
+        if self.has_stock_notes()? {
+            self.take_notes_by_hand(refs.read_exact_ref(STOCK_NOTES_REF)?)?;
+            refs.delete_ref(STOCK_NOTES_REF)?;
+        }
+        Ok(())
     }
 
-    /// Makes the alias name the notes if there are any, and removes it if it would dangle.
-    fn link_notes_alias(&self) -> Result<()> {
-        let linked = self.git.refs().symbolic_target(NOTES_ALIAS)?.as_deref() == Some(NOTES_REF);
-        match self.git.refs().read_ref(NOTES_REF)? {
-            None if linked => self.git.refs().delete_ref(NOTES_ALIAS),
-            Some(ours) if !linked => {
-                if let Some(theirs) = self.git.refs().read_ref(NOTES_ALIAS)?
-                    && !self.git.graph().is_ancestor(theirs, ours)?
-                {
-                    let kept = format!("{NOTES_ALIAS}-before-{}", theirs.short());
-                    self.git.refs().move_ref(&kept, self.git.refs().read_ref(&kept)?, theirs)?;
-                }
-                self.git.refs().set_symbolic_ref(NOTES_ALIAS, NOTES_REF)
-            }
-            _ => Ok(()),
+    /// Whether [`STOCK_NOTES_REF`] hides our notes. Version 0.1.0 had its alias there.
+    pub fn has_stock_notes(&self) -> Result<bool> {
+        let refs = self.git.refs();
+        if refs.symbolic_target(STOCK_NOTES_REF)?.as_deref() == Some(NOTES_REF) {
+            return Ok(true);
         }
+        Ok(refs.read_exact_ref(STOCK_NOTES_REF)?.is_some() && refs.read_ref(NOTES_REF)?.is_some())
+    }
+
+    /// Whether any of these notes has text outside our markers.
+    pub fn has_notes_by_hand(&self, notes: Option<Oid>) -> Result<bool> {
+        Ok(!self.notes_by_hand(notes)?.is_empty())
+    }
+
+    fn notes_by_hand(&self, notes: Option<Oid>) -> Result<Vec<(Oid, Vec<u8>)>> {
+        let Some(tree) = self.tree(notes)? else { return Ok(Vec::new()) };
+        let mut found = Vec::new();
+        for (path, blob) in self.git.objects().files(tree)? {
+            let text = note::splice(&self.git.objects().blob(blob)?, "");
+            if let Ok(commit) = path.replace('/', "").parse()
+                && !text.trim_ascii().is_empty()
+            {
+                found.push((commit, text.trim_ascii().to_vec()));
+            }
+        }
+        Ok(found)
+    }
+
+    /// Adds to our notes what people wrote in another copy of them.
+    fn take_notes_by_hand(&self, theirs: Option<Oid>) -> Result<()> {
+        let ours = self.git.refs().read_ref(NOTES_REF)?;
+        let Some(tree) = self.tree(ours)? else { return Ok(()) };
+        let top = self.git.objects().children(tree)?;
+        let mut batch = self.git.objects().batch();
+        let mut edits = Vec::new();
+        for (commit, text) in self.notes_by_hand(theirs)? {
+            let (_, path, old) = existing_notes(&self.git, &top, &[commit])?.remove(0);
+            if memchr::memmem::find(&old, &text).is_none() {
+                // Their copy usually began as ours, and then has what ours has by hand.
+                let own = note::splice(&old, "");
+                let mut new = old;
+                let added = text.strip_prefix(own.trim_ascii()).unwrap_or(&text).trim_ascii();
+                if !new.is_empty() {
+                    new.push(b'\n');
+                }
+                new.extend_from_slice(added);
+                new.push(b'\n');
+                edits.push((path, Some(batch.blob(new)?)));
+            }
+        }
+        if edits.is_empty() {
+            return Ok(());
+        }
+        let tree = batch.tree(Some(tree), &edits)?;
+        batch.save(tree, ours, "Add notes by hand")?.move_ref(NOTES_REF, ours)
     }
 
     pub fn noted_commits(&self, notes: Option<Oid>) -> Result<Vec<Oid>> {

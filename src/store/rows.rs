@@ -74,7 +74,7 @@ impl Cache {
                 return Ok(Some(detach.record));
             }
             Entry::Branch(branch) => self.add_branch(id, &branch, false)?,
-            Entry::Forget { record } => {
+            Entry::Forget { record, .. } => {
                 self.execute("INSERT OR IGNORE INTO forgotten VALUES (?)", [record])?;
                 self.set_meta("purge notes", true)?;
             }

@@ -3,16 +3,18 @@
 use foldhash::HashSet;
 use miette::Result;
 
-use crate::git::{Manner, TreeChange};
+use crate::git::{Peer, TreeChange};
 use crate::model::entry::{link_path, owner_of, record_path};
 use crate::model::{Entry, Id, Oid, Origin};
-use crate::store::{SHARED_REFS, Store, is_erased, shared_ref, tracking_ref};
+use crate::store::{SHARED_REFS, Store, is_erased, shared_ref};
 
 /// What a remote's ledger lacks and may have, and what it has and must lose.
 #[derive(Default)]
 pub struct Outgoing {
     pub entries: Vec<Lacking>,
     pub erased: Vec<String>,
+    /// How many records it lacks and may not have.
+    pub withheld: usize,
 }
 
 /// An entry that the remote lacks, without its bulk, since a first publication lists them all.
@@ -26,7 +28,7 @@ pub struct Lacking {
 #[derive(Clone, Copy, PartialEq)]
 pub enum About {
     Record,
-    Link { record: Id, commit: Oid, time: i64, origin: Origin },
+    Link { record: Id, commit: Oid, origin: Origin },
     Detach { record: Id, commit: Oid },
     Branch,
     Forget,
@@ -38,12 +40,9 @@ fn lacking(store: &Store, changes: &[TreeChange]) -> Result<Vec<Lacking>> {
         for (stored, blob) in store.entries(changes)? {
             let about = match &stored.entry {
                 Entry::Record(_) => About::Record,
-                Entry::Link(link) => About::Link {
-                    record: link.record,
-                    commit: link.commit,
-                    time: link.time,
-                    origin: link.origin,
-                },
+                Entry::Link(link) => {
+                    About::Link { record: link.record, commit: link.commit, origin: link.origin }
+                }
                 Entry::Detach(detach) => {
                     About::Detach { record: detach.record, commit: detach.commit }
                 }
@@ -56,74 +55,36 @@ fn lacking(store: &Store, changes: &[TreeChange]) -> Result<Vec<Lacking>> {
     Ok(lacking)
 }
 
-/// The tips of the code that a remote is known to have, or to have had.
-pub fn remote_tips(store: &Store, remote: &str, manner: Manner) -> Result<Vec<Oid>> {
+/// `theirs` is the peer's ledger, and `tips` are commits that it has accepted.
+pub fn outgoing(store: &Store, peer: &Peer, theirs: Option<Oid>, tips: &[Oid]) -> Result<Outgoing> {
     let repo = &store.git;
-    let code = repo
-        .remotes()
-        .code_remote()
-        .filter(|_| repo.remotes().decisions_remote().as_deref() == Some(remote));
-    let code = code.as_deref().unwrap_or(remote);
-    let mut tips: Vec<_> = repo
-        .refs()
-        .refs_under(&format!("refs/remotes/{code}/"))?
-        .into_iter()
-        .map(|(_, tip)| tip)
-        .collect();
-    let name = repo.remotes().push_peer(code);
-    let mut peer = store.peer(&name)?;
-    // Remote-tracking branches may then be another repository's. A hook does without asking.
-    if peer.moved || name != code {
-        let advertised = matches!(manner, Manner::Interactive)
-            .then(|| repo.remotes().advertised(&name, manner))
-            .transpose()?;
-        if advertised
-            .as_ref()
-            .is_some_and(|advertised| tips.iter().all(|tip| advertised.contains(tip)))
-        {
-            peer.moved = false;
-            store.save_peer(&name, &peer)?;
+    let cache = store.cache()?;
+    let forgotten = cache.forgotten()?;
+    let mut erased = Vec::new();
+    let mut changes = Vec::new();
+    for change in store.ledger_changes(theirs, store.ledger_tip()?)? {
+        if !is_erased(&change.path, &forgotten) {
+            changes.push(change);
+        } else if change.old.is_some() {
+            erased.push(change.path);
         }
-        tips = advertised.unwrap_or_default();
     }
-    Ok([tips, peer.pushed].concat())
-}
-
-/// `tips` are the commits that the remote has, or is being sent.
-pub fn outgoing(store: &Store, peer: &str, theirs: Option<Oid>, tips: &[Oid]) -> Result<Outgoing> {
-    let (repo, cache) = (&store.git, store.cache()?);
-    let (changes, forgotten) =
-        (store.ledger_changes(theirs, store.ledger_tip()?)?, cache.forgotten()?);
-    let erased =
-        changes.iter().filter(|change| change.new.is_none() && is_erased(&change.path, &forgotten));
-    let erased = erased.map(|change| change.path.clone()).collect();
-    let mut entries = lacking(
-        store,
-        &changes
-            .into_iter()
-            .filter(|change| !is_erased(&change.path, &forgotten))
-            .collect::<Vec<_>>(),
-    )?;
+    let mut entries = lacking(store, &changes)?;
 
     // What the remote once had may always go back, which refills a wiped one.
-    let shared = repo.refs().read_ref(&shared_ref(repo, peer))?;
-    let once = store
-        .ledger_changes(theirs, shared)?
-        .into_iter()
-        .filter_map(|change| change.new.map(|_| change.path));
-    let (once, shared): (HashSet<_>, _) = (once.collect(), store.tree(shared)?);
+    let shared = repo.refs().read_ref(&shared_ref(peer))?;
+    let once = store.ledger_changes(theirs, shared)?.into_iter();
+    let once: HashSet<_> = once.filter(|file| file.new.is_some()).map(|file| file.path).collect();
+    let shared = store.tree(shared)?;
     let anywhere = shared_trees(store)?;
 
     let mut commits = Vec::new();
     for entry in &entries {
-        match entry.about {
-            About::Link { commit, time, .. } => commits.push((commit, time)),
-            About::Detach { commit, .. } => commits
-                .extend(repo.objects().try_commit(commit)?.map(|found| (commit, found.committed))),
-            _ => {}
+        if let About::Link { commit, .. } | About::Detach { commit, .. } = entry.about {
+            commits.push(commit);
         }
     }
-    let there = repo.graph().reachable(tips, &commits)?;
+    let there = repo.remotes().reached_by(tips, &commits)?;
 
     // Neither a link that was found by content, nor a wording that was taken back, makes a record public.
     let mut public = HashSet::default();
@@ -169,10 +130,13 @@ pub fn outgoing(store: &Store, peer: &str, theirs: Option<Oid>, tips: &[Oid]) ->
             _ => {}
         }
     }
+    let records =
+        |entries: &[Lacking]| entries.iter().filter(|entry| entry.about == About::Record).count();
+    let lacked = records(&entries);
     entries.retain(|entry| {
         entry.about == About::Forget || chosen.contains(&entry.id) || once.contains(&entry.path)
     });
-    Ok(Outgoing { entries, erased })
+    Ok(Outgoing { withheld: lacked - records(&entries), entries, erased })
 }
 
 /// The ledgers that remotes have been seen to hold.
@@ -202,23 +166,34 @@ fn was_shared(store: &Store, trees: &[Oid], record: Id) -> Result<bool> {
     wordings.take(64).try_fold(false, |any, id| Ok(any || is_in(store, trees, &record_path(id))?))
 }
 
-/// The records in the ledger that the remote was not seen to have.
+/// The records in the ledger that the remote was not seen to have, at any of its addresses.
 pub fn unpushed(store: &Store) -> Result<Vec<Id>> {
     let Some(remote) = super::remote(&store.git) else { return Ok(Vec::new()) };
-    let changes = store.ledger_changes(
-        store
-            .git
-            .refs()
-            .read_ref(&tracking_ref(&store.git.remotes().push_peer(&remote), "decisions"))?,
-        store.ledger_tip()?,
-    )?;
-    let is_new_record =
-        |change: &&TreeChange| change.old.is_none() && change.path.ends_with(".record");
-    let (cache, mut ids) = (store.cache()?, Vec::new());
-    for id in changes.iter().filter(is_new_record).filter_map(|change| owner_of(&change.path)) {
-        ids.extend((!cache.is_reworded(id)?).then_some(id));
+    let refs = store.git.refs();
+    let fetched = refs.read_ref(&shared_ref(&store.git.remotes().fetch_peer(&remote)))?;
+    let mut ids = Vec::new();
+    for change in store.ledger_changes(fetched, store.ledger_tip()?)? {
+        if let (None, Some(id)) = (change.old, owner_of(&change.path))
+            && change.path.ends_with(".record")
+            && !store.cache()?.is_reworded(id)?
+        {
+            ids.push(id);
+        }
     }
-    Ok(ids)
+    if ids.is_empty() {
+        return Ok(ids);
+    }
+    let mut pushed = Vec::new();
+    for peer in store.git.remotes().push_peers(&remote)? {
+        pushed.extend(store.tree(refs.read_ref(&shared_ref(&peer))?)?);
+    }
+    let mut unpushed = Vec::new();
+    for id in ids {
+        if !is_in(store, &pushed, &record_path(id))? {
+            unpushed.push(id);
+        }
+    }
+    Ok(unpushed)
 }
 
 /// Whether a record is in HEAD's history only by links that can never make it public.

@@ -5,185 +5,233 @@ use std::time::Duration;
 use foldhash::HashSet;
 use miette::Result;
 
-use super::outgoing::{About, Outgoing, outgoing, remote_tips};
-use super::{Manner, SyncError};
-use crate::attach::sketch_branch;
-use crate::git::{Pushed, RefUpdate};
+use super::SyncError;
+use super::fetch::fetch;
+use super::outgoing::{About, Outgoing, outgoing};
+use super::sketches::{BranchTip, sketches};
+use crate::git::{Batch, Manner, Peer, RefUpdate, Rejection, Saved};
 use crate::model::entry::{Stored, link_path};
-use crate::model::{Entry, Id, Oid};
-use crate::store::{LEDGER_REF, NOTES_REF, Store, tracking_ref};
+use crate::model::{Id, Oid};
+use crate::store::{LEDGER_REF, LinkRef, NOTES_REF, Store, shared_ref, tracking_ref};
 
-/// A branch or tag that the remote has, or is being sent.
-#[derive(Clone, Debug)]
-pub struct Tip {
-    /// The branch's short name on the remote.
-    pub branch: Option<String>,
-    pub commit: Oid,
+const MOST_ATTEMPTS: u32 = 64;
+
+/// The code whose decisions may go.
+#[derive(Clone, Default)]
+pub struct Offer {
+    /// Commits that the remote has accepted, with their history.
+    pub tips: Vec<Oid>,
+    /// The branches to sketch.
+    pub branches: Vec<BranchTip>,
+    /// Replace the remote's history even if its tip has nothing left to erase.
+    pub clears_history: bool,
 }
 
-/// Publishes what may go, retrying lost races. Returns how many records were new to the remote.
-///
-/// With nothing to send, it opens no connection.
-pub fn publish(store: &Store, remote: &str, pushed: &[Tip], manner: Manner) -> Result<usize> {
-    const MOST_ATTEMPTS: u32 = 64;
-    let (peer, mut tips) =
-        (&store.git.remotes().push_peer(remote), remote_tips(store, remote, manner)?);
-    tips.extend(pushed.iter().map(|tip| tip.commit));
-    let remote_refs = || {
-        Ok::<_, miette::Report>((
-            store.git.refs().read_ref(&tracking_ref(peer, "decisions"))?,
-            store.git.refs().read_ref(&tracking_ref(peer, "notes"))?,
-        ))
-    };
-    let (mut attempt, mut unexplained) = (0, 0);
-    loop {
-        store.absorb()?;
-        let theirs = remote_refs()?;
-        let going = outgoing(store, peer, theirs.0, &tips)?;
-        let sketches = sketches(store, remote, pushed, &going, theirs.0)?;
-        if going.entries.is_empty()
-            && going.erased.is_empty()
-            && sketches.is_empty()
-            && theirs.0.is_some() == theirs.1.is_some()
-        {
-            return Ok(0);
+#[derive(Default)]
+pub struct Published {
+    /// How many records were new to the remote.
+    pub records: usize,
+    /// Why the remote's history still has erased records: its reason for refusing a forced push.
+    pub kept_history: Option<String>,
+}
+
+/// How publishing to one address went.
+pub struct Delivery {
+    pub to: String,
+    pub outcome: Result<Published>,
+}
+
+/// Publishes what may go, retrying lost races. With nothing to send, it opens no connection.
+pub fn publish(store: &Store, peer: &Peer, offer: &Offer, manner: Manner) -> Result<Published> {
+    store.absorb_from(peer)?;
+    if !peer.is_named() && Theirs::read(store, peer)?.ledger.is_none() {
+        // The user's own fetches tell us nothing of this address.
+        if !offer.clears_history && !has_anything(store, peer, offer)? {
+            return Ok(Published::default());
         }
-        let updates = build(store, theirs, &going, &sketches)?;
-        let Pushed::Rejected(reason) = store.git.remotes().push(remote, &updates, manner)? else {
-            for update in updates {
-                store.set_tracking(
-                    peer,
-                    update.name.trim_start_matches("refs/snowball/"),
-                    update.new,
-                )?;
-            }
-            store.absorb()?;
-            return Ok(going.entries.iter().filter(|entry| entry.about == About::Record).count());
+        fetch(store, peer, manner)?;
+    }
+    let mut kept_history = None;
+    let mut unexplained = 0;
+    for attempt in 0.. {
+        let plan = Plan::make(store, peer, Theirs::read(store, peer)?, offer)?;
+        let must_erase = !plan.going.erased.is_empty() || offer.clears_history;
+        let replaces_history = must_erase && kept_history.is_none();
+        if plan.is_empty() && !replaces_history {
+            break;
+        }
+        let Err(rejection) = plan.send(store, peer, replaces_history, manner)? else {
+            return Ok(Published { records: plan.records(), kept_history });
         };
-        attempt += 1;
+
         // At random, so that those who lost together do not try again together.
         let jitter = u64::from(Id::random().as_bytes()[0]);
-        std::thread::sleep(Duration::from_micros(jitter * 150 * u64::from(attempt.min(8) - 1)));
-        super::fetch(store, peer, manner)?;
+        std::thread::sleep(Duration::from_micros(jitter * 150 * u64::from(attempt.min(7))));
+        fetch(store, peer, manner)?;
         // A remote that has not moved refused by policy, unless the winner still held its lock.
-        unexplained = if remote_refs()? == theirs { unexplained + 1 } else { 0 };
-        let may_be_a_race = ["lock", "update ref", "transaction", "old value", "already exists"]
-            .iter()
-            .any(|word| reason.contains(word));
-        if attempt == MOST_ATTEMPTS || unexplained > if may_be_a_race { 5 } else { 0 } {
-            return Err(SyncError::Refused { remote: remote.to_owned(), reason }.into());
+        unexplained = if Theirs::read(store, peer)? == plan.theirs { unexplained + 1 } else { 0 };
+        let is_refusal = unexplained > if may_be_a_race(&rejection) { 5 } else { 0 };
+        if is_refusal && replaces_history {
+            // The tombstones must still travel, so they go on top of the history.
+            kept_history = Some(rejection.to_string());
+            unexplained = 0;
+        } else if is_refusal || attempt >= MOST_ATTEMPTS {
+            let reason = rejection.to_string();
+            return Err(SyncError::Refused { remote: peer.label(), reason }.into());
         }
+    }
+    Ok(Published { records: 0, kept_history })
+}
+
+/// Whether the offer has anything that the peer was never seen to have. Opens no connection.
+pub fn has_anything(store: &Store, peer: &Peer, offer: &Offer) -> Result<bool> {
+    let seen = store.git.refs().read_ref(&shared_ref(peer))?;
+    Ok(!Plan::make(store, peer, Theirs { ledger: seen, notes: seen }, offer)?.is_empty())
+}
+
+fn may_be_a_race(rejection: &Rejection) -> bool {
+    let signs = ["lock", "update ref", "transaction", "old value", "already exists"];
+    signs.iter().any(|sign| rejection.status.contains(sign))
+}
+
+/// The peer's refs, as they were last seen.
+#[derive(Clone, Copy, PartialEq)]
+struct Theirs {
+    ledger: Option<Oid>,
+    notes: Option<Oid>,
+}
+
+impl Theirs {
+    fn read(store: &Store, peer: &Peer) -> Result<Self> {
+        let refs = store.git.refs();
+        Ok(Self {
+            ledger: refs.read_ref(&tracking_ref(peer, LEDGER_REF))?,
+            notes: refs.read_ref(&tracking_ref(peer, NOTES_REF))?,
+        })
     }
 }
 
-/// The remote's next ledger and notes. Erasing starts both histories afresh, under a lease.
-fn build(
-    store: &Store,
-    (ledger, notes): (Option<Oid>, Option<Oid>),
-    going: &Outgoing,
-    sketches: &[Stored],
-) -> Result<Vec<RefUpdate>> {
-    let (repo, erasing) = (&store.git, !going.erased.is_empty());
-    let mut batch = repo.objects().batch();
-    let mut edits: Vec<_> =
-        going.entries.iter().map(|entry| (entry.path.clone(), Some(entry.blob))).collect();
-    for sketch in sketches {
-        edits.push((sketch.path(), Some(batch.blob(sketch.bytes.clone())?)));
-    }
-    edits.extend(going.erased.iter().map(|path| (path.clone(), None)));
-    let tree = batch.tree(store.tree(ledger)?, &edits)?;
-    let new_ledger = batch.save(tree, ledger.filter(|_| !erasing), "Publish entries")?.commit;
-
-    let mut commits = if erasing { store.noted_commits(notes)? } else { Vec::new() };
-    for entry in &going.entries {
-        match entry.about {
-            About::Link { commit, .. } => commits.push(commit),
-            About::Detach { record, .. } => commits.extend(store.cache()?.commits_ever(record)?),
-            _ => {}
-        }
-    }
-    if notes.is_none() {
-        commits.extend(store.cache()?.links_after(0)?.iter().map(|link| link.commit));
-    }
-    let sent: HashSet<_> = going.entries.iter().map(|entry| entry.id).collect();
-    let mut batch = repo.objects().batch();
-    let is_published = |link: &crate::store::LinkRef| {
-        Ok(sent.contains(&link.id)
-            || repo.objects().entry(tree, &link_path(link.record, link.id))?.is_some())
-    };
-    let notes_tree = store.notes_tree(&mut batch, notes, commits, is_published)?;
-    let mut updates =
-        vec![RefUpdate { name: LEDGER_REF, new: new_ledger, lease: ledger.filter(|_| erasing) }];
-    if erasing || Some(notes_tree) != store.tree(notes)? {
-        let new = batch.save(notes_tree, notes.filter(|_| !erasing), "Publish notes")?.commit;
-        updates.push(RefUpdate { name: NOTES_REF, new, lease: notes.filter(|_| erasing) });
-    }
-    Ok(updates)
+/// One attempt's changes to the peer's refs.
+struct Plan {
+    theirs: Theirs,
+    going: Outgoing,
+    sketches: Vec<Stored>,
 }
 
-/// Sketches of the pushed branches that have public decisions, for knowing their squashes.
-fn sketches(
-    store: &Store,
-    remote: &str,
-    pushed: &[Tip],
-    going: &Outgoing,
-    theirs: Option<Oid>,
-) -> Result<Vec<Stored>> {
-    let repo = &store.git;
-    let code = repo.remotes().code_remote().unwrap_or_else(|| remote.to_owned());
-    let (defaults, prefix) =
-        (repo.refs().default_branch_names(Some(&code))?, format!("refs/remotes/{code}/"));
-    let known = repo.refs().refs_under(&prefix)?;
-    let theirs = store.tree(theirs)?;
-    let is_sent = |path: &str| {
-        Ok::<_, miette::Report>(
-            theirs.map(|tree| repo.objects().entry(tree, path)).transpose()?.flatten().is_some(),
-        )
-    };
-    let mut sketches = Vec::<Stored>::new();
-    for Tip { branch, commit } in pushed {
-        let Some(branch) = branch.as_ref().filter(|branch| !defaults.contains(branch)) else {
-            continue;
-        };
-        let tips = |keep: &dyn Fn(&str) -> bool| -> Vec<_> {
-            known
-                .iter()
-                .filter(|(name, _)| keep(&name[prefix.len()..]))
-                .map(|&(_, tip)| tip)
-                .collect()
-        };
-        // A stacked branch is squashed either together with the one below it, or after it.
-        let mut ranges = Vec::new();
-        for bases in [
-            tips(&|name| defaults.iter().any(|default| default == name)),
-            tips(&|name| name != branch),
+impl Plan {
+    fn make(store: &Store, peer: &Peer, theirs: Theirs, offer: &Offer) -> Result<Self> {
+        let going = outgoing(store, peer, theirs.ledger, &offer.tips)?;
+        let tree = store.tree(theirs.ledger)?;
+        let mut missing = Vec::new();
+        for sketch in sketches(store, &offer.branches, will_have(store, tree, &going))? {
+            if !has_file(store, tree, &sketch.path())? {
+                missing.push(sketch);
+            }
+        }
+        Ok(Self { theirs, going, sketches: missing })
+    }
+
+    fn is_empty(&self) -> bool {
+        self.going.entries.is_empty()
+            && self.going.erased.is_empty()
+            && self.sketches.is_empty()
+            && self.theirs.ledger.is_some() == self.theirs.notes.is_some()
+    }
+
+    fn records(&self) -> usize {
+        self.going.entries.iter().filter(|entry| entry.about == About::Record).count()
+    }
+
+    /// Pushes the next ledger and notes: on top of the peer's, or in their place under a lease.
+    fn send(
+        &self,
+        store: &Store,
+        peer: &Peer,
+        replaces_history: bool,
+        manner: Manner,
+    ) -> Result<Result<(), Rejection>> {
+        let mut updates = Vec::new();
+        let mut commits: Vec<Saved<'_>> = Vec::new();
+        let mut ledger = store.git.objects().batch();
+        let ledger_tree = self.ledger_tree(store, &mut ledger)?;
+        let mut notes = store.git.objects().batch();
+        let notes_tree = self.notes_tree(store, &mut notes, replaces_history)?;
+        // The subjects are in the form that push rules most often ask for.
+        for (name, old, batch, tree, subject) in [
+            (LEDGER_REF, self.theirs.ledger, ledger, ledger_tree, "chore: publish decisions"),
+            (NOTES_REF, self.theirs.notes, notes, notes_tree, "chore: publish decision notes"),
         ] {
-            ranges.extend(repo.graph().commits_beyond(
-                *commit,
-                &bases,
-                crate::attach::MOST_SKETCHED_COMMITS,
-            )?);
-        }
-        ranges.dedup();
-        for commits in ranges {
-            let mut is_public = false;
-            for &commit in &commits {
-                for link in store.cache()?.links_on(commit)? {
-                    is_public = is_public
-                        || going.entries.iter().any(|entry| entry.id == link.id)
-                        || is_sent(&link_path(link.record, link.id))?;
-                }
-            }
-            let Some(sketch) =
-                is_public.then(|| sketch_branch(store, &commits)).transpose()?.flatten()
-            else {
+            if !replaces_history && Some(tree) == store.tree(old)? {
                 continue;
-            };
-            let sketch = Stored::from(Entry::Branch(sketch.into()));
-            if !is_sent(&sketch.path())? {
-                sketches.push(sketch);
+            }
+            let parent = if replaces_history { None } else { old };
+            let lease = if replaces_history { old } else { None };
+            let saved = batch.save_as_user(tree, parent, subject, manner)?;
+            updates.push(RefUpdate { name, new: saved.commit, lease });
+            commits.push(saved);
+        }
+        // With no refspec, git would push the user's branch.
+        if updates.is_empty() {
+            return Ok(Ok(()));
+        }
+        let pushed = store.git.remotes().push(peer, &updates, manner)?;
+        if pushed.is_ok() {
+            for (update, saved) in updates.iter().zip(&mut commits) {
+                store.set_tracking(peer, update.name, saved)?;
+            }
+            store.absorb_from(peer)?;
+        }
+        Ok(pushed)
+    }
+
+    fn ledger_tree(&self, store: &Store, batch: &mut Batch<'_>) -> Result<Oid> {
+        let mut edits = Vec::new();
+        for entry in &self.going.entries {
+            edits.push((entry.path.clone(), Some(entry.blob)));
+        }
+        for sketch in &self.sketches {
+            edits.push((sketch.path(), Some(batch.blob(sketch.bytes.clone())?)));
+        }
+        edits.extend(self.going.erased.iter().map(|path| (path.clone(), None)));
+        batch.tree(store.tree(self.theirs.ledger)?, &edits)
+    }
+
+    /// Rendered from the entries that the peer will have, and no others.
+    fn notes_tree(&self, store: &Store, batch: &mut Batch<'_>, renders_all: bool) -> Result<Oid> {
+        let mut commits = Vec::new();
+        if renders_all || !self.going.erased.is_empty() {
+            commits = store.noted_commits(self.theirs.notes)?;
+        }
+        for entry in &self.going.entries {
+            match entry.about {
+                About::Link { commit, .. } => commits.push(commit),
+                About::Detach { record, .. } => {
+                    commits.extend(store.cache()?.commits_ever(record)?)
+                }
+                _ => {}
             }
         }
+        if self.theirs.notes.is_none() {
+            commits.extend(store.cache()?.links_after(0)?.iter().map(|link| link.commit));
+        }
+        let is_published = will_have(store, store.tree(self.theirs.ledger)?, &self.going);
+        store.notes_tree(batch, self.theirs.notes, commits, is_published)
     }
-    Ok(sketches)
+}
+
+/// Whether a ledger with this tree has a link, once `going` is added.
+fn will_have<'a>(
+    store: &'a Store,
+    tree: Option<Oid>,
+    going: &Outgoing,
+) -> impl Fn(&LinkRef) -> Result<bool> + use<'a> {
+    let going: HashSet<Id> = going.entries.iter().map(|entry| entry.id).collect();
+    move |link| {
+        Ok(going.contains(&link.id) || has_file(store, tree, &link_path(link.record, link.id))?)
+    }
+}
+
+fn has_file(store: &Store, tree: Option<Oid>, path: &str) -> Result<bool> {
+    let Some(tree) = tree else { return Ok(false) };
+    Ok(store.git.objects().entry(tree, path)?.is_some())
 }

@@ -8,7 +8,7 @@ use crate::other_hooks::{GUARD, commit_is_hooked, guard_is_kept, unwired};
 use crate::sandbox::Repo;
 
 /// Puts programs from the real PATH on the sandbox's.
-fn lend(repo: &Repo, programs: &[&str]) {
+pub fn lend(repo: &Repo, programs: &[&str]) {
     let path = std::env::var_os("PATH").unwrap();
     for name in programs {
         let found = std::env::split_paths(&path)

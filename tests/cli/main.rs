@@ -18,9 +18,15 @@ mod rewrites;
 mod beside_gc;
 mod damage;
 mod durability;
+mod erasing;
 mod format_1;
+mod gitea;
+mod jj;
+mod pushing;
 mod sharing;
 mod stress;
+mod undisturbed;
+mod upgraded_clone;
 
 // Setting up
 mod hook_managers;

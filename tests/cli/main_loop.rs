@@ -319,6 +319,7 @@ fn text_added_to_a_note_by_hand_is_kept_and_stays_local() {
     let (origin, repo) = with_remote();
     write_rounding(&repo);
     repo.commit("Add totals");
+    repo.git(&["update-ref", "refs/notes/snowball", "refs/snowball/notes"]);
     repo.git(&["notes", "--ref=snowball", "append", "-m", "Ask finance first."]);
     repo.record("Second thought", &["--commit", "HEAD"]);
     let note = repo.note("HEAD");

@@ -512,7 +512,7 @@ fn a_filter_of_all_refs_leaves_the_ledger_whole() {
     let moved = "git filter-branch --tree-filter 'mkdir .shop && mv * .shop && mv .shop shop' -- --branches --glob=refs/snowball";
     let repo = started();
     feature(&repo);
-    let script = format!("git update-ref --no-deref -d refs/notes/snowball && {moved}");
+    let script = format!("git update-ref --no-deref -d refs/refs/notes/snowball && {moved}");
     repo.with_env("FILTER_BRANCH_SQUELCH_WARNING", "1").ok(&["sh", "-c", &script], "");
     both_hold(&repo, &format!("shop/{FILE}"));
     notes_are(&repo, &[&[ROUNDING], &[HOLD]]);

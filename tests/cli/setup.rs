@@ -122,7 +122,7 @@ fn doctor_restores_the_notes_and_their_symbolic_ref() {
     let (first, _) = feature(&repo);
     for (damage, symptom) in [("--no-deref", "does not lead to the notes"), ("--deref", "dangles")]
     {
-        repo.git(&["update-ref", damage, "-d", "refs/notes/snowball"]);
+        repo.git(&["update-ref", damage, "-d", "refs/refs/notes/snowball"]);
         assert!(complaint(&repo).contains(symptom));
         repo.sb(&["doctor", "--fix"]);
         assert!(repo.note(&first).contains(ROUNDING));

@@ -8,7 +8,7 @@ use crate::sandbox::Repo;
 
 const LEDGER: &str = "refs/snowball/decisions";
 
-fn add_bare_remote(repo: &Repo, name: &str) -> Repo {
+pub fn add_bare_remote(repo: &Repo, name: &str) -> Repo {
     let remote = repo.sandbox.repo(&format!("{name}.git"), &["--bare"]);
     repo.git(&["remote", "add", name, &remote.url()]);
     remote

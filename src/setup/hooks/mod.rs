@@ -1,6 +1,7 @@
 //! Getting git to call us, beside whatever hooks are there. `docs/git-hooks.md` has the cases.
 
 mod config;
+pub mod listener;
 mod script;
 
 use std::collections::BTreeSet;
@@ -15,9 +16,9 @@ use crate::git::{Repo, settings};
 use crate::os::{files, platform};
 
 /// The hooks that every repository needs.
-pub const CORE: [&str; 5] =
-    ["post-commit", "post-rewrite", "post-merge", "post-applypatch", PRE_PUSH];
+const CORE: [&str; 5] = ["post-commit", "post-rewrite", "post-merge", "post-applypatch", PRE_PUSH];
 const PRE_PUSH: &str = "pre-push";
+const REFERENCE_TRANSACTION: &str = "reference-transaction";
 const FIRST_GIT_WITH_CONFIG_HOOKS: (u32, u32) = (2, 54);
 
 /// The hooks that our folder forwards even before the user has them.
@@ -39,22 +40,21 @@ impl fmt::Display for Displaced {
     }
 }
 
-/// The hooks that `init` wired up and something has since removed. Reads a few small files.
-pub fn displaced(repo: &Repo) -> Option<Displaced> {
-    let missing = if is_managed(repo) { missing(repo, &CORE) } else { Vec::new() };
-    (!missing.is_empty()).then_some(Displaced(missing))
+/// The hooks that recording and sharing need here.
+pub fn core(repo: &Repo) -> Vec<&'static str> {
+    let mut hooks = CORE.to_vec();
+    // `jj git push` runs this hook and no other. jj commits and rebases without git, so those
+    // do not pay for it.
+    if repo.common_dir().with_file_name(".jj").is_dir() {
+        hooks.push(REFERENCE_TRANSACTION);
+    }
+    hooks
 }
 
-/// Whether some other pre-push hook could refuse the push without ours hearing of it.
-pub fn veto_may_follow(repo: &Repo) -> bool {
-    let file = repo.config().hooks_folder().join(PRE_PUSH);
-    is_managed(repo)
-        && (platform::is_executable(&file) && !script::calls_us(&file)
-            || repo
-                .config()
-                .config_hooks(PRE_PUSH)
-                .iter()
-                .any(|name| *name != config::name(PRE_PUSH)))
+/// The hooks that `init` wired up and something has since removed. Reads a few small files.
+pub fn displaced(repo: &Repo) -> Option<Displaced> {
+    let missing = if is_managed(repo) { missing(repo, &core(repo)) } else { Vec::new() };
+    (!missing.is_empty()).then_some(Displaced(missing))
 }
 
 /// Wires up just these hooks.
@@ -71,14 +71,16 @@ pub fn install(repo: &Repo, hooks: &[&str], report: &mut Report) -> Result<()> {
                 bail!(help = "set it to `auto`, `files` or `none`", "snowball.hooks is {other:?}")
             }
         };
-    let (usual, theirs) = (repo.config().hooks_folder_at(None), their_folder(repo));
+    let usual = repo.config().hooks_folder_at(None);
+    let theirs = their_folder(repo);
     // Git runs config hooks before the hook file, too early to hear its veto.
     let has_veto = script::is_anyone_elses(&theirs.join(PRE_PUSH));
     let (declared, in_files): (Vec<&str>, Vec<&str>) =
         hooks.iter().partition(|&&hook| may_use_config && !(hook == PRE_PUSH && has_veto));
     let has_room =
-        |hook: &&str| theirs == usual && !usual.is_symlink() && script::has_room(&usual.join(hook));
-    let redirect = !in_files.iter().all(has_room);
+        |hook: &str| theirs == usual && !usual.is_symlink() && script::has_room(&usual.join(hook));
+    // A push adds a hook for a moment, which has to be a file.
+    let redirect = !in_files.iter().all(|hook| has_room(hook)) || !has_room(REFERENCE_TRANSACTION);
 
     let changed = arrange(repo, &declared, &in_files, redirect.then_some(&theirs))?;
     let top = repo.work_dir().unwrap_or(repo.git_dir());
@@ -130,8 +132,10 @@ pub fn check(repo: &Repo, hooks: &[&'static str], report: &mut Report) -> bool {
         };
         report.problem(format!("Git does not call git-snowball on {missing}."), next);
     }
-    let declared = |hook: &&str| repo.config().config_hooks(hook).contains(&config::name(hook));
-    if hooks.iter().any(declared)
+    if let Some(key) = hooks.iter().find_map(|hook| switched_off(repo, hook)) {
+        report.problem(format!("{key} is false, so git does not call git-snowball."), "unset it");
+    }
+    if hooks.iter().any(|hook| is_declared(repo, hook))
         && repo.config().git_version().is_ok_and(|found| found < FIRST_GIT_WITH_CONFIG_HOOKS)
     {
         report.problem(
@@ -160,6 +164,19 @@ pub fn check(repo: &Repo, hooks: &[&'static str], report: &mut Report) -> bool {
     report.findings.len() == before
 }
 
+fn is_declared(repo: &Repo, hook: &str) -> bool {
+    repo.config().get(&format!("hook.{}.command", config::name(hook))).is_some()
+}
+
+/// The key, if any, by which the user has told git to skip a hook that we declared.
+fn switched_off(repo: &Repo, hook: &str) -> Option<String> {
+    if !is_declared(repo, hook) {
+        return None;
+    }
+    let keys = [hook.to_owned(), config::name(hook)].map(|name| format!("hook.{name}.enabled"));
+    keys.into_iter().find(|key| repo.config().boolean(key) == Some(false))
+}
+
 fn is_left_to_user(repo: &Repo) -> bool {
     repo.config().setting(&settings::HOOKS).is_some_and(|way| way.eq_ignore_ascii_case("none"))
 }
@@ -172,10 +189,8 @@ fn missing(repo: &Repo, hooks: &[&'static str]) -> Vec<&'static str> {
     let folder = repo.config().hooks_folder();
     let runs = |hook: &str| {
         let file = folder.join(hook);
-        let declared =
-            || repo.config().get(&format!("hook.{}.command", config::name(hook))).is_some();
         script::calls_us(&file)
-            || declared() && !(hook == PRE_PUSH && platform::is_executable(&file))
+            || is_declared(repo, hook) && !(hook == PRE_PUSH && platform::is_executable(&file))
     };
     hooks.iter().copied().filter(|hook| !runs(hook)).collect()
 }
@@ -188,8 +203,10 @@ fn their_folder(repo: &Repo) -> PathBuf {
 }
 
 fn forwarded(theirs: &Path) -> Vec<&'static str> {
-    let present =
-        FORWARDED_IF_PRESENT.into_iter().filter(|hook| platform::is_executable(&theirs.join(hook)));
+    let present = FORWARDED_IF_PRESENT.into_iter().filter(|hook| {
+        let file = theirs.join(hook);
+        platform::is_executable(&file) && script::is_anyone_elses(&file)
+    });
     ALWAYS_FORWARDED.split(' ').chain(present).collect()
 }
 

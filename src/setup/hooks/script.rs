@@ -4,13 +4,15 @@ use std::path::Path;
 
 use miette::Result;
 
-use crate::os::files::{self, IoContext};
-use crate::os::platform;
+use crate::os::{files, platform};
 use crate::setup::block;
 
 const NOTIFY: &str = include_str!("../../../git-hooks/notify.sh");
 const POST_REWRITE: &str = include_str!("../../../git-hooks/post-rewrite.sh");
 const PRE_PUSH: &str = include_str!("../../../git-hooks/pre-push.sh");
+const PRE_PUSH_IN_CONFIG: &str = include_str!("../../../git-hooks/pre-push-config.sh");
+const TRANSACTION: &str = include_str!("../../../git-hooks/reference-transaction.sh");
+const LISTEN: &str = include_str!("../../../git-hooks/listen.sh");
 const FORWARD: &str = include_str!("../../../git-hooks/forward.sh");
 const LFS: &str = include_str!("../../../git-hooks/lfs.sh");
 
@@ -26,9 +28,15 @@ pub struct Duties {
     pub forward: bool,
 }
 
-/// The shell line that calls us and cannot fail.
+/// The one shell line that calls us, and that no failure of ours makes fail.
 pub fn call(hook: &str) -> String {
-    NOTIFY.replace("@HOOK@", hook)
+    match hook {
+        "pre-push" => PRE_PUSH_IN_CONFIG.to_owned(),
+        "reference-transaction" => {
+            format!("[ \"$1\" != committed ] || {}", NOTIFY.replace("@HOOK@", hook))
+        }
+        _ => NOTIFY.replace("@HOOK@", hook),
+    }
 }
 
 /// Brings a file's blocks in line with its duties, and says whether that changed the file.
@@ -55,6 +63,7 @@ pub fn write(path: &Path, duties: Duties) -> Result<bool> {
         let body = match &*hook {
             "pre-push" => PRE_PUSH.to_owned(),
             "post-rewrite" => POST_REWRITE.to_owned(),
+            "reference-transaction" => TRANSACTION.to_owned(),
             _ => call(&hook),
         };
         new = block::with(&new, "hook", &body);
@@ -63,14 +72,29 @@ pub fn write(path: &Path, duties: Duties) -> Result<bool> {
         files::remove(path)?;
         return Ok(new != old);
     }
-    if new != old {
-        files::replace(path, &new)?;
+    let must_run = made_by_us && (duties.call || duties.forward);
+    if new == old && (!must_run || platform::is_executable(path)) {
+        return Ok(false);
     }
-    let revive = made_by_us && (duties.call || duties.forward) && !platform::is_executable(path);
-    if revive {
-        platform::make_executable(path).doing("make executable", path)?;
+    if must_run { files::replace_program(path, &new) } else { files::replace(path, &new) }?;
+    Ok(true)
+}
+
+/// Adds or removes the lines that listen to one push, and leaves all else in the file.
+pub fn set_listening(path: &Path, is_on: bool) -> Result<()> {
+    let old = files::read(path)?.unwrap_or_else(|| OUR_FILE.to_vec());
+    let new = if is_on {
+        block::with(&old, "push", &format!("{LISTEN}{TRANSACTION}"))
+    } else {
+        block::without(&old, "push")
+    };
+    if new == old {
+        Ok(())
+    } else if new == OUR_FILE {
+        files::remove(path)
+    } else {
+        files::replace_program(path, &new)
     }
-    Ok(new != old || revive)
 }
 
 /// Whether our lines can go at this path without changing what is there, or where it leads.
@@ -101,7 +125,9 @@ pub fn is_anyone_elses(path: &Path) -> bool {
 }
 
 fn without_blocks(text: &[u8]) -> Vec<u8> {
-    ["hook", "forward", "lfs"].iter().fold(text.to_vec(), |text, name| block::without(&text, name))
+    ["hook", "forward", "lfs", "push"]
+        .iter()
+        .fold(text.to_vec(), |text, name| block::without(&text, name))
 }
 
 fn is_shell(text: &[u8]) -> bool {

@@ -1,0 +1,69 @@
+//! Bringing a remote's decisions here.
+
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+use miette::Result;
+
+use crate::attach;
+use crate::git::{Manner, Peer};
+use crate::os::files::{self, Lock};
+use crate::store::Store;
+
+const BACKGROUND_PATIENCE: Duration = Duration::from_secs(120);
+
+/// A glob, because git fails a fetch whose exact refspec matches nothing.
+pub fn refspec(peer_name: &str) -> String {
+    format!("+refs/snowball/*:refs/snowball/remotes/{peer_name}/*")
+}
+
+/// Fetches the peer's decisions and takes them in.
+pub fn fetch(store: &Store, peer: &Peer, manner: Manner) -> Result<()> {
+    // What an earlier fetch brought must be safe before this one prunes it.
+    store.absorb_from(peer)?;
+    store.clear_tracking_locks(peer)?;
+    let fetched = store.git.remotes().fetch(peer, &refspec(&peer.name()), manner);
+    if fetched.is_err() {
+        // A fetch that was ended at its deadline may have left locks, which would fail the user's.
+        store.clear_tracking_locks(peer)?;
+    }
+    fetched?;
+    store.absorb_from(peer)?;
+    files::replace(&store.folder().join("fetched"), b"")
+}
+
+/// Our background jobs share one set of fetched refs, and so take turns.
+pub fn background_turn(store: &Store) -> Result<Lock> {
+    Lock::acquire(&store.folder().join("background"), BACKGROUND_PATIENCE)
+}
+
+/// Fetches beside whatever git commands the user runs next, and catches up.
+pub fn fetch_in_background(store: &Store) -> Result<()> {
+    let _turn = background_turn(store)?;
+    let remote = super::chosen_remote(&store.git, None)?;
+    let peer = store.git.remotes().fetch_peer(&remote).apart();
+    fetch(store, &peer, Manner::within(BACKGROUND_PATIENCE))?;
+    attach::settle(store).map(drop)
+}
+
+/// Whether code may have come from the remote without its decisions: before `init`, or by a
+/// fetch such as `git pull origin main`, which ignores the configured refspecs.
+pub fn is_behind(store: &Store) -> bool {
+    let repo = &store.git;
+    let Some(remote) = super::remote(repo) else { return false };
+    let modified = |path: &Path| path.metadata().and_then(|file| file.modified()).ok();
+    let fetch_head = repo.git_dir().join("FETCH_HEAD");
+    let ours = modified(&store.folder().join("fetched"));
+    let Some(theirs) = modified(&fetch_head) else { return ours.is_none() };
+    if theirs <= ours.unwrap_or(SystemTime::UNIX_EPOCH) {
+        return false;
+    }
+    let fetched = std::fs::read(fetch_head).unwrap_or_default();
+    let fetched = String::from_utf8_lossy(&fetched);
+    let has_refspec =
+        repo.config().all(&format!("remote.{remote}.fetch")).contains(&refspec(&remote));
+    let used_refspecs = has_refspec
+        && fetched.contains("\tnot-for-merge\t")
+        && repo.remotes().code_remote() == Some(remote);
+    !(used_refspecs || fetched.contains("'refs/snowball/"))
+}
