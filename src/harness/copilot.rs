@@ -78,9 +78,13 @@ impl Adapter for Copilot {
     fn dispatcher(&self, permit: &Permit) -> Option<Headless> {
         let own = ["view", "grep,glob", "edit,apply_patch", "create", "bash,read_bash,powershell"];
         let available = format!("--available-tools={}", launch::tools(permit, own).join(","));
-        let allowed = match permit.read_only {
-            true => launch::READING_COMMANDS.map(|command| format!("shell({command}:*)")).join(","),
-            false => "write,shell".to_owned(),
+        let allowed = if permit.read_only {
+            // Copilot matches git's commands by one word only. Ours refuse such an agent themselves.
+            let of_git = launch::READING_COMMANDS.iter().filter(|it| !it.contains("snowball"));
+            let commands = of_git.chain(&["git snowball"]);
+            commands.map(|command| format!("shell({command}:*)")).collect::<Vec<_>>().join(",")
+        } else {
+            "write,shell".to_owned()
         };
         let allowed = format!("--allow-tool={allowed}");
         let mut arguments = vec!["--silent", "--no-ask-user", &available, &allowed];

@@ -88,6 +88,7 @@ pub fn check(request: &requests::Check) -> Result<String> {
 }
 
 pub fn record(request: requests::Record) -> Result<String> {
+    crate::method::dispatch::barred::check("record")?;
     let (store, folder) = settled(&request.folder)?;
     let record = Record {
         why: request.why,

@@ -79,8 +79,9 @@ fn a_subagent_cannot_forget_sync_or_uninstall() {
 #[test]
 fn a_reviewer_is_allowed_only_the_commands_that_read() {
     let repo = started();
-    let clients = [("claude-code", "claude"), ("gemini", "gemini"), ("copilot", "copilot")];
-    for (harness, program) in clients.into_iter().chain([("opencode", "opencode")]) {
+    for (harness, program) in
+        [("claude-code", "claude"), ("gemini", "gemini"), ("opencode", "opencode")]
+    {
         let echo = "#!/bin/sh\necho \"$* $OPENCODE_CONFIG_CONTENT\"\n";
         repo.sandbox.at("bin").write_script(program, echo);
         let said = repo.sb(&["dispatch", "code-reviewer", "Review it", "--harness", harness]);
@@ -90,4 +91,17 @@ fn a_reviewer_is_allowed_only_the_commands_that_read() {
         assert_eq!(allowed.len(), reading.len(), "{said}");
         assert!(allowed.iter().zip(reading).all(|(rule, name)| rule.starts_with(name)), "{said}");
     }
+}
+
+#[test]
+fn a_reviewer_with_a_free_shell_can_read_decisions_and_not_change_them() {
+    let repo = started();
+    let id = repo.record("Kept", &["--commit", "HEAD"]);
+    let client = format!("#!/bin/sh\ngit snowball retire {id} --why No 2>&1\ngit snowball log\n");
+    repo.sandbox.at("bin").write_script("pi", &client);
+    let report = |agent| repo.sb(&["dispatch", agent, "Do it", "--harness", "pi"]);
+    let said = report("code-reviewer");
+    assert!(said.contains("a read-only agent cannot") && said.contains("Kept"), "{said}");
+    assert_eq!(repo.titles(&["status"]), NONE);
+    assert!(report("worker").contains("Retired"));
 }

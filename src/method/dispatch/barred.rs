@@ -10,17 +10,43 @@ use crate::shell::Command;
 
 const BARRED: [&str; 3] = ["forget", "sync", "uninstall"];
 
-#[derive(Debug, Error, Diagnostic)]
-#[error("a subagent cannot run `git snowball {0}`")]
-#[diagnostic(help("say in your report why it is needed, and leave it to the user"))]
-pub struct Barred(String);
+/// Set for a dispatched agent that may change nothing. Not every harness can limit its shell.
+pub const READ_ONLY_VARIABLE: &str = "SNOWBALL_READ_ONLY";
+/// All that such an agent may run. Its harness runs the last two.
+const READING: [&str; 12] = [
+    "why",
+    "blame",
+    "recall",
+    "search",
+    "show",
+    "log",
+    "check",
+    "status",
+    "review",
+    "reference",
+    "hook",
+    "mcp",
+];
 
-/// Fails if this process was started by a dispatched agent, and the command is barred.
+#[derive(Debug, Error, Diagnostic)]
+#[diagnostic(help("say in your report why it is needed, and leave it to the user"))]
+pub enum Barred {
+    #[error("a subagent cannot run `git snowball {0}`")]
+    Subagent(String),
+    #[error("a read-only agent cannot run `git snowball {0}`")]
+    ReadOnly(String),
+}
+
+/// Fails if this process was started by a dispatched agent that may not run the command.
 pub fn check(command: &str) -> Result<(), Barred> {
-    if BARRED.contains(&command) && std::env::var_os(SUBAGENT_VARIABLE).is_some() {
-        return Err(Barred(command.to_owned()));
+    let is_set = |variable| std::env::var_os(variable).is_some();
+    if BARRED.contains(&command) && is_set(SUBAGENT_VARIABLE) {
+        Err(Barred::Subagent(command.to_owned()))
+    } else if !READING.contains(&command) && is_set(READ_ONLY_VARIABLE) {
+        Err(Barred::ReadOnly(command.to_owned()))
+    } else {
+        Ok(())
     }
-    Ok(())
 }
 
 /// A harness's own subagent shares the session's environment, so only its hook can stop it.

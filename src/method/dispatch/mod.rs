@@ -116,7 +116,10 @@ fn run_one(repo: &Repo, folder: &Path, task: &Task, timeout: Duration) -> Result
     let (file, before, began) = (Trace::begin()?, workflow::snapshot(repo)?, Instant::now());
     let name = format!("{}-{}", task.agent.name, Id::random().short());
     let command = task.command.clone().with_variable(SUBAGENT_VARIABLE, &name);
-    let command = command.with_variable(TRACE_VARIABLE, &file.path().to_string_lossy());
+    let mut command = command.with_variable(TRACE_VARIABLE, &file.path().to_string_lossy());
+    if task.agent.permit.read_only {
+        command = command.with_variable(barred::READ_ONLY_VARIABLE, "1");
+    }
     // The heading keeps a prompt that is passed as an argument from looking like an option.
     let prompt =
         format!("# Your role\n\n{}\n\n# Your brief\n\n{}", task.agent.instructions, task.brief);
