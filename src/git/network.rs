@@ -96,7 +96,12 @@ impl Remotes<'_> {
 
     /// Fetches a glob refspec whole, pruning what the peer no longer has.
     pub fn fetch(&self, peer: &Peer, refspec: &str, manner: Manner) -> Result<()> {
-        let mut args = vec!["-c", "fetch.pruneTags=false", "fetch", "--prune", "--refmap="];
+        let mut args = vec!["-c", "fetch.pruneTags=false"];
+        if self.repo.is_gc_running() {
+            // Git guards a fetched pack from `gc --prune=now`, and not loose objects.
+            args.extend(["-c", "fetch.unpackLimit=1"]);
+        }
+        args.extend(["fetch", "--prune", "--refmap="]);
         args.extend(QUIET_FETCH);
         args.extend(["--no-filter", "--", target(peer), refspec]);
         succeeded(&args, online(self.reaching(peer), &args, &[], manner)?).map(drop)

@@ -30,7 +30,7 @@ pub fn shared_ref(peer: &Peer) -> String {
 #[derive(Serialize, Deserialize)]
 struct Named {
     address: Id,
-    /// The address changed, so git's remote-tracking branches may be those of the old one.
+    /// Git's remote-tracking branches may be those of another address.
     moved: bool,
 }
 
@@ -60,6 +60,13 @@ impl Store {
     /// Notes that the remote-tracking branches are those of the present address.
     pub fn note_settled(&self, peer: &Peer) -> Result<()> {
         self.save_named(peer, false)
+    }
+
+    /// Notes that a push to another of the remote's addresses moves its remote-tracking branches.
+    /// That stays true of them when the address is removed.
+    pub fn note_pushed_elsewhere(&self, remote: &str) -> Result<()> {
+        let peer = self.git.remotes().fetch_peer(remote);
+        if self.has_moved(&peer)? { Ok(()) } else { self.save_named(&peer, true) }
     }
 
     fn save_named(&self, peer: &Peer, moved: bool) -> Result<()> {

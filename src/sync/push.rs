@@ -130,6 +130,9 @@ pub fn before_push(
     if call.process.as_ref().is_some_and(is_dry_run) {
         return Ok(Next::Nothing);
     }
+    if !peer.is_named() && call.destination == code {
+        store.note_pushed_elsewhere(&code)?;
+    }
     let push = match &call.process {
         Some(git) if !call.refs.is_empty() => {
             Push::new(store, git, &peer, &call.destination, call.refs)

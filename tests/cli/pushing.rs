@@ -202,6 +202,19 @@ fn an_address_that_the_users_hook_vetoes_gets_nothing() {
 }
 
 #[test]
+fn what_went_to_a_push_address_since_removed_does_not_count() {
+    let (origin, repo) = with_remote();
+    let fork = repo.sandbox.repo("fork.git", &["--bare"]);
+    repo.git(&["config", "remote.origin.pushurl", &fork.url()]);
+    repo.git(&["switch", "-qc", "private"]);
+    decide(&repo, "private", PRIVATE);
+    repo.git(&["push", "-q", "origin", "private"]);
+    repo.git(&["config", "--unset", "remote.origin.pushurl"]);
+    repo.sb(&["sync"]);
+    assert_eq!([has(&fork, PRIVATE), has(&origin, PRIVATE)], [true, false]);
+}
+
+#[test]
 fn an_address_that_git_rewrites_is_another_repository() {
     for key in ["pushInsteadOf", "insteadOf"] {
         let (origin, repo) = with_remote();
