@@ -103,3 +103,8 @@ jobs:
           fetch-depth: 0
       - name: Carry decisions to the merged commits
         run: git snowball sync origin
+        env:
+          GIT_AUTHOR_NAME: &bot github-actions[bot]
+          GIT_AUTHOR_EMAIL: &address 41898282+github-actions[bot]@users.noreply.github.com
+          GIT_COMMITTER_NAME: *bot
+          GIT_COMMITTER_EMAIL: *address
