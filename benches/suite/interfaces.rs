@@ -236,7 +236,9 @@ fn git_hooks(table: &Table<'_>) {
             work.sh("git push -q");
             table.commit(turn, decided);
             work.snowball(&["hook", "git", "post-commit"]);
-            hook(&["pre-push", "origin", "../origin.git"], work.sh("echo refs/heads/main $(git rev-parse HEAD) refs/heads/main $(git rev-parse origin/main)"))
+            // With the code accepted and no more to send, the hook publishes at once.
+            work.sh("git push -q --no-verify");
+            hook(&["pre-push", "origin", "../origin.git"], String::new())
         });
     }
 }
