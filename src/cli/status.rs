@@ -1,6 +1,7 @@
 use std::process::ExitCode;
 
 use miette::Result;
+use serde_json::json;
 
 use super::{Role, Ui};
 use crate::model::{Anchor, Decision, Id};
@@ -23,7 +24,8 @@ pub struct Args {
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let store = ui.settled_store()?;
-    let (unplaced, unpushed) = (attach::unplaced(&store)?, sync::unpushed(&store)?);
+    let unplaced = attach::unplaced(&store)?;
+    let unpushed = sync::unpushed(&store)?;
     let recall = Recall::at(&store, None)?;
     let listed = |ids: Vec<Id>| -> Vec<Decision> {
         // A link whose record is damaged has nothing to show, and is among the problems.
@@ -32,14 +34,26 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
         decisions.sort_by_key(|decision| (std::cmp::Reverse(decision.date), decision.id));
         decisions
     };
-    let (pending, unplaced, mut unpushed) = (recall.pending()?, listed(unplaced), listed(unpushed));
+    let pending = recall.pending()?;
+    let unplaced = listed(unplaced);
+    let mut unpushed = listed(unpushed);
     unpushed.retain(|decision| !decision.commits.is_empty());
     let contested = recall.contested()?;
     let problems = store.problems()?;
     let erased = store.erasures()?;
     if args.json {
-        let contested: Vec<_> = contested.iter().map(|(old, successors)| serde_json::json!({ "decision": old, "successors": successors })).collect();
-        ui.json(&serde_json::json!({ "decisions": pending, "unplaced": unplaced, "unpushed": unpushed, "contested": contested, "problems": problems, "erased": erased }));
+        let contested: Vec<_> = contested
+            .iter()
+            .map(|(old, successors)| json!({ "decision": old, "successors": successors }))
+            .collect();
+        ui.json(&json!({
+            "decisions": pending,
+            "unplaced": unplaced,
+            "unpushed": unpushed,
+            "contested": contested,
+            "problems": problems,
+            "erased": erased,
+        }));
         return Ok(ExitCode::SUCCESS);
     }
 

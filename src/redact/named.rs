@@ -80,9 +80,8 @@ pub fn name_kind(name: &str, before: &str) -> Option<Name> {
             "storepass",
             "keypass",
         ],
-    ) {
-        Some(Name::Password)
-    } else if languages::NAMES.iter().any(last_word) {
+    ) || languages::NAMES.iter().any(last_word)
+    {
         Some(Name::Password)
     } else if ["pass", "pwd", "pw"].iter().any(last_word) {
         Some(if name.len() > 4 || name == "Pwd" { Name::Password } else { Name::Token })

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 
 use super::{AnchorRequest, Pending, Problem, ProblemKind, Store};
 use crate::model::entry::{Stored, VERSION};
-use crate::model::{Entry, Record};
+use crate::model::{Entry, Id, Record};
 use crate::os::files;
 
 impl Store {
@@ -41,6 +41,18 @@ impl Store {
             rescued.push(pending);
         }
         Ok(rescued)
+    }
+
+    /// Removes any other file that holds one of these records, such as a killed writer's draft.
+    pub(super) fn remove_pending_copies(&self, records: &[Id]) -> Result<()> {
+        for path in files::list(&self.pending_folder())? {
+            let entry =
+                std::fs::read(&path).ok().and_then(|bytes| field::<String>(&bytes, "entry"));
+            if entry.is_some_and(|entry| records.contains(&Id::of(entry.as_bytes()))) {
+                files::remove(&path)?;
+            }
+        }
+        Ok(())
     }
 }
 

@@ -85,6 +85,7 @@ impl Store {
         if let Ok(Forgetting { records, tombstones }) = serde_json::from_slice(&bytes) {
             self.bar_sources(&records)?;
             records.iter().try_for_each(|&id| self.remove_pending(id))?;
+            self.remove_pending_copies(&records)?;
             self.erase(tombstones)?;
         }
         files::remove(&path)

@@ -216,12 +216,16 @@ impl Pending {
 }
 
 impl Store {
+    pub(super) fn pending_folder(&self) -> PathBuf {
+        self.folder().join("pending")
+    }
+
     pub(super) fn pending_path(&self, id: Id) -> PathBuf {
-        self.folder().join("pending").join(format!("{id}.json"))
+        self.pending_folder().join(format!("{id}.json"))
     }
 
     pub(super) fn pending_paths(&self) -> Result<Vec<PathBuf>> {
-        let mut paths = files::list(&self.folder().join("pending"))?;
+        let mut paths = files::list(&self.pending_folder())?;
         paths.retain(|path| path.extension().is_some_and(|extension| extension == "json"));
         Ok(paths)
     }

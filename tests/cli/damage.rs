@@ -64,6 +64,16 @@ fn a_pending_record_whose_text_was_altered_is_attached_to_nothing() {
 }
 
 #[test]
+fn forgetting_removes_the_draft_that_a_killed_writer_left() {
+    let repo = started();
+    let id = repo.record("Names a customer", &[]);
+    let text = repo.read(format!(".git/snowball/pending/{id}.json"));
+    repo.write(".git/snowball/pending/.tmpAbc123", text);
+    repo.sb(&["forget", &id, "--yes"]);
+    assert_eq!(repo.run(&["grep", "-rl", "customer", ".git"], "").stdout, "");
+}
+
+#[test]
 fn the_good_lines_of_a_damaged_file_are_read_and_it_is_named_only_where_it_is_damaged() {
     let repo = started();
     write_block(&repo, "pricing", ROUNDING_CODE, ROUNDING, &["--kind", "observation"]);

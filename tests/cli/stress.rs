@@ -152,7 +152,8 @@ fn stress(clones: usize, decisions: usize, kills: usize) {
         assert_eq!(kept, [""; 0], "not erased");
         let on_first_file = reader.titles(&["why", &format!("{name}/0.txt:1")]);
         assert!(on_first_file.contains(&format!("{name} decision 0")));
-        clone.git(&["fsck", "--strict"]);
+        // A gc that is killed after it has pruned leaves its commit-graph out of date.
+        clone.git(&["-c", "core.commitGraph=false", "fsck", "--strict", "--no-dangling"]);
     }
     origin.git(&["fsck", "--strict"]);
     reader.git(&["fsck", "--strict"]);
