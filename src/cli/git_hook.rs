@@ -118,7 +118,9 @@ fn local_hook(store: &Store, ui: &mut Ui, name: &str, args: &[String]) -> Result
         _ => return Ok(()),
     }
     ui.attached(&attach::take_pending(store, &hints)?);
-    attach::catch_up(store, &hints).map(drop)
+    attach::catch_up(store, &hints)?;
+    ui.follow_adrs(store);
+    Ok(())
 }
 
 /// Takes note of the squashes that git has told a hook of, and returns the rewrites.
@@ -153,7 +155,8 @@ fn catch_up(store: &Store, args: &[String]) -> Result<()> {
     }
     let hints = take_hints(store, hook, &read_input())?;
     attach::take_pending(store, &hints)?;
-    attach::catch_up(store, &hints).map(drop)
+    attach::catch_up(store, &hints)?;
+    crate::import::adr::follow(store).map(drop)
 }
 
 /// `git pull origin main` ignores the refspec that brings decisions.

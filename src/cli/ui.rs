@@ -13,6 +13,7 @@ use serde::Serialize;
 use super::progress::Progress;
 use crate::attach::{self, Attached};
 use crate::git::Repo;
+use crate::import::adr;
 use crate::os::files::IoContext;
 use crate::os::platform;
 use crate::store::{Problem, ProblemKind, Store};
@@ -79,7 +80,25 @@ impl Ui {
                 "snowball: some decisions may be missing, because catching up failed: {trouble}"
             ));
         }
+        self.follow_adrs(&store);
         Ok(store)
+    }
+
+    /// Brings in what commits did to imported ADRs, and says so. A failure spoils no answer.
+    pub fn follow_adrs(&mut self, store: &Store) {
+        match adr::follow(store) {
+            Ok(followed) if followed.added + followed.retired > 0 => self.remark(format!(
+                "snowball: ADRs followed their files: {} new, {} updated, {} retired",
+                followed.added - followed.replaced,
+                followed.replaced,
+                followed.retired
+            )),
+            Ok(_) => {}
+            Err(error) => self.remark(format!(
+                "snowball: ADRs may be out of date ({}); run `git snowball import` on their folder",
+                one_line(&format!("{error:#}"))
+            )),
+        }
     }
 
     /// Names the damaged files that an answer may lack decisions for. The ledger's entries are left

@@ -16,7 +16,7 @@ pub struct UnknownTopic {
 /// The `using-snowball` skill without its front matter, for the start of a session.
 pub fn bootstrap() -> &'static str {
     let skill = include_str!("../../skills/using-snowball/SKILL.md");
-    skill.splitn(3, "---").last().unwrap_or(skill).trim()
+    crate::text::markdown::front_matter(skill).1.trim()
 }
 
 pub fn reference(topic: &str) -> Result<&'static str> {

@@ -4,7 +4,7 @@ use miette::Result;
 
 use super::{Outcome, Report, block, ci, data, harness, hooks, program, refspec};
 use crate::git::{Manner, Repo, settings};
-use crate::import::adr::find_folder;
+use crate::import::adr::{find_folder, follow_imported};
 use crate::store::Store;
 
 /// Where `finish` keeps the project summary.
@@ -39,6 +39,7 @@ pub fn init(store: &Store, options: &Init, report: &mut Report) -> Result<()> {
         ci::install(store, report)?;
     }
     data::fetch(store, options.manner, report)?;
+    follow_imported(store)?;
     program::check(report);
     if store.ledger_tip()?.is_none() && store.pending()?.is_empty() {
         report.note(first_step(&store.git));

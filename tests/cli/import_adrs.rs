@@ -54,8 +54,9 @@ fn importing_again_adds_only_edits() {
     assert_eq!(added(), 0);
     for title in ["Use doubles", "Use floats"] {
         repo.write(FIRST, text.replace("Use floats", title));
+        assert_eq!((added(), added()), (1, 0));
         repo.commit("Edit");
-        assert_eq!((added(), added(), repo.titles(&["log"])), (1, 0, vec![title.to_owned()]));
+        assert_eq!((added(), repo.titles(&["log"])), (0, vec![title.to_owned()]));
     }
     repo.sb(&["edit", titled(&repo, "Use floats")["id"].as_str().unwrap(), "--title", "Mine"]);
     assert_eq!(added(), 0);
@@ -92,6 +93,98 @@ fn supersession_is_read_from_either_side_and_an_uncommitted_adr_waits() {
         (&decimals["supersedes"], &decimals["commits"]),
         (&json!([cents["id"]]), &json!([commit]))
     );
+}
+
+#[test]
+fn a_quoted_name_reaches_the_one_file_that_defines_it() {
+    let repo = started();
+    repo.write("lib/queue.py", "class MailQueue:\n    pass\n");
+    repo.write("tests/test_queue.py", "class MailQueue:\n    pass\n");
+    repo.write("lib/a.go", "func (t *Till) openDrawer() {}\ntype Error struct{}\n");
+    repo.write("lib/b.rs", "pub fn round_down() {}\n");
+    repo.write("lib/c.rs", "pub(crate) fn round_down() {}\n// class MailQueue\n");
+    repo.write("lib/tax/rates.py", "RATE = 1\n");
+    for (number, decision) in [
+        (1, "`MailQueue.push()` blocks."),
+        (2, "`openDrawer` is slow."),
+        (3, "`round_down` gives an `Error`, as all in `lib/` does."),
+        (4, "All of `lib/tax/` is exact."),
+        (5, "Be exact.\n\n## Consequences\n\nWe once lost `lib/tax/`."),
+    ] {
+        let heading = format!("{number}. Rule {number}");
+        repo.write(format!("doc/adr/000{number}-rule.md"), nygard(&heading, "Accepted", decision));
+    }
+    repo.commit("Decide");
+    let imported = repo.json(&["import", "doc/adr"]);
+    assert_eq!(imported["without_code"], json!(["doc/adr/0003-rule.md", "doc/adr/0005-rule.md"]));
+    assert_eq!(repo.titles(&["why", "lib/queue.py"]), ["Rule 1"]);
+    assert_eq!(repo.titles(&["why", "lib/a.go"]), ["Rule 2"]);
+    assert_eq!(repo.titles(&["why", "lib/tax/rates.py"]), ["Rule 4"]);
+    for path in ["lib/b.rs", "lib/c.rs", "tests/test_queue.py"] {
+        assert_eq!(repo.titles(&["why", path]), NONE, "{path}");
+    }
+}
+
+#[test]
+fn each_entry_of_a_file_has_its_own_commit_and_successor() {
+    let repo = started();
+    let first = "# Decisions\n\n## ADR-1: Use floats\n\n**Decision:** Floats.\n";
+    repo.write("DECISIONS.md", first);
+    let added = repo.commit("Decide");
+    let second = "\n## ADR-2: Use cents\n\n**Supersedes:** ADR-1\n**Decision:** Cents.\n";
+    repo.write("DECISIONS.md", format!("{first}{second}"));
+    let extended = repo.commit("Decide again");
+    assert_eq!(repo.json(&["import", "DECISIONS.md"])["added"], 2);
+    let floats = titled(&repo, "Use floats");
+    assert_eq!((&floats["commits"], &floats["status"]), (&json!([added]), &json!("superseded")));
+    let cents = titled(&repo, "Use cents");
+    assert_eq!((&cents["commits"], &cents["tags"]), (&json!([extended]), &json!(["ADR-2"])));
+    assert_eq!(repo.json(&["import", "DECISIONS.md"])["added"], 0);
+}
+
+#[test]
+fn a_folder_for_each_proposal_takes_its_metadata_from_beside_the_readme() {
+    let repo = started();
+    let readme = |title| format!("# {title}\n\n## Summary\n\nText.\n\n## Motivation\n\nMore.\n");
+    repo.write("keps/README.md", "# Proposals\n\n- [Floats](12-floats/README.md)\n");
+    repo.write("keps/12-floats/README.md", readme("KEP-12: Use floats"));
+    repo.write("keps/12-floats/kep.yaml", "status: implemented\ncreation-date: 2021-03-14\n");
+    repo.write("keps/34-cents/README.md", readme("KEP-34: Use cents"));
+    repo.write("keps/34-cents/kep.yaml", "status: implementable\nreplaces:\n  - /keps/12-floats\n");
+    repo.commit("Propose");
+    assert_eq!(repo.json(&["import", "keps"])["added"], 2);
+    let floats = titled(&repo, "Use floats");
+    assert_eq!(floats["status"], "superseded");
+    assert_eq!(floats["date"], "2021-03-14T00:00:00Z");
+    assert_eq!(titled(&repo, "Use cents")["status"], "active");
+}
+
+#[test]
+fn a_link_to_a_missing_file_ends_no_adr_that_has_its_number() {
+    let (repo, _) = with_adr();
+    let status = "Accepted\n\nSupersedes [ADR 1](0001-since-renumbered.md)";
+    repo.write("doc/adr/0002-cents.md", nygard("2. Use cents", status, "Cents."));
+    repo.commit("Decide");
+    repo.sb(&["import", "doc/adr"]);
+    assert_eq!(titled(&repo, "Use floats")["status"], "active");
+}
+
+#[test]
+fn what_the_first_release_imported_is_replaced_and_not_repeated() {
+    let repo = started();
+    let log = "# Decisions\n\n## ADR-1: Use floats\n\n### Decision\n\nFloats.\n\n\
+        ## ADR-2: Use UTC\n\n### Decision\n\nNo zones.\n";
+    repo.write("doc/adr/log.md", log);
+    repo.write("doc/adr/0003-tills.md", nygard("3 Tills queue sales", "Accepted", "Queue."));
+    repo.commit("Decide");
+    repo.ok(&["git", "snowball", "import", "-"], include_str!("../fixtures/adrs-of-0.1.0.jsonl"));
+    for id in ["0ce3039d2620", "14dbd41c0597"] {
+        repo.sb(&["attach", id, "HEAD"]);
+    }
+    assert_eq!(repo.json(&["import", "doc/adr"])["replaced"], 2);
+    let mut titles = repo.titles(&["log"]);
+    titles.sort();
+    assert_eq!(titles, ["Tills queue sales", "Use UTC", "Use floats"]);
 }
 
 #[test]

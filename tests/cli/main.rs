@@ -38,6 +38,7 @@ mod setup;
 // Files and imports
 mod finish;
 mod import_adrs;
+mod import_following;
 mod summary;
 
 // Review

@@ -12,6 +12,7 @@ use super::folder::{self, Version};
 use super::mentions::file_name;
 use super::place::{self, Dated};
 use super::plan::{Plan, imported_files};
+use crate::attach;
 use crate::git::Repo;
 use crate::import::Imported;
 use crate::model::Oid;
@@ -31,12 +32,28 @@ struct Progress {
     imported_at: Vec<Oid>,
     /// Tips whose history has been followed.
     tips: Vec<Oid>,
-    /// The path's tree or blob when last looked at. While HEAD has the same, there is no work.
+    /// The path's tree or blob when last looked at.
     object: Option<Oid>,
 }
 
+impl Progress {
+    fn is_behind(&self, repo: &Repo, head: Oid, path: &str) -> Result<bool> {
+        if object_at(repo, head, path)? != self.object {
+            return Ok(true);
+        }
+        if self.tips.contains(&head) || self.imported_at.contains(&head) {
+            return Ok(false);
+        }
+        // Another branch may have made the same change.
+        match repo.objects().commit(head)?.parents.first() {
+            Some(&parent) => Ok(object_at(repo, parent, path)? != self.object),
+            None => Ok(false),
+        }
+    }
+}
+
 /// Brings in what commits have done to imported ADRs since the last call.
-/// Where none changed, that costs one small file and one look into HEAD's tree.
+/// Where none changed, that costs one small file and a look into two trees.
 pub fn follow(store: &Store) -> Result<Imported> {
     let repo = &store.git;
     let mut report = Imported::default();
@@ -47,7 +64,7 @@ pub fn follow(store: &Store) -> Result<Imported> {
     let Some(head) = repo.refs().head()? else { return Ok(report) };
     let mut is_behind = false;
     for (path, progress) in &followed {
-        is_behind |= object_at(repo, head, path)? != progress.object;
+        is_behind |= progress.is_behind(repo, head, path)?;
     }
     // A rebase's commits are provisional.
     if !is_behind || repo.refs().is_rebasing() || store.is_read_only()? {
@@ -124,6 +141,9 @@ fn follow_commit(store: &Store, commit: Oid, path: &str, report: &mut Imported) 
             || folder::metadata_file(file).is_some_and(|it| changed.contains(&it))
     };
     let plan = Plan::make(store, version, path, found, &is_due, report)?;
+    for id in plan.elsewhere {
+        attach::attach(store, id, commit, Vec::new())?;
+    }
     let dated = Dated {
         new: plan.new.into_iter().map(|(id, adr)| (id, adr, Some(commit))).collect(),
         endings: plan.endings.into_iter().map(|record| (record, commit)).collect(),

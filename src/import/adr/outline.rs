@@ -70,6 +70,15 @@ impl Part {
         if FIELDS.iter().any(|field| field.is(name)) {
             return Some(Self::Field);
         }
+        // "Preferred option", "Chosen approach"
+        let after_verdict = Term::WON.strip(name).or(Term::FAVOURED.strip(name));
+        if !Term::PROPOSAL.is(name)
+            && after_verdict.is_some_and(|rest| {
+                Term::OPTION.is_in(rest) && is_made_of(rest, &[Term::OPTION, Term::FILLER])
+            })
+        {
+            return Some(Self::Decision);
+        }
         if let Some(part) = Self::over_options(name) {
             // "Alternative: poll" names one option.
             let is_one = Term::OPTION.is(name) && heading.trim_end_matches(':').contains(':');

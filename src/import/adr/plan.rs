@@ -14,9 +14,12 @@ use crate::recall::{Filter, Recall};
 use crate::store::Store;
 
 /// What would bring the ledger in line with the files.
+#[derive(Default)]
 pub struct Plan {
     /// ADRs that are new or changed, each after those that it supersedes.
     pub new: Vec<(Id, Found)>,
+    /// ADRs that the ledger has, but only on other branches.
+    pub elsewhere: Vec<Id>,
     /// Retirements of the ADRs that are gone.
     pub endings: Vec<Record>,
 }
@@ -70,7 +73,7 @@ impl Plan {
             }
         }
         let paired = found.into_iter().zip(olders).collect();
-        Ok(Self { new: new_records(store, paired, &earlier, is_due, report)?, endings })
+        Ok(Self { endings, ..additions(store, paired, &earlier, is_due, report)? })
     }
 }
 
@@ -145,7 +148,11 @@ fn pair<'a>(
         &|adr, old| Ok(adr.record.title == old.title && is_unchanged(store, old, adr.content())?),
         &|adr, old| Ok(adr.record.title == old.title),
         &|adr, old| Ok(adr.shares_file && adr.number.is_some() && adr.number == entry_number(old)),
-        &|adr, old| Ok(!old.why.is_empty() && adr.record.why == old.why),
+        &|adr, old| {
+            // An entry may have been part of one record for its whole file.
+            let is_part = file_of(old) == adr.file && old.why.contains(&adr.record.why);
+            Ok(!adr.record.why.is_empty() && (is_part || adr.record.why == old.why))
+        },
         &|adr, old| Ok(!adr.shares_file && file_of(old) == adr.file),
     ];
     let mut olders = vec![None; found.len()];
@@ -169,19 +176,19 @@ fn pair<'a>(
     Ok(olders)
 }
 
-/// Those not imported before, each after the ones that it supersedes, whose ids it needs.
-fn new_records(
+/// Finds the ADRs not imported before. Each comes after those it supersedes, whose ids it needs.
+fn additions(
     store: &Store,
     mut waiting: Vec<(Found, Option<&Decision>)>,
     earlier: &Earlier,
     is_due: &dyn Fn(&str) -> bool,
     report: &mut Imported,
-) -> Result<Vec<(Id, Found)>> {
+) -> Result<Plan> {
     let forgotten = store.cache()?.forgotten()?;
     let mut ids: HashMap<_, _> =
         earlier.standing.iter().map(|old| (file_of(old).to_owned(), old.id)).collect();
     ids.extend(waiting.iter().filter_map(|(adr, older)| Some((adr.address(), (*older)?.id))));
-    let mut new = Vec::new();
+    let mut plan = Plan::default();
     let mut keys = HashSet::default();
     while !waiting.is_empty() {
         let addresses: HashSet<_> = waiting.iter().map(|(adr, _)| adr.address()).collect();
@@ -216,15 +223,21 @@ fn new_records(
             let (id, record) = keyed(adr.record, key)?;
             if forgotten.contains(&id) {
                 report.skipped.push(Note::new(address, "forgotten"));
-            } else if !keys.insert(key) || store.by_key(key)?.is_some() {
+            } else if !keys.insert(key) {
                 report.known += 1;
+            } else if let Some(known) = store.by_key(key)? {
+                report.known += 1;
+                if record.source.mechanism == Mechanism::Adr {
+                    ids.insert(address, known);
+                    plan.elsewhere.push(known);
+                }
             } else {
                 ids.insert(address, id);
-                new.push((id, Found { record, ..adr }));
+                plan.new.push((id, Found { record, ..adr }));
             }
         }
     }
-    Ok(new)
+    Ok(plan)
 }
 
 /// Includes the record that it follows, so that an edit which is undone counts as one more edit.

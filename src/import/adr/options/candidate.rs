@@ -33,6 +33,11 @@ static JUDGEMENT: LazyLock<Regex> = LazyLock::new(|| {
         | \ (?: was | were | is | are ) \ (?: also\ )? (?: considered | rejected | evaluated | discarded | ruled\ out )",
     )
 });
+static PRO_OR_CON: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?im)(?:^| )(?:pros?|cons?|(?:dis)?advantages|drawbacks) *(?::|$)|^(?:good|bad), because",
+    )
+});
 static PREDICATE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r",? (?:would|will|could|can|might|is|are|has|requires) |, | \("));
 
@@ -89,6 +94,10 @@ impl Candidate {
     pub fn from_sentence(text: &str) -> Self {
         let start = split_number(text).map_or(0, |(_, rest)| text.len() - rest.len());
         let mut end = start + name_length(&text[start..]);
+        // "Pros:" on the next line, with no blank line between, is joined to the name.
+        if let Some(label) = PRO_OR_CON.find(&text[start..]) {
+            end = end.min(start + label.start());
+        }
         // What follows "Option 2:" is its author's own name for it.
         if start == 0
             && let Some(judgement) = JUDGEMENT.find(&text[..end])
@@ -148,6 +157,10 @@ impl Candidate {
             && Part::of(&self.name).is_none()
             && !PRONOUNS.iter().any(|word| name.starts_with(&format!("{word} ")))
             && !self.name.ends_with('?')
+    }
+
+    pub fn has_pros_or_cons(&self) -> bool {
+        PRO_OR_CON.is_match(&self.said)
     }
 
     pub fn verdict(&self) -> Option<Verdict> {
@@ -235,7 +248,7 @@ fn verdict_in(text: &str, place: Place) -> Option<Verdict> {
         if place == Place::Prose && clause.ends_with([':', '：']) {
             continue;
         }
-        let is_all = |after: &str| is_made_of(after, &harmless) || Term::RATHER_THAN.opens(after);
+        let is_all = |after: &str| is_made_of(after, &harmless) || after.starts_with("because");
         let is_self_reference = place == Place::Prose && folded.starts_with("this adr");
         if says(Term::WON).is_some_and(is_all) && !is_self_reference {
             return Some(Verdict::Won);

@@ -4,6 +4,7 @@
 //! rejected is worse than to say nothing, so a list whose winner is unclear stays text.
 
 mod candidate;
+mod in_passing;
 mod prose;
 mod shapes;
 #[cfg(test)]
@@ -83,12 +84,18 @@ struct Tally<'a> {
 
 impl Tally<'_> {
     /// Sorts one list's options into winners and losers. False if it could not.
-    fn add(&mut self, part: Part, candidates: Vec<Candidate>) -> bool {
+    fn add(&mut self, part: Part, mut candidates: Vec<Candidate>) -> bool {
         if candidates.is_empty()
             || candidates.len() > MOST_CANDIDATES
             || self.lost.len() >= MOST_OPTIONS
         {
             return false;
+        }
+        // In a list of all the options, "option 2" is the second.
+        if part == Part::Options && candidates.iter().all(|it| it.number.is_none()) {
+            for (number, candidate) in (1..).zip(&mut candidates) {
+                candidate.number = Some(u32::to_string(&number));
+            }
         }
         let mut winners = Vec::new();
         if part != Part::Rejected {
@@ -114,7 +121,7 @@ impl Tally<'_> {
     /// For a document with no section of options.
     fn add_from_prose(&mut self, outline: &Outline) {
         self.add(Part::Rejected, prose::neglected(outline.text));
-        for (part, candidates) in shapes::in_passing(outline.text) {
+        for (part, candidates) in in_passing::groups(outline) {
             self.add(part, candidates);
         }
         if self.lost.is_empty() {

@@ -51,8 +51,7 @@ pub fn put_forward(paragraph: &str) -> Option<Candidate> {
     let is_introduction = Term::OPTIONS.is_in(&name)
         || Term::ALTERNATIVES.is_in(&name)
         || name.contains("following")
-        || name.starts_with("other ")
-        || name.starts_with("another ")
+        || ["other ", "another ", "several ", "a number of "].iter().any(|it| name.starts_with(it))
         || Term::NOT.opens(&name)
         || Term::LOST.opens(&name);
     (!is_introduction && candidate.is_an_option()).then_some(candidate)

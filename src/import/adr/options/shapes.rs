@@ -2,7 +2,7 @@
 
 use super::candidate::{Candidate, numbers};
 use super::prose;
-use crate::import::adr::outline::{Part, lead};
+use crate::import::adr::outline::lead;
 use crate::text::markdown::{self, Block, plain};
 use crate::text::vocabulary::{Term, fold};
 
@@ -233,55 +233,4 @@ pub fn table(rows: &[Vec<String>]) -> Vec<Candidate> {
     }
     candidates.retain(Candidate::is_an_option);
     candidates
-}
-
-/// Options that a passage brings up under no heading, after a label or a sentence that says so.
-pub fn in_passing(text: &str) -> Vec<(Part, Vec<Candidate>)> {
-    let mut groups = Vec::new();
-    let blocks = markdown::blocks(text);
-    for (position, (block, range)) in blocks.iter().enumerate() {
-        if !matches!(block, Block::Paragraph) {
-            continue;
-        }
-        let words = plain(&text[range.clone()]);
-        let (label, rest) = words.split_once([':', '：']).unwrap_or((&words, ""));
-        let labelled = Part::of(label).filter(|part| part.lists_options());
-        let Some(part) = labelled.or_else(|| announced(&words)) else { continue };
-        let candidates = match blocks.get(position + 1) {
-            _ if labelled.is_some() && !rest.trim().is_empty() => in_blocks(rest.trim()).1,
-            Some((Block::List(items), _)) => list(items),
-            Some((Block::Table(rows), _)) => table(rows),
-            _ => continue,
-        };
-        groups.push((part, candidates));
-    }
-    groups
-}
-
-/// Whether a paragraph says that options follow. A program's options are not weighed.
-fn announced(paragraph: &str) -> Option<Part> {
-    const WEIGHING: [&str; 12] = [
-        "consider",
-        "evaluat",
-        "discuss",
-        "explor",
-        "other",
-        "there are",
-        "there were",
-        "we have",
-        "possib",
-        "two",
-        "three",
-        "four",
-    ];
-    let last = fold(prose::sentences(paragraph).pop()?);
-    let are_alternatives = last.contains("alternatives");
-    if !are_alternatives && !Term::OPTIONS.is_in(&last) {
-        None
-    } else if Term::LOST.is_in(&last) {
-        Some(Part::Rejected)
-    } else {
-        let are_weighed = are_alternatives || WEIGHING.iter().any(|word| last.contains(word));
-        are_weighed.then_some(Part::Options)
-    }
 }

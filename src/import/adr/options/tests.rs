@@ -26,6 +26,9 @@ fn each_shape_gives_the_option_and_its_reason() {
         "## Alternatives\n- SQLite: one file\n- Redis: a second server",
         "**Alternatives considered:**\n- Redis: a second server",
         "## Context\nWe have two options:\n1. Redis: a second server\n2. SQLite: one file",
+        "## Context\nWe considered:\n- Redis: a second server\n- SQLite",
+        "## Context\n### Redis\n- Con: a second server\n### SQLite\n- Pro: small\n### Tills\nMany.",
+        "## Context\n1. Redis\n   Cons:\n   - a second server\n2. SQLite\n   Pros:\n   - small",
         "## Verworfene Alternativen\n- Redis: a second server",
         "## 备选方案\n- Redis：a second server",
     ] {
@@ -51,6 +54,11 @@ fn the_winner_is_found_by_number_mark_words_or_elimination() {
         ("A local file", "We take option 2 over option 1."),
         ("A local file", "Much was said. In the end we chose the second approach."),
         ("A local file", "Chosen option:\n\n* **[Option 2] The file**"),
+        ("A local file", "Chosen option `(2)`. Redis is large."),
+        ("A local file", "Choose 2) as it does what 1) does without Redis."),
+        ("A local file", "Selected option 2 as option 1 is large."),
+        ("A local file", "We decided to look at what each would cost:\n- Redis\n\nWe go with #2."),
+        ("A local file", "> Note: Redis came later.\n\nSince Redis is large, we use a local file."),
         ("A local file (chosen)", "See above."),
         ("A local file", "Each till writes files locally."),
     ] {
@@ -62,6 +70,13 @@ fn the_winner_is_found_by_number_mark_words_or_elimination() {
     let text =
         "# S\n## Options\n### Redis\nRejected: big\n### A file\nSmall\n## Decision\nAs above.";
     assert_eq!(rejected_in(text), ["Redis: big"]);
+}
+
+#[test]
+fn a_title_or_an_unmatched_number_never_makes_the_winner_a_loser() {
+    let options = "Status: accepted\n## Options\n- Redis\n- A file\n";
+    assert!(rejected_in(&format!("# Is Redis right\n{options}")).is_empty());
+    assert!(rejected_in(&format!("# S\n{options}## Decision\nOption B beats Redis.")).is_empty());
 }
 
 #[test]

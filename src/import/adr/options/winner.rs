@@ -1,12 +1,19 @@
 //! Which of the options won.
 
+use std::sync::LazyLock;
+
 use foldhash::HashSet;
+use regex::Regex;
 
 use super::candidate::{Candidate, Verdict, numbers, split_number};
 use super::prose::sentences;
-use crate::text::markdown::{self, plain};
+use crate::import::adr::pattern;
+use crate::text::markdown::{self, Block, plain};
 use crate::text::terms::terms;
 use crate::text::vocabulary::{Term, fold};
+
+static BRACKETED_NUMBER: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?:^| )(?:\(?([0-9]|[A-Z])\)|#([1-9])\b)"));
 
 /// What a document says of its winner.
 pub struct Choice<'a> {
@@ -45,7 +52,7 @@ impl<'a> Choice<'a> {
         let marked = having(options, |option| option.verdict() == Some(Verdict::Won));
         let mut winners = having(options, |option| fold(&option.name) == self.name);
         if winners.is_empty() && !Term::LOST.is_in(&self.name) {
-            winners = referred_to(options, &self.words);
+            winners = self.words.lines().flat_map(|line| referred_to(options, line)).collect();
         }
         if winners.is_empty() && marked.is_empty() {
             winners = self.announced(options);
@@ -57,17 +64,20 @@ impl<'a> Choice<'a> {
     /// The winners of a list that must hold one, by the first sign that shows any.
     pub fn likely_winners(&self, options: &[Candidate]) -> Vec<usize> {
         let left = having(options, |option| option.verdict() != Some(Verdict::Lost));
-        let chosen = before_contrast(&self.name, Term::RATHER_THAN);
+        // The decision names its winner by a number that could not be matched, so its other words
+        // may be about a loser.
+        let is_numbered = !first_numbers(&self.words).is_empty();
+        let chosen = if is_numbered { "" } else { before_contrast(&self.name, Term::RATHER_THAN) };
+        // A title may name the winner or only the question, so it never counts alone.
+        let title =
+            if chosen.is_empty() { "" } else { before_contrast(&self.title, Term::RATHER_THAN) };
         let signs = [
             if left.len() == 1 && options.len() > 1 { left.clone() } else { Vec::new() },
             having(options, |option| is_within(&fold(&option.name), chosen)),
             having(options, |option| is_within(chosen, &fold(&option.name))),
             having(options, |option| option.verdict() == Some(Verdict::Favoured)),
             self.closest(options, chosen),
-            self.closest(
-                options,
-                &format!("{chosen} {}", before_contrast(&self.title, Term::RATHER_THAN)),
-            ),
+            self.closest(options, &format!("{chosen} {title}")),
         ];
         for mut winners in signs {
             winners.retain(|winner| left.contains(winner));
@@ -116,30 +126,40 @@ impl<'a> Choice<'a> {
 }
 
 fn winning_words(decision: &str) -> String {
+    const LABEL_WORDS: usize = 4;
     // The earlier snowball wrote `Chose **A, B**. Its description.`
     if let Some(bold) = decision.strip_prefix("Chose ")
         && let Some(label) = markdown::paragraph(bold).label
     {
         return label;
     }
-    let text = plain(decision);
+    // A quotation at the top is a later note.
+    let blocks = markdown::blocks(decision);
+    let start = blocks.iter().find(|(block, _)| !matches!(block, Block::Other));
+    let text = plain(&decision[start.map_or(0, |(_, range)| range.start)..]);
     let mut lines = text.lines().map(str::trim);
     let mut first = lines.next().unwrap_or_default();
     if let Some((label, named)) = first.split_once([':', '：'])
         && (Term::WON.is_in(&fold(label)) || Term::DECISION.is(&fold(label)))
+        && label.split(' ').count() <= LABEL_WORDS
         && numbers(label).next().is_none()
     {
         if named.trim().is_empty() {
             // A list follows, which may hold several winners.
             first = lines.next().unwrap_or_default();
             let more = lines.take_while(|line| split_number(line).is_some());
-            return [first].into_iter().chain(more).collect::<Vec<_>>().join(" and ");
+            return [first].into_iter().chain(more).collect::<Vec<_>>().join("\n");
         }
         first = named;
     }
     // The full stop of "2. Poll" ends no sentence.
     let is_number = |sentence: &&str| sentence.len() <= 3;
     let sentence = sentences(first).into_iter().next().filter(|it| !is_number(it)).unwrap_or(first);
+    // "Since Redis is large, we take SQLite"
+    let sentence = match sentence.split_once(", ") {
+        Some((reason, rest)) if Term::RATHER_THAN.opens(&fold(reason)) => rest,
+        _ => sentence,
+    };
     let named = sentence.split(" because").next().unwrap_or(sentence);
     named.trim_matches([' ', '"', '“', '”', '\'', ',', '.']).to_owned()
 }
@@ -156,29 +176,38 @@ fn is_within(part: &str, whole: &str) -> bool {
     !part.is_empty() && format!(" {whole} ").contains(&format!(" {part} "))
 }
 
-/// The options that a sentence names by number or by place: "option 2", "the second approach".
-fn referred_to(options: &[Candidate], sentence: &str) -> Vec<usize> {
-    let is_contrasted = |at: usize| Term::RATHER_THAN.is_in(&fold(&sentence[..at]));
-    let mut named = Vec::new();
-    for (number, at) in numbers(sentence).filter(|(_, at)| !is_contrasted(at.start)) {
-        named.push(number);
-        // "Options 2, 3 and 5"
-        let more =
-            sentence[at.end..].split([' ', ',', '+', '&']).filter(|it| !matches!(*it, "" | "and"));
-        let is_number = |word: &&str| word.len() <= 2 && !word.contains(char::is_lowercase);
-        named.extend(more.take_while(is_number).map(str::to_lowercase));
+/// The numbers that a sentence gives first, as in "options 2 and 3" or "choose (2)". Later ones
+/// are as a rule those that the winner is compared with.
+fn first_numbers(sentence: &str) -> Vec<String> {
+    let sentence = sentence.replace('`', "");
+    let worded = numbers(&sentence).next();
+    let bracketed = BRACKETED_NUMBER.captures(&sentence).and_then(|found| {
+        Some((found.get(1).or(found.get(2))?.as_str().to_lowercase(), found.get_match().range()))
+    });
+    let first = worded.into_iter().chain(bracketed).min_by_key(|(_, at)| at.start);
+    let mut named = Vec::from_iter(split_number(&sentence).map(|(number, _)| number));
+    let Some((number, at)) = first else { return named };
+    if Term::RATHER_THAN.is_in(&fold(&sentence[..at.start])) {
+        return named;
     }
-    named.extend(split_number(sentence).map(|(number, _)| number));
-    named.push(sentence.to_lowercase());
-    let are_numbered = options.iter().any(|option| option.number.is_some());
-    let mut positions = Vec::new();
-    for (position, option) in options.iter().enumerate() {
-        let own =
-            if are_numbered { option.number.clone() } else { Some((position + 1).to_string()) };
-        if own.is_some_and(|own| named.contains(&own)) {
-            positions.push(position);
+    named.push(number);
+    for word in sentence[at.end..].split([' ', ',', '+', '&']) {
+        let word = word.trim_matches(['(', ')', '.']);
+        if (1..=2).contains(&word.len()) && !word.contains(char::is_lowercase) {
+            named.push(word.to_lowercase());
+        } else if !matches!(word, "" | "and") && !Term::OPTION.is(&fold(word)) {
+            break;
         }
     }
+    named
+}
+
+/// The options that a sentence names by number or by place: "option 2", "the second approach".
+fn referred_to(options: &[Candidate], sentence: &str) -> Vec<usize> {
+    let mut named = first_numbers(sentence);
+    named.push(sentence.to_lowercase());
+    let mut positions =
+        having(options, |option| option.number.as_ref().is_some_and(|own| named.contains(own)));
 
     let folded = fold(sentence);
     let folded = before_contrast(&folded, Term::RATHER_THAN);
@@ -186,8 +215,9 @@ fn referred_to(options: &[Candidate], sentence: &str) -> Vec<usize> {
     let places =
         [("first", 0), ("second", 1), ("third", 2), ("fourth", 3), ("last", last), ("final", last)];
     for (word, position) in places {
-        let after = folded.split_once(&format!("{word} ")).map(|(_, after)| after);
-        if after.is_some_and(|after| Term::OPTION.opens(after)) && position < options.len() {
+        // One word may stand between, as in "the first, simpler approach".
+        let after = folded.split_once(&format!("the {word} ")).map_or("", |(_, after)| after);
+        if after.split(' ').take(2).any(|word| Term::OPTION.is(word)) && position < options.len() {
             positions.push(position);
         }
     }
