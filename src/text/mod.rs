@@ -1,6 +1,7 @@
 //! Prose: its words, its Markdown, and keeping other people's text inert. Pure: no I/O.
 
 pub mod distinctive;
+pub mod html;
 pub mod markdown;
 pub mod sentences;
 pub mod terms;
