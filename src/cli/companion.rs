@@ -3,10 +3,9 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use miette::Result;
-use serde_json::json;
 
 use super::{Role, Ui};
-use crate::method::companion::{self, Choice, Companion};
+use crate::method::companion::{self, Choice, Companion, News};
 use crate::store::Store;
 
 /// Show options or mock-ups in the browser, and record the user's click
@@ -29,12 +28,12 @@ enum Action {
         #[arg(value_parser = clap::value_parser!(u64).range(1..))]
         idle: u64,
     },
-    /// Print the user's choice as soon as there is one
+    /// Print the user's choice as soon as there is one, or fail if the screen is broken
     Wait {
         /// Give up after this long, which is not an error
         #[arg(long, value_name = "SECONDS", default_value_t = 50)]
         timeout: u64,
-        /// Print `{"choice": ...}`, which is null if there is none yet
+        /// Print `{"choice": ..., "earlier": [...]}`; the choice is null if there is none yet
         #[arg(long)]
         json: bool,
     },
@@ -49,19 +48,52 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let companion = Companion::of(&Store::open(Path::new("."))?)?;
     match args.action {
         Action::Show { file, idle } => {
-            ui.line(companion.show(&file, Duration::from_secs(idle))?);
+            let shown = companion.show(&file, Duration::from_secs(idle))?;
+            ui.line(shown.address);
             ui.remark("Open this address. `git snowball companion wait` returns the choice.");
+            if let Some(Choice { option, question, .. }) = shown.standing {
+                ui.remark(format!(
+                    "A click here replaces the choice of \"{option}\" for \"{question}\". \
+                    If this is another question, give each an id, as in `# Which font? {{#body}}`."
+                ));
+            }
         }
-        Action::Wait { timeout, json } => match companion.wait(Duration::from_secs(timeout))? {
-            choice if json => ui.json(&json!({ "choice": choice })),
-            Some(choice) => print_choice(&choice, ui),
-            None => ui.line("No choice yet. Wait again, or ask in the conversation."),
-        },
-        Action::Stop if companion.stop()? => ui.remark("Stopped the companion."),
-        Action::Stop => ui.remark("The companion was not running."),
+        Action::Wait { timeout, json } => {
+            let news = companion.wait(Duration::from_secs(timeout))?;
+            if json {
+                ui.json(&news);
+            } else {
+                print_news(&news, ui);
+                if news.choice.is_none() {
+                    ui.line(
+                        "No choice yet on this screen. Wait again, or ask in the conversation.",
+                    );
+                }
+            }
+        }
+        Action::Stop => {
+            let was_running = companion.stop()?;
+            print_news(&companion.uncollected()?, ui);
+            ui.remark(if was_running {
+                "Stopped the companion."
+            } else {
+                "The companion was not running."
+            });
+        }
         Action::Serve => companion::serve(companion)?,
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn print_news(news: &News, ui: &mut Ui) {
+    for choice in &news.earlier {
+        ui.line("On an earlier screen, or before this one changed:");
+        print_choice(choice, ui);
+        ui.line("");
+    }
+    if let Some(choice) = &news.choice {
+        print_choice(choice, ui);
+    }
 }
 
 fn print_choice(choice: &Choice, ui: &mut Ui) {
@@ -69,6 +101,10 @@ fn print_choice(choice: &Choice, ui: &mut Ui) {
     ui.line(format!("Chosen: {}", ui.paint(Role::Heading, &choice.option)));
     if !choice.note.is_empty() {
         ui.line(format!("Their reason: {}", ui.paint(Role::Faint, &choice.note)));
+    }
+    if let Some(earlier) = &choice.replaces {
+        let answer = format!("{} {}", earlier.question, earlier.option);
+        ui.line(format!("Replaces: {}", ui.paint(Role::Faint, answer)));
     }
     ui.line(format!("Recorded as {}", ui.paint(Role::Id, choice.id.short())));
 }

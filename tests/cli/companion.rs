@@ -12,6 +12,8 @@ use crate::sandbox::Repo;
 const SCREEN: &str = "# Which layout?\n\n## Two panes\n\nThe list stays in view.\n\n\
     Drawback: cramped on a phone.\n\n```html\n<b>List</b>\n```\n\n\
     ## One column\n\nDrawback: more clicks.\n";
+const TWO_PANES: usize = 0;
+const ONE_COLUMN: usize = 1;
 const SCREEN_FILE: &str = "../screen.md";
 
 /// A running companion, reached as a browser would reach it.
@@ -59,18 +61,28 @@ impl Page {
         serde_json::from_str(response.split_once("\r\n\r\n").unwrap().1).unwrap()
     }
 
-    fn click_on(&self, option: &str, note: &str) -> String {
-        json!({"version": self.state()["screen"]["version"], "option": option, "note": note})
-            .to_string()
+    fn click_on(&self, option: usize, note: &str) -> String {
+        json!({"version": self.state()["version"], "option": option, "note": note}).to_string()
     }
 
-    fn click(&self, option: &str, note: &str) -> u16 {
+    fn click(&self, option: usize, note: &str) -> u16 {
         self.ask("POST", "choice", &self.click_on(option, note)).0
     }
 
-    fn choice(&self) -> Value {
+    fn news(&self) -> Value {
         let said = self.repo.sb(&["companion", "wait", "--timeout", "0", "--json"]);
-        serde_json::from_str::<Value>(&said).unwrap()["choice"].take()
+        serde_json::from_str(&said).unwrap()
+    }
+
+    fn choice(&self) -> Value {
+        self.news()["choice"].take()
+    }
+
+    /// The titles in force, once the work is committed.
+    fn in_force(&self) -> Vec<String> {
+        self.repo.write("inbox.html", "<main></main>\n");
+        self.repo.commit("Lay out the inbox");
+        self.repo.titles(&["why", "inbox.html"])
     }
 }
 
@@ -86,12 +98,12 @@ fn a_click_reaches_the_waiting_agent_and_becomes_a_decision() {
     assert!(page.repo.sb(&["companion", "wait", "--timeout", "0"]).starts_with("No choice yet"));
     let said = std::thread::scope(|scope| {
         let waiting = scope.spawn(|| page.repo.sb(&["companion", "wait"]));
-        assert_eq!(page.click("Two panes", "We use laptops."), 200);
+        assert_eq!(page.click(TWO_PANES, "We use laptops."), 200);
         waiting.join().unwrap()
     });
     assert!(said.contains("Chosen: Two panes\nTheir reason: We use laptops."), "{said}");
     assert_eq!(page.choice(), Value::Null);
-    assert_eq!(page.state()["chosen"], "Two panes");
+    assert_eq!(page.state()["answer"]["option"], "Two panes");
 
     page.repo.write("inbox.html", "<main class=\"two-panes\"></main>\n");
     page.repo.commit("Lay out the inbox");
@@ -108,7 +120,7 @@ fn in_an_agents_session_the_decision_goes_to_the_lines_that_it_wrote() {
     claude.start("startup");
     repo.write(SCREEN_FILE, SCREEN);
     let page = Page::show(repo.clone(), &[]);
-    assert_eq!(page.click("Two panes", ""), 200);
+    assert_eq!(page.click(TWO_PANES, ""), 200);
     claude.stop("I propose a split view of folders and message. Shall I go ahead?");
     claude.prompt("lgtm");
     claude.write("src/inbox.py", "layout = Split(folders, message)\n");
@@ -121,9 +133,9 @@ fn in_an_agents_session_the_decision_goes_to_the_lines_that_it_wrote() {
 #[test]
 fn a_double_click_counts_once_and_a_change_of_mind_supersedes() {
     let page = Page::open(&[]);
-    assert_eq!([page.click("Two panes", "Wide."), page.click("Two panes", "")], [200, 200]);
+    assert_eq!([page.click(TWO_PANES, "Wide."), page.click(TWO_PANES, "Wide.")], [200, 200]);
     assert_eq!(page.repo.decisions(&["status"]).len(), 1);
-    assert_eq!(page.click("One column", ""), 200);
+    assert_eq!(page.click(ONE_COLUMN, ""), 200);
     let choice = page.choice();
     assert_eq!(choice["option"], "One column");
     page.repo.write("inbox.html", "<main></main>\n");
@@ -135,11 +147,11 @@ fn a_double_click_counts_once_and_a_change_of_mind_supersedes() {
 #[test]
 fn the_page_follows_the_file_and_refuses_a_click_on_an_old_version() {
     let page = Page::open(&[]);
-    let outdated = page.click_on("Two panes", "");
+    let outdated = page.click_on(TWO_PANES, "");
     page.repo.replace(SCREEN_FILE, "<b>List</b>", "<b>Folders</b>");
-    assert!(page.state().to_string().contains("<b>Folders</b>"));
+    assert!(page.state().to_string().contains("Folders"));
     assert_eq!(page.ask("POST", "choice", &outdated).0, 409);
-    assert_eq!(page.click("Three panes", ""), 409);
+    assert_eq!(page.click(2, ""), 409);
     assert_eq!(page.ask("POST", "choice", "{").0, 400);
     page.repo.write(SCREEN_FILE, "No heading.");
     let (status, said) = page.ask("GET", "screen", "");
@@ -150,11 +162,11 @@ fn the_page_follows_the_file_and_refuses_a_click_on_an_old_version() {
 #[test]
 fn the_next_question_keeps_the_address_and_not_the_last_answer() {
     let page = Page::open(&[]);
-    page.click("Two panes", "");
+    page.click(TWO_PANES, "");
     page.repo.write("../next.md", "# Which font?\n## Serif\n## Sans\n");
     assert!(page.repo.sb(&["companion", "show", "../next.md"]).contains(&page.token));
-    assert_eq!((page.choice(), &page.state()["chosen"]), (Value::Null, &Value::Null));
-    page.click("Serif", "");
+    assert_eq!((page.choice(), &page.state()["answer"]), (Value::Null, &Value::Null));
+    page.click(0, "");
     assert_eq!(page.repo.titles(&["status"]).len(), 2);
 }
 
@@ -163,7 +175,7 @@ fn only_its_own_page_with_the_token_gets_in() {
     let page = Page::open(&[]);
     let Page { host, token, .. } = &page;
     let port = host.strip_prefix("127.0.0.1:").unwrap();
-    let click = page.click_on("Two panes", "");
+    let click = page.click_on(TWO_PANES, "");
     let (own, right) = (format!("Host: {host}\r\n"), format!("/{token}/choice"));
     for (path, headers) in [
         ("/choice", own.clone()),
@@ -187,7 +199,7 @@ fn only_its_own_page_with_the_token_gets_in() {
 fn the_token_is_private_and_a_secret_in_a_note_is_never_written() {
     let page = Page::open(&[]);
     let secret = format!("ghp_{}", "a1B2c3".repeat(6));
-    assert_eq!(page.click("Two panes", &format!("Try it with {secret}")), 200);
+    assert_eq!(page.click(TWO_PANES, &format!("Try it with {secret}")), 200);
     let mut holders = 0;
     for entry in walkdir::WalkDir::new(page.repo.path.join(".git/snowball")) {
         let entry = entry.unwrap();
@@ -205,7 +217,7 @@ fn the_token_is_private_and_a_secret_in_a_note_is_never_written() {
 #[test]
 fn it_ends_when_stopped_or_idle_and_comes_back_with_a_new_token() {
     let page = Page::open(&[]);
-    page.click("Two panes", "");
+    page.click(TWO_PANES, "");
     page.repo.sb(&["companion", "stop"]);
     assert_eq!(page.choice()["option"], "Two panes");
     assert!(page.repo.refused(&["companion", "wait"]).contains("not running"));
@@ -225,4 +237,81 @@ fn a_bad_screen_starts_no_server() {
     repo.write("screen.md", "## An option\n");
     assert!(repo.refused(&["companion", "show", "screen.md"]).contains("companion-screens"));
     assert!(repo.refused(&["companion", "wait"]).contains("not running"));
+}
+
+#[test]
+fn a_reason_given_after_the_click_joins_the_same_decision() {
+    let page = Page::open(&[]);
+    page.click(ONE_COLUMN, "");
+    page.click(TWO_PANES, "");
+    page.choice();
+    page.click(TWO_PANES, "We use laptops.");
+    assert_eq!(page.choice()["note"], "We use laptops.");
+    assert_eq!(page.repo.decisions(&["status"]).len(), 2);
+    assert_eq!(page.in_force(), ["Which layout? Two panes"]);
+    assert!(page.repo.sb(&["why", "inbox.html"]).contains("We use laptops."));
+}
+
+#[test]
+fn one_choice_stands_through_rewordings_and_a_restart() {
+    let page = Page::open(&[]);
+    page.click(TWO_PANES, "");
+    page.repo.replace(SCREEN_FILE, "Which layout?", "How should the inbox look?");
+    page.click(ONE_COLUMN, "");
+    page.repo.replace(SCREEN_FILE, "One column", "A stack");
+    page.repo.sb(&["companion", "stop"]);
+    let again = Page::show(page.repo.clone(), &[]);
+    again.click(TWO_PANES, "");
+    assert_eq!(again.choice()["replaces"]["option"], "One column");
+    assert_eq!(again.in_force(), ["How should the inbox look? Two panes"]);
+}
+
+#[test]
+fn ids_say_which_question_a_screen_asks() {
+    let page = Page::open(&[]);
+    for (screen, option) in [
+        ("# Heading font? {#headings}\n## Serif\n## Sans", 0),
+        ("# Body font? {#body}\n## Serif\n## Sans", 1),
+        ("# Titles in what? {#headings}\n## Garamond\n## Futura {#futura}", 1),
+    ] {
+        page.repo.write(SCREEN_FILE, screen);
+        page.click(option, "");
+    }
+    let choice = page.choice();
+    assert_eq!([&choice["question_id"], &choice["option_id"]], ["headings", "futura"]);
+    assert_eq!(page.in_force(), ["Body font? Sans", "Titles in what? Futura"]);
+}
+
+#[test]
+fn a_change_of_mind_reaches_the_agent_and_never_as_the_next_answer() {
+    let page = Page::open(&[]);
+    page.click(TWO_PANES, "");
+    page.choice();
+    page.click(ONE_COLUMN, "");
+    page.repo.write(SCREEN_FILE, "# Which font?\n## Serif\n## Sans\n");
+    let news = page.news();
+    assert_eq!(news["choice"], Value::Null);
+    assert_eq!(news["earlier"][0]["option"], "One column");
+    assert_eq!(news["earlier"][0]["replaces"]["option"], "Two panes");
+    assert_eq!(page.news(), json!({"choice": null, "earlier": []}));
+    page.click(0, "");
+    assert!(page.repo.sb(&["companion", "stop"]).contains("Chosen: Serif"));
+}
+
+#[test]
+fn a_click_after_its_decision_was_forgotten_records_again() {
+    let page = Page::open(&[]);
+    page.click(TWO_PANES, "");
+    page.repo.sb(&["forget", page.choice()["id"].as_str().unwrap(), "--yes"]);
+    page.click(TWO_PANES, "");
+    assert_eq!(page.in_force(), ["Which layout? Two panes"]);
+}
+
+#[test]
+fn a_waiting_agent_is_told_that_its_file_is_broken() {
+    let page = Page::open(&[]);
+    page.repo.write(SCREEN_FILE, "# One?\n# Two?\n");
+    assert!(page.repo.refused(&["companion", "wait"]).contains("second `#` heading"));
+    std::fs::remove_file(page.repo.path.join(SCREEN_FILE)).unwrap();
+    assert!(page.repo.refused(&["companion", "wait", "--timeout", "0"]).contains("screen.md"));
 }

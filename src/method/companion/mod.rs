@@ -3,7 +3,12 @@
 //! An agent's shell calls have to return, so the server is a process of its own. The commands
 //! and the server share only a folder, which each worktree has one of.
 
+mod answers;
+mod click;
 mod http;
+mod outline;
+mod page;
+mod reasons;
 mod screen;
 mod server;
 
@@ -16,27 +21,32 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use thiserror::Error;
 
+use self::answers::Answers;
+use self::outline::Outline;
+use self::screen::Screen;
 use crate::model::Id;
 use crate::os::files::{self, IoContext, Lock};
 use crate::os::platform;
 use crate::store::Store;
 
-pub use screen::Screen;
+pub use answers::{Choice, News};
 pub use server::serve;
 
 /// Holds a [`Showing`]. The server ends when this file goes, and counts a write as activity.
 const SHOWING: &str = "showing.json";
 /// Holds the page's address, token included.
 const ADDRESS: &str = "address.json";
-/// Holds the last [`Choice`], until an agent collects it.
-const CHOICE: &str = "choice.json";
+/// Holds the [`Answers`].
+const ANSWERS: &str = "answers.json";
 /// Held by the server for as long as it lives.
 const SERVER_LOCK: &str = "server.lock";
-/// Held briefly to start or end a server, and to hand over a choice.
+/// Held briefly to start or end a server, and to read or change the answers.
 const TURN_LOCK: &str = "turn.lock";
 
 const PATIENCE: Duration = Duration::from_secs(20);
 const TICK: Duration = Duration::from_millis(50);
+/// A file that does not parse for less than this may only be half written.
+const WRITING_TIME: Duration = Duration::from_secs(1);
 
 #[derive(Debug, Error, Diagnostic)]
 enum CompanionError {
@@ -57,14 +67,11 @@ struct Showing {
     idle: Duration,
 }
 
-/// A click, which has been recorded as the decision `id`.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Choice {
-    pub question: String,
-    pub option: String,
-    /// What the user typed with it.
-    pub note: String,
-    pub id: Id,
+pub struct Shown {
+    /// The page's, token included.
+    pub address: String,
+    /// The choice that a click on this screen would replace.
+    pub standing: Option<Choice>,
 }
 
 #[derive(Clone)]
@@ -81,39 +88,53 @@ impl Companion {
         Ok(Self { folder: store.folder().join("companion").join(&name[..16]), work_dir })
     }
 
-    /// Shows a screen, starting the server if need be, and returns the page's address.
-    pub fn show(&self, screen: &Path, idle: Duration) -> Result<String> {
+    /// Shows a screen, starting the server if need be.
+    pub fn show(&self, screen: &Path, idle: Duration) -> Result<Shown> {
         let screen = screen.canonicalize().doing("read", screen)?;
-        let question = Screen::read(&screen)?.question.title;
-        let _turn = self.turn()?;
-        let running = self.is_running();
-        // An uncollected click must not pass for the answer to another question.
-        if self.load(CHOICE)?.is_some_and(|it: Choice| !running || it.question != question) {
-            self.remove(CHOICE)?;
-        }
+        // A broken screen must not take the place of one that works.
+        Screen::read(&screen)?;
+        let turn = self.turn()?;
         self.save(SHOWING, &Showing { screen, idle })?;
-        if !running {
+        let (_, mut answers) = self.look(&turn)?;
+        let standing = answers.last().and_then(|asked| asked.answer.take());
+        if !self.is_running() {
             self.remove(ADDRESS)?;
             let started = platform::respawn_detached(&["companion", "serve"], &self.work_dir);
             started.doing("start a server in", &self.work_dir)?;
         }
-        Ok(poll(PATIENCE, || self.load(ADDRESS))?.ok_or(CompanionError::NoStart)?)
+        let address = poll(PATIENCE, || self.load(ADDRESS))?.ok_or(CompanionError::NoStart)?;
+        Ok(Shown { address, standing: standing.map(|answer| answer.choice) })
     }
 
-    /// The next click, or one that is still uncollected. `None` if there is none in time.
-    pub fn wait(&self, timeout: Duration) -> Result<Option<Choice>> {
-        poll(timeout, || {
-            let _turn = self.turn()?;
-            if let Some(choice) = self.load(CHOICE)? {
-                self.remove(CHOICE)?;
-                return Ok(Some(choice));
+    /// The clicks that no agent has been told of, as soon as there is one or the time is up.
+    /// It fails if the screen's file is broken, since the user can then choose nothing.
+    pub fn wait(&self, timeout: Duration) -> Result<News> {
+        let mut broken = None;
+        let mut last_read = Instant::now();
+        let news = poll(timeout, || {
+            let turn = self.turn()?;
+            let screen = self.screen();
+            let news = self.collect(&turn, screen.as_ref().ok())?;
+            if !news.is_empty() {
+                return Ok(Some(news));
             }
             if !self.is_running() {
                 return Err(CompanionError::NotRunning.into());
             }
             self.touch();
+            broken = screen.err();
+            if broken.is_none() {
+                last_read = Instant::now();
+            } else if last_read.elapsed() > WRITING_TIME {
+                return Ok(Some(news));
+            }
             Ok(None)
-        })
+        })?;
+        let news = news.unwrap_or_default();
+        match broken {
+            Some(error) if news.is_empty() => Err(error),
+            _ => Ok(news),
+        }
     }
 
     /// Ends the server, and says whether there was one.
@@ -124,6 +145,50 @@ impl Companion {
         drop(turn);
         Lock::acquire(&self.folder.join(SERVER_LOCK), PATIENCE)?;
         Ok(running)
+    }
+
+    /// The clicks that `wait` would return, which it still will.
+    pub fn uncollected(&self) -> Result<News> {
+        let mut answers: Answers = self.load(ANSWERS)?.unwrap_or_default();
+        let last_seen = answers.last().map(|asked| asked.outline.version);
+        Ok(answers.collect(last_seen))
+    }
+
+    fn collect(&self, _turn: &Lock, screen: Option<&Screen>) -> Result<News> {
+        let mut answers: Answers = self.load(ANSWERS)?.unwrap_or_default();
+        let showing = match screen {
+            Some(screen) => Some(screen.version),
+            // Its file is being rewritten, perhaps with the next question.
+            None if self.folder.join(SHOWING).exists() => None,
+            None => answers.last().map(|asked| asked.outline.version),
+        };
+        let news = answers.collect(showing);
+        if !news.is_empty() {
+            self.save(ANSWERS, &answers)?;
+        }
+        Ok(news)
+    }
+
+    fn showing(&self) -> Result<Showing> {
+        Ok(self.load(SHOWING)?.ok_or(CompanionError::NotRunning)?)
+    }
+
+    fn screen(&self) -> Result<Screen> {
+        Screen::read(&self.showing()?.screen)
+    }
+
+    /// The screen as it is on disk, and the answers, whose last question is this screen's.
+    fn look(&self, _turn: &Lock) -> Result<(Screen, Answers)> {
+        let file = self.showing()?.screen;
+        let screen = Screen::read(&file)?;
+        let mut answers: Answers = self.load(ANSWERS)?.unwrap_or_default();
+        let is_known =
+            |outline: &Outline| outline.version == screen.version && outline.file == file;
+        if !answers.last().is_some_and(|asked| is_known(&asked.outline)) {
+            answers.see(Outline::of(&screen, &file));
+            self.save(ANSWERS, &answers)?;
+        }
+        Ok((screen, answers))
     }
 
     fn turn(&self) -> Result<Lock> {
@@ -151,6 +216,7 @@ impl Companion {
         let write = || {
             let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
             file.write_all(&serde_json::to_vec(value)?)?;
+            file.as_file().sync_all()?;
             file.persist(&path)?;
             Ok(())
         };
@@ -162,7 +228,7 @@ impl Companion {
     }
 }
 
-fn poll<T>(timeout: Duration, probe: impl Fn() -> Result<Option<T>>) -> Result<Option<T>> {
+fn poll<T>(timeout: Duration, mut probe: impl FnMut() -> Result<Option<T>>) -> Result<Option<T>> {
     let began = Instant::now();
     loop {
         let found = probe()?;

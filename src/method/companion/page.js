@@ -1,134 +1,195 @@
+// Follows the screen, sends clicks, and says only what the server has confirmed.
+import { fitCard, showWhole } from "./mockup.js";
+
 /**
- * @typedef {{kind: "prose" | "drawback" | "code" | "mockup", text: string}} Part
- * @typedef {{title: string, parts: Part[]}} Section
- * @typedef {{version: string, question: Section, options: Section[]}} Screen
+ * @typedef {{question: string, option: string, position: number | null, note: string, current: boolean, in_doubt: boolean}} Answer
+ * @typedef {{key: string, version: string, title: string, html: string | null, answer: Answer | null}} State
  */
 
 const POLL_MILLISECONDS = 500;
+const PATIENCE_MILLISECONDS = 30_000;
 const ENDED = "The companion has stopped. Carry on in the conversation.";
-// The sandbox forbids new tabs, so a link does nothing and the mock-up stays in view.
-const MOCKUP_HEAD =
-  "<!doctype html><base target=_blank><style>body { font: 14px system-ui, sans-serif }</style>";
 
 const byId = (/** @type {string} */ id) => /** @type {HTMLElement} */ (document.getElementById(id));
 const note = /** @type {HTMLInputElement} */ (byId("note"));
+const keep = /** @type {HTMLInputElement} */ (byId("keep"));
+const dialog = /** @type {HTMLDialogElement} */ (byId("enlarged"));
 
-/** @type {Screen | undefined} */
-let shown;
-/** Why the last click was not recorded. */
-let refusal = "";
+/** @type {State | undefined} */
+let state;
+/** Why nothing can be chosen now. */
+let outage = "";
+/** Why the last click was not recorded. It stays until the next click or question. */
+let failure = "";
+let sending = false;
+/** Requests are made one at a time, so that a slow reply cannot undo a later one. */
+let queue = Promise.resolve();
 
-/**
- * @template {keyof HTMLElementTagNameMap} Tag
- * @param {Tag} tag
- * @param {string} text
- */
-function element(tag, text = "") {
-  const made = document.createElement(tag);
-  made.textContent = text;
-  return made;
+/** @param {() => Promise<void>} task */
+function inTurn(task) {
+  queue = queue.then(task);
+  return queue;
 }
 
-/**
- * @param {Part} part
- * @param {string} owner
- */
-function drawPart({ kind, text }, owner) {
-  if (kind !== "mockup") {
-    return Object.assign(element(kind === "code" ? "pre" : "p", text), { className: kind });
-  }
-  const frame = element("iframe");
-  // Sharing the origin lets this page measure the frame. The frame itself runs no scripts.
-  frame.setAttribute("sandbox", "allow-same-origin");
-  frame.title = `Mock-up: ${owner}`;
-  frame.srcdoc = MOCKUP_HEAD + text;
-  frame.addEventListener("load", () => fit(frame));
-  return frame;
-}
-
-/** @param {HTMLIFrameElement} frame */
-function fit(frame) {
-  frame.style.height = "";
-  frame.style.height = `${frame.contentDocument?.documentElement.scrollHeight ?? 0}px`;
-}
-
-/**
- * @param {Section} section
- * @param {"h1" | "h2"} heading
- */
-function drawSection({ title, parts }, heading) {
-  return [element(heading, title), ...parts.map((part) => drawPart(part, title))];
-}
-
-/** @param {Screen} screen */
-function draw(screen) {
-  if (screen.question.title !== shown?.question.title) {
-    note.value = refusal = "";
-  }
-  shown = screen;
-  document.title = screen.question.title;
-  byId("question").replaceChildren(...drawSection(screen.question, "h1"));
-  byId("reason").hidden = screen.options.length === 0;
-  const cards = screen.options.map((option) => {
-    const card = element("article");
-    const button = element("button", `Choose “${option.title}”`);
-    button.addEventListener("click", () => choose(screen.version, option.title));
-    card.append(...drawSection(option, "h2"), button);
-    return card;
-  });
-  byId("options").replaceChildren(...cards);
-}
-
-/**
- * @param {string} text
- * @param {boolean} isProblem
- */
-function say(text, isProblem) {
-  const status = byId("status");
-  status.classList.toggle("problem", isProblem);
-  // A screen reader announces every change.
-  if (status.textContent !== text) status.textContent = text;
-}
-
-/**
- * @param {string} version
- * @param {string} option
- */
-async function choose(version, option) {
-  const body = JSON.stringify({ version, option, note: note.value });
+/** A reason that is typed and not yet recorded. @param {string} key @param {string | null} [text] */
+function draft(key, text) {
   try {
-    const response = await fetch("choice", { method: "POST", body });
-    refusal = response.ok ? "" : `Not recorded: ${await response.text()}`;
-    // A reason for one option is no reason for the next.
-    if (response.ok) note.value = "";
-    await refresh();
+    if (text === null) sessionStorage.removeItem(key);
+    else if (text !== undefined) sessionStorage.setItem(key, text);
+    return sessionStorage.getItem(key);
   } catch {
-    say(ENDED, true);
+    // The browser denies storage, so the reason lasts only until a reload.
+    return null;
   }
+}
+
+/** @param {string} html The server's, in which all of the screen's text is escaped. */
+function drawScreen(html) {
+  dialog.close();
+  byId("screen").innerHTML = html;
+  document.querySelectorAll(".choose").forEach((button, position) => {
+    button.addEventListener("click", () => choose(position));
+  });
+  for (const figure of document.querySelectorAll("figure")) {
+    const frame = /** @type {HTMLIFrameElement} */ (figure.querySelector("iframe"));
+    frame.addEventListener("load", () => fitCard(frame));
+    figure.querySelector("button")?.addEventListener("click", () => enlarge(frame));
+  }
+}
+
+/** @param {HTMLIFrameElement} small */
+function enlarge(small) {
+  const frame = /** @type {HTMLIFrameElement} */ (small.cloneNode());
+  const stage = byId("stage");
+  frame.removeAttribute("style");
+  frame.addEventListener("load", () => showWhole(frame, stage.clientWidth, stage.clientHeight));
+  byId("enlarged-title").textContent = small.title;
+  dialog.showModal();
+  stage.replaceChildren(frame);
+}
+
+function hasUnsavedReason() {
+  return Boolean(state?.answer?.current) && note.value.trim() !== state?.answer?.note;
+}
+
+function statusText() {
+  const answer = state?.answer;
+  if (sending) return "Recording…";
+  if (!answer) return "";
+  if (!answer.current) {
+    const asked = answer.question === state?.title ? "before this screen changed" : `for “${answer.question}”`;
+    return `You chose “${answer.option}” ${asked}. ${keep.checked ? "That choice stays." : "Choosing here replaces that."}`;
+  }
+  if (failure) return `Your earlier choice of “${answer.option}” stands.`;
+  if (hasUnsavedReason()) return `You chose “${answer.option}”. This reason is not saved yet.`;
+  return `Recorded: ${answer.option}${answer.note ? ", with your reason" : ""}. You can go back to the conversation.`;
+}
+
+/** A screen reader announces every change. @param {string} id @param {string} text */
+function say(id, text) {
+  if (byId(id).textContent !== text) byId(id).textContent = text;
+}
+
+function drawStatus() {
+  const answer = state?.answer;
+  const cards = document.querySelectorAll("article");
+  cards.forEach((card, position) => {
+    const isChosen = position === answer?.position;
+    card.classList.toggle("chosen", isChosen && answer.current);
+    card.classList.toggle("earlier", isChosen && !answer.current);
+  });
+  for (const button of document.querySelectorAll(".choose, #save")) button.toggleAttribute("disabled", outage !== "");
+  byId("reason").hidden = cards.length === 0;
+  byId("doubt").hidden = !answer?.in_doubt;
+  byId("save").hidden = !hasUnsavedReason();
+  say("problem", [failure, outage].filter(Boolean).join(" "));
+  say("status", statusText());
+  byId("status").classList.toggle("recorded", statusText().startsWith("Recorded"));
+}
+
+/** @param {State} next */
+function adopt(next) {
+  if (next.key !== state?.key) {
+    // A click that failed because the question had changed must still say so.
+    if (!sending) failure = "";
+    note.value = draft(next.key) ?? (next.answer?.current ? next.answer.note : "");
+    scrollTo(0, 0);
+  } else if (state.answer?.current && note.value === state.answer.note) {
+    // Nothing new is typed, so the field follows what is recorded for this very screen.
+    note.value = next.answer?.current ? next.answer.note : "";
+  }
+  if (next.html !== null) {
+    keep.checked = false;
+    document.title = next.title;
+    drawScreen(next.html);
+  }
+  state = next;
 }
 
 async function refresh() {
-  const response = await fetch("screen");
-  if (!response.ok) return say(await response.text(), true);
-  /** @type {{screen: Screen, chosen: string | null}} */
-  const { screen, chosen } = await response.json();
-  if (screen.version !== shown?.version) draw(screen);
-  document.querySelectorAll("article").forEach((card, index) => {
-    card.classList.toggle("chosen", screen.options[index].title === chosen);
+  try {
+    const response = await fetch(`screen?has=${state?.version}`, { signal: AbortSignal.timeout(PATIENCE_MILLISECONDS) });
+    if (response.ok) adopt(await response.json());
+    if (response.status === 422) outage = `The agent has to mend this screen: ${await response.text()}`;
+    else outage = response.ok ? "" : ENDED;
+  } catch {
+    outage = ENDED;
+  }
+}
+
+/** @param {number} option */
+function choose(option) {
+  if (!state) return;
+  const { key, version, answer } = state;
+  const typed = note.value;
+  // A reason for one option is no reason for the next.
+  const isLeftOver = answer?.current && answer.position !== option && typed === answer.note;
+  const body = JSON.stringify({ version, option, note: isLeftOver ? "" : typed, keep_earlier: keep.checked });
+  sending = true;
+  failure = "";
+  drawStatus();
+  inTurn(async () => {
+    try {
+      const response = await fetch("choice", { method: "POST", body, signal: AbortSignal.timeout(PATIENCE_MILLISECONDS) });
+      failure = response.ok ? "" : `Not recorded: ${await response.text()}`;
+    } catch {
+      failure = "Not recorded: your click did not reach the companion.";
+    }
+    await refresh();
+    if (!failure && note.value === typed && state?.key === key && state.answer?.current) {
+      // As it was stored, with any secret taken out.
+      note.value = state.answer.note;
+      draft(key, null);
+    }
+    sending = false;
+    drawStatus();
   });
-  const recorded = chosen ? `Recorded: ${chosen}. You can go back to the conversation.` : "";
-  say(refusal || recorded, refusal !== "");
 }
 
 async function poll() {
-  const reachable = await refresh().then(
-    () => true,
-    () => false,
-  );
-  if (!reachable) say(ENDED, true);
-  document.querySelectorAll("button").forEach((button) => (button.disabled = !reachable));
-  setTimeout(poll, POLL_MILLISECONDS * (reachable ? 1 : 10));
+  await inTurn(refresh);
+  drawStatus();
+  setTimeout(poll, POLL_MILLISECONDS * (outage === ENDED ? 4 : 1));
 }
 
-addEventListener("resize", () => document.querySelectorAll("iframe").forEach(fit));
+note.addEventListener("input", () => {
+  if (state) draft(state.key, note.value);
+  drawStatus();
+});
+keep.addEventListener("change", drawStatus);
+byId("reason").addEventListener("submit", (event) => {
+  event.preventDefault();
+  const position = state?.answer?.position;
+  if (hasUnsavedReason() && typeof position === "number") choose(position);
+});
+byId("close").addEventListener("click", () => dialog.close());
+dialog.addEventListener("close", () => byId("stage").replaceChildren());
+
+// Only a new width matters. A phone's keyboard changes the height, and a scroll bar the width.
+let fittedWidth = 0;
+new ResizeObserver(([{ contentRect }]) => {
+  if (contentRect.width === fittedWidth) return;
+  fittedWidth = contentRect.width;
+  requestAnimationFrame(() => byId("screen").querySelectorAll("iframe").forEach(fitCard));
+}).observe(byId("screen"));
 poll();
