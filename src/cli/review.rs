@@ -14,9 +14,9 @@ use crate::text::count;
 
 /// Show a branch's decisions beside its hunks, and the earlier decisions that it touches
 ///
-/// After the commits come the earlier decisions whose lines the range changes without
-/// superseding them, the rejected options that it takes up, what it supersedes, and the files
-/// that usually change with these ones.
+/// First come the earlier decisions whose lines the range changes without superseding them, and
+/// the rejected options that it takes up. After the commits come what it supersedes, and the
+/// files that usually change with these ones.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  git snowball review\n  git snowball review main..topic --format html > review.html"

@@ -30,6 +30,8 @@ pub enum Role {
     Good,
     Warning,
     Bad,
+    /// The words of a line that changed.
+    Marked,
 }
 
 pub struct Ui {
@@ -153,6 +155,7 @@ impl Ui {
         let style = match role {
             _ if !self.colour => Style::new(),
             Role::Heading => Style::new().bold(),
+            Role::Marked => Style::new().invert(),
             Role::Faint => Style::new().dimmed(),
             Role::Id => colour(AnsiColor::Yellow),
             Role::Path => colour(AnsiColor::Cyan),

@@ -11,7 +11,7 @@ use serde::Serialize;
 use super::excerpt::{Excerpts, Side};
 use crate::git::{Commit, Repo};
 use crate::model::target::is_within;
-use crate::model::{Anchor, FileChange, Id, Oid, Span, lines};
+use crate::model::{Anchor, FileChange, Id, Oid, Span, lines, madr};
 use crate::text::one_line;
 use crate::track::locate::Haystack;
 
@@ -54,17 +54,30 @@ pub fn explain(
     let newest_first: Vec<_> = commits.iter().rev().copied().collect();
     let explained = repo.in_parallel(&newest_first, |repo, &id| {
         let commit = repo.objects().commit(id)?;
-        let explained =
-            anchored.get(&id).map(|anchored| explain_one(repo, &commit, anchored, &net));
-        Ok(ReviewedCommit {
+        let explained = match anchored.get(&id) {
+            Some(anchored) => explain_one(repo, &commit, anchored, &net)?,
+            None if only_writes_decision_files(repo, &commit)? => return Ok(None),
+            None => Vec::new(),
+        };
+        Ok(Some(ReviewedCommit {
             id,
             subject: one_line(commit.subject()),
             author: one_line(&commit.author),
             date: DateTime::from_timestamp(commit.authored, 0),
-            explained: explained.transpose()?.unwrap_or_default(),
-        })
+            explained,
+        }))
     })?;
-    Ok(explained.into_iter().rev().collect())
+    Ok(explained.into_iter().rev().flatten().collect())
+}
+
+/// As `finish` does. The report has those decisions already, on the commits that they explain.
+fn only_writes_decision_files(repo: &Repo, commit: &Commit) -> Result<bool> {
+    if commit.parents.len() != 1 || repo.objects().entry(commit.tree, madr::FOLDER)?.is_none() {
+        return Ok(false);
+    }
+    let files = repo.diffs().changed_files(commit)?;
+    let is_ours = |path: &str| is_within(path, madr::FOLDER) || is_within(path, ".snowball");
+    Ok(!files.is_empty() && files.iter().all(|file| is_ours(&file.path)))
 }
 
 fn explain_one(

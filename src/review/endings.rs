@@ -30,11 +30,21 @@ pub fn ended<'a>(
     Ok(ended)
 }
 
-/// The rivals at the tip, and those that merging into `target` would make.
-pub fn rivals(after: &Recall<'_>, ended: &[Decision], target: Option<Oid>) -> Result<Vec<Rivals>> {
-    let contested = after.contested()?.into_iter();
-    let mut rivals: Vec<_> =
-        contested.map(|(decision, successors)| Rivals { decision, successors }).collect();
+/// The rivals at the tip that the range has a part in, and those that merging into `target`
+/// would make. The range brings the decisions `made`, and ends those `ended`.
+pub fn rivals(
+    after: &Recall<'_>,
+    made: &[Decision],
+    ended: &[Decision],
+    target: Option<Oid>,
+) -> Result<Vec<Rivals>> {
+    let is_made = |successor: &Decision| made.iter().any(|new| new.id == successor.id);
+    let mut rivals = Vec::new();
+    for (decision, successors) in after.contested()? {
+        if successors.iter().any(is_made) {
+            rivals.push(Rivals { decision, successors });
+        }
+    }
     let Some(target) = target.filter(|_| !ended.is_empty()) else { return Ok(rivals) };
     let there = Recall::at(after.store, Some(target))?;
     for old in ended {

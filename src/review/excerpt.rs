@@ -3,15 +3,22 @@
 use std::ops::Range;
 
 use bstr::ByteSlice;
-use serde::Serialize;
+use serde::ser::SerializeStruct;
+use serde::{Serialize, Serializer};
 
 use crate::model::anchor::joined;
 use crate::model::{FileChange, lines};
 use crate::text::{printable, shorten};
 
 const CONTEXT_LINES: usize = 2;
-const MOST_LINES: usize = 40;
-const MOST_EXCERPTS: usize = 6;
+/// What is kept for a page, which can fold it.
+const MOST_LINES: usize = 400;
+const MOST_EXCERPTS: usize = 60;
+/// What any other format shows.
+const BRIEF_LINES: usize = 40;
+const BRIEF_EXCERPTS: usize = 6;
+/// After more removed lines than this, the new code is a hunk of its own, so that it is seen.
+const LONG_REMOVAL: usize = 16;
 const LONGEST_LINE: usize = 300;
 
 /// Which version of a file some line numbers refer to.
@@ -21,8 +28,8 @@ pub enum Side {
     New,
 }
 
-/// The hunks to show beside a decision.
-#[derive(Debug, Default, PartialEq, Eq, Serialize)]
+/// The hunks to show beside a decision. As JSON they are [`Excerpts::brief`].
+#[derive(Debug, Default, PartialEq, Eq)]
 pub struct Excerpts {
     pub hunks: Vec<Excerpt>,
     /// How many more there are.
@@ -37,7 +44,7 @@ pub struct Excerpt {
     pub more_lines: usize,
 }
 
-#[derive(Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Line {
     /// Counted from 1. An added line has no old number, and a removed one no new number.
     pub old: Option<usize>,
@@ -78,7 +85,7 @@ impl Excerpts {
     /// An empty range is the place of a deletion.
     pub fn add(&mut self, change: &FileChange, side: Side, ranges: &[Range<usize>]) {
         let rows = rows(change, side, ranges);
-        for window in windows(&rows) {
+        for window in windows(&rows).into_iter().flat_map(|window| apart(&rows, window)) {
             if self.hunks.len() == MOST_EXCERPTS {
                 self.more_hunks += 1;
                 continue;
@@ -90,6 +97,58 @@ impl Excerpts {
             });
         }
     }
+
+    /// The first `number` hunks, and the others. If the first ones would all be old code, the
+    /// last of them gives way to the first that has new code.
+    pub fn split(&self, number: usize) -> (Vec<&Excerpt>, Vec<&Excerpt>) {
+        let mut first: Vec<_> = self.hunks.iter().collect();
+        let adds = |hunk: &&Excerpt| hunk.lines.iter().any(|line| line.sign() == '+');
+        if let Some(new_code) = first.iter().position(adds).filter(|&at| at >= number) {
+            first[number - 1..=new_code].rotate_right(1);
+        }
+        let rest = first.split_off(number.min(first.len()));
+        (first, rest)
+    }
+
+    /// As much as suits a terminal or a comment.
+    pub fn brief(&self) -> Self {
+        let (first, rest) = self.split(BRIEF_EXCERPTS);
+        let cut = |hunk: &Excerpt| Excerpt {
+            path: hunk.path.clone(),
+            lines: hunk.lines.iter().take(BRIEF_LINES).cloned().collect(),
+            more_lines: hunk.more_lines + hunk.lines.len().saturating_sub(BRIEF_LINES),
+        };
+        Self {
+            hunks: first.into_iter().map(cut).collect(),
+            more_hunks: self.more_hunks + rest.len(),
+        }
+    }
+}
+
+impl Serialize for Excerpts {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let brief = self.brief();
+        let mut fields = serializer.serialize_struct("Excerpts", 2)?;
+        fields.serialize_field("hunks", &brief.hunks)?;
+        fields.serialize_field("more_hunks", &brief.more_hunks)?;
+        fields.end()
+    }
+}
+
+/// The window in parts, cut wherever new code follows a long removal.
+fn apart(rows: &[Row], window: Range<usize>) -> Vec<Range<usize>> {
+    let mut parts = Vec::new();
+    let mut start = window.start;
+    let mut removed = 0;
+    for at in window.clone() {
+        if rows[at].old.is_none() && removed > LONG_REMOVAL {
+            parts.push(start..at);
+            start = at;
+        }
+        removed = if rows[at].new.is_none() { removed + 1 } else { 0 };
+    }
+    parts.push(start..window.end);
+    parts
 }
 
 /// The first of some consecutive rows.
@@ -184,6 +243,23 @@ mod tests {
         let lines = shown("", &numbered(0..500), Side::New, 200..201);
         assert_eq!(lines, ["+line 198", "+line 199", "+line 200", "+line 201", "+line 202"]);
         assert_eq!(shown("", &numbered(0..500), Side::New, 0..usize::MAX).len(), MOST_LINES);
+    }
+
+    #[test]
+    fn a_long_rewrite_shows_its_new_code_even_in_brief() {
+        let change = FileChange {
+            old: numbered(0..900).into(),
+            new: b"new\n".into(),
+            ..FileChange::default()
+        };
+        let change = change.with_hunks();
+        let scattered: Vec<_> = (0..10).map(|at| at * 20..at * 20 + 1).collect();
+        for ranges in [&[Range { start: 0, end: 900 }], &scattered[..]] {
+            let mut excerpts = Excerpts::default();
+            excerpts.add(&change, Side::Old, ranges);
+            let brief = excerpts.brief();
+            assert!(brief.hunks.iter().flat_map(|hunk| &hunk.lines).any(|line| line.text == "new"));
+        }
     }
 
     #[test]

@@ -1,15 +1,17 @@
 //! What a reviewer needs to know of a range of commits, and what the site shows.
 
 mod commits;
-mod companions;
 mod endings;
 mod excerpt;
 mod filed;
 mod overridden;
+mod overriders;
+mod related_files;
 pub mod site;
 pub mod site_folder;
 mod taken_up;
 pub mod trailers;
+mod words;
 
 use indexmap::{IndexMap, IndexSet};
 use miette::{Diagnostic, Result};
@@ -17,9 +19,11 @@ use serde::{Serialize, Serializer};
 use thiserror::Error;
 
 pub use commits::{Explained, ReviewedCommit};
-pub use excerpt::{Excerpt, Excerpts};
+pub use excerpt::{Excerpt, Excerpts, Line};
+pub use overriders::Override;
+pub use words::ChangedWords;
 
-use self::companions::History;
+use self::related_files::History;
 use self::taken_up::Checked;
 use crate::attach;
 use crate::check::Proposal;
@@ -51,17 +55,18 @@ pub struct Review {
     /// None if the range is a first commit.
     pub base: Option<Oid>,
     pub tip: Oid,
-    /// Oldest first.
+    /// Oldest first, without those that only write decision files.
     pub commits: Vec<ReviewedCommit>,
     /// Those made in the range, as they stand at its tip.
     #[serde(serialize_with = "as_list")]
     pub decisions: IndexMap<Id, Decision>,
-    pub overridden: Vec<overridden::Overridden>,
+    pub overridden: Vec<Override>,
     pub taken_up: Vec<taken_up::TakenUp>,
     /// Those that the range supersedes or retires.
     pub superseded: Vec<Decision>,
     pub rivals: Vec<endings::Rivals>,
-    pub companions: Vec<companions::Companion>,
+    #[serde(rename = "companions")]
+    pub related_files: Vec<related_files::RelatedFile>,
 }
 
 fn as_list<S: Serializer>(decisions: &IndexMap<Id, Decision>, to: S) -> Result<S::Ok, S::Error> {
@@ -111,19 +116,20 @@ pub fn review(store: &Store, range: Option<&str>) -> Result<Review> {
     let (unread, repo) =
         (ends.base.filter(|&base| known.is_none() && base != ends.tip), store.git.clone());
     std::thread::scope(|scope| {
-        let reading = unread.map(|base| scope.spawn(move || companions::read_history(&repo, base)));
-        let (mut review, changes) = without_companions(store, ends)?;
+        let reading =
+            unread.map(|base| scope.spawn(move || related_files::read_history(&repo, base)));
+        let (mut review, changes) = without_related_files(store, ends)?;
         let read = reading.map(joined).transpose()?;
         read.iter().try_for_each(|history| history.remember(store))?;
         if let Some(history) = known.or(read) {
-            review.companions = companions::find(&store.git, &history, review.tip, &changes)?;
+            review.related_files = related_files::find(&store.git, &history, review.tip, &changes)?;
         }
         Ok(review)
     })
 }
 
 /// The review, and the net change of its range.
-fn without_companions(store: &Store, ends: Ends) -> Result<(Review, Vec<FileChange>)> {
+fn without_related_files(store: &Store, ends: Ends) -> Result<(Review, Vec<FileChange>)> {
     let (repo, Ends { name, base, tip, target }) = (&store.git, ends);
     let from = target.or(base).map_or_else(String::new, |from| format!("{from}.."));
     let after = Recall::at(store, Some(tip))?;
@@ -152,13 +158,15 @@ fn without_companions(store: &Store, ends: Ends) -> Result<(Review, Vec<FileChan
             store.cache()?.reading(|| made.with_filed(&after, &commits, &files))?;
         let commits = scope.spawn(move || commits::explain(&own_repo, &commits, &anchored, net));
         let superseded = endings::ended(&after, decisions.iter().chain(&retirements))?;
-        let rivals = endings::rivals(&after, &superseded, target.filter(|_| target != base))?;
+        let rivals =
+            endings::rivals(&after, &decisions, &superseded, target.filter(|_| target != base))?;
         let overridden = before.map(|before| overridden::find(&before, &after, net));
         let overridden = overridden.transpose()?.unwrap_or_default();
         let checked =
             known.or(checking.map(joined).transpose()?.inspect(|new| new.keep(&after, basis)));
         let taken_up = checked.map(|it| it.shown(&after, net)).transpose()?.unwrap_or_default();
         let commits = joined(commits)?;
+        let overridden = overriders::find(repo, overridden, &commits, net)?;
         Ok(Review {
             range: name,
             base,
@@ -169,7 +177,7 @@ fn without_companions(store: &Store, ends: Ends) -> Result<(Review, Vec<FileChan
             taken_up,
             superseded,
             rivals,
-            companions: Vec::new(),
+            related_files: Vec::new(),
         })
     })?;
     Ok((review, changes))

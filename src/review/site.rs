@@ -3,137 +3,163 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use chrono::{DateTime, Utc};
+use indexmap::IndexMap;
 use miette::Result;
 use serde::Serialize;
 
 use crate::attach;
 use crate::git::Repo;
-use crate::model::decision::Ending;
-use crate::model::{Decision, Id, Kind, Match, MatchState, Oid, Rejected, Status};
+use crate::model::{Decision, Id, Kind, Match, MatchState, Oid, Target, lines};
 use crate::recall::{Filter, Recall};
 use crate::store::Store;
 
-/// `src/cli/page/catalogue.js` reads this.
-#[derive(Serialize)]
 pub struct Catalogue {
     pub project: String,
-    pub revision: String,
     /// Newest first, and the undated last.
-    pub decisions: Vec<Entry>,
+    pub entries: Vec<Entry>,
     pub files: Vec<AnnotatedFile>,
 }
 
-/// A decision without its session and evidence, which are not for a public page.
-#[derive(Serialize)]
 pub struct Entry {
-    id: Id,
-    kind: Kind,
-    status: Status,
-    date: Option<DateTime<Utc>>,
-    title: String,
-    why: String,
-    context: String,
-    rejected: Vec<Rejected>,
-    tags: Vec<String>,
-    author: Option<String>,
-    document: Option<String>,
-    supersedes: Vec<Id>,
-    ended_by: Option<Ending>,
-    commits: Vec<String>,
-    /// Indexes into the catalogue's files.
-    files: Vec<usize>,
+    pub decision: Decision,
+    /// The ids of its earlier wordings, which links may still give.
+    pub earlier: Vec<Id>,
 }
 
-#[derive(Default, Serialize)]
+#[derive(Clone, Default, Serialize)]
 pub struct AnnotatedFile {
     pub path: String,
     /// The address of its text, if the site holds that.
     pub source: Option<String>,
-    /// A decision's index, with its first and last line. None in a file that is gone.
+    pub form: Form,
+    /// An entry's index, with its first and last line. A note on the whole file has 0 for both.
     pub notes: Vec<(usize, u32, u32, MatchState)>,
-    #[serde(skip)]
-    decisions: BTreeSet<usize>,
+    /// The entries that were made on this path, and whose code is found in no file.
+    pub lost: BTreeSet<usize>,
+}
+
+/// What a path is at the site's revision.
+#[derive(Clone, Copy, Default, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Form {
+    #[default]
+    File,
+    Folder,
+    Deleted,
+    /// This clone cannot read it, so it is not known where its decisions lie.
+    Unreadable,
 }
 
 pub fn catalogue(store: &Store, revision: Oid) -> Result<Catalogue> {
     attach::carry_to(store, revision)?;
     let recall = Recall::at(store, Some(revision))?;
-    let (mut decisions, mut places) = (Vec::new(), recall.every_match()?);
-    for kind in [None, Some(Kind::Lesson)] {
+    let mut decisions = Vec::new();
+    for kind in KINDS {
         decisions.extend(recall.all(&Filter { all: true, kind })?);
     }
     decisions.sort_by_key(|decision| (Reverse(decision.date), decision.id));
 
     let mut files = BTreeMap::<String, AnnotatedFile>::new();
-    for (index, decision) in decisions.iter().enumerate() {
+    let mut places = match recall.every_match() {
+        Ok(places) => places,
+        Err(_) => matches_in_readable_files(&recall, revision, &mut files)?,
+    };
+    let mut entries = Vec::new();
+    for (index, decision) in decisions.into_iter().enumerate() {
         if let Some(places) = places.swap_remove(&decision.id) {
             for place in joined(places) {
-                let file = files.entry(place.path).or_default();
-                file.notes.push((index, place.start, place.end, place.state));
-                file.decisions.insert(index);
+                let note = (index, place.start, place.end, place.state);
+                files.entry(place.path).or_default().notes.push(note);
             }
         } else {
-            // Its lines are gone, and a filter by path should still find it.
-            for anchor in recall.anchors(decision.id)?.into_iter().flat_map(|(_, anchors)| anchors)
-            {
-                files.entry(anchor.path).or_default().decisions.insert(index);
+            for (_, anchors) in recall.anchors(decision.id)? {
+                for anchor in anchors {
+                    files.entry(anchor.path).or_default().lost.insert(index);
+                }
+            }
+        }
+        entries.push(Entry { earlier: earlier_wordings(store, &decision)?, decision });
+    }
+    let files = files.into_iter().map(|(path, file)| AnnotatedFile { path, ..file }).collect();
+    Ok(Catalogue { project: project_name(&store.git), entries, files })
+}
+
+/// Lessons are listed only when asked for.
+const KINDS: [Option<Kind>; 2] = [None, Some(Kind::Lesson)];
+
+/// The slow way, for a clone that lacks some blob: each file is asked about alone.
+fn matches_in_readable_files(
+    recall: &Recall<'_>,
+    revision: Oid,
+    files: &mut BTreeMap<String, AnnotatedFile>,
+) -> Result<IndexMap<Id, Vec<Match>>> {
+    let objects = recall.store.git.objects();
+    let mut places = IndexMap::<Id, Vec<Match>>::new();
+    for (path, blob) in objects.files(objects.tree_of(revision)?)? {
+        if !objects.has(blob) {
+            files.entry(path).or_default().form = Form::Unreadable;
+            continue;
+        }
+        for kind in KINDS {
+            match recall.why(&[Target::whole(&path)], &Filter { all: true, kind }) {
+                Ok(found) => {
+                    for decision in found {
+                        places.entry(decision.id).or_default().extend(decision.matches);
+                    }
+                }
+                Err(_) => files.entry(path.clone()).or_default().form = Form::Unreadable,
             }
         }
     }
-
-    let mut decisions: Vec<_> = decisions.into_iter().map(entry).collect();
-    let files = files.into_iter().enumerate().map(|(index, (path, mut file))| {
-        file.decisions.iter().for_each(|&decision| decisions[decision].files.push(index));
-        file.notes.sort_by_key(|&(decision, start, _, state)| {
-            (start, state != MatchState::File, decision)
-        });
-        AnnotatedFile { path, ..file }
-    });
-    let files = files.collect();
-    Ok(Catalogue {
-        project: project_name(&store.git),
-        revision: revision.short(),
-        decisions,
-        files,
-    })
+    Ok(places)
 }
 
-/// One place for each run of neighbouring lines, marked as changed if any of them is.
+impl AnnotatedFile {
+    /// Finds out what the path is, and returns its text, which is empty if it has none.
+    pub fn read(&mut self, repo: &Repo, tree: Oid) -> Result<Vec<u8>> {
+        let mut text = Vec::new();
+        match repo.objects().entry(tree, &self.path)? {
+            _ if self.form == Form::Unreadable => {}
+            None => self.form = Form::Deleted,
+            Some(entry) if entry.is_folder => self.form = Form::Folder,
+            Some(entry) => match repo.objects().text(entry.id) {
+                Ok(read) => text = read,
+                Err(_) => self.form = Form::Unreadable,
+            },
+        }
+        // Any other such note marks a place where code was deleted.
+        let length = lines::count(&text);
+        for (_, start, end, state) in &mut self.notes {
+            if *state == MatchState::File && *start <= 1 && *end as usize >= length {
+                *start = 0;
+                *end = 0;
+            }
+        }
+        Ok(text)
+    }
+}
+
+fn earlier_wordings(store: &Store, decision: &Decision) -> Result<Vec<Id>> {
+    let mut earlier = Vec::new();
+    let mut next = decision.replaces;
+    while let Some(id) = next.filter(|id| !earlier.contains(id)) {
+        earlier.push(id);
+        next = store.record(id)?.and_then(|record| record.replaces);
+    }
+    Ok(earlier)
+}
+
+/// One place for each unbroken run of lines in one state.
 fn joined(mut places: Vec<Match>) -> Vec<Match> {
-    const GAP: u32 = 2;
-    let is_file = |place: &Match| place.state == MatchState::File;
-    places.sort_by(|a, b| (&a.path, is_file(a), a.start).cmp(&(&b.path, is_file(b), b.start)));
+    places.sort_by(|a, b| (&a.path, a.state, a.start).cmp(&(&b.path, b.state, b.start)));
     places.dedup_by(|next, run| {
-        let joins = next.path == run.path
-            && is_file(next) == is_file(run)
-            && next.start <= run.end + 1 + GAP;
+        let joins = next.path == run.path && next.state == run.state && next.start <= run.end + 1;
         if joins {
-            (run.end, run.state) = (run.end.max(next.end), run.state.max(next.state));
+            run.end = run.end.max(next.end);
         }
         joins
     });
     places
-}
-
-fn entry(Decision { id, record, status, ended_by, commits, .. }: Decision) -> Entry {
-    Entry {
-        id,
-        kind: record.kind,
-        status,
-        date: record.date,
-        title: record.title,
-        why: record.why,
-        context: record.context,
-        rejected: record.rejected,
-        tags: record.tags,
-        author: record.author,
-        document: record.source.file,
-        supersedes: record.supersedes,
-        ended_by,
-        commits: commits.iter().map(Oid::short).collect(),
-        files: Vec::new(),
-    }
 }
 
 /// The name of the main work tree's folder, or of a bare repository.

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
+use maud::{Markup, html};
 use miette::{Diagnostic, Result};
 use thiserror::Error;
 
@@ -11,7 +12,9 @@ use crate::model::Id;
 use crate::os::files;
 
 /// In the head of every page of ours.
-pub const GENERATOR: &str = r#"<meta name="generator" content="git-snowball">"#;
+pub fn generator() -> Markup {
+    html! { meta name="generator" content="git-snowball"; }
+}
 
 const SOURCES: &str = "snowball-sources";
 
@@ -32,7 +35,7 @@ impl SiteFolder {
     pub fn claim(root: &Path) -> Result<Self> {
         let folder = Self { root: root.to_owned() };
         let is_ours = |page: Vec<u8>| {
-            memchr::memmem::find(&page[..page.len().min(1024)], GENERATOR.as_bytes()).is_some()
+            memchr::memmem::find(&page[..page.len().min(1024)], generator().0.as_bytes()).is_some()
         };
         if let Ok(found) = fs::symlink_metadata(folder.index())
             && !(found.is_file() && files::read(&folder.index())?.is_some_and(is_ours))

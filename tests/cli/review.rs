@@ -35,6 +35,7 @@ fn each_commit_shows_its_decisions_beside_their_hunks() {
     assert!(first.contains(ROUNDING_LINE) && !first.contains(HOLD_LINE), "{first}");
     for format in ["text", "markdown", "html"] {
         let text = repo.sb(&["review", "--strict", "--format", format]);
+        let text = text.rsplit("<main>").next().unwrap();
         let order = ["Add totals", ROUNDING, "floating point", ROUNDING_LINE, HOLD, HOLD_LINE];
         assert!(order.map(|part| text.find(part).expect(part)).is_sorted(), "{text}");
     }
@@ -174,6 +175,9 @@ fn rival_successors_are_pointed_out_before_and_after_the_merge() {
         assert_eq!(titles, ["Round down", "Round up"]);
         repo.git(&["merge", "-q", "--no-edit", "main"]);
     }
+    repo.write("README.md", "A fine shop.\n");
+    repo.commit("Reword");
+    assert_eq!(field(&repo.json(&["review", "HEAD"])["rivals"], "title"), NONE);
 }
 
 #[test]
@@ -279,4 +283,41 @@ fn trailers_name_the_decisions_that_a_commit_takes() {
     repo.git(&["commit", "-q", "--amend", "--no-edit"]);
     assert_eq!(message(), format!("Add totals\n\nDecision: {ROUNDING} ({})", &id[..8]));
     both_hold(&repo, FILE);
+}
+
+#[test]
+fn a_report_leads_with_the_override_its_commit_and_the_changed_words() {
+    let (repo, _) = decided();
+    repo.replace(FILE, "copies=2", "copies=3");
+    repo.record("Print three copies", &[]);
+    repo.commit("Print more");
+    for format in ["text", "markdown", "html"] {
+        assert!(repo.sb(&["review", "--format", format]).contains("none overridden"), "{format}");
+    }
+    repo.git(&["mv", FILE, "src/store.py"]);
+    repo.commit("Rename");
+    repo.replace("src/store.py", HOLD_LINE, "minutes=20");
+    let commit = repo.commit("Hold longer");
+    assert_eq!(repo.json(&["review"])["overridden"][0]["by"], serde_json::json!([commit]));
+    for (format, marked) in
+        [("text", "→ `20`"), ("markdown", "→ `20`"), ("html", "<mark>20</mark>")]
+    {
+        let report = repo.sb(&["review", "--format", format]);
+        let report = report.rsplit("<main>").next().unwrap();
+        let order = [HOLD, &commit[..7], marked, "Print three copies"];
+        assert!(order.map(|part| report.find(part).expect(part)).is_sorted(), "{report}");
+        assert!(!report.contains("none overridden"));
+    }
+    repo.git(&["config", "color.ui", "always"]);
+    let coloured = repo.sb(&["review"]);
+    assert!(coloured.contains("\x1b[7m20"), "{coloured}");
+}
+
+#[test]
+fn the_commit_that_finish_makes_is_left_out() {
+    let repo = started();
+    feature(&repo);
+    repo.sb(&["finish"]);
+    let review = repo.json(&["review"]);
+    assert_eq!(field(&review["commits"], "subject"), ["Add totals", "Add reservations"]);
 }

@@ -24,7 +24,7 @@ fn the_site_holds_committed_decisions_with_their_lines() {
     let decisions = data["decisions"].as_array().unwrap();
     let mut titles: Vec<_> = decisions.iter().map(|each| each["title"].as_str().unwrap()).collect();
     titles.sort_unstable();
-    assert_eq!(titles, ["</script><!--", HOLD, ROUNDING]);
+    assert_eq!(titles, ["&lt;/script&gt;&lt;!--", HOLD, ROUNDING]);
     let file = &data["files"][1];
     assert_eq!(
         (&file["path"], &file["notes"][0][1]),
@@ -50,4 +50,25 @@ fn other_files_in_the_folder_are_never_replaced_or_removed() {
     assert_eq!(site.ok(&["ls", "snowball-sources"], ""), "mine.js");
     assert_eq!(site.read("mine.html"), "Mine");
     assert_eq!(catalogue(&site)["files"][0]["source"], Value::Null);
+}
+
+#[test]
+fn a_missing_blob_costs_only_that_files_lines() {
+    let repo = started();
+    feature(&repo);
+    repo.write("lost.py", "limit = measure()\n");
+    repo.record("Measure the limit", &[]);
+    repo.commit("Add a limit");
+    let blob = repo.git(&["rev-parse", "HEAD:lost.py"]);
+    std::fs::remove_file(repo.path.join(".git/objects").join(&blob[..2]).join(&blob[2..])).unwrap();
+    let outcome = repo.run(&["git-snowball", "site", "../site"], "");
+    assert!(outcome.code == 0 && outcome.stderr.contains("lost.py"), "{outcome:?}");
+    let data = catalogue(&repo.sandbox.at("site"));
+    let [lost, whole] = &data["files"].as_array().unwrap()[..] else { panic!("{data}") };
+    assert_eq!(data["decisions"].as_array().unwrap().len(), 3);
+    assert_eq!(lost["form"], "unreadable");
+    assert!(
+        whole["source"].is_string() && whole["notes"].as_array().unwrap().len() >= 2,
+        "{whole}"
+    );
 }

@@ -1,11 +1,13 @@
-// The data that src/review/site.rs wrote into the page, and searching it.
+// The data that src/cli/site/html.rs wrote into the page, and how its parts refer to each other.
 import { byId } from "./dom.js";
 
 /**
+ * The title, the reasons and the options are HTML.
  * @typedef {object} Entry
  * @property {string} id
+ * @property {string[]} earlier The ids of its earlier wordings.
  * @property {"decision" | "observation" | "lesson"} kind
- * @property {"active" | "proposed" | "rejected" | "superseded" | "retired"} status
+ * @property {"active" | "proposed" | "rejected" | "superseded" | "retired" | "reverted"} status
  * @property {string | null} date
  * @property {string} title
  * @property {string} why
@@ -15,55 +17,75 @@ import { byId } from "./dom.js";
  * @property {string | null} author
  * @property {string | null} document The file it was imported from.
  * @property {string[]} supersedes
- * @property {{id: string, title: string, why: string} | null} ended_by
+ * @property {{id: string, why: string} | null} ended_by
  * @property {string[]} commits
- * @property {number[]} files Indexes into the catalogue's files.
  */
 
-/** @typedef {[decision: number, start: number, end: number, state: "exact" | "changed" | "file"]} Note */
-/** @typedef {{path: string, source: string | null, notes: Note[]}} AnnotatedFile */
+/** @typedef {"exact" | "changed" | "file" | "gone"} State */
 
-/** @type {{project: string, revision: string, decisions: Entry[], files: AnnotatedFile[]}} */
+/**
+ * @typedef {object} AnnotatedFile
+ * @property {string} path
+ * @property {string | null} source
+ * @property {"file" | "folder" | "deleted" | "unreadable"} form
+ * @property {[decision: number, start: number, end: number, state: State][]} notes
+ * @property {number[]} lost
+ */
+
+/**
+ * Where a decision lies. `start` and `end` are 0 if it is on no particular lines.
+ * @typedef {{entry: Entry, file: AnnotatedFile, start: number, end: number, state: State}} Note
+ */
+
+/** @type {{project: string, decisions: Entry[], files: AnnotatedFile[]}} */
 export const catalogue = JSON.parse(byId("catalogue").textContent);
 
-export const entries = new Map(catalogue.decisions.map((entry) => [entry.id, entry]));
-
-/** Blind to letter case and accents. @param {string} text */
-export function folded(text) {
-  return text.toLowerCase().normalize("NFD").replace(/[\u0300-\u036f]/g, "");
+/** By every id that a decision has had. @type {Map<string, Entry>} */
+export const entries = new Map();
+for (const entry of catalogue.decisions) {
+  for (const id of [...entry.earlier, entry.id]) entries.set(id, entry);
 }
 
-/** Made at the first search, which keeps it out of the time to open the page. @type {string[] | undefined} */
-let haystacks;
+/** @type {Map<Entry | AnnotatedFile, Note[]>} */
+const notes = new Map([...catalogue.decisions, ...catalogue.files].map((owner) => [owner, []]));
+for (const file of catalogue.files) {
+  const lostState = file.form === "unreadable" ? "file" : "gone";
+  const lost = file.lost.map((index) => /** @type {const} */ ([index, 0, 0, lostState]));
+  for (const [index, start, end, state] of [...file.notes, ...lost]) {
+    const note = { entry: catalogue.decisions[index], file, start, end, state };
+    notesOf(note.entry).push(note);
+    notesOf(file).push(note);
+  }
+}
+
+/** @param {Entry | AnnotatedFile} owner */
+export function notesOf(owner) {
+  return notes.get(owner) ?? [];
+}
 
 /** @param {Entry} entry */
-function haystack(entry) {
-  const options = entry.rejected.flatMap(({ option, reason }) => [option, reason]);
-  return folded([entry.title, entry.why, entry.context, entry.author, ...options, ...entry.tags].join("\n"));
+export function filesOf(entry) {
+  return [...new Set(notesOf(entry).map(({ file }) => file))];
 }
 
-/** @param {URLSearchParams} query @returns {(file: AnnotatedFile) => boolean} */
-export function pathFilter(query) {
-  const part = (query.get("path") ?? "").trim().replace(/^\.\//, "").toLowerCase();
-  return (file) => file.path.toLowerCase().includes(part);
+/** Whether it had code, and none of that is left. @param {Entry} entry */
+export function codeIsGone(entry) {
+  return notesOf(entry).length > 0 && notesOf(entry).every(({ state }) => state === "gone");
 }
 
-/** The entries that pass the filters, newest first. @param {URLSearchParams} query */
-export function matching(query) {
-  const [status, kind] = [query.get("status"), query.get("kind")];
-  const words = searchWords(query);
-  const wanted = query.get("path")?.trim() ? catalogue.files.map(pathFilter(query)) : null;
-  const texts = words.length ? (haystacks ??= catalogue.decisions.map(haystack)) : [];
-  return catalogue.decisions.filter(
-    (entry, index) =>
-      (!status || entry.status === status) &&
-      (!kind || entry.kind === kind) &&
-      (!wanted || entry.files.some((file) => wanted[file])) &&
-      words.every((word) => texts[index].includes(word) || (word.length >= 6 && entry.id.startsWith(word))),
-  );
+/** @param {Entry} entry */
+export function inForce(entry) {
+  return (entry.status === "active" || entry.status === "proposed") && !codeIsGone(entry);
 }
 
-/** @param {URLSearchParams} query */
-export function searchWords(query) {
-  return folded(query.get("q") ?? "").split(/\s+/).filter(Boolean);
+/** Whether `path` is `folder` or lies under it. @param {string} path @param {string} folder */
+export function isWithin(path, folder) {
+  return folder === "" || path === folder || path.startsWith(`${folder}/`);
+}
+
+/** The decisions that have, or had, an id that starts so. @param {string} prefix */
+export function withId(prefix) {
+  const start = prefix.trim().toLowerCase();
+  if (!/^[0-9a-f]{4,}$/.test(start)) return [];
+  return [...new Set([...entries].filter(([id]) => id.startsWith(start)).map(([, entry]) => entry))];
 }

@@ -1,35 +1,54 @@
 // The list of decisions, and one decision in full.
-import { catalogue, entries, folded, searchWords } from "./catalogue.js";
-import { chainOf, graph } from "./chains.js";
-import { address, counted, element, paged } from "./dom.js";
-import { metaLine, titleLink } from "./parts.js";
+import { catalogue, codeIsGone, entries, filesOf, notesOf, withId } from "./catalogue.js";
+import { chainOf, graph, lastSuccessors } from "./chains.js";
+import { address, counted, element, paged, plain, rendered } from "./dom.js";
+import { fate, fileLink, lineNumbers, metaLine, prose, titleLink } from "./parts.js";
+import { documentNumber, filesNamed, folded, hasAll, named, searchWords } from "./search.js";
 
-/** @import { Entry } from "./catalogue.js" */
+/** @import { AnnotatedFile, Entry } from "./catalogue.js" */
+
+/** More files or places than these are folded away. */
+const MOST_FILES = 8;
+const MOST_FILES_NAMED = 4;
 
 /** @param {Entry[]} found @param {URLSearchParams} query */
 export function decisionsView(found, query) {
   const words = searchWords(query);
-  const titled = words.length ? found.filter((entry) => words.every((word) => folded(entry.title).includes(word))) : [];
-  const ranked = [...new Set([...titled, ...found])];
+  const outright = named(query);
+  const titled = words.length ? found.filter((entry) => hasAll(folded(plain(entry.title)), words)) : [];
+  const ranked = [...new Set([...found.filter((entry) => outright.has(entry)), ...titled, ...found])];
   const total = counted(catalogue.decisions.length, "decision");
+  const list = paged(element("ol.stack", {}), ranked, (entry) => [summary(entry)]);
   return {
     count: found.length === catalogue.decisions.length ? total : `${found.length.toLocaleString("en")} of ${total}`,
-    nodes: paged(element("ol.stack", {}), ranked, (entry) => [summary(entry)]),
+    nodes: [...matchingFiles(query), ...list],
   };
+}
+
+/** @param {URLSearchParams} query */
+function matchingFiles(query) {
+  const files = filesNamed(query);
+  if (!files.length) return [];
+  const links = files.slice(0, MOST_FILES_NAMED).map(fileLink);
+  // Enter in the search field is for the first decision.
+  links.forEach((link) => link.removeAttribute("data-item"));
+  const more = files.length > links.length && element("a", { href: address("files", query) }, `all ${files.length}`);
+  return [element("p.named-files", {}, element("span.faint", {}, "Files:"), links, more)];
 }
 
 /** @param {Entry} entry */
 function summary(entry) {
-  const [first, ...others] = entry.files;
-  const path = entry.files.length > 0 && element("code", {}, catalogue.files[first].path, others.length > 0 && ` +${others.length}`);
-  const options = entry.rejected.map(({ option }) => option).join(", ");
+  const [first, ...others] = filesOf(entry);
+  const path = first ? element("code", {}, first.path || ".", others.length > 0 && ` +${others.length}`) : false;
+  const options = entry.rejected.map(({ option }) => plain(option)).join(", ");
+  const number = documentNumber(entry);
   return element(
     "li.card.stack.row.summary",
     {},
-    element("h3", {}, titleLink(entry)),
-    entry.why && element("p.clamped", {}, entry.why),
+    element("h2", {}, titleLink(entry)),
+    entry.why && element("p.clamped", {}, plain(entry.why)),
     options && element("ul.options", {}, element("li.clamped", {}, options)),
-    metaLine(entry, path),
+    metaLine(entry, number !== null && `no. ${number}`, path),
   );
 }
 
@@ -38,55 +57,75 @@ function section(heading, content) {
   return content && element("section.stack", {}, element("h3.kicker", {}, heading), content);
 }
 
-/** @param {string} name @param {Node[][]} rows */
-function listOf(name, rows) {
-  return rows.length > 0 && element(name, {}, rows.map((row) => element("li", {}, row)));
+/** How a decision ended, and what holds in its place today. @param {Entry} entry */
+export function ending(entry) {
+  const box = (/** @type {(Node | string | false)[]} */ ...content) => element(`div.stack.ending.${entry.status}`, {}, content);
+  if (entry.status === "retired") return box(element("b", {}, "Retired"), prose(entry.ended_by?.why ?? ""));
+  if (entry.status === "reverted") return box("Its commit was reverted.");
+  if (entry.status !== "superseded") return null;
+  const next = entries.get(entry.ended_by?.id ?? "");
+  const last = lastSuccessors(entry);
+  const today = last.filter(({ status }) => status === "active");
+  const links = (/** @type {Entry[]} */ some) => some.flatMap((one, nth) => [nth > 0 && " and ", titleLink(one)]);
+  if (!last.length) return box(element("p", {}, next ? ["Superseded by ", titleLink(next)] : "Superseded by a decision that is not in this log."));
+  const outcome = today.length
+    ? element("p", {}, "Superseded. What holds today: ", links(today))
+    : element("p", {}, "Superseded by ", links(last), ", since retired. Nothing holds in its place.");
+  return box(outcome, next !== undefined && !last.includes(next) && element("p", {}, "First superseded by ", titleLink(next)));
+}
+
+/** The file, with a link to each run of lines that the entry explains. @param {Entry} entry @param {AnnotatedFile} file */
+function places(entry, file) {
+  const own = notesOf(entry).filter((note) => note.file === file);
+  const rows = [...new Set(own.map(fate))].sort().map((said) => {
+    const onLines = own.filter((note) => fate(note) === said && note.start > 0);
+    const links = onLines.map((note) => {
+      const href = address("file", { name: file.path, line: String(note.start), id: entry.id.slice(0, 8) });
+      return element("a", { href, "data-item": "", "aria-label": `${file.path}:${lineNumbers(note)}` }, lineNumbers(note));
+    });
+    return (said || links.length > 0) && element("p.meta.lines", {}, said && element("span.badge.caution", {}, said), links);
+  });
+  return element("li", {}, fileLink(file), rows);
 }
 
 /** @param {Entry} entry */
-function ending({ ended_by: by, status }) {
-  if (!by) return null;
-  const successor = entries.get(by.id);
-  const words = status === "retired" || !successor ? [`Retired: ${by.why || by.title}`] : ["Superseded by ", titleLink(successor)];
-  return element(`p.ending.${status}`, {}, words);
-}
-
-/** A link to each place in the file that the entry explains. @param {Entry} entry @param {number} index */
-function places(entry, index) {
-  const { path, notes } = catalogue.files[index];
-  const own = notes.filter(([decision]) => catalogue.decisions[decision] === entry);
-  if (!own.length) return [[element("code.faint", {}, path || ".")]];
-  return own.map(([, start, end, state]) => {
-    const lines = state === "file" ? "" : `:${start}${end > start ? `-${end}` : ""}`;
-    const href = address("file", { name: path, line: state === "file" ? "" : String(start) });
-    const link = element("a", { href, "data-item": "" }, element("code", {}, path + lines));
-    return state === "changed" ? [link, element("span.faint", {}, " edited since")] : [link];
-  });
+function where(entry) {
+  const files = filesOf(entry);
+  const list = (/** @type {AnnotatedFile[]} */ some) => element("ul.stack", {}, some.map((file) => places(entry, file)));
+  const rest = files.slice(MOST_FILES);
+  const more = rest.length > 0 && element("details", {}, element("summary", {}, counted(rest.length, "more file")), list(rest));
+  return files.length > 0 && element("div.stack", {}, list(files.slice(0, MOST_FILES)), more);
 }
 
 /** @param {URLSearchParams} query */
 export function decisionPage(query) {
-  const entry = entries.get(query.get("id") ?? "");
-  if (!entry) return { title: "Not found", nodes: [element("p.empty", {}, "This log has no such decision.")] };
-  const options = entry.rejected.map(({ option, reason }) => [element("b", {}, option), element("p", {}, reason)]);
+  const found = withId(query.get("id") ?? "");
+  if (!found.length) return { title: "Not found", nodes: [element("p.empty", {}, "This log has no such decision.")] };
+  if (found.length > 1) {
+    return { count: "Several decisions have an id that starts so.", nodes: [element("ol.stack", {}, found.map(summary))] };
+  }
+  const [entry] = found;
+  const options = entry.rejected.map(({ option, reason }) => element("li", {}, element("b", {}, rendered(option)), prose(reason)));
   const chain = chainOf(entry);
   const article = element(
     "article.card.stack",
     {},
-    element("header.stack", {}, element("h2", {}, entry.title), metaLine(entry, element("code", {}, entry.id.slice(0, 8)))),
+    element("header.stack", {}, element("h2", {}, rendered(entry.title)), metaLine(entry, element("code", {}, entry.id.slice(0, 8)))),
     ending(entry),
-    section("Context", entry.context && element("p.prose", {}, entry.context)),
-    section("Why", entry.why && element("p.prose", {}, entry.why)),
-    section("Rejected", listOf("ul.options.stack", options)),
+    codeIsGone(entry) && element("p.ending.caution", {}, "The code that this decision was about is gone."),
+    section("Context", prose(entry.context)),
+    section("Why", prose(entry.why)),
+    section("Rejected", options.length > 0 && element("ul.options.stack", {}, options)),
     section("Supersession", chain.length > 1 && graph(chain, entry)),
   );
+  const commits = entry.commits.map((id) => element("li", {}, element("code", {}, id)));
   const facts = element(
-    "aside.card.stack",
+    "div.card.stack.facts",
     {},
-    section("Where", listOf("ul", entry.files.flatMap((index) => places(entry, index)))),
-    section("Commits", listOf("ul", entry.commits.map((id) => [element("code", {}, id)]))),
+    section("Where", where(entry)),
+    section("Commits", commits.length > 0 && element("ul", {}, commits)),
     section("Tags", entry.tags.length > 0 && element("p.meta", {}, entry.tags.map((tag) => element("span", {}, tag)))),
     section("Imported from", entry.document !== null && element("code", {}, entry.document)),
   );
-  return { title: entry.title, nodes: [element("div.detail", {}, article, facts.hasChildNodes() && facts)] };
+  return { title: plain(entry.title), nodes: [element("div.detail", {}, article, facts.hasChildNodes() && facts)] };
 }

@@ -1,4 +1,4 @@
-// Builds elements. Strings only ever become text nodes, so no title can become markup.
+// Builds elements. A string becomes a text node, unless it is passed to `rendered`.
 
 /** @typedef {Node | string | false | null | undefined} Child */
 
@@ -20,6 +20,21 @@ export function element(name, attributes, ...children) {
   return node;
 }
 
+/** @param {string} html What src/text/html.rs made, and nothing else. */
+export function rendered(html) {
+  const template = document.createElement("template");
+  template.innerHTML = html;
+  return template.content;
+}
+
+const ENTITIES = new Map(Object.entries({ "&lt;": "<", "&gt;": ">", "&quot;": '"', "&amp;": "&" }));
+
+/** The words of such HTML. Parsing ten thousand reasons would take too long. @param {string} html */
+export function plain(html) {
+  const text = html.replace(/<\/?(code|em|strong|del|a)\b[^>]*>/g, "").replace(/(<[^>]*>)+/g, " ");
+  return text.replace(/&\w+;/g, (entity) => ENTITIES.get(entity) ?? entity).trim();
+}
+
 /** @param {string} tag @param {Record<string, string | number>} attributes */
 export function shape(tag, attributes) {
   const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
@@ -36,6 +51,19 @@ export function byId(id) {
 export function address(view, query) {
   const given = [...new URLSearchParams(query)].filter(([, value]) => value);
   return `#${view}${given.length ? "?" : ""}${new URLSearchParams(given)}`;
+}
+
+/**
+ * Browsers may deny storage to a page on disk.
+ * @template T
+ * @param {() => T} use
+ */
+export function withStorage(use) {
+  try {
+    return use();
+  } catch {
+    return null;
+  }
 }
 
 /** @param {number} number @param {string} noun */
@@ -60,13 +88,14 @@ export function paged(list, items, draw) {
     const nodes = items.slice(shown, shown + PAGE).flatMap((item, at) => draw(item, shown + at));
     list.append(...nodes);
     shown += PAGE;
+    more.dataset.pages = String(shown / PAGE);
     more.hidden = shown >= items.length;
     more.textContent = `Show more (${(items.length - shown).toLocaleString("en")} left)`;
   };
   more.addEventListener("click", () => {
     const before = list.querySelectorAll("[data-item]").length;
     extend();
-    /** @type {HTMLElement} */ (list.querySelectorAll("[data-item]")[before]).focus();
+    /** @type {HTMLElement} */ (list.querySelectorAll("[data-item]")[before])?.focus();
   });
   extend();
   return [list, more];

@@ -1,28 +1,32 @@
 // The files that decisions explain, and one file with its decisions in the margin.
-import { catalogue, pathFilter } from "./catalogue.js";
-import { inForce } from "./chains.js";
+import { catalogue, inForce, isWithin, notesOf } from "./catalogue.js";
 import { address, counted, element, paged } from "./dom.js";
-import { badge, kindBadge, titleLink } from "./parts.js";
+import { fileLink } from "./parts.js";
+import { filesNamed, targetOf } from "./search.js";
+import { annotated, noteItem } from "./source.js";
 
 /** @import { AnnotatedFile, Entry, Note } from "./catalogue.js" */
 
 /** @param {AnnotatedFile} file */
 function entriesIn(file) {
-  return [...new Set(file.notes.map(([index]) => catalogue.decisions[index]))];
+  return [...new Set(notesOf(file).map(({ entry }) => entry))];
 }
 
 /** @param {Entry[]} found @param {URLSearchParams} query */
 export function filesView(found, query) {
   const wanted = new Set(found);
-  const rows = catalogue.files
-    .filter(pathFilter(query))
-    .map((file) => ({ path: file.path, number: entriesIn(file).filter((entry) => wanted.has(entry)).length }))
+  const folder = targetOf(query)?.path ?? "";
+  const byName = filesNamed(query);
+  // A search that names files is for those, and not for all others that share their decisions.
+  const files = byName.length ? byName : catalogue.files.filter(({ path }) => isWithin(path, folder));
+  const rows = files
+    .map((file) => ({ file, number: entriesIn(file).filter((entry) => wanted.has(entry)).length }))
     .filter(({ number }) => number > 0);
   return {
     count: counted(rows.length, "file"),
-    nodes: paged(element("ol.card.stack.files", {}), rows, ({ path, number }) => {
-      const link = element("a", { href: address("file", { name: path }), "data-item": "" }, element("code", {}, path));
-      return [element("li.row", {}, link, element("span.faint", {}, counted(number, "decision")))];
+    nodes: paged(element("ol.card.stack.files", {}), rows, ({ file, number }) => {
+      const about = `${file.form === "deleted" ? "deleted, " : ""}${counted(number, "decision")}`;
+      return [element("li.row", {}, fileLink(file), element("span.faint", {}, about))];
     }),
   };
 }
@@ -47,51 +51,47 @@ function load(source) {
   });
 }
 
-/** @param {Note} note @param {boolean} repeated @param {HTMLElement[]} lines Those it explains. */
-function marginNote([index, start, end, state], repeated, lines) {
-  const entry = catalogue.decisions[index];
-  const place = state === "file" ? "this file" : end > start ? `lines ${start}-${end}` : `line ${start}`;
-  const note = element(
-    `aside.note.stack.row.${entry.status}`,
-    {},
-    titleLink(entry),
-    !repeated && entry.why && element("p.clamped", {}, entry.why),
-    element("p.meta", {}, entry.status !== "active" && badge(entry), kindBadge(entry), place, state === "changed" && ", edited since"),
-  );
-  for (const [event, lit] of Object.entries({ mouseenter: true, focusin: true, mouseleave: false, focusout: false })) {
-    note.addEventListener(event, () => lines.forEach((line) => line.classList.toggle("lit", lit)));
-  }
-  return note;
+/** Each decision once, those in force first. @param {Note[]} notes */
+function noteList(notes) {
+  const each = new Map(notes.map((note) => [note.entry, { ...note, start: 0, end: 0 }]));
+  const sorted = [...each.values()].sort((a, b) => Number(inForce(b.entry)) - Number(inForce(a.entry)));
+  return element("ol.stack", {}, sorted.map(noteItem));
 }
 
-/** @param {AnnotatedFile} file @param {string} text */
-function annotated(file, text) {
-  const texts = text.replace(/\n$/, "").split("\n");
-  const lines = texts.map((line, at) => element("div.line", { "data-number": String(at + 1) }, element("span", {}, line)));
-  const source = element("div.card.source", {}, lines);
-  const seen = new Set();
-  for (const note of file.notes) {
-    const [index, start, end, state] = note;
-    const entry = catalogue.decisions[index];
-    const own = state === "file" ? [] : lines.slice(start - 1, end);
-    for (const line of own) {
-      if (inForce(entry) || !line.classList.contains("marked")) line.className = `line marked ${entry.status}`;
-    }
-    source.insertBefore(marginNote(note, seen.has(index), own), lines[Math.max(start - 1, 0)] ?? null);
-    seen.add(index);
-  }
-  return source;
+/** @param {Note[]} notes @param {string} about */
+function fold(notes, about) {
+  const number = new Set(notes.map(({ entry }) => entry)).size;
+  return number ? [element("details.card.notes", {}, element("summary", {}, `${counted(number, "decision")} ${about}`), noteList(notes))] : [];
 }
+
+const WITHOUT_TEXT = {
+  file: "The file's text is not part of this log.",
+  folder: "They are about the folder as a whole.",
+  deleted: "The file is gone.",
+  unreadable: "The clone that wrote this log could not read the file.",
+};
 
 /** @param {URLSearchParams} query */
 export async function filePage(query) {
-  const file = catalogue.files.find(({ path }) => path === query.get("name"));
+  const file = catalogue.files.find(({ path }) => path === (query.get("name") ?? ""));
   if (!file) return { title: "Not found", nodes: [element("p.empty", {}, "This log has no such file.")] };
   const text = file.source === null ? null : await load(file.source);
-  const about = counted(entriesIn(file).length, "decision") + (text === null ? ". The file's text is not part of this log." : "");
-  const body =
-    text === null
-      ? element("ol.card.stack.files", {}, entriesIn(file).map((entry) => element("li.row", {}, titleLink(entry), badge(entry))))
-      : annotated(file, text);
-  return { title: file.path, nodes: [element("h2", {}, element("code", {}, file.path)), element("p.faint", {}, about), body] };
+  const notes = notesOf(file);
+  const title = file.path || ".";
+  const heading = element("h2", {}, element("code", {}, title));
+  const all = element("a", { href: address("decisions", { path: title }) }, counted(entriesIn(file).length, "decision"));
+  if (text === null) {
+    return { title, nodes: [heading, element("p.faint", {}, all, ". ", WITHOUT_TEXT[file.form]), element("div.card", {}, noteList(notes))] };
+  }
+  const folders = catalogue.files.filter(({ path, form }) => form === "folder" && isWithin(file.path, path));
+  const hint = notes.some(({ start }) => start > 0) && " Choose a marked line to see its own.";
+  const nodes = [
+    heading,
+    element("p.faint", {}, all, ".", hint),
+    ...fold(notes.filter(({ start, state }) => start === 0 && state === "file"), "on the file as a whole"),
+    ...fold(folders.flatMap(notesOf), "on its folders"),
+    ...fold(notes.filter(({ state }) => state === "gone"), "whose code here is gone"),
+    annotated(file, text, query),
+  ];
+  return { title, nodes };
 }

@@ -1,9 +1,11 @@
-// Ties the address, the filters and the keys to the views. The address holds all the state.
-import { catalogue, matching } from "./catalogue.js";
+// Ties the address, the filters and the keys to the views.
+import { catalogue, withId } from "./catalogue.js";
 import { chainsView } from "./chains.js";
 import { decisionPage, decisionsView } from "./decisions.js";
-import { address, byId } from "./dom.js";
+import { address, byId, element, withStorage } from "./dom.js";
 import { filePage, filesView } from "./files.js";
+import { leavePlace, returnToPlace } from "./place.js";
+import { completions, matching } from "./search.js";
 import { timelineView } from "./timeline.js";
 
 /** @typedef {{nodes: Node[], count?: string, title?: string}} Drawn */
@@ -18,11 +20,9 @@ const form = /** @type {HTMLFormElement} */ (byId("filters"));
 const fields = /** @type {HTMLInputElement[]} */ ([...form.elements]);
 const filters = () => Object.fromEntries(fields.map(({ name, value }) => [name, value]));
 
-/** The list that was last left, so that going back finds it as it was. */
-let kept = { hash: "#", scroll: 0, focus: /** @type {Element | null} */ (null), drawn: /** @type {Drawn | null} */ (null) };
-
 function route() {
   const [name, search] = location.hash.slice(1).split(/\?(.*)/);
+  if (withId(name).length) return { name: "decision", query: new URLSearchParams({ id: name }) };
   return { name: VIEWS.has(name) || PAGES.has(name) ? name : "decisions", query: new URLSearchParams(search) };
 }
 
@@ -42,39 +42,40 @@ function show({ nodes, count, title }) {
 
 function drawList() {
   const { name, query } = route();
-  const drawn = (VIEWS.get(name) ?? decisionsView)(matching(query), query);
-  kept = { hash: location.hash, scroll: 0, focus: null, drawn };
-  show(drawn);
+  show((VIEWS.get(name) ?? decisionsView)(matching(query), query));
+  const paths = completions(query.get("path") ?? "");
+  byId("paths").replaceChildren(...paths.map((value) => element("option", { value })));
 }
 
+/** Counts the navigations, so that a file that loads late does not replace a later page. */
+let navigations = 0;
+
 async function navigate() {
-  const [{ name, query }, hash] = [route(), location.hash];
+  const { name, query } = route();
   const page = PAGES.get(name);
+  const number = ++navigations;
+  const cameFromView = view.contains(document.activeElement);
+  leavePlace();
   if (page) {
-    if (!form.hidden) kept = { ...kept, scroll: scrollY, focus: document.activeElement };
     const drawn = await page(query);
-    if (hash !== location.hash) return;
+    if (number !== navigations) return;
     show(drawn);
-    view.focus({ preventScroll: true });
-    scrollTo(0, 0);
-    view.querySelector(`.line[data-number="${Number(query.get("line"))}"]`)?.scrollIntoView();
-    return;
-  }
-  for (const field of fields) field.value = query.get(field.name) ?? "";
-  if (kept.drawn && kept.hash === hash) {
-    show(kept.drawn);
-    scrollTo(0, kept.scroll);
-    if (kept.focus instanceof HTMLElement) kept.focus.focus({ preventScroll: true });
   } else {
-    const fromList = view.contains(document.activeElement);
+    for (const field of fields) field.value = query.get(field.name) ?? "";
     drawList();
-    if (fromList) view.focus({ preventScroll: true });
   }
+  if (page || cameFromView) view.focus({ preventScroll: true });
+  if (returnToPlace()) return;
+  if (page || cameFromView) scrollTo(0, 0);
+  view.querySelector(`.line[data-number="${Number(query.get("line"))}"]`)?.scrollIntoView();
+  const label = view.querySelector("[aria-expanded=true]");
+  if (label instanceof HTMLElement) label.focus({ preventScroll: true });
 }
 
 /** Moves the focus to the next or the previous result. @param {1 | -1} direction */
 function step(direction) {
-  const items = /** @type {HTMLElement[]} */ ([...view.querySelectorAll("[data-item], .more:not([hidden])")]);
+  const all = /** @type {HTMLElement[]} */ ([...view.querySelectorAll("[data-item], .more:not([hidden])")]);
+  const items = all.filter((item) => !item.closest("details:not([open])"));
   items[items.findIndex((item) => item === document.activeElement) + direction]?.focus();
 }
 
@@ -105,27 +106,16 @@ function setTheme(theme) {
   byId("theme").textContent = `Theme: ${theme}`;
 }
 
-/** Browsers may deny storage to a page on disk. @param {(storage: Storage) => void} use */
-function withStorage(use) {
-  try {
-    use(localStorage);
-  } catch {
-    // The theme then lasts until the page is closed.
-  }
-}
-
-byId("project").textContent = catalogue.project;
-byId("revision").textContent = `As of commit ${catalogue.revision}.`;
 byId("skip").addEventListener("click", () => view.focus());
 byId("theme").addEventListener("click", () => {
   const now = document.documentElement.dataset.theme;
   const next = now === "dark" ? "light" : now === "light" ? "auto" : "dark";
   setTheme(next);
-  withStorage((storage) => storage.setItem("snowball-theme", next));
+  withStorage(() => localStorage.setItem("snowball-theme", next));
 });
-withStorage((storage) => setTheme(storage.getItem("snowball-theme") ?? "auto"));
+setTheme(withStorage(() => localStorage.getItem("snowball-theme")) ?? "auto");
 form.addEventListener("input", () => {
-  history.replaceState(null, "", address(route().name, filters()));
+  history.replaceState(history.state, "", address(route().name, filters()));
   drawList();
 });
 history.scrollRestoration = "manual";

@@ -6,8 +6,9 @@ import { badge, titleLink } from "./parts.js";
 
 const MONTH = new Intl.DateTimeFormat("en", { month: "long", year: "numeric", timeZone: "UTC" });
 const DAY = new Intl.DateTimeFormat("en", { month: "short", day: "numeric", timeZone: "UTC" });
-const STATUSES = ["active", "proposed", "superseded", "retired", "rejected"];
-const MOST_BARS = 60;
+const STATUSES = ["active", "proposed", "superseded", "retired", "reverted", "rejected"];
+/** A bar has to be wide enough for a finger. */
+const BAR_WIDTH = 28;
 
 /** Months since the year 0. @param {Entry} entry */
 function monthOf(entry) {
@@ -23,8 +24,8 @@ function monthName(month) {
 /** @param {Entry[]} dated Newest first. @param {URLSearchParams} query */
 function chart(dated, query) {
   const last = monthOf(dated[0]);
-  const months = Math.max(12, last - monthOf(dated[dated.length - 1]) + 1);
-  const step = Math.ceil(months / MOST_BARS);
+  const months = Math.max(6, last - monthOf(dated[dated.length - 1]) + 1);
+  const step = Math.ceil(months / Math.floor((Math.min(innerWidth, 1100) - 64) / BAR_WIDTH));
   /** Newest first. @type {Entry[][]} */
   const periods = Array.from({ length: Math.ceil(months / step) }, () => []);
   for (const entry of dated) periods[Math.floor((last - monthOf(entry)) / step)].push(entry);
@@ -38,10 +39,10 @@ function chart(dated, query) {
       return share > 0 && element(`i.${status}`, { style: `height: ${share * 100}%` });
     });
     const href = address("timeline", { ...Object.fromEntries(query), until: String(end) });
-    return element("a", { href, title, "aria-current": query.get("until") === String(end) && "true" }, parts);
+    return element("a", { href, title, "aria-label": title, "aria-current": query.get("until") === String(end) && "true" }, parts);
   });
   const ends = [last - periods.length * step + 1, last].map((month) => element("span", {}, monthName(month)));
-  const legend = element("p.meta", {}, STATUSES.map((status) => element(`span.badge.${status}`, {}, status)));
+  const legend = element("p.meta", {}, STATUSES.filter((status) => dated.some((entry) => entry.status === status)).map((status) => element(`span.badge.${status}`, {}, status)));
   return element("div.card.stack", {}, legend, element("div.bars", {}, bars.reverse()), element("p.meta.axis", {}, ends));
 }
 

@@ -32,12 +32,15 @@ pub fn render(review: &Review) -> String {
     );
     let mut room = MOST_BYTES - RESERVED_BYTES;
     // The findings matter most, so they take their room first.
-    let mut findings = String::new();
+    let mut before_commits = String::new();
+    let mut after_commits = String::new();
     for (nth, section) in sections.iter().enumerate() {
         let share = room / (sections.len() - nth + 1).min(3);
         let text = fit(&section.findings, share, "finding", finding);
         room = room.saturating_sub(text.len());
-        findings += &format!("### {}\n\n{text}", section.heading);
+        let advice = section.advice.map(|advice| format!("{advice}\n\n")).unwrap_or_default();
+        let part = if section.needs_attention() { &mut before_commits } else { &mut after_commits };
+        *part += &format!("### {}\n\n{advice}{text}", section.heading);
     }
     // Of a long range, the commits without decisions are the first to go.
     let mut entries: Vec<_> =
@@ -50,7 +53,10 @@ pub fn render(review: &Review) -> String {
     if let bare @ 1.. = all - entries.len() {
         listed += &format!("_Left out: {} without decisions._\n\n", count(bare, "commit"));
     }
-    (head + &listed + &findings).trim_end().to_owned()
+    if !before_commits.is_empty() {
+        before_commits += "### Commits\n\n";
+    }
+    (head + &before_commits + &listed + &after_commits).trim_end().to_owned()
 }
 
 /// The items in as much detail as `room` allows, and whole: a cut would leave a fence open.
@@ -112,12 +118,21 @@ fn entry(entry: &Entry<'_>, detail: Detail) -> String {
 fn finding(finding: &Finding<'_>, detail: Detail) -> String {
     let about = finding.decision.map(|each| decision(each, detail)).unwrap_or_default();
     let hunks = finding.excerpts.map(|excerpts| hunks(excerpts, detail)).unwrap_or_default();
-    format!("{about}→ {}\n\n{hunks}", prose(&finding.remark, LONGEST_REASON))
+    let mut text = format!("{about}→ {}\n\n{hunks}", prose(&finding.remark, LONGEST_REASON));
+    // A forge marks no words in a fenced diff.
+    if !hunks.is_empty()
+        && let Some(changed) =
+            finding.excerpts.and_then(|it| sections::changed_words(&it.brief().hunks))
+    {
+        text += &format!("{changed}\n\n");
+    }
+    text
 }
 
 /// No line starts with someone's text, which could be a heading or one of GitLab's quick actions.
 fn decision(decision: &Decision, detail: Detail) -> String {
-    let labels: String = sections::labels(decision).map(|label| format!(" _{label}_")).collect();
+    let labels: String =
+        sections::labels(decision).iter().map(|label| format!(" _{label}_")).collect();
     let mut text = format!(
         "> `{}` <b>{}</b>{labels}\n",
         decision.id.short(),
@@ -138,6 +153,7 @@ fn hunks(excerpts: &Excerpts, detail: Detail) -> String {
     if detail < Detail::Hunks || excerpts.hunks.is_empty() {
         return String::new();
     }
+    let excerpts = &excerpts.brief();
     let mut rows = Vec::new();
     for excerpt in &excerpts.hunks {
         rows.push(format!("@@ {} @@", one_line(&excerpt.place())));

@@ -1,10 +1,10 @@
 //! A review's findings, worded once for every format.
 
-use crate::model::{Decision, Status};
-use crate::review::{Excerpt, Excerpts, Review};
-use crate::text::count;
+use crate::model::{Decision, Kind, Oid, Status};
+use crate::review::{ChangedWords, Excerpt, Excerpts, Override, Review};
+use crate::text::{count, shorten};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Tone {
     Alarm,
     Caution,
@@ -13,10 +13,19 @@ pub enum Tone {
 
 pub struct Section<'a> {
     pub heading: &'static str,
-    /// Its size in a few words, such as "2 overridden decisions".
+    /// Its size in a few words, such as "2 decisions overridden".
     pub tally: String,
     pub tone: Tone,
     pub findings: Vec<Finding<'a>>,
+    /// What to do about them, with code between backticks.
+    pub advice: Option<&'static str>,
+}
+
+impl Section<'_> {
+    /// Such a section comes before the commits, and any other after them.
+    pub fn needs_attention(&self) -> bool {
+        self.tone != Tone::Quiet
+    }
 }
 
 pub struct Finding<'a> {
@@ -25,108 +34,172 @@ pub struct Finding<'a> {
     pub excerpts: Option<&'a Excerpts>,
 }
 
-/// The sections that have something to say.
+/// The sections that have something to say, the most pressing first.
 pub fn sections(review: &Review) -> Vec<Section<'_>> {
-    let about = |decision, remark, excerpts| Finding { decision: Some(decision), remark, excerpts };
+    let all =
+        [overridden(review), taken_up(review), rivals(review), ended(review), related(review)];
+    all.into_iter().filter(|section| !section.findings.is_empty()).collect()
+}
+
+fn overridden(review: &Review) -> Section<'_> {
+    let mut findings = Vec::new();
+    for Override { overridden, by } in &review.overridden {
+        findings.push(Finding {
+            decision: Some(&overridden.decision),
+            remark: format!("Its lines are changed by {}.", commits_named(review, by)),
+            excerpts: Some(&overridden.excerpts),
+        });
+    }
+    Section {
+        heading: "Earlier decisions overridden",
+        tally: format!("{} overridden", count(findings.len(), "decision")),
+        tone: Tone::Alarm,
+        findings,
+        advice: Some(
+            "If one no longer holds, record a decision with `--supersedes ID --commit REV`, or retire it.",
+        ),
+    }
+}
+
+fn commits_named(review: &Review, ids: &[Oid]) -> String {
+    const MOST_NAMED: usize = 2;
+    let commits = review.commits.iter().filter(|commit| ids.contains(&commit.id));
+    let mut names: Vec<_> = commits
+        .take(MOST_NAMED)
+        .map(|commit| format!("{} \"{}\"", commit.id.short(), shorten(&commit.subject, 72)))
+        .collect();
+    if ids.len() > MOST_NAMED {
+        names.push(count(ids.len() - MOST_NAMED, "later commit"));
+    }
+    if names.is_empty() { "this range".to_owned() } else { names.join(" and ") }
+}
+
+fn taken_up(review: &Review) -> Section<'_> {
+    let mut findings = Vec::new();
+    for found in &review.taken_up {
+        let options: Vec<_> = found.options.iter().map(|it| format!("\"{}\"", it.option)).collect();
+        findings.push(Finding {
+            decision: Some(&found.decision),
+            remark: format!("This change takes up {}.", options.join(" and ")),
+            excerpts: Some(&found.excerpts),
+        });
+    }
+    Section {
+        heading: "Rejected options taken up",
+        tally: format!("{} taken up", count(findings.len(), "rejected option")),
+        tone: Tone::Caution,
+        findings,
+        advice: None,
+    }
+}
+
+fn rivals(review: &Review) -> Section<'_> {
     let named = |decision: &Decision| format!("\"{}\" ({})", decision.title, decision.id.short());
-    let overridden = review.overridden.iter().map(|found| {
-        let id = found.decision.id.short();
-        let remark = format!("Its lines change here. If it no longer holds, record a decision with `--supersedes {id} --commit REV`, or retire it.");
-        about(&found.decision, remark, Some(&found.excerpts))
-    });
-    let taken_up = review.taken_up.iter().map(|found| {
-        let options: Vec<_> =
-            found.options.iter().map(|rejected| format!("\"{}\"", rejected.option)).collect();
-        about(
-            &found.decision,
-            format!("This change takes up {}.", options.join(" and ")),
-            Some(&found.excerpts),
-        )
-    });
-    let rivals = review.rivals.iter().map(|found| {
+    let mut findings = Vec::new();
+    for found in &review.rivals {
         let successors: Vec<_> = found.successors.iter().map(named).collect();
-        let remark = format!(
-            "{} each supersede it, and all stay in force. Retire one, or supersede them together.",
-            successors.join(" and ")
-        );
-        about(&found.decision, remark, None)
-    });
-    let ended = review.superseded.iter().map(|decision| {
+        let remark =
+            format!("{} each supersede it, and all stay in force.", successors.join(" and "));
+        findings.push(Finding { decision: Some(&found.decision), remark, excerpts: None });
+    }
+    Section {
+        heading: "Rival successors",
+        tally: format!("{} with rival successors", count(findings.len(), "decision")),
+        tone: Tone::Caution,
+        findings,
+        advice: Some("Retire all but one successor, or supersede them together."),
+    }
+}
+
+fn ended(review: &Review) -> Section<'_> {
+    let mut findings = Vec::new();
+    for decision in &review.superseded {
         let remark = match &decision.ended_by {
             Some(by) if decision.status == Status::Retired => format!("Retired: {}", by.why),
             Some(by) => format!("Superseded by \"{}\" ({}).", by.title, by.id.short()),
             None => format!("Now {}.", decision.status),
         };
-        about(decision, remark, None)
-    });
-    let companions = review.companions.iter().map(|file| {
-        let remark = format!(
-            "`{}` changed in {} of the last {} to `{}`.",
-            file.path,
-            file.together,
-            count(file.of, "commit"),
-            file.with
-        );
-        Finding { decision: None, remark, excerpts: None }
-    });
-    let section = |heading, noun, rest: &str, tone, findings: Vec<_>| Section {
-        heading,
-        tally: format!("{} {rest}", count(findings.len(), noun)),
-        tone,
+        findings.push(Finding { decision: Some(decision), remark, excerpts: None });
+    }
+    Section {
+        heading: "Superseded or retired",
+        tally: format!("{} ended", count(findings.len(), "decision")),
+        tone: Tone::Quiet,
         findings,
-    };
-    let all = [
-        section(
-            "Earlier decisions overridden",
-            "decision",
-            "overridden",
-            Tone::Alarm,
-            overridden.collect(),
-        ),
-        section(
-            "Rejected options taken up",
-            "rejected option",
-            "taken up",
-            Tone::Caution,
-            taken_up.collect(),
-        ),
-        section(
-            "Rival successors",
-            "decision",
-            "with rival successors",
-            Tone::Caution,
-            rivals.collect(),
-        ),
-        section("Superseded or retired", "decision", "ended", Tone::Quiet, ended.collect()),
-        section(
-            "Files that usually change too",
-            "related file",
-            "unchanged",
-            Tone::Quiet,
-            companions.collect(),
-        ),
-    ];
-    all.into_iter().filter(|section| !section.findings.is_empty()).collect()
+        advice: None,
+    }
+}
+
+fn related(review: &Review) -> Section<'_> {
+    let mut findings = Vec::new();
+    for file in &review.related_files {
+        let commits = count(file.of, "commit");
+        let remark = format!(
+            "`{}` changed in {} of the last {commits} to `{}`.",
+            file.path, file.together, file.with
+        );
+        findings.push(Finding { decision: None, remark, excerpts: None });
+    }
+    Section {
+        heading: "Files that usually change too",
+        tally: format!("{} unchanged", count(findings.len(), "related file")),
+        tone: Tone::Quiet,
+        findings,
+        advice: None,
+    }
 }
 
 pub fn size(review: &Review) -> String {
-    format!(
-        "{} in {}",
-        count(review.decisions.len(), "decision"),
-        count(review.commits.len(), "commit")
-    )
+    let commits = count(review.commits.len(), "commit");
+    format!("{} in {commits}", count(review.decisions.len(), "decision"))
 }
+
+/// Said in so many words, since a missing section could mean that nothing was checked.
+pub const NONE_OVERRIDDEN: &str = "none overridden";
 
 /// The size of the review and of each section, as a sentence.
 pub fn summary(review: &Review, sections: &[Section<'_>]) -> String {
-    let tallies = sections.iter().map(|section| format!("; {}", section.tally));
-    format!("{}{}.", size(review), tallies.collect::<String>())
+    let mut parts = vec![size(review)];
+    if review.overridden.is_empty() {
+        parts.push(NONE_OVERRIDDEN.to_owned());
+    }
+    parts.extend(sections.iter().map(|section| section.tally.clone()));
+    format!("{}.", parts.join("; "))
 }
 
 /// The decision's kind and status, where they are not the usual ones.
-pub fn labels(decision: &Decision) -> impl Iterator<Item = &'static str> {
-    let kind = (decision.kind != Default::default()).then(|| decision.kind.as_str());
-    kind.into_iter().chain((decision.status != Status::Active).then(|| decision.status.as_str()))
+pub fn labels(decision: &Decision) -> Vec<&'static str> {
+    let mut labels = Vec::new();
+    if decision.kind != Kind::Decision {
+        labels.push(decision.kind.as_str());
+    }
+    if decision.status != Status::Active {
+        labels.push(decision.status.as_str());
+    }
+    labels
+}
+
+/// The changed words spelled out, for where they cannot be marked. Many would only be noise.
+pub fn changed_words(hunks: &[Excerpt]) -> Option<String> {
+    const MOST_CHANGES: usize = 4;
+    let quoted = |text: &str| format!("`{}`", shorten(&text.replace('`', "'"), 60));
+    let mut changes = Vec::new();
+    for (old, new) in hunks.iter().flat_map(|hunk| ChangedWords::of(&hunk.lines).changes) {
+        let change = if old.is_empty() {
+            format!("{} added", quoted(&new))
+        } else if new.is_empty() {
+            format!("{} removed", quoted(&old))
+        } else {
+            format!("{} → {}", quoted(&old), quoted(&new))
+        };
+        if !changes.contains(&change) {
+            changes.push(change);
+        }
+    }
+    if changes.is_empty() || changes.len() > MOST_CHANGES {
+        return None;
+    }
+    Some(format!("Changed words: {}", changes.join(", ")))
 }
 
 pub fn more_lines(excerpt: &Excerpt) -> Option<String> {

@@ -1,56 +1,73 @@
 //! A review for a terminal.
 
-use super::sections::{self, Tone};
+use super::sections::{self, Section, Tone};
 use crate::cli::{Role, Ui};
 use crate::model::Decision;
-use crate::review::{Excerpts, Review};
+use crate::review::{ChangedWords, Excerpts, Review};
 use crate::text::one_line;
 
 pub fn print(review: &Review, ui: &mut Ui) {
     let sections = sections::sections(review);
     let title = ui.paint(Role::Heading, format!("Review of {}:", review.range));
-    ui.line(format!("{title} {}\n", sections::summary(review, &sections)));
+    ui.prose("", &format!("{title} "), &sections::summary(review, &sections));
+    for section in sections.iter().filter(|section| section.needs_attention()) {
+        print_section(section, ui);
+    }
+    print_commits(review, ui);
+    for section in sections.iter().filter(|section| !section.needs_attention()) {
+        print_section(section, ui);
+    }
+}
+
+fn print_commits(review: &Review, ui: &mut Ui) {
+    // Commits without decisions take a line each, with no space between them.
+    let mut needs_space = true;
     for commit in &review.commits {
-        let (id, author) = (
-            ui.paint(Role::Path, format!("commit {}", commit.id.short())),
-            ui.paint(Role::Faint, format!("({})", commit.author)),
-        );
+        if needs_space || !commit.explained.is_empty() {
+            ui.line("");
+        }
+        let id = ui.paint(Role::Path, format!("commit {}", commit.id.short()));
+        let author = ui.paint(Role::Faint, format!("({})", commit.author));
         ui.line(format!("{id} {} {author}", commit.subject));
         for explained in &commit.explained {
             ui.line("");
             for decision in review.decisions_of(explained) {
                 ui.decision(&Decision { commits: Vec::new(), ..decision.clone() }, "  ");
             }
-            print_excerpts(&explained.excerpts, ui);
+            print_excerpts(&explained.excerpts.brief(), ui);
         }
-        if !commit.explained.is_empty() {
-            ui.line("");
-        }
+        needs_space = !commit.explained.is_empty();
     }
-    let mut spaced = review.commits.last().is_none_or(|commit| !commit.explained.is_empty());
-    for section in sections {
-        if !std::mem::take(&mut spaced) {
-            ui.line("");
-        }
-        let role = match section.tone {
-            Tone::Alarm => Role::Bad,
-            Tone::Caution => Role::Warning,
-            Tone::Quiet => Role::Heading,
+}
+
+fn print_section(section: &Section<'_>, ui: &mut Ui) {
+    let role = match section.tone {
+        Tone::Alarm => Role::Bad,
+        Tone::Caution => Role::Warning,
+        Tone::Quiet => Role::Heading,
+    };
+    ui.line("");
+    ui.line(ui.paint(role, section.heading));
+    if let Some(advice) = section.advice {
+        ui.prose("  ", "", advice);
+    }
+    for finding in &section.findings {
+        let remark = one_line(&finding.remark);
+        let Some(decision) = finding.decision else {
+            ui.prose("  ", "", &remark);
+            continue;
         };
-        ui.line(ui.paint(role, section.heading));
-        for finding in section.findings {
-            if let Some(decision) = finding.decision {
-                ui.line("");
-                match finding.excerpts {
-                    Some(_) => ui.decision(decision, "  "),
-                    None => ui.line(format!("  {}", ui.headline(decision))),
-                }
-            }
-            let indent = if finding.decision.is_some() { "      " } else { "  " };
-            ui.line(format!("{indent}{}", one_line(&finding.remark)));
-            if let Some(excerpts) = finding.excerpts {
-                print_excerpts(excerpts, ui);
-            }
+        ui.line("");
+        let Some(excerpts) = finding.excerpts.map(Excerpts::brief) else {
+            ui.line(format!("  {}", ui.headline(decision)));
+            ui.prose("      ", "", &remark);
+            continue;
+        };
+        ui.decision(decision, "  ");
+        ui.prose("      ", "", &remark);
+        print_excerpts(&excerpts, ui);
+        if let Some(changed) = sections::changed_words(&excerpts.hunks) {
+            ui.prose("      ", "", &changed);
         }
     }
 }
@@ -59,13 +76,17 @@ fn print_excerpts(excerpts: &Excerpts, ui: &mut Ui) {
     let bar = ui.paint(Role::Faint, "│");
     for excerpt in &excerpts.hunks {
         ui.line(format!("      {}", ui.paint(Role::Path, one_line(&excerpt.place()))));
-        for line in &excerpt.lines {
+        let words = ChangedWords::of(&excerpt.lines);
+        for (index, line) in excerpt.lines.iter().enumerate() {
             let role = match line.sign() {
                 '+' => Role::Good,
                 '-' => Role::Bad,
                 _ => Role::Faint,
             };
-            let text = ui.paint(role, format_args!("{}{}", line.sign(), line.text));
+            let mut text = ui.paint(role, line.sign());
+            for (piece, changed) in words.pieces(index, line) {
+                text += &ui.paint(if changed { Role::Marked } else { role }, piece);
+            }
             ui.line(format_args!("      {bar} {text}"));
         }
         if let Some(more) = sections::more_lines(excerpt) {

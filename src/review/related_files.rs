@@ -20,7 +20,7 @@ const LEAST_TOGETHER: usize = 3;
 const MOST_SHOWN: usize = 10;
 
 #[derive(Debug, Serialize)]
-pub struct Companion {
+pub struct RelatedFile {
     pub path: String,
     /// The changed file that it follows most closely.
     pub with: String,
@@ -44,16 +44,16 @@ pub fn find(
     history: &History,
     tip: Oid,
     changes: &[FileChange],
-) -> Result<Vec<Companion>> {
+) -> Result<Vec<RelatedFile>> {
     let changed: HashSet<_> =
         changes.iter().flat_map(|change| [change.old_path(), &change.path]).collect();
-    let (tree, mut shown) = (repo.objects().tree_of(tip)?, Vec::<Companion>::new());
-    for companion in history.companions(&changed) {
+    let (tree, mut shown) = (repo.objects().tree_of(tip)?, Vec::<RelatedFile>::new());
+    for related in history.related_files(&changed) {
         if shown.len() < MOST_SHOWN
-            && shown.iter().all(|other| other.path != companion.path)
-            && repo.objects().blob_at(tree, &companion.path)?.is_some()
+            && shown.iter().all(|other| other.path != related.path)
+            && repo.objects().blob_at(tree, &related.path)?.is_some()
         {
-            shown.push(companion);
+            shown.push(related);
         }
     }
     Ok(shown)
@@ -88,7 +88,7 @@ impl History {
     }
 
     /// The other files in at least half of a changed file's commits, the most regular first.
-    fn companions(&self, changed: &HashSet<&str>) -> Vec<Companion> {
+    fn related_files(&self, changed: &HashSet<&str>) -> Vec<RelatedFile> {
         let (mut totals, mut pairs) =
             (HashMap::<usize, usize>::default(), HashMap::<_, usize>::default());
         for files in &self.commits {
@@ -102,13 +102,13 @@ impl History {
         pairs.retain(|(file, _), together| {
             *together >= LEAST_TOGETHER && *together * 2 >= totals[file]
         });
-        let companion = |((file, other), together): ((usize, usize), usize)| Companion {
+        let related = |((file, other), together): ((usize, usize), usize)| RelatedFile {
             path: self.paths[other].clone(),
             with: self.paths[file].clone(),
             together,
             of: totals[&file],
         };
-        let mut found: Vec<_> = pairs.into_iter().map(companion).collect();
+        let mut found: Vec<_> = pairs.into_iter().map(related).collect();
         // The extra commit ranks 9 of 10 above 3 of 3.
         found.sort_by_cached_key(|each| {
             (Reverse(each.together * 1000 / (each.of + 1)), each.path.clone(), each.with.clone())
