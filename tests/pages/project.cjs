@@ -23,12 +23,22 @@ class Project {
   /** @param {string} program @param {string[]} args @returns {string} */
   run(program, args, input = "") {
     const env = { HOME: this.home, PATH: path.dirname(PROGRAM) + path.delimiter + process.env.PATH, GIT_CONFIG_NOSYSTEM: "1" };
-    return execFileSync(program, args, { cwd: this.folder, env, input, encoding: "utf8", stdio: "pipe" });
+    return execFileSync(program, args, { cwd: this.folder, env, input, encoding: "utf8", stdio: "pipe", maxBuffer: Infinity });
   }
 
   /** @param {string[]} args */
   git(...args) {
     return this.run("git", args).trim();
+  }
+
+  /** @param {string[]} args */
+  snowball(...args) {
+    return this.run(PROGRAM, args).trim();
+  }
+
+  /** The titles that a command lists, sorted. @param {string[]} args @returns {string[]} */
+  titles(...args) {
+    return JSON.parse(this.snowball(...args, "--json")).decisions.map((/** @type {{title: string}} */ { title }) => title).sort();
   }
 
   /** @param {string} name @param {string} text */
@@ -119,6 +129,65 @@ function shop() {
   return project;
 }
 
+const MARKDOWN = `It is **fast**, as [the trial](https://example.com/trial) shows of \`poll()\`.
+
+- no broker
+- [no script](javascript:void(0))
+
+| Way | Delay |
+|---|---|
+| Polling | 2 s |`;
+
+const LONG_TITLE = "Keep each basket on the till that opened it until the shop closes, even where the line is down all day";
+
+/** A file with fifty decisions, folders with similar names, ADRs, a chain, a rewording and deleted code. */
+function crowded() {
+  const project = new Project("crowded");
+  const limits = Array.from({ length: 120 }, (_, at) => `limit_${at + 1} = measure_shelf(${at + 1}, "aisle ${at + 1}")\n`).join("");
+  project.write("src/limits.py", `${limits}\n\ndef legacy_export(rows):\n    return spreadsheet.write(rows, dialect="tills")\n`);
+  const hooks = ["hooks/push.sh", "src/hooks/pull.sh", "hooks-old/sync.sh"];
+  for (const name of hooks) project.write(name, `run_the_hook "${name}"\n`);
+  for (const [number, title] of Object.entries({ "0008": "Store times in UTC", "0018": "Print 8 receipts" })) {
+    project.write(`docs/adr/${number}-choice.md`, `# ${title}\n\nDate: 2024-03-14\n\n## Status\n\nAccepted\n\n## Decision\n\nIt is simplest.\n`);
+  }
+  const commit = project.commit("Start");
+  project.snowball("import", "docs/adr");
+  const why = "A fixed limit was too low on some days and too high on others. ".repeat(4);
+  project.import([
+    ...Array.from({ length: 50 }, (_, at) => ({ title: `Measure shelf ${at + 1}`, why, commit, at: [`src/limits.py:${at + 1}`] })),
+    ...hooks.map((name) => ({ title: `Run ${name} by hand`, commit, at: [`${name}:1`] })),
+    { title: "Hooks are shell scripts", commit, at: ["hooks"] },
+    { title: "Pair the shelves", commit, at: ["src/limits.py:60", "src/limits.py:62"] },
+    { title: "Limit the freezer", commit, at: ["src/limits.py:70-72"] },
+    { title: "Export to a spreadsheet", commit, at: ["src/limits.py:123-124"] },
+    { title: "Poll the `queue`", why: MARKDOWN, commit, at: ["src/limits.py:100"] },
+  ]);
+  const line = ["--at", "src/limits.py:45"];
+  const first = project.record("Keep baskets in memory", ...line);
+  const second = project.record("Keep baskets in a file", ...line, "--supersedes", first);
+  project.record(LONG_TITLE, ...line, "--supersedes", second);
+  const typo = project.record("Reciepts are numbered", "--at", "src/limits.py:110");
+  project.snowball("edit", typo, "--title", "Receipts are numbered");
+  project.write("src/limits.py", limits.replace('(71, "aisle 71")', '(71, "aisle 71", cold=True)'));
+  project.commit("Drop the export");
+  return { project, first, typo };
+}
+
+/** A branch of 60 commits, each with a decision on a long file. */
+function longBranch() {
+  const project = new Project("branch");
+  project.write("README.md", "A shop.\n");
+  project.commit("Start");
+  project.git("switch", "-q", "-c", "topic");
+  const decisions = Array.from({ length: 60 }, (_, part) => {
+    const lines = Array.from({ length: 150 }, (_, at) => `part_${part}_step_${at + 1} = plan(${"argument, ".repeat(at % 20)})\n`);
+    project.write(`src/part${part}.py`, lines.join(""));
+    return { title: `Plan part ${part} ahead`, why: MARKDOWN, commit: project.commit(`Add part ${part}`), at: [`src/part${part}.py:1-150`] };
+  });
+  project.import(decisions);
+  return project;
+}
+
 /** Ten thousand decisions over five years, a hundred to a file. */
 function large() {
   const project = new Project("large");
@@ -143,4 +212,4 @@ function large() {
   return project;
 }
 
-module.exports = { HOSTILE, large, shop };
+module.exports = { HOSTILE, LONG_TITLE, Project, crowded, large, longBranch, shop };
