@@ -55,6 +55,8 @@ pub trait Job: Serialize {
         let spawn = || {
             let mut command = Command::new(std::env::current_exe()?);
             command.args(["hook", "work", Self::NAME]).current_dir(work_dir);
+            // Git's hooks may be given an index that is gone once they return.
+            command.env_remove("GIT_INDEX_FILE");
             command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
             let stdin = platform::isolate(&mut command).spawn()?.stdin.take();
             stdin.expect("stdin is piped").write_all(&serde_json::to_vec(self)?)

@@ -1,6 +1,5 @@
 //! What an agent's edits do to files, and which lines are the session's own.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use miette::Result;
@@ -13,22 +12,17 @@ use crate::attach::{self, Watched};
 use crate::git::settings;
 use crate::model::FileChange;
 use crate::model::lines::{MAX_TEXT_BYTES, is_text};
+use crate::model::paths::{Class, classify};
 use crate::shell::{Command, test_runners};
 use crate::store::{AnchorRequest, Store};
-
-/// The most paths that a session remembers by name.
-const MAX_PATHS: usize = 60;
 
 /// The session's writing so far.
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Writing {
-    pub paths: BTreeSet<String>,
-    /// Until it has, the session is still designing.
-    pub wrote_code: bool,
-    /// Since the user last typed.
-    pub coded_this_turn: bool,
-
+    /// How many turns have ended. Talk that led to no code belongs to the turn that follows it.
+    turn: u32,
+    coded_this_turn: bool,
     /// The harness tells of edits before it makes them, so they need no noting afterwards.
     pub announced: bool,
     /// A shell command that may write is running.
@@ -114,11 +108,31 @@ fn find_trimmed(text: &str, old: &str) -> Option<std::ops::Range<usize>> {
     Some(offset(first)..end - usize::from(keeps_ending))
 }
 
+fn turn_name(session: &str, turn: u32) -> String {
+    if turn == 0 { session.to_owned() } else { format!("{session}#{turn}") }
+}
+
 impl Writing {
+    /// The name under which lines are noted now. A decision made now waits for those lines.
+    pub fn this_turn(&self, session: &str) -> String {
+        turn_name(session, self.turn)
+    }
+
+    pub fn all_turns(&self, session: &str) -> Vec<String> {
+        (0..=self.turn).map(|turn| turn_name(session, turn)).collect()
+    }
+
+    /// The user has typed again.
+    pub fn end_turn(&mut self) {
+        if std::mem::take(&mut self.coded_this_turn) {
+            self.turn += 1;
+        }
+    }
+
     /// Lines are noted before they are written. Those that never are can match no commit.
     pub fn note(&mut self, store: &Store, session: &str, changes: &[FileChange]) -> Result<()> {
         changes.iter().for_each(|change| self.remember(&change.path));
-        attach::note_changes(store, session, changes)
+        attach::note_changes(store, &self.this_turn(session), changes)
     }
 
     /// Notes how the files stand that a shell command may write.
@@ -137,7 +151,8 @@ impl Writing {
         if writers.all(|(position, _)| tests.contains(&position)) {
             return Ok(());
         }
-        let is_ours = |anchoring: &AnchorRequest| matches!(anchoring, AnchorRequest::Session { id, .. } if id == session);
+        let turn = self.this_turn(session);
+        let is_ours = |anchoring: &AnchorRequest| matches!(anchoring, AnchorRequest::Session { id, .. } if *id == turn);
         let is_awaited = store.pending()?.iter().any(|pending| is_ours(&pending.anchoring));
         // A generator names none of its files. Looking at them all is worth it only for a decision.
         let watched = if is_awaited {
@@ -148,9 +163,8 @@ impl Writing {
             Watched::Files(named.iter().filter_map(inside).collect())
         };
         if watched != Watched::Files(Vec::new()) {
-            let session = session.to_owned();
             self.watching = true;
-            deadline.run(store, move |store| attach::watch(store, &session, watched))?;
+            deadline.run(store, move |store| attach::watch(store, &turn, watched))?;
         }
         Ok(())
     }
@@ -165,24 +179,24 @@ impl Writing {
         if !std::mem::take(&mut self.watching) {
             return Ok(Vec::new());
         }
-        let id = session.to_owned();
+        let turn = self.this_turn(session);
         let paths =
-            deadline.run(store, move |store| attach::end_watch(store, &id))?.unwrap_or_default();
+            deadline.run(store, move |store| attach::end_watch(store, &turn))?.unwrap_or_default();
         paths.iter().for_each(|path| self.remember(path));
         Ok(paths)
     }
 
     /// For a command that never ran: what changed since is someone else's.
     pub fn drop_watch(&mut self, store: &Store, session: &str) -> Result<()> {
-        if std::mem::take(&mut self.watching) { attach::drop_watch(store, session) } else { Ok(()) }
+        if std::mem::take(&mut self.watching) {
+            attach::drop_watch(store, &self.this_turn(session))
+        } else {
+            Ok(())
+        }
     }
 
     fn remember(&mut self, path: &str) {
-        self.coded_this_turn |= !attach::is_prose(path);
-        self.wrote_code |= self.coded_this_turn;
-        if self.paths.len() < MAX_PATHS {
-            self.paths.insert(path.to_owned());
-        }
+        self.coded_this_turn |= classify(path) != Class::Docs;
     }
 }
 

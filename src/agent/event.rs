@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::headless::Headless;
+use super::headless::{Model, Observer};
 use crate::model::LineRange;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -16,6 +16,8 @@ pub struct Event {
     /// What relative paths start from. Empty for the hook's own folder.
     pub cwd: PathBuf,
     pub transcript: Option<Transcript>,
+    /// Where the event names it.
+    pub model: Option<Model>,
     pub moment: Moment,
 }
 
@@ -121,6 +123,20 @@ pub struct Question {
     pub note: String,
 }
 
+impl Question {
+    /// The question, its options and its answer as a turn's text. Empty unless a person answered.
+    pub fn in_words(&self) -> String {
+        if self.answer.is_empty() {
+            return String::new();
+        }
+        let mut words = format!("{}\n", self.text);
+        for Choice { label, description } in &self.options {
+            words += &format!("- {label}: {description}\n");
+        }
+        words + &format!("Answer: {} {}", self.answer.join(", "), self.note)
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Choice {
     pub label: String,
@@ -163,6 +179,12 @@ pub struct Turn {
 pub enum Speaker {
     User,
     Agent,
+    /// The user, through the harness's tool for questions. The text holds the questions too.
+    Answer,
+    /// The user, on turning down a tool call or a plan.
+    Refusal,
+    /// A plan that the user approved.
+    Plan,
 }
 
 /// When a harness passes our text on to its model. What it cannot take is kept for later.
@@ -196,8 +218,7 @@ pub trait Harness {
     fn reach(&self) -> Reach;
     /// The turns in a transcript file, or in its tail.
     fn turns(&self, transcript: &str) -> Vec<Turn>;
-    /// Its command for extracting observations.
-    fn observer(&self) -> Option<Headless>;
+    fn observer(&self) -> Option<&'static Observer>;
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -134,6 +134,10 @@ impl Handler<'_> {
     /// Captures, notes what is written, and works out what the context is owed.
     fn remember(&mut self) -> Result<Reply> {
         let (store, event) = (self.store, self.event);
+        let is_working = matches!(event.moment, Moment::BeforeTool(_) | Moment::Stop { .. });
+        if is_working && event.subagent.is_none() {
+            self.capture().opening()?;
+        }
         match &event.moment {
             Moment::SessionStart(start) => self.start(*start)?,
             Moment::SubagentStart => {}
@@ -168,6 +172,7 @@ impl Handler<'_> {
         }
         if start == Start::Fresh {
             session::prune(&self.store.folder())?;
+            observe::prune(self.store)?;
             attach::prune_sessions(self.store)?;
         }
         Ok(())
@@ -179,9 +184,8 @@ impl Handler<'_> {
         }
         if typed && self.event.subagent.is_none() {
             self.state.writing.drop_watch(self.store, &self.event.session)?;
-            let captured = self.capture().prompt(text);
-            self.state.writing.coded_this_turn = false;
-            captured?;
+            self.state.writing.end_turn();
+            self.capture().prompt(text)?;
         } else if self.event.subagent.is_none() {
             return Ok(());
         }

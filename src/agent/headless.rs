@@ -8,7 +8,9 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use miette::Result;
+use serde::{Deserialize, Serialize};
 
+use crate::model::Id;
 use crate::os::files::IoContext;
 use crate::os::platform;
 
@@ -16,6 +18,9 @@ use crate::os::platform;
 pub const OBSERVER_VARIABLE: &str = "SNOWBALL_OBSERVER";
 /// Names a dispatched process. Hooks under it treat its session as a subagent's.
 pub const SUBAGENT_VARIABLE: &str = "SNOWBALL_SUBAGENT";
+
+/// Names a folder in which an observer may keep files while it runs.
+pub const SCRATCH_VARIABLE: &str = "SNOWBALL_SCRATCH";
 
 /// The most that is kept of each output stream.
 const MAX_OUTPUT_BYTES: u64 = 4 * 1024 * 1024;
@@ -28,6 +33,49 @@ pub struct Headless {
     pub environment: Vec<(String, String)>,
     /// The prompt is the last argument, for a program that does not read stdin.
     pub prompt_as_argument: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Model {
+    /// Empty where the harness has one provider, or takes it from its environment.
+    pub provider: String,
+    pub name: String,
+}
+
+impl Model {
+    pub fn named(name: impl Into<String>) -> Self {
+        Self { provider: String::new(), name: name.into() }
+    }
+
+    /// Whether it can stand in a command's arguments without being taken for a flag.
+    pub fn is_usable(&self) -> bool {
+        !self.name.is_empty() && !self.name.starts_with('-') && !self.provider.starts_with('-')
+    }
+}
+
+/// How a harness reads a session again, with the model that has seen it already.
+pub struct Observer {
+    /// The session's model, from its transcript and from the one that its events named.
+    pub model: fn(&str, Option<&Model>) -> Option<Model>,
+    /// The harness with its tools and hooks off. It reads the prompt from stdin.
+    pub command: fn(&Model) -> Headless,
+    /// A project's settings can choose the provider, so it must run where it finds them.
+    pub in_project: bool,
+    /// The starts of the names of the variables that can choose the provider.
+    pub provider_variables: &'static [&'static str],
+}
+
+impl Observer {
+    /// Equal in two processes whose variables lead to the same provider.
+    pub fn provider_settings(&self) -> Id {
+        let variables = std::env::vars_os()
+            .map(|(name, value)| format!("{}={}", name.display(), value.display()));
+        let mut chosen: Vec<String> = variables
+            .filter(|it| self.provider_variables.iter().any(|start| it.starts_with(start)))
+            .collect();
+        chosen.sort_unstable();
+        Id::of(chosen.join("\0").as_bytes())
+    }
 }
 
 /// What a dispatched agent may do.

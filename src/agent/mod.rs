@@ -2,6 +2,7 @@
 
 pub mod background;
 pub mod capture;
+pub mod captured;
 mod delivery;
 mod edits;
 pub mod event;

@@ -14,11 +14,13 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::capture::Conversation;
 use super::delivery::Deliveries;
 use super::edits::Writing;
+use super::headless::Model;
 use super::inject::Briefing;
+use crate::model::Oid;
 use crate::os::files::{self, IoContext, Lock};
 
 /// Sessions untouched for this long are removed.
-const LIFETIME: Duration = Duration::from_secs(30 * 24 * 3600);
+pub const LIFETIME: Duration = Duration::from_secs(30 * 24 * 3600);
 const MAX_CONTEXTS: usize = 32;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -35,6 +37,10 @@ pub struct State {
     pub writing: Writing,
     /// The transcript's size when it was last offered for observations.
     pub offered_bytes: u64,
+    /// HEAD when the observer last looked for a new commit.
+    pub offered_head: Option<Oid>,
+    /// The last one that an event named.
+    pub model: Option<Model>,
     /// By subagent, the last active at the end. The main conversation has the empty name.
     contexts: IndexMap<String, Context>,
     #[serde(flatten)]

@@ -13,12 +13,37 @@ use crate::os::files::IoContext;
 pub fn turns(source: &Transcript, harness: &dyn Harness, limit: u64) -> Result<Vec<Turn>> {
     match source {
         Transcript::Turns(turns) => Ok(turns.clone()),
-        Transcript::File(path) if path.is_file() => {
-            let bytes = tail(path, limit).doing("read", path)?;
-            Ok(harness.turns(&String::from_utf8_lossy(&bytes)))
-        }
-        Transcript::File(_) => Ok(Vec::new()),
+        Transcript::File(_) => Ok(harness.turns(&text(source, limit)?)),
     }
+}
+
+/// The last `limit` bytes of a transcript's file, if it has one.
+pub fn text(source: &Transcript, limit: u64) -> Result<String> {
+    match source {
+        Transcript::File(path) if path.is_file() => {
+            Ok(String::from_utf8_lossy(&tail(path, limit).doing("read", path)?).into_owned())
+        }
+        _ => Ok(String::new()),
+    }
+}
+
+pub fn first_turn(source: &Transcript, harness: &dyn Harness) -> Result<Option<Turn>> {
+    const HEAD_BYTES: u64 = 256 * 1024;
+    let path = match source {
+        Transcript::Turns(turns) => return Ok(turns.first().cloned()),
+        Transcript::File(path) => path,
+    };
+    let mut bytes = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut bytes));
+    read.doing("read", path)?;
+    Ok(harness.turns(&String::from_utf8_lossy(&bytes)).into_iter().next())
+}
+
+/// The plan in a prompt that hands an approved one to a fresh context.
+pub fn handed_plan(prompt: &str) -> Option<&str> {
+    let plan = prompt.trim_start().strip_prefix("Implement the following plan:")?;
+    // What follows tells the agent where the earlier transcript is.
+    plan.split("If you need specific details from before exiting plan mode").next()
 }
 
 pub fn size(source: &Transcript) -> u64 {

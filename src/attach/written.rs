@@ -1,4 +1,4 @@
-//! Which lines an agent's session wrote. Only their fingerprints are kept.
+//! Which lines an agent wrote in each turn of a session. Only their fingerprints are kept.
 //!
 //! An edit tells its lines. A shell command does not, so the files are watched while it runs:
 //! what they gain is the session's, even if the same command commits it.
@@ -36,8 +36,8 @@ pub(super) fn folder(store: &Store) -> PathBuf {
     store.folder().join("written")
 }
 
-fn path_of(store: &Store, session: &str, extension: &str) -> PathBuf {
-    folder(store).join(Id::of(session.as_bytes()).to_string()).with_extension(extension)
+fn path_of(store: &Store, turn: &str, extension: &str) -> PathBuf {
+    folder(store).join(Id::of(turn.as_bytes()).to_string()).with_extension(extension)
 }
 
 /// Stands for one line in one file. With a blank line, it stands for touching the file.
@@ -50,15 +50,15 @@ fn marks(change: &FileChange) -> impl Iterator<Item = LineHash> {
 }
 
 /// Notes that a session makes these changes.
-pub fn note_changes(store: &Store, session: &str, changes: &[FileChange]) -> Result<()> {
-    append(store, session, changes.iter().flat_map(marks).collect())
+pub fn note_changes(store: &Store, turn: &str, changes: &[FileChange]) -> Result<()> {
+    append(store, turn, changes.iter().flat_map(marks).collect())
 }
 
-fn append(store: &Store, session: &str, marks: Vec<LineHash>) -> Result<()> {
+fn append(store: &Store, turn: &str, marks: Vec<LineHash>) -> Result<()> {
     if marks.is_empty() {
         return Ok(());
     }
-    let path = path_of(store, session, "lines");
+    let path = path_of(store, turn, "lines");
     let write = || {
         std::fs::create_dir_all(folder(store))?;
         std::fs::File::options()
@@ -71,34 +71,34 @@ fn append(store: &Store, session: &str, marks: Vec<LineHash>) -> Result<()> {
 }
 
 /// Starts crediting the session with what the files gain.
-pub fn watch(store: &Store, session: &str, watched: Watched) -> Result<()> {
+pub fn watch(store: &Store, turn: &str, watched: Watched) -> Result<()> {
     let before = LineHashes(uncommitted(store, &watched)?.iter().flat_map(marks).collect());
     let watch = serde_json::to_vec(&Watch { watched, before }).expect("plain data");
     // Renaming over an old file would make ext4 flush.
-    drop_watch(store, session)?;
-    files::replace(&path_of(store, session, "watch"), &watch)
+    drop_watch(store, turn)?;
+    files::replace(&path_of(store, turn, "watch"), &watch)
 }
 
 /// Notes what the watched files gained, and returns the paths of those that changed.
-pub fn end_watch(store: &Store, session: &str) -> Result<Vec<String>> {
-    let Some((watched, before)) = open_watch(store, session)? else { return Ok(Vec::new()) };
-    drop_watch(store, session)?;
+pub fn end_watch(store: &Store, turn: &str) -> Result<Vec<String>> {
+    let Some((watched, before)) = open_watch(store, turn)? else { return Ok(Vec::new()) };
+    drop_watch(store, turn)?;
     let (mut gained, mut paths) = (Vec::new(), Vec::new());
     for change in uncommitted(store, &watched)? {
         let known = gained.len();
         gained.extend(marks(&change).filter(|mark| !before.contains(mark)));
         paths.extend((gained.len() > known).then_some(change.path));
     }
-    append(store, session, gained)?;
+    append(store, turn, gained)?;
     Ok(paths)
 }
 
-pub fn drop_watch(store: &Store, session: &str) -> Result<()> {
-    files::remove(&path_of(store, session, "watch"))
+pub fn drop_watch(store: &Store, turn: &str) -> Result<()> {
+    files::remove(&path_of(store, turn, "watch"))
 }
 
-fn open_watch(store: &Store, session: &str) -> Result<Option<(Watched, HashSet<LineHash>)>> {
-    let path = path_of(store, session, "watch");
+fn open_watch(store: &Store, turn: &str) -> Result<Option<(Watched, HashSet<LineHash>)>> {
+    let path = path_of(store, turn, "watch");
     let watch = files::read(&path)?.and_then(|bytes| serde_json::from_slice::<Watch>(&bytes).ok());
     let watch = watch.filter(|_| files::age(&path) < WATCH_LIFETIME);
     Ok(watch.map(|watch| (watch.watched, watch.before.iter().copied().collect())))
@@ -129,16 +129,19 @@ pub(super) struct Written {
 }
 
 impl Written {
-    pub fn read(store: &Store, session: &str) -> Result<Self> {
-        let marks = LineHashes::from_bytes(
-            &files::read(&path_of(store, session, "lines"))?.unwrap_or_default(),
-        );
-        Ok(Self { marks: marks.iter().copied().collect(), watch: open_watch(store, session)? })
+    pub fn read(store: &Store, turn: &str) -> Result<Self> {
+        let noted = Self::noted(store, &[turn.to_owned()])?;
+        Ok(Self { watch: open_watch(store, turn)?, ..noted })
     }
 
     /// Without the credit for a running command, which is due only to a commit made just now.
-    pub fn noted(self) -> Self {
-        Self { watch: None, ..self }
+    pub fn noted(store: &Store, turns: &[String]) -> Result<Self> {
+        let mut marks = HashSet::default();
+        for turn in turns {
+            let bytes = files::read(&path_of(store, turn, "lines"))?.unwrap_or_default();
+            marks.extend(LineHashes::from_bytes(&bytes).iter().copied());
+        }
+        Ok(Self { marks, watch: None })
     }
 
     pub fn has(&self, path: &str, line: LineHash) -> bool {

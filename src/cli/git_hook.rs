@@ -7,6 +7,7 @@ use std::time::Duration;
 use miette::{IntoDiagnostic, Result};
 
 use super::{Ui, current_folder};
+use crate::agent::observe;
 use crate::attach::{self, Hints};
 use crate::materialize;
 use crate::model::Oid;
@@ -101,6 +102,9 @@ fn local_hook(store: &Store, ui: &mut Ui, name: &str, args: &[String]) -> Result
         "post-commit" => {
             let action = std::env::var("GIT_REFLOG_ACTION");
             hints.committed = !action.is_ok_and(|action| action == materialize::REFLOG_ACTION);
+            if hints.committed {
+                observe::after_commit(store).unwrap_or_else(|error| store.log(error));
+            }
         }
         "post-applypatch" => {}
         "post-rewrite" if is_provisional => return Ok(()),

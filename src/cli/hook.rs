@@ -10,9 +10,10 @@ use serde_json::Value;
 use super::{Ui, git_hook};
 use crate::agent::background::Job;
 use crate::agent::event::{Harness, Reach, Turn};
-use crate::agent::headless::{Headless, OBSERVER_VARIABLE, SUBAGENT_VARIABLE};
+use crate::agent::handler;
+use crate::agent::headless::{OBSERVER_VARIABLE, Observer, SUBAGENT_VARIABLE};
 use crate::agent::inject::Warming;
-use crate::agent::{handler, observe};
+use crate::agent::observe::Observation;
 use crate::harness::{self, Adapter};
 use crate::method::Method;
 use crate::store::Store;
@@ -103,8 +104,8 @@ fn work(name: &str) -> Result<()> {
     let store = Store::open(Path::new("."))?;
     match name {
         Warming::NAME => read_json::<Warming>()?.run(&store),
-        observe::Job::NAME => {
-            let job: observe::Job = read_json()?;
+        Observation::NAME => {
+            let job: Observation = read_json()?;
             let adapter = harness::named(&job.harness)
                 .ok_or_else(|| miette!("no harness {}", job.harness))?;
             job.run(&store, &Adapted(adapter))
@@ -145,7 +146,7 @@ impl Harness for Adapted {
         self.0.turns(transcript)
     }
 
-    fn observer(&self) -> Option<Headless> {
+    fn observer(&self) -> Option<&'static Observer> {
         self.0.observer()
     }
 }

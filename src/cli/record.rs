@@ -47,6 +47,9 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     if args.title.is_none() {
         record = in_editor(&store, record)?;
     }
+    if crate::harness::is_running_us() {
+        record.source.decided_by = Some(crate::model::Decider::Agent);
+    }
     let redacted = record.redacted_lines();
     let recorded = lessons::deduplicated(&store, record, |record| match commit {
         Some(commit) => Ok(attach::record_on(&store, vec![(record, commit, place)], &|| ())?[0]),

@@ -39,6 +39,8 @@ settings! {
         "Whether observations are drawn from agents' transcripts. This spends tokens.";
     OBSERVE_COMMAND: "snowball.observeCommand" = None,
         "A shell line that extracts observations, in place of the harness's own headless command.";
+    OBSERVE_MODEL: "snowball.observeModel" = None,
+        "A cheaper model of the session's own provider for the observer, in place of the session's model.";
     OBSERVE_TIMEOUT: "snowball.observeTimeout" = Some("120"),
         "The seconds that one extraction may take.";
     OBSERVE_LIMIT: "snowball.observeLimit" = Some("40"),

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{Adapter, fields, launch};
 use crate::agent::event::{Event, Moment, Reach, Reply, Start, Transcript, Turn};
-use crate::agent::headless::{Headless, Permit};
+use crate::agent::headless::{Headless, Model, Observer, Permit};
 use crate::method::skills;
 
 pub struct Aider;
@@ -40,7 +40,7 @@ impl Adapter for Aider {
         let top = cwd.ancestors().find(|folder| folder.join(".git").exists())?;
         let session = format!("aider {}", top.display());
         let transcript = Some(Transcript::File(top.join(HISTORY)));
-        Some(Event { session, subagent: None, cwd, transcript, moment })
+        Some(Event { session, subagent: None, cwd, transcript, model: None, moment })
     }
 
     /// The text goes into a file that Aider then reads. Aider cannot load skills.
@@ -61,9 +61,20 @@ impl Adapter for Aider {
         lines.chunk_by(|a, b| a.0 == b.0).filter_map(turn).collect()
     }
 
-    fn observer(&self) -> Option<Headless> {
-        let arguments = [&UNATTENDED[..], &["--no-git", "--chat-mode", "ask"]].concat();
-        Some(launch::ending_in_prompt(Headless::new("aider", &arguments), &["--message"]))
+    fn observer(&self) -> Option<&'static Observer> {
+        Some(&Observer {
+            model: model,
+            command: observer,
+            in_project: true,
+            provider_variables: &[
+                "AIDER_",
+                "OPENAI_",
+                "ANTHROPIC_",
+                "OLLAMA_",
+                "AZURE_",
+                "LM_STUDIO_",
+            ],
+        })
     }
 
     fn dispatcher(&self, permit: &Permit) -> Option<Headless> {
@@ -73,6 +84,26 @@ impl Adapter for Aider {
         }
         Some(launch::ending_in_prompt(launch::command("aider", &arguments, permit), &["--message"]))
     }
+}
+
+/// Aider announces its model as it starts, and after `/model`. The name includes the provider.
+fn model(transcript: &str, _: Option<&Model>) -> Option<Model> {
+    transcript.lines().rev().find_map(|line| {
+        let rest = line.strip_prefix("> Main model: ").or(line.strip_prefix("> Model: "))?;
+        Some(Model::named(rest.split_once(" with ")?.0))
+    })
+}
+
+fn observer(model: &Model) -> Headless {
+    let mut arguments = UNATTENDED.to_vec();
+    arguments.extend(["--no-git", "--chat-mode", "ask", "--no-notifications"]);
+    arguments.extend(["--model", &model.name, "--weak-model", &model.name]);
+    arguments.extend(["--message-file", "/dev/stdin", "--no-restore-chat-history"]);
+    // It runs in the project, whose start-up commands and histories it must leave alone.
+    for file in ["--load", "--chat-history-file", "--input-history-file", "--llm-history-file"] {
+        arguments.extend([file, "/dev/null"]);
+    }
+    Headless::new("aider", &arguments)
 }
 
 fn speaker_and_text(line: &str) -> (&str, &str) {

@@ -1,13 +1,19 @@
 //! Claude Code.
 
+use std::collections::HashMap;
+
 use serde_json::Value;
 
 use super::fields::{self, given, items, text};
 use super::{Adapter, launch, tools};
 use crate::agent::event::{
-    Call, Change, Event, Exit, FileEdit, Moment, Outcome, Question, Reach, Replacement, Tool, Turn,
+    Call, Change, Event, Exit, FileEdit, Moment, Outcome, Question, Reach, Replacement, Speaker,
+    Tool, Turn,
 };
-use crate::agent::headless::{Headless, Permit};
+use crate::agent::headless::{Headless, Model, Observer, Permit};
+use crate::agent::transcript;
+use crate::redact::redact;
+use crate::text::shorten;
 
 pub struct Claude;
 
@@ -56,18 +62,18 @@ impl Adapter for Claude {
     }
 
     fn turns(&self, transcript: &str) -> Vec<Turn> {
-        fields::json_lines(transcript).filter_map(|line| turn(&line)).collect()
+        let mut reader = TranscriptReader::default();
+        fields::json_lines(transcript).for_each(|line| reader.read(&line));
+        reader.turns
     }
 
-    fn observer(&self) -> Option<Headless> {
-        // Not `--bare`, which also skips the user's login.
-        let settings = r#"{"disableAllHooks":true}"#;
-        let quiet = ["--strict-mcp-config", "--disable-slash-commands", "--no-session-persistence"];
-        // Claude Code's own system prompt would cost more than the transcript.
-        let role = ["--system-prompt", "You read conversations and answer in JSON Lines."];
-        let arguments =
-            [&["-p", "--tools", "", "--settings", settings][..], &quiet, &role].concat();
-        Some(Headless::new("claude", &arguments))
+    fn observer(&self) -> Option<&'static Observer> {
+        Some(&Observer {
+            model: model,
+            command: observer,
+            in_project: true,
+            provider_variables: &["ANTHROPIC_", "CLAUDE_CODE_USE_", "CLAUDE_CONFIG_DIR", "AWS_"],
+        })
     }
 
     fn dispatcher(&self, permit: &Permit) -> Option<Headless> {
@@ -82,6 +88,29 @@ impl Adapter for Claude {
         arguments.extend(permit.extensions.iter().flat_map(|path| ["--plugin-dir", path]));
         Some(launch::command("claude", &arguments, permit))
     }
+}
+
+fn model(transcript: &str, named: Option<&Model>) -> Option<Model> {
+    let last = fields::last_in(transcript, |line| {
+        // Behind a gateway, the name that answered may not be one that can be asked for.
+        let name = given(&line["requestedModel"]).or_else(|| given(&line["message"]["model"]))?;
+        (line["isSidechain"] != true && name != "<synthetic>").then(|| Model::named(name))
+    });
+    last.or(named.cloned())
+}
+
+fn observer(model: &Model) -> Headless {
+    // Not `--bare`, which also skips the user's login.
+    let mut arguments = vec!["-p", "--tools", "", "--settings", r#"{"disableAllHooks":true}"#];
+    arguments.extend([
+        "--strict-mcp-config",
+        "--disable-slash-commands",
+        "--no-session-persistence",
+    ]);
+    // Claude Code's own system prompt, and the project's, would cost more than the transcript.
+    arguments.extend(["--system-prompt", "You read conversations and answer in JSON Lines."]);
+    arguments.extend(["--model", &model.name]);
+    Headless::new("claude", &arguments).with_variable("CLAUDE_CODE_DISABLE_CLAUDE_MDS", "1")
 }
 
 /// Claude Code wraps what it says in the user's name in tags such as `<task-notification>`.
@@ -153,10 +182,80 @@ fn outcome(response: &Value) -> Outcome {
     Outcome { exit, output: output.unwrap_or_else(|| fields::prose(response)) }
 }
 
-fn turn(line: &Value) -> Option<Turn> {
-    let aside = ["isSidechain", "isMeta", "isCompactSummary"].iter().any(|key| line[key] == true);
-    // Feedback on a plan fires no hook, and is only here.
-    let text =
-        given(&line["userFeedback"]).unwrap_or_else(|| fields::prose(&line["message"]["content"]));
-    fields::turn(line["type"].as_str()?, text).filter(|turn| !aside && !is_from_harness(&turn.text))
+#[derive(Default)]
+struct TranscriptReader {
+    turns: Vec<Turn>,
+    /// The inputs of the calls that have no result yet, by id.
+    calls: HashMap<String, Value>,
+}
+
+impl TranscriptReader {
+    fn read(&mut self, line: &Value) {
+        if ["isSidechain", "isMeta", "isCompactSummary"].iter().any(|key| line[key] == true) {
+            return;
+        }
+        let content = &line["message"]["content"];
+        let said = fields::prose(content);
+        match line["type"].as_str() {
+            Some("assistant") => self.add(Speaker::Agent, &said),
+            Some("user") => self.typed(&said),
+            _ => return,
+        }
+        for block in items(content) {
+            if block["type"] == "tool_use" {
+                self.calls.insert(text(&block["id"]), block["input"].clone());
+            } else if block["type"] == "tool_result" {
+                let input = self.calls.remove(&text(&block["tool_use_id"])).unwrap_or_default();
+                self.result(&input, block, &line["toolUseResult"]);
+            }
+        }
+    }
+
+    fn add(&mut self, speaker: Speaker, text: &str) {
+        if !text.trim().is_empty() {
+            self.turns.push(Turn { speaker, text: text.to_owned() });
+        }
+    }
+
+    fn typed(&mut self, said: &str) {
+        if let Some(plan) = transcript::handed_plan(said) {
+            self.add(Speaker::Plan, plan);
+        } else if !is_from_harness(said) {
+            self.add(Speaker::User, said);
+        } else if let Some((_, rest)) = said.split_once("<command-args>") {
+            self.add(Speaker::User, rest.split("</command-args>").next().unwrap_or_default());
+        }
+    }
+
+    fn result(&mut self, input: &Value, block: &Value, response: &Value) {
+        let output = fields::prose(&block["content"]);
+        if block["is_error"] == true {
+            // The user's words on a refused call fire no hook, and are only here.
+            let is_refusal = output.starts_with("The user doesn't want");
+            if is_refusal && let Some((_, words)) = output.split_once("the user said:") {
+                self.add(Speaker::Agent, &refused(input));
+                self.add(Speaker::Refusal, words);
+            }
+        } else if response["answers"].is_object() {
+            for asked in items(&response["questions"]) {
+                self.add(Speaker::Answer, &answered(asked, response).in_words());
+            }
+        } else if outcome(response).exit == Exit::Success {
+            self.add(Speaker::Plan, &text(&response["plan"]));
+        }
+    }
+}
+
+/// What the user turned down.
+fn refused(input: &Value) -> String {
+    let code = given(&input["new_string"]).or_else(|| given(&input["content"]));
+    match (code, given(&input["command"])) {
+        (Some(code), _) => {
+            let path = tools::path(input).unwrap_or_default();
+            let name = path.file_name().unwrap_or_default().display();
+            format!("(About to write in {name}:)\n{}", shorten(&redact(&code), 400))
+        }
+        (None, Some(command)) => format!("(About to run:)\n{}", shorten(&redact(&command), 200)),
+        (None, None) => text(&input["plan"]),
+    }
 }

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::fields::{self, given, text};
 use super::{Adapter, launch, tools};
 use crate::agent::event::{Call, Event, Exit, Moment, Outcome, Tool, Turn};
-use crate::agent::headless::{Headless, Permit};
+use crate::agent::headless::{Headless, Model, Observer, Permit};
 use crate::agent::transcript;
 
 pub struct Codex;
@@ -43,20 +43,36 @@ impl Adapter for Codex {
         fields::json_lines(transcript).filter_map(turn).collect()
     }
 
-    fn observer(&self) -> Option<Headless> {
-        let mut arguments = vec!["exec", "--ephemeral", "--skip-git-repo-check", "-s", "read-only"];
-        // `--disable` would fail on a feature that this version lacks.
-        let off = ["hooks", "shell_tool", "multi_agent", "plugins", "apps", "view_image"]
-            .map(|feature| format!("features.{feature}=false"));
-        arguments.extend(off.iter().flat_map(|setting| ["-c", setting]));
-        arguments.extend(["-c", "web_search=disabled"]);
-        Some(Headless::new("codex", &arguments))
+    fn observer(&self) -> Option<&'static Observer> {
+        Some(&Observer {
+            model: model,
+            command: observer,
+            in_project: false,
+            provider_variables: &["OPENAI_", "CODEX_HOME", "CODEX_OSS_", "CODEX_API_KEY"],
+        })
     }
 
     fn dispatcher(&self, permit: &Permit) -> Option<Headless> {
         let sandbox = if permit.read_only { "read-only" } else { "workspace-write" };
         Some(launch::command("codex", &["exec", "--sandbox", sandbox], permit))
     }
+}
+
+/// Events name the model, and only the transcript names its provider.
+fn model(transcript: &str, named: Option<&Model>) -> Option<Model> {
+    let provider = fields::last_in(transcript, |line| given(&line["payload"]["model_provider"]))?;
+    Some(Model { provider, name: named?.name.clone() })
+}
+
+fn observer(model: &Model) -> Headless {
+    let mut arguments = vec!["exec", "--ephemeral", "--skip-git-repo-check", "-s", "read-only"];
+    // `--disable` would fail on a feature that this version lacks.
+    let off = ["hooks", "shell_tool", "multi_agent", "plugins", "apps", "view_image"]
+        .map(|feature| format!("features.{feature}=false"));
+    arguments.extend(off.iter().flat_map(|setting| ["-c", setting]));
+    let provider = format!("model_provider={}", Value::from(model.provider.as_str()));
+    arguments.extend(["-c", "web_search=disabled", "-c", &provider, "--model", &model.name]);
+    Headless::new("codex", &arguments)
 }
 
 fn call(payload: &Value) -> Option<Call> {

@@ -1,4 +1,7 @@
 //! GitHub Copilot CLI, in its own camel-case dialect.
+//!
+//! It hides a custom provider from its hooks, so a copy that we started might send the session to
+//! another one. It therefore has no observer of its own.
 
 use std::path::PathBuf;
 
@@ -42,6 +45,7 @@ impl Adapter for Copilot {
             subagent: parent.is_some().then(|| own.clone()),
             session: parent.unwrap_or(own),
             cwd: text(&payload["cwd"]).into(),
+            model: None,
             moment,
         })
     }
@@ -63,16 +67,6 @@ impl Adapter for Copilot {
             fields::turn(role, text(&line["data"]["content"]))
         };
         fields::json_lines(transcript).filter(is_main).filter_map(turn).collect()
-    }
-
-    fn observer(&self) -> Option<Headless> {
-        let arguments = [
-            "--silent",
-            "--disable-builtin-mcps",
-            "--no-custom-instructions",
-            "--available-tools=none",
-        ];
-        Some(Headless::new("copilot", &arguments))
     }
 
     fn dispatcher(&self, permit: &Permit) -> Option<Headless> {

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::fields::{self, given, text};
 use super::{Adapter, launch, tools};
 use crate::agent::event::{Call, Change, Event, Exit, Moment, Outcome, Reply, Start, Tool, Turn};
-use crate::agent::headless::{Headless, Permit};
+use crate::agent::headless::{Headless, Model, Observer, Permit};
 
 pub struct Cursor;
 
@@ -38,6 +38,7 @@ impl Adapter for Cursor {
             subagent: given(&payload["parent_tool_call_id"]),
             cwd: cwd.into(),
             transcript: fields::transcript_file(&payload["transcript_path"]),
+            model: given(&payload["model"]).map(Model::named),
             moment,
         })
     }
@@ -62,14 +63,23 @@ impl Adapter for Cursor {
         fields::json_lines(transcript).filter_map(turn).collect()
     }
 
-    fn observer(&self) -> Option<Headless> {
-        Some(Headless::new("cursor-agent", &["--print", "--trust", "--mode", "ask"]))
+    fn observer(&self) -> Option<&'static Observer> {
+        Some(&Observer {
+            model: |_, named| named.cloned(),
+            command: observer,
+            in_project: false,
+            provider_variables: &["CURSOR_API_"],
+        })
     }
 
     fn dispatcher(&self, permit: &Permit) -> Option<Headless> {
         let mode = if permit.read_only { "--mode=ask" } else { "--force" };
         Some(launch::command("cursor-agent", &["--print", mode], permit))
     }
+}
+
+fn observer(model: &Model) -> Headless {
+    Headless::new("cursor-agent", &["--print", "--trust", "--mode", "ask", "--model", &model.name])
 }
 
 fn call(payload: &Value) -> Option<Call> {

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use crate::agent::event::{
     Choice, Event, Moment, Question, Reach, Reply, Speaker, Start, Transcript, Turn,
 };
+use crate::agent::headless::Model;
 use crate::model::LineRange;
 
 pub const ONLY_AT_START: Reach =
@@ -74,6 +75,11 @@ pub fn json_lines(text: &str) -> impl Iterator<Item = Value> {
     lines.filter_map(|line| serde_json::from_str(line).ok())
 }
 
+/// What `find` gives for the last line of a JSON Lines text that has something to give.
+pub fn last_in<T>(text: &str, find: impl Fn(&Value) -> Option<T>) -> Option<T> {
+    text.lines().rev().find_map(|line| find(&serde_json::from_str(line).ok()?))
+}
+
 /// A message's text: a string, or the `text` of each of its blocks.
 pub fn prose(content: &Value) -> String {
     let blocks = || items(content).iter().filter_map(|block| block["text"].as_str());
@@ -106,6 +112,7 @@ pub fn event(payload: &Value, moment: Moment) -> Event {
         subagent: given(&payload["agent_id"]),
         cwd: text(&payload["cwd"]).into(),
         transcript: transcript_file(&payload["transcript_path"]),
+        model: given(&payload["model"]).map(Model::named),
         moment,
     }
 }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::fields::{self, given, items, text};
 use super::{Adapter, launch, tools};
 use crate::agent::event::{Call, Event, Exit, FileRead, Moment, Outcome, Reply, Tool, Turn};
-use crate::agent::headless::{Headless, Permit};
+use crate::agent::headless::{Headless, Model, Observer, Permit};
 
 pub struct Gemini;
 
@@ -53,12 +53,15 @@ impl Adapter for Gemini {
         turns.into_values().collect()
     }
 
-    fn observer(&self) -> Option<Headless> {
-        // Only a policy file turns all tools off. It goes into the observer's empty folder.
-        let policy = "[[rule]]\ntoolName = \"*\"\ndecision = \"deny\"\npriority = 999\n";
-        let line = r#"printf %s "$0" > policy.toml &&
-            exec gemini --skip-trust --extensions none --policy policy.toml --prompt "$1""#;
-        Some(Headless::new("sh", &["-c", line, policy, PROMPT]))
+    fn observer(&self) -> Option<&'static Observer> {
+        Some(&Observer {
+            model: |transcript, _| {
+                fields::last_in(transcript, |line| given(&line["model"])).map(Model::named)
+            },
+            command: observer,
+            in_project: true,
+            provider_variables: &["GOOGLE_", "GEMINI_API_", "GEMINI_CLI_HOME"],
+        })
     }
 
     fn dispatcher(&self, permit: &Permit) -> Option<Headless> {
@@ -77,6 +80,14 @@ impl Adapter for Gemini {
         arguments.extend(permit.extensions.iter().flat_map(|name| ["--extensions", name]));
         Some(launch::command("gemini", &arguments, permit))
     }
+}
+
+fn observer(model: &Model) -> Headless {
+    // Only a policy file turns all tools off.
+    let policy = "[[rule]]\ntoolName = \"*\"\ndecision = \"deny\"\npriority = 999\n";
+    let line = r#"policy=$SNOWBALL_SCRATCH/policy.toml && printf %s "$0" > "$policy" &&
+        exec gemini --extensions none --allowed-mcp-server-names none --policy "$policy" "$@""#;
+    Headless::new("sh", &["-c", line, policy, "--model", &model.name, "--prompt", PROMPT])
 }
 
 /// Gemini puts its own context, and that of hooks, in the user's message.

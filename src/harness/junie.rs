@@ -36,6 +36,7 @@ impl Adapter for Junie {
             subagent: None,
             cwd: project(payload).unwrap_or_default(),
             transcript: Some(Transcript::File(log.join("events.jsonl"))),
+            model: None,
             moment,
         })
     }

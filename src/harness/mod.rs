@@ -21,7 +21,7 @@ mod vtcode;
 use serde_json::Value;
 
 use crate::agent::event::{Event, Moment, Reach, Reply, Turn};
-use crate::agent::headless::{Headless, Permit};
+use crate::agent::headless::{Headless, Observer, Permit, SUBAGENT_VARIABLE};
 
 #[rustfmt::skip]
 pub const ADAPTERS: &[&dyn Adapter] = &[
@@ -40,6 +40,16 @@ pub const ADAPTERS: &[&dyn Adapter] = &[
 
 pub fn named(name: &str) -> Option<&'static dyn Adapter> {
     ADAPTERS.iter().copied().find(|adapter| adapter.name() == name)
+}
+
+/// Whether this process was started by an agent, going by what harnesses set for their shells.
+pub fn is_running_us() -> bool {
+    #[rustfmt::skip]
+    const MARKS: [&str; 8] = [
+        "CLAUDECODE", "CODEX_THREAD_ID", "GEMINI_CLI", "COPILOT_CLI", "OPENCODE", "CURSOR_AGENT",
+        "PI_CODING_AGENT", SUBAGENT_VARIABLE,
+    ];
+    MARKS.iter().any(|name| std::env::var_os(name).is_some_and(|value| !value.is_empty()))
 }
 
 pub trait Adapter: Sync {
@@ -73,8 +83,8 @@ pub trait Adapter: Sync {
         Vec::new()
     }
 
-    /// The harness with its tools and hooks off, to extract observations. It runs in an empty folder.
-    fn observer(&self) -> Option<Headless> {
+    /// `None` unless it can be run without tools, and with the session's own provider.
+    fn observer(&self) -> Option<&'static Observer> {
         None
     }
 

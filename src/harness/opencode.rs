@@ -9,7 +9,7 @@ use super::{Adapter, launch, tools};
 use crate::agent::event::{
     Call, Event, Exit, Moment, Outcome, Reach, Reply, Speaker, Tool, Transcript, Turn,
 };
-use crate::agent::headless::{Headless, Permit};
+use crate::agent::headless::{Headless, Model, Observer, Permit};
 
 pub struct OpenCode;
 
@@ -49,6 +49,7 @@ impl Adapter for OpenCode {
             subagent: parent.is_some().then(|| own.clone()),
             session: parent.unwrap_or(own),
             cwd: text(&payload["directory"]).into(),
+            model: messages.and_then(|all| all.iter().rev().find_map(model_of)),
             moment,
         })
     }
@@ -57,8 +58,13 @@ impl Adapter for OpenCode {
         fields::shim_reply(reply)
     }
 
-    fn observer(&self) -> Option<Headless> {
-        Some(run(json!({ "*": "deny" }), &Permit::default()))
+    fn observer(&self) -> Option<&'static Observer> {
+        Some(&Observer {
+            model: |_, named| named.cloned(),
+            command: observer,
+            in_project: true,
+            provider_variables: &[],
+        })
     }
 
     fn dispatcher(&self, permit: &Permit) -> Option<Headless> {
@@ -75,12 +81,28 @@ impl Adapter for OpenCode {
     }
 }
 
+fn observer(model: &Model) -> Headless {
+    let model = Some(format!("{}/{}", model.provider, model.name));
+    run(json!({ "*": "deny" }), &Permit { model, ..Permit::default() })
+}
+
+/// The model that wrote a message, in either version.
+fn model_of(message: &Value) -> Option<Model> {
+    let model = message.get("info").unwrap_or(&message["model"]);
+    let name = given(&model["modelID"]).or_else(|| given(&model["id"]))?;
+    Some(Model { provider: given(&model["providerID"])?, name })
+}
+
 /// `opencode run` under these permissions. A given title saves a request to the model.
 fn run(permission: Value, permit: &Permit) -> Headless {
     // Version 2 would hand the prompt to its background service, which has other settings.
     let line = r#"case $(opencode --version) in 1.*) ;; *) set -- --standalone "$@" ;; esac
         exec opencode run --title git-snowball "$@""#;
-    let config = json!({ "permission": permission }).to_string();
+    // The session's own inline settings may define its provider, so they stay.
+    let inherited = std::env::var("OPENCODE_CONFIG_CONTENT").unwrap_or_default();
+    let mut config: Map<String, Value> = serde_json::from_str(&inherited).unwrap_or_default();
+    config.insert("permission".to_owned(), permission);
+    let config = Value::from(config).to_string();
     launch::command("sh", &["-c", line, "sh"], permit)
         .with_variable("OPENCODE_CONFIG_CONTENT", &config)
 }

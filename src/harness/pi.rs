@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::fields::{self, given, text};
 use super::{Adapter, launch, tools};
 use crate::agent::event::{Call, Event, Exit, Moment, Outcome, Question, Reply, Tool, Turn};
-use crate::agent::headless::{Headless, Permit};
+use crate::agent::headless::{Headless, Model, Observer, Permit};
 
 pub struct Pi;
 
@@ -33,6 +33,7 @@ impl Adapter for Pi {
             subagent: None,
             cwd: text(&context["cwd"]).into(),
             transcript: fields::transcript_file(&context["sessionFile"]),
+            model: None,
             moment,
         })
     }
@@ -49,9 +50,13 @@ impl Adapter for Pi {
         fields::json_lines(transcript).filter_map(turn).collect()
     }
 
-    fn observer(&self) -> Option<Headless> {
-        let off = ["--no-tools", "--no-extensions", "--no-skills", "--no-context-files"];
-        Some(Headless::new("pi", &[&["--print", "--no-session"], &off[..]].concat()))
+    fn observer(&self) -> Option<&'static Observer> {
+        Some(&Observer {
+            model: model,
+            command: observer,
+            in_project: true,
+            provider_variables: &["PI_CODING_AGENT_DIR", "AWS_", "AZURE_", "GOOGLE_"],
+        })
     }
 
     fn dispatcher(&self, permit: &Permit) -> Option<Headless> {
@@ -61,6 +66,20 @@ impl Adapter for Pi {
         arguments.extend(permit.extensions.iter().flat_map(|path| ["--extension", path]));
         Some(launch::command("pi", &arguments, permit))
     }
+}
+
+fn model(transcript: &str, _: Option<&Model>) -> Option<Model> {
+    fields::last_in(transcript, |line| {
+        let message = &line["message"];
+        Some(Model { provider: given(&message["provider"])?, name: given(&message["model"])? })
+    })
+}
+
+/// Extensions stay on, because one may point the provider at another server.
+fn observer(model: &Model) -> Headless {
+    let mut arguments = vec!["--print", "--no-session", "--no-tools", "--no-skills"];
+    arguments.extend(["--no-context-files", "--provider", &model.provider, "--model", &model.name]);
+    Headless::new("pi", &arguments)
 }
 
 fn call(event: &Value) -> Option<Call> {

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::fields::{self, given, items, text};
 use super::{Adapter, tools};
 use crate::agent::event::{Call, Event, Exit, Moment, Outcome, Tool, Turn};
-use crate::agent::headless::{Headless, Permit};
+use crate::agent::headless::{Headless, Model, Observer, Permit};
 
 pub struct VtCode;
 
@@ -34,8 +34,13 @@ impl Adapter for VtCode {
         items(&snapshot["messages"]).iter().filter_map(turn).collect()
     }
 
-    fn observer(&self) -> Option<Headless> {
-        Some(Headless::new("vtcode", &["ask", "-"]))
+    fn observer(&self) -> Option<&'static Observer> {
+        Some(&Observer {
+            model: model,
+            command: observer,
+            in_project: true,
+            provider_variables: &["VTCODE_CONFIG", "OPENAI_", "ANTHROPIC_", "OLLAMA_"],
+        })
     }
 
     fn dispatcher(&self, permit: &Permit) -> Option<Headless> {
@@ -48,6 +53,16 @@ impl Adapter for VtCode {
         });
         Some(Headless::new("vtcode", &arguments))
     }
+}
+
+fn model(transcript: &str, _: Option<&Model>) -> Option<Model> {
+    let snapshot: Value = serde_json::from_str(transcript).ok()?;
+    let about = &snapshot["metadata"];
+    Some(Model { provider: given(&about["provider"])?, name: given(&about["model"])? })
+}
+
+fn observer(model: &Model) -> Headless {
+    Headless::new("vtcode", &["--provider", &model.provider, "--model", &model.name, "ask", "-"])
 }
 
 fn call(payload: &Value) -> Option<Call> {

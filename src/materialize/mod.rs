@@ -143,12 +143,7 @@ fn planned(store: &Store, base: Option<Oid>, with_edits: bool) -> Result<Planned
     let repo = &store.git;
     let shelf = Shelf::read(repo)?;
     let Some(head) = repo.refs().head()? else { return Ok(Planned::default()) };
-    let base = match base {
-        None if !repo.refs().is_on_default_branch()? => {
-            repo.refs().default_branch()?.map(|(_, tip)| tip)
-        }
-        base => base,
-    };
+    let base = base_or_default(repo, base)?;
     let recall = Recall::at(store, Some(head))?;
     let branch = repo.refs().branch()?.unwrap_or_default();
     store.cache()?.reading(|| {
@@ -160,6 +155,25 @@ fn planned(store: &Store, base: Option<Oid>, with_edits: bool) -> Result<Planned
         let due = concerned.flat_map(|id| shelf.paths_of(id)).map(str::to_owned).collect();
         Ok(Planned { changes: plan::changes(&recall, &shelf, records, &branch)?, due })
     })
+}
+
+/// On the default branch there is no base, and everything is filed.
+fn base_or_default(repo: &Repo, base: Option<Oid>) -> Result<Option<Oid>> {
+    if base.is_some() || repo.refs().is_on_default_branch()? {
+        return Ok(base);
+    }
+    Ok(repo.refs().default_branch()?.map(|(_, tip)| tip))
+}
+
+/// The records that [`finish`] would file for the first time.
+pub fn unfiled(store: &Store, base: Option<Oid>) -> Result<Vec<Decision>> {
+    let repo = &store.git;
+    let Some(head) = repo.refs().head()? else { return Ok(Vec::new()) };
+    let shelf = Shelf::read(repo)?;
+    let recall = Recall::at(store, Some(head))?;
+    let mut records = records_beyond(&recall, base_or_default(repo, base)?, head)?;
+    records.retain(|record| shelf.paths_of(record.id).next().is_none());
+    Ok(records)
 }
 
 /// The records that deserve a file, of the commits that `tip` has and `base` lacks.

@@ -20,7 +20,8 @@ impl Advisor for Method {
         if !store.git.config().allows(&settings::METHOD, harness.name()) {
             return String::new();
         }
-        skills::bootstrap().to_owned()
+        let branch = workflow::introduction(&store.git).unwrap_or_default();
+        Reply::context(skills::bootstrap()).and(Reply::context(branch)).text
     }
 
     /// Lessons and dispatched agents are followed even with the monitor off.

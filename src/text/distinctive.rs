@@ -27,14 +27,13 @@ pub fn distinctive_terms(text: &str) -> Vec<String> {
     stems.collect::<indexmap::IndexSet<_>>().into_iter().take(MAX_TERMS).collect()
 }
 
-/// How many of the terms some code uses.
-pub fn used(wanted: &[String], code: &str) -> usize {
+/// The indexes of the terms that some code uses.
+pub fn used(wanted: &[String], code: &str) -> Vec<usize> {
+    let own = terms(code);
     // A long term cannot be part of another word by chance: `sqlite` is in `SQLiteStore`.
-    let (own, joined) = (terms(code), code.to_lowercase().replace(['_', '-'], ""));
-    wanted
-        .iter()
-        .filter(|term| own.contains(term) || (term.len() >= 6 && joined.contains(*term)))
-        .count()
+    let joined = code.to_lowercase().replace(['_', '-'], "");
+    let is_used = |term: &String| own.contains(term) || (term.len() >= 6 && joined.contains(term));
+    (0..wanted.len()).filter(|&index| is_used(&wanted[index])).collect()
 }
 
 /// Whether it uses enough of them to be about the same thing.
@@ -45,7 +44,7 @@ pub fn uses(wanted: &[String], code: &str) -> bool {
         2..=5 => 2,
         _ => 3,
     };
-    used(wanted, code) >= needed
+    used(wanted, code).len() >= needed
 }
 
 #[cfg(test)]

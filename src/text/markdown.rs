@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
 /// The text without a byte order mark, and with line feeds for line endings.
 pub fn normalized(text: &str) -> String {
@@ -168,6 +168,27 @@ fn labelled<'a>(events: impl Iterator<Item = Event<'a>>) -> Item {
         .next_if_eq(&Event::Start(Tag::Strong))
         .map(|_| flatten(events.by_ref().take_while(|event| *event != Event::End(TagEnd::Strong))));
     Item { label, text: flatten(events) }
+}
+
+/// The text with each fenced block of code cut to its first lines. With none, the block goes.
+pub fn with_short_code_blocks(text: &str, most_lines: usize) -> String {
+    let mut short = String::new();
+    let mut copied = 0;
+    for (event, range) in events(text) {
+        if let Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_))) = event {
+            short.push_str(&text[copied..range.start]);
+            let inside = text[range.clone()].lines().skip(1);
+            let code = inside.filter(|line| !line.trim_start().starts_with("```"));
+            short.extend(code.take(most_lines).flat_map(|line| ["    ", line, "\n"]));
+            copied = range.end;
+        }
+    }
+    short + &text[copied..]
+}
+
+/// What stands in backticks, line by line.
+pub fn code_spans(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().flat_map(|line| line.split('`').skip(1).step_by(2))
 }
 
 /// What a reader sees, with a line for each block. Code keeps its backticks.

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use git_snowball::agent::event::{
     Change, Event, Exit, Moment, Reply, Speaker, Start, Tool, Transcript, Turn,
 };
+use git_snowball::agent::headless::Model;
 use git_snowball::agent::headless::Permit;
 use git_snowball::harness::{ADAPTERS, Adapter, named};
 use serde_json::{Value, json};
@@ -183,6 +184,29 @@ fn a_transcript_gives_only_what_was_said() {
         };
         assert_eq!(said(turns), expected);
     }
+}
+
+#[test]
+fn an_observer_is_given_the_sessions_model_and_no_text_as_an_argument() {
+    let named_by_events = Model { provider: "home".into(), name: "tiny".into() };
+    for (harness, transcript, arguments) in [
+        ("claude-code", r#"{"message":{"model":"tiny"}}"#, "--model tiny"),
+        ("codex", r#"{"payload":{"model_provider":"home"}}"#, r#"provider="home" --model tiny"#),
+        ("gemini", r#"{"model":"tiny"}"#, "--model tiny"),
+        ("pi", r#"{"message":{"provider":"home","model":"tiny"}}"#, "--provider home --model tiny"),
+        ("opencode", "", "--model home/tiny"),
+        ("cursor", "", "--model tiny"),
+        ("vtcode", r#"{"metadata":{"provider":"home","model":"tiny"}}"#, "home --model tiny"),
+        ("aider", "> Model: home/tiny with whole edit format", "--model home/tiny"),
+    ] {
+        let observer = named(harness).unwrap().observer().unwrap();
+        assert_eq!((observer.model)("", None), None, "{harness}");
+        let command =
+            (observer.command)(&(observer.model)(transcript, Some(&named_by_events)).unwrap());
+        assert!(command.arguments.join(" ").contains(arguments), "{command:?}");
+        assert!(!command.prompt_as_argument, "{harness}");
+    }
+    assert!(named("copilot").unwrap().observer().is_none());
 }
 
 #[test]

@@ -36,8 +36,6 @@ class Client:
     install_plugin: str = ""
     with_plugins: tuple[str, ...] = ()
     unremovable_tools: tuple[str, ...] = ()
-    # Variables that it hides from hooks, and without which it cannot reach the scripted model.
-    hidden_variables: str = ""
 
 
 def patch(path: str, old: str, new: str) -> Step:
@@ -114,7 +112,7 @@ CLIENTS = {
         edit=replacing("edit", "path", "old_str", "new_str"),
         shell=lambda command: call("bash", {"command": command, "description": "Run it"}),
         mcp=prefixed("snowball-"),
-        hidden_variables="COPILOT_PROVIDER_|COPILOT_OFFLINE",
+        checks=("session", "record", "dispatch", "plugin"),
         install_plugin="copilot plugin marketplace add {checkout}/manifests/copilot && "
         "copilot plugin install snowball@git-snowball",
     ),

@@ -107,16 +107,6 @@ class Lab:
     def forget_client(self) -> None:
         shutil.rmtree(self.root / "state", ignore_errors=True)
 
-    def restore_hidden_variables(self) -> None:
-        """Stands in for a saved login, which a client started by a hook would find by itself."""
-        saved, program = shlex.quote(str(self.root / "variables")), self.root / "bin"
-        program /= self.client.program
-        self.before = f"export -p | grep -E '{self.client.hidden_variables}' > {saved}"
-        real = shlex.quote(os.environ[self.client.variable])
-        program.unlink()
-        program.write_text(f'#!/bin/sh\n. {saved}\nexec {real} "$@"\n')
-        program.chmod(0o755)
-
     def awaiting(self, text: str) -> str:
         """A shell line that keeps the scripted model alive until it has been sent this text."""
         asked = shlex.join(["grep", "-q", text, str(self.log)])

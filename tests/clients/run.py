@@ -75,14 +75,13 @@ def record(lab: Lab, client: Client) -> None:
     lab.run("Record two decisions.", steps)
     status = lab.snowball("status")
     assert "From the shell" in status and "Through MCP" in status, status
+    assert "From the shell" in lab.snowball("finish", "--list"), "it was taken for a person's"
 
 
 def observe(lab: Lab, client: Client) -> None:
     """The transcript goes to the client's own headless command, which is offered no tools."""
     lab.init()
     lab.git("config", "snowball.observe", "true")
-    if client.hidden_variables:
-        lab.restore_hidden_variables()
     lab.after = lab.awaiting(OBSERVER)
     lab.run("How should uploads work?", [{"text": PROPOSAL}])
     sent = [request for request in lab.requests() if OBSERVER in request.body]

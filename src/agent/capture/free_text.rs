@@ -16,6 +16,8 @@ const DEFERRALS: &str = "wait|hold on|hang on|explain|please explain|tell me|sho
 const PADDING: &str = "the|one|option|number|of|them|these|those|above|please|let|go|with|use|do|\
     take|your|what|you|i|just";
 
+const ALL: &str = "both|all|everything";
+
 const ORDINALS: [&str; 4] = ["1|first|a", "2|second|b", "3|third|c", "4|fourth|d"];
 
 /// What follows these, up to the end of the clause, is turned down.
@@ -25,9 +27,22 @@ const REFUSALS: &str = "not|no|never|don|without|except|avoid|instead of|rather 
 /// Opens an answer that leaves open every option that it does not turn down.
 const ALL_BUT: &str = "anything|any|all|everything|either|whatever|both";
 
+/// Longer text is an explanation or a pasted log, which only the observer can make a title of.
+const MAX_CHOICE_WORDS: usize = 10;
+const MAX_CHOICE_BYTES: usize = 100;
+
+/// Whether an option only stands for all the others.
+pub fn means_all(label: &str) -> bool {
+    let wording = Wording::of(label);
+    wording.has(ALL) && wording.is_only(&[ALL, PADDING, "two|three|four"])
+}
+
 pub fn chooses_nothing(text: &str) -> bool {
     let wording = Wording::of(text);
-    text.trim_end().ends_with(['?', '？'])
+    text.contains(['?', '？'])
+        || text.trim().contains('\n')
+        || text.len() > MAX_CHOICE_BYTES
+        || text.split_whitespace().count() > MAX_CHOICE_WORDS
         || (text.is_ascii() && wording.is_only(&[EVASIONS]))
         || (wording.opens_with(DEFERRALS) && !wording.has("use|go with|pick|choose|take"))
 }
@@ -41,7 +56,7 @@ pub fn pointed_at(text: &str, labels: &[&str]) -> Vec<usize> {
         && !wording.has("option|number")
         && labels.iter().any(|label| label.contains(|c: char| c.is_ascii_digit()));
     let is_meant = |&index: &usize| {
-        says("both|all|everything")
+        means_all(text)
             || (ORDINALS.get(index).is_some_and(|ordinal| says(ordinal)) && !is_a_value)
             || (says("last") && index + 1 == labels.len())
             || (says("recommendation|recommended|recommend|suggestion")

@@ -1,8 +1,8 @@
-use super::{approval, proposal};
+use super::{Offer, approval, plan};
 use crate::fuzz::fuzz;
 
 #[test]
-fn proposals_and_approvals() {
+fn offers_plans_and_approvals() {
     let messages = [
         "I recommend **SQLite** rather than Redis, because it is one file. Shall I go ahead?",
         "# Plan: keep sessions\n\n## Context\nLogins drop.\n\n## Alternatives\n- Redis: a server\n",
@@ -11,9 +11,13 @@ fn proposals_and_approvals() {
     ];
     fuzz(500, &messages, |text| {
         approval::approval(text);
-        let proposed = proposal::in_message(text).map(|proposal| proposal.captured);
-        for captured in proposed.into_iter().chain(proposal::in_plan(text)) {
-            assert!(captured.record.title.len() <= text.len() + 200, "a title from nothing");
+        let offered = match Offer::in_message(text) {
+            Some(Offer::Proposal(proposal)) => Some(proposal.record),
+            Some(Offer::Menu(menu)) => menu.pick("2").map(|captured| captured.record),
+            None => None,
+        };
+        for record in offered.into_iter().chain(plan::record(text)) {
+            assert!(record.title.len() <= text.len() + 200, "a title from nothing");
         }
     });
 }

@@ -1,12 +1,17 @@
-//! Decisions taken in conversation: answers, approvals and approved plans.
+//! Decisions that a conversation states in a structured way: answers, plans, picks and approvals.
+//!
+//! Whatever needs rewording to stand alone is left to the observer.
 
 mod approval;
 mod free_text;
 #[cfg(test)]
 mod fuzz;
+mod menu;
+mod plan;
 mod process;
 mod proposal;
 pub mod question;
+mod reason;
 mod wording;
 
 use std::collections::BTreeMap;
@@ -14,7 +19,9 @@ use std::collections::BTreeMap;
 use miette::Result;
 use serde::{Deserialize, Serialize};
 
+pub use approval::asks_to_build;
 use approval::{Approval, approval};
+use menu::Menu;
 use proposal::Proposal;
 use wording::Wording;
 
@@ -24,22 +31,49 @@ use super::inject::Briefing;
 use super::transcript;
 use crate::attach;
 use crate::model::{Id, Record, Source};
-use crate::recall::PROCESS_TAG;
 use crate::redact::redact;
 use crate::store::{AnchorRequest, Store};
+use crate::text::distinctive::distinctive_terms;
 
 /// An approval this soon after an answer only confirms it.
 const ECHO_SECONDS: i64 = 60;
 /// How much of a transcript's end is read for the agent's last message.
 const TAIL_BYTES: u64 = 512 * 1024;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Captured {
     pub record: Record,
-    /// About how to work, and so never anchored.
+    /// About how to work, and so not about any code.
     pub process: bool,
     /// What later code that carries it out would name.
     pub terms: Vec<String>,
+}
+
+impl Captured {
+    fn about_code(record: Record) -> Self {
+        let title = wording::split_at(&record.title, &[" instead of ", " rather than "]);
+        let terms = distinctive_terms(title.map_or(&record.title, |(chosen, _)| chosen));
+        Self { record, process: false, terms }
+    }
+}
+
+/// What an agent's message puts to the user.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+enum Offer {
+    Menu(Menu),
+    Proposal(Box<Proposal>),
+}
+
+impl Offer {
+    fn in_message(message: &str) -> Option<Self> {
+        let message = reason::readable(message);
+        if !message.contains("<proposed_plan>")
+            && let Some(menu) = Menu::in_message(&message)
+        {
+            return Some(Self::Menu(menu));
+        }
+        proposal::in_message(&message).map(|proposal| Self::Proposal(Box::new(proposal)))
+    }
 }
 
 /// Where the conversation stands. It holds nothing that has not been redacted.
@@ -47,9 +81,11 @@ pub struct Captured {
 #[serde(default)]
 pub struct Conversation {
     /// What the agent's last message put forward, until the user replies.
-    proposal: Option<Proposal>,
+    offer: Option<Offer>,
     /// The harness gave that message, so the transcript has nothing to add.
     heard: bool,
+    /// The session's first request has been seen.
+    opened: bool,
     /// When something was last chosen, and its title, until the user's next prompt.
     last_choice: Option<(i64, String)>,
     /// The keys of what has been captured.
@@ -64,9 +100,10 @@ impl Conversation {
         self.last_choice = Some((now(), redact(title).into_owned()));
     }
 
-    /// If the session is resumed, its transcript has the proposal.
+    /// If the session is resumed, its transcript has the offer.
     pub fn close(&mut self) {
-        (self.proposal, self.heard) = (None, false);
+        self.offer = None;
+        self.heard = false;
     }
 }
 
@@ -80,25 +117,20 @@ pub struct Capture<'a> {
 }
 
 impl Capture<'_> {
-    /// The agent has ended its turn. Only a request for leave is kept: any other message can be
-    /// read from the transcript, in the rare case that it is approved.
+    /// The agent has ended its turn.
     pub fn agent_said(&mut self, message: Option<&str>) {
-        let is_unrecorded = self.event.transcript.as_ref().is_none_or(|source| {
-            matches!(source, Transcript::Turns(_)) || transcript::size(source) == 0
-        });
-        let proposal = message.and_then(proposal::in_message);
-        self.conversation.heard = message.is_some()
-            && proposal.as_ref().is_none_or(|proposal| proposal.asks || is_unrecorded);
-        self.conversation.proposal = proposal.filter(|_| self.conversation.heard);
+        self.conversation.heard = message.is_some();
+        self.conversation.offer = message.and_then(Offer::in_message);
     }
 
     pub fn answers(&mut self, questions: &[Question]) -> Result<()> {
         for asked in questions {
             let Some(mut captured) = question::capture(asked) else { continue };
             let identity = Source::key_of(&[&redact(&question::identity(asked))]);
-            // A change of mind. Process questions recur, each time about something else.
-            let earlier = self.conversation.answers.get(&identity).filter(|_| !captured.process);
-            captured.record.supersedes.extend(earlier);
+            // A change of mind. The observer may have reworded the first answer since.
+            if let Some(&earlier) = self.conversation.answers.get(&identity) {
+                captured.record.supersedes.push(attach::latest_wording(self.store, earlier)?);
+            }
             if let Some(id) = self.choose(captured)? {
                 self.conversation.answers.insert(identity, id);
             }
@@ -106,78 +138,99 @@ impl Capture<'_> {
         Ok(())
     }
 
+    /// A plan that a person has approved.
     pub fn plan(&mut self, plan: &str) -> Result<()> {
-        proposal::in_plan(plan).map(|captured| self.choose(captured)).transpose().map(drop)
+        if let Some(record) = plan::record(plan) {
+            self.choose(Captured::about_code(record))?;
+        }
+        Ok(())
+    }
+
+    /// A harness that hands a plan to a fresh context may send no prompt for it.
+    pub fn opening(&mut self) -> Result<()> {
+        let Some(source @ Transcript::File(_)) = &self.event.transcript else { return Ok(()) };
+        if self.conversation.opened || transcript::size(source) == 0 {
+            return Ok(());
+        }
+        self.conversation.opened = true;
+        match transcript::first_turn(source, self.harness)? {
+            Some(turn) if turn.speaker == Speaker::Plan => self.plan(&turn.text),
+            _ => Ok(()),
+        }
     }
 
     /// A prompt that a person typed.
     pub fn prompt(&mut self, text: &str) -> Result<()> {
-        let Conversation { proposal, heard, last_choice, .. } = &mut *self.conversation;
-        let (proposal, heard, last_choice) =
-            (proposal.take(), std::mem::take(heard), last_choice.take());
-        let Some(approval) = approval(text) else { return Ok(()) };
-        let proposal = if heard { proposal } else { self.proposal_in_transcript(text)? };
-        let Some(Proposal { captured, asks, looks_ahead, only_tells }) = proposal else {
-            return Ok(());
-        };
-        let echoes = last_choice.is_some_and(|(time, choice)| {
-            let choice = Wording::of(choice.rsplit([':', '?']).next().unwrap_or_default());
-            now() - time <= ECHO_SECONDS || Wording::of(&captured.record.title).includes(&choice)
-        });
-        let approves = match approval {
-            Approval::Outright => true,
-            Approval::Urging => !only_tells,
-            Approval::Assent => asks,
-        };
-        if echoes || !approves {
-            return Ok(());
+        self.conversation.opened = true;
+        let mut offer = self.conversation.offer.take();
+        let heard = std::mem::take(&mut self.conversation.heard);
+        let last_choice = self.conversation.last_choice.take();
+        if let Some(plan) = transcript::handed_plan(text) {
+            return self.plan(plan);
         }
-        if looks_ahead || captured.process || !self.writing.coded_this_turn {
-            return self.keep(captured).map(drop);
+        if !heard && text.len() <= approval::MAX_REPLY_BYTES {
+            offer = self.offer_in_transcript(text)?;
         }
-        // Approving finished work chooses nothing.
+        match offer {
+            Some(Offer::Menu(menu)) => {
+                if let Some(captured) = menu.pick(text) {
+                    self.choose(captured)?;
+                }
+            }
+            Some(Offer::Proposal(proposal)) => {
+                let approves = match approval(text) {
+                    Some(Approval::Outright) => true,
+                    Some(Approval::Assent) => proposal.asks,
+                    None => false,
+                };
+                let echoes = last_choice.is_some_and(|choice| repeats(&proposal.record, &choice));
+                if approves && !echoes {
+                    self.keep(Captured::about_code(proposal.record))?;
+                }
+            }
+            None => {}
+        }
         Ok(())
     }
 
-    fn proposal_in_transcript(&self, prompt: &str) -> Result<Option<Proposal>> {
+    fn offer_in_transcript(&self, prompt: &str) -> Result<Option<Offer>> {
         let Some(source) = &self.event.transcript else { return Ok(None) };
         let mut turns = transcript::turns(source, self.harness, TAIL_BYTES)?;
         turns.pop_if(|turn| turn.speaker == Speaker::User && turn.text.trim() == prompt.trim());
         let message = turns.pop().filter(|turn| turn.speaker == Speaker::Agent);
-        Ok(message.and_then(|turn| proposal::in_message(&turn.text)))
+        Ok(message.and_then(|turn| Offer::in_message(&turn.text)))
     }
 
     fn choose(&mut self, captured: Captured) -> Result<Option<Id>> {
+        if captured.process {
+            return Ok(None);
+        }
         self.conversation.chose(&captured.record.title);
         self.keep(captured)
     }
 
-    fn sourced(&self, mut record: Record) -> Record {
+    /// Stores it, unless this session has already.
+    fn keep(&mut self, Captured { mut record, terms, .. }: Captured) -> Result<Option<Id>> {
         let session = &self.event.session;
         let key = Source::key_of(&["captured", session, &redact(&record.context), &record.title]);
-        (record.source.key, record.source.session) = (Some(key), Some(session.clone()));
-        attach::authored(self.store, record)
-    }
-
-    /// Stores it, unless this session has already.
-    fn keep(&mut self, Captured { record, process, terms }: Captured) -> Result<Option<Id>> {
-        let mut record = self.sourced(record);
-        let Some(key) = record.source.key.filter(|key| !self.conversation.keys.contains(key))
-        else {
+        if self.conversation.keys.contains(&key) {
             return Ok(None);
-        };
-        let anchoring = if process {
-            record.tags.push(PROCESS_TAG.to_owned());
-            AnchorRequest::Nowhere
-        } else {
-            let terms = if self.writing.wrote_code { Vec::new() } else { terms };
-            AnchorRequest::Session { id: self.event.session.clone(), terms }
-        };
+        }
+        record.source.key = Some(key);
+        record.source.session = Some(session.clone());
+        let anchoring = AnchorRequest::Session { id: self.writing.this_turn(session), terms };
+        let record = attach::authored(self.store, record);
         let id = attach::record_captured(self.store, record, anchoring)?;
         self.conversation.keys.push(key);
         self.briefing.knows(id);
         Ok(Some(id))
     }
+}
+
+/// Whether approving a proposal only confirms the choice made just before.
+fn repeats(proposed: &Record, (time, choice): &(i64, String)) -> bool {
+    let choice = Wording::of(choice.rsplit([':', '?']).next().unwrap_or_default());
+    now() - time <= ECHO_SECONDS || Wording::of(&proposed.title).includes(&choice)
 }
 
 fn now() -> i64 {

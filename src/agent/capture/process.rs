@@ -2,13 +2,20 @@
 
 use super::wording::Wording;
 
-/// About git or the session, whatever the options are.
+/// About git, the session or the papers of the work, whatever the options are.
 const WORKFLOW: &str = "which branch|what branch|base branch|new branch|this branch|\
     feature branch|current branch|target branch|branch name|worktree|work tree|pull request|\
-    merge request|a pr|the pr|or pr|commit message|commit this|commit these|commit it|\
+    merge request|pr|prs|commit message|commit this|commit these|commit it|\
     commit the changes|commit now|commit and push|i commit|i push|i merge|i rebase|push this|push it|\
     push these|merge locally|merge back|ship it|fresh session|subagent|subagents|\
-    execute the plan|execute this plan|run the tests|tests first|visual companion";
+    the plan|this plan|implementation plan|this design|design doc|the spec|next step|next steps|\
+    this work|follow up|clarify|to review|i review|run the tests|tests first|visual companion";
+
+/// What an agent offers to do that changes no design.
+const CHORES: &str = "commit|push|merge|rebase|run|rerun|check|look|investigate|review|reply|post|\
+    explain|show|test|verify|start|continue|move on|open|draft";
+const PAPERS: &str =
+    "plan|documentation|docs|doc|readme|changelog|issue|ticket|tests|comment|comments";
 
 /// The same, unless every option names a design: "Where is this session token kept?"
 const LIKELY_WORKFLOW: &str =
@@ -45,12 +52,13 @@ pub fn is_about_process(question: &str, options: &[&str]) -> bool {
             && (plain > 0 || options.is_empty() || names_a_branch || options.iter().any(names_git)))
         || (question.has(GOING_ON) && !about_something && (mostly_plain || options.is_empty()))
         || (mostly_plain && options.iter().any(names_git))
+        || options.iter().any(|option| option.has("subagent|this session"))
 }
 
 /// Whether what an agent offers to do, such as "commit and push", is only a step of the work.
 pub fn is_a_step(action: &str) -> bool {
     let action = Wording::of(action);
-    names_a_step(&action) || action.is_only(&[PLAIN, GOING_ON])
+    names_a_step(&action) || action.opens_with(CHORES) || action.has(PAPERS)
 }
 
 fn names_a_step(text: &Wording) -> bool {
@@ -75,6 +83,8 @@ mod tests {
             (true, "Does this section look right?", &["Looks good", "Needs changes"]),
             (true, "How should I proceed?", &["Subagent-driven", "A fresh session"]),
             (true, "Shall I push it?", &[]),
+            (true, "Which PR should I look at?", &["#12", "#14"]),
+            (true, "Where should the plan go?", &["The wiki", "A file"]),
             (true, "What do I do with the branch?", &["Keep it", "Delete"]),
             (false, "Where is this session token kept?", &["Cookie", "localStorage"]),
             (false, "How do errors get to main?", &["Result", "panic"]),

@@ -15,13 +15,22 @@ pub fn capture(question: &Question) -> Option<Captured> {
     let labels: Vec<_> = marked.iter().copied().map(label).collect();
     let mut answers = Vec::new();
     for answer in &question.answer {
-        match free_text::pointed_at(answer, &marked) {
-            _ if offered(answer).is_some() => answers.push(answer.as_str()),
-            meant if !meant.is_empty() => answers.extend(meant.into_iter().map(|at| labels[at])),
-            _ if free_text::chooses_nothing(answer) => {}
-            _ => answers.push(answer),
+        let meant = free_text::pointed_at(answer, &marked);
+        if offered(answer).is_some() {
+            answers.push(answer.as_str());
+        } else if !meant.is_empty() {
+            answers.extend(meant.into_iter().map(|at| labels[at]));
+        } else if !free_text::chooses_nothing(answer) {
+            answers.push(answer);
         }
     }
+    // "All of the above" and "Both: a and b" choose the other options.
+    let stands_for_all =
+        |text: &str| free_text::means_all(text.split([':', '(']).next().unwrap_or(text));
+    if labels.len() > 2 && answers.iter().any(|answer| stands_for_all(answer)) {
+        answers = labels.iter().copied().filter(|label| !stands_for_all(label)).collect();
+    }
+    answers.retain(|answer| !is_a_way_out(answer));
     if answers.is_empty() {
         return None;
     }
@@ -31,14 +40,15 @@ pub fn capture(question: &Question) -> Option<Captured> {
     let said = answers.iter().map(|answer| label(answer)).collect::<Vec<_>>().join(", ");
 
     let mut reasons: Vec<&str> = chosen.iter().map(|choice| choice.description.as_str()).collect();
-    reasons.extend((said.len() > 120).then_some(free.as_str()));
+    reasons.dedup();
     reasons.push(&question.note);
     reasons.retain(|reason| !reason.trim().is_empty());
 
     // "SQLite, but in WAL mode" does not reject SQLite.
     let lost = question.options.iter().zip(free_text::losers(&free, &labels));
     let lost = lost.filter(|(option, loses)| {
-        *loses && !chosen.contains(option) && !Wording::of(&option.label).is_only(&["other"])
+        let is_no_option = stands_for_all(&option.label) || is_a_way_out(&option.label);
+        *loses && !chosen.contains(option) && !is_no_option
     });
     let rejected = lost.map(|(option, _)| Rejected {
         option: label(&option.label).to_owned(),
@@ -54,7 +64,7 @@ pub fn capture(question: &Question) -> Option<Captured> {
         rejected: rejected.collect(),
         ..Record::new(title(question, &said), Mechanism::Question)
     };
-    let process = is_about_process(&question.text, &labels);
+    let process = is_about_process(&format!("{} {}", question.header, question.text), &labels);
     // Words that the losing options share tell nothing of the choice.
     let shared = distinctive_terms(
         &record.rejected.iter().map(|r| format!("{} ", r.option)).collect::<String>(),
@@ -64,13 +74,18 @@ pub fn capture(question: &Question) -> Option<Captured> {
     Some(Captured { record, process, terms })
 }
 
+fn is_a_way_out(label: &str) -> bool {
+    matches!(Wording::of(label).as_str(), "other" | "something else")
+}
+
 /// The same for a question that is asked again with the same options.
 pub fn identity(question: &Question) -> String {
     let labels = question.options.iter().map(|option| label(&option.label));
     std::iter::once(question.text.as_str()).chain(labels).collect::<Vec<_>>().join("\n")
 }
 
-fn label(text: &str) -> &str {
+/// An option's name without the agent's mark of favour.
+pub fn label(text: &str) -> &str {
     let marks = ["(Recommended)", "(recommended)"];
     let text = text.trim();
     marks.iter().find_map(|mark| text.strip_suffix(mark)).unwrap_or(text).trim_end()
@@ -79,7 +94,11 @@ fn label(text: &str) -> &str {
 fn title(question: &Question, said: &str) -> String {
     // Redacted before it is cut: half a secret would not be recognised.
     let brief = |text: &str| shorten(&one_line(&redact(text)), 120).into_owned();
-    let needs_the_question = Wording::of(said).opens_with("yes|no|both|neither|none|all");
+    let needs_the_question = Wording::of(said).opens_with("yes|no|both|neither|none|all")
+        || Wording::of(said).has("it|this|that|current");
+    // A question that would be cut short is in the record's context in full.
+    let needs_the_question =
+        needs_the_question && (question.text.len() <= 120 || !said.contains(' '));
     match (brief(&question.header), brief(&question.text)) {
         (header, text) if header.is_empty() || needs_the_question => {
             format!("{text} {}", brief(said))
@@ -126,6 +145,21 @@ mod tests {
     }
 
     #[test]
+    fn an_option_that_stands_for_all_rejects_none() {
+        for all in ["All of the above", "Both", "Both: size and type (Recommended)"] {
+            let choice = |label: &str| Choice { label: label.to_owned(), ..Choice::default() };
+            let question = Question {
+                header: "Checks".to_owned(),
+                options: ["Size", "Type", all].map(choice).into(),
+                answer: vec![all.to_owned()],
+                ..Question::default()
+            };
+            let record = capture(&question).unwrap().record;
+            assert_eq!((record.title.as_str(), record.rejected.len()), ("Checks: Size, Type", 0));
+        }
+    }
+
+    #[test]
     fn an_option_that_is_named_loosely_did_not_lose() {
         for (text, labels, lost) in [
             ("postgres please", ["PostgreSQL", "SQLite"], [false, true]),
@@ -144,6 +178,8 @@ mod tests {
             &["What is NATS?"],
             &["I don't know"],
             &["you decide"],
+            &["is it durable? I can't tell"],
+            &["Like so:\nerror: no broker"],
             &[" "],
             &["wait, explain them first"],
         ] {

@@ -10,6 +10,10 @@ impl Wording {
         Self(format!(" {} ", terms::words(text).join(" ")))
     }
 
+    pub fn as_str(&self) -> &str {
+        self.0.trim()
+    }
+
     /// Whether it holds one of the phrases, which are separated by bars.
     pub fn has(&self, phrases: &str) -> bool {
         phrases.split('|').any(|phrase| self.0.contains(&format!(" {phrase} ")))
@@ -70,4 +74,14 @@ pub fn capitalized(clause: &str) -> String {
         text[..1].make_ascii_uppercase();
     }
     text
+}
+
+/// A step's text without "2." or "Step 2:".
+pub fn without_numbering(step: &str) -> &str {
+    let after_word = step.strip_prefix("Step ").unwrap_or(step);
+    let after_number = after_word.trim_start_matches(|c: char| c.is_ascii_digit());
+    match after_number.strip_prefix(['.', ':', ')']) {
+        Some(text) if after_number.len() < after_word.len() => text.trim_start(),
+        _ => step,
+    }
 }

@@ -1,5 +1,6 @@
 //! How far a session's transcript has been sent. Its lock keeps two workers off one region.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -9,10 +10,12 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::agent::event::Turn;
 use crate::agent::session;
+use crate::attach::Passage;
 use crate::os::files::{self, FileError, Lock};
 
 /// A region on which the command fails this often is given up.
 const MAX_ATTEMPTS: u8 = 3;
+const LOCK: &str = "observing";
 
 #[derive(Default, Serialize, Deserialize)]
 struct Place {
@@ -20,6 +23,9 @@ struct Place {
     /// Stands for the last turn sent, to find it again in a transcript that was rewritten.
     last: u64,
     attempts: u8,
+    /// Stand for the passages of code that have been sent.
+    #[serde(default)]
+    passages: BTreeSet<u64>,
 }
 
 pub struct Cursor {
@@ -28,14 +34,24 @@ pub struct Cursor {
     _lock: Lock,
 }
 
-fn print(turn: &Turn) -> u64 {
+fn hash(turn: &Turn) -> u64 {
     xxh3_64(turn.text.as_bytes())
+}
+
+/// Waits until no worker of any session is busy, or for `patience` each.
+pub fn wait_for_workers(folder: &Path, patience: Duration) -> Result<()> {
+    for path in files::list(&folder.join("sessions"))? {
+        if path.extension().is_some_and(|extension| extension == LOCK) {
+            let _ = Lock::acquire(&path, patience);
+        }
+    }
+    Ok(())
 }
 
 impl Cursor {
     /// `None` if another worker still has it.
     pub fn lock(folder: &Path, session: &str, patience: Duration) -> Result<Option<Self>> {
-        let lock = match Lock::acquire(&session::file(folder, session, "observing"), patience) {
+        let lock = match Lock::acquire(&session::file(folder, session, LOCK), patience) {
             Err(error) if matches!(error.downcast_ref(), Some(FileError::Busy { .. })) => {
                 return Ok(None);
             }
@@ -48,7 +64,7 @@ impl Cursor {
 
     /// The index of the first turn not yet sent.
     pub fn position(&self, turns: &[Turn]) -> usize {
-        let is_last = |turn: &Turn| print(turn) == self.place.last;
+        let is_last = |turn: &Turn| hash(turn) == self.place.last;
         match self.place.turns {
             0 => 0,
             count if turns.get(count - 1).is_some_and(is_last) => count,
@@ -66,8 +82,19 @@ impl Cursor {
     }
 
     pub fn advance(&mut self, turns: &[Turn], end: usize) -> Result<()> {
-        self.place = Place { turns: end, last: turns[..end].last().map_or(0, print), attempts: 0 };
+        self.place.turns = end;
+        self.place.last = turns[..end].last().map_or(0, hash);
+        self.place.attempts = 0;
         self.save()
+    }
+
+    pub fn has_sent(&self, passage: &Passage) -> bool {
+        self.place.passages.contains(&xxh3_64(passage.text.as_bytes()))
+    }
+
+    /// It is saved with the next advance.
+    pub fn note_sent(&mut self, passages: &[Passage]) {
+        self.place.passages.extend(passages.iter().map(|it| xxh3_64(it.text.as_bytes())));
     }
 
     fn save(&self) -> Result<()> {

@@ -102,15 +102,17 @@ fn still_recorded(store: &Store, answer: Option<Answer>) -> Result<Option<Answer
 
 /// Placed as an answer in the conversation would be, if an agent's session is known here.
 fn record(store: &Store, Captured { mut record, process, terms }: Captured) -> Result<Id> {
+    let mut turn = None;
     if let Some(mut session) = Session::latest(&store.folder(), store.git.work_dir()?, PATIENCE)? {
         session.conversation.chose(&record.title);
         session.save()?;
         record.source.session = Some(session.id.clone());
+        turn = Some(session.writing.this_turn(&session.id));
     }
     let place = if process {
         record.tags.push(PROCESS_TAG.to_owned());
         Place::Nowhere
-    } else if let Some(id) = record.source.session.clone() {
+    } else if let Some(id) = turn {
         Place::Session { id, terms }
     } else {
         Place::Inferred

@@ -25,10 +25,12 @@ const INERT_STARTS: &[&str] = &[
     "//", "/*", "* ", "*/", "# ", "import ", "from ", "use ", "pub use ", "using ", "package ",
     "require ", "require_relative ", "export * from ", "<?php",
 ];
+/// A call whose name has one of these words prints: `fmt.Fprintf`, `logger.debug`, `dbg!`.
 #[rustfmt::skip]
-const PRINTERS: &[&str] = &[
-    "print(", "println", "eprintln!", "dbg!", "console.", "fmt.LineHash", "System.out.", "System.err.",
-    "Console.Write", "puts ", "var_dump(", "log.", "logger.", "logging.",
+const PRINTING_WORDS: &[&str] = &[
+    "print", "printf", "println", "eprint", "eprintln", "fprint", "fprintf", "fprintln", "dbg",
+    "console", "puts", "dump", "log", "logf", "logger", "logging", "slog", "debug", "stderr",
+    "writeline",
 ];
 
 /// `change` is `None` for an edit made by a shell command. The file has been changed already.
@@ -63,19 +65,43 @@ fn strongest(effects: impl Iterator<Item = Effect>) -> Effect {
 }
 
 fn compare(old: &str, new: &str) -> Effect {
-    let code = |text: &str, skipped: &[&str]| -> String {
-        let starts = |line: &str| INERT_STARTS.iter().chain(skipped).any(|s| line.starts_with(s));
-        let declares = |line: &str| line.trim_start_matches("pub ").starts_with("mod ");
-        let lines = text.lines().map(str::trim).filter(|line| !starts(line) && !declares(line));
-        lines.flat_map(str::split_whitespace).collect()
-    };
-    if code(old, &[]) == code(new, &[]) {
+    let (old, new) = (statements(old), statements(new));
+    let without_printing =
+        |all: &[String]| all.iter().filter(|it| !prints(it)).cloned().collect::<String>();
+    if old.concat() == new.concat() {
         Effect::Trivial
-    } else if code(old, PRINTERS) == code(new, PRINTERS) {
+    } else if without_printing(&old) == without_printing(&new) {
         Effect::Probe
     } else {
         Effect::Behaviour
     }
+}
+
+/// The lines that do something, without blanks. A call that prints is one, however it is wrapped.
+fn statements(text: &str) -> Vec<String> {
+    let mut statements: Vec<String> = Vec::new();
+    let is_open =
+        |call: &str| prints(call) && call.matches('(').count() > call.matches(')').count();
+    for line in text.lines().map(str::trim) {
+        let is_inert = INERT_STARTS.iter().any(|start| line.starts_with(start))
+            || line.trim_start_matches("pub ").starts_with("mod ")
+            // One of the names in a Go import block.
+            || (line.starts_with('"') && line.ends_with('"') && !line.contains(' '));
+        let code: String = line.split_whitespace().collect();
+        match statements.last_mut() {
+            Some(last) if is_open(last) => last.push_str(&code),
+            _ if is_inert => {}
+            _ => statements.push(code),
+        }
+    }
+    statements
+}
+
+fn prints(statement: &str) -> bool {
+    let callee = statement.split(['(', '"', '\'']).next().unwrap_or_default();
+    let is_a_call = callee.len() < statement.len() && !callee.contains(['=', '{']);
+    let mut parts = callee.split(['.', ':', '!']).map(str::to_ascii_lowercase);
+    is_a_call && parts.any(|part| PRINTING_WORDS.contains(&part.trim_start_matches("var_")))
 }
 
 fn text(repo: &Repo, path: &str) -> Result<String> {
@@ -170,6 +196,10 @@ mod tests {
         assert_eq!(compare("a = 1\n", "# Why.\nimport os\na  =  1\n"), Effect::Trivial);
         assert_eq!(compare("", "//! Taxes.\npub mod rates;\n"), Effect::Trivial);
         assert_eq!(compare("a = 1\n", "a = 1\nprint(a)\n"), Effect::Probe);
+        let wrapped = "fmt.Fprintf(os.Stderr,\n  \"a=%d\",\n  a)\nb()\n";
+        assert_eq!(compare("b()\n", wrapped), Effect::Probe);
+        assert_eq!(compare(wrapped, "b()\n"), Effect::Probe);
+        assert_eq!(compare("", "y = math.log(x)\nlogin(y)\n"), Effect::Behaviour);
         assert_eq!(compare("a = 1\n", "a = 2\nprint(a)\n"), Effect::Behaviour);
     }
 

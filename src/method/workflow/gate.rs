@@ -1,21 +1,24 @@
 //! The verification gate: work is sent on only as it was when its tests passed.
 //!
-//! It compares contents, so it does not matter who edited a file, and a commit changes nothing.
+//! It compares contents, so it does not matter who edited a file, and a commit or a comment changes
+//! nothing.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use miette::Result;
 use serde::{Deserialize, Serialize};
 
 use super::advice::{coded, quoted};
+use super::contents::{Contents, dirty_files};
 use super::runners::Verdict;
 use super::saved::Saved;
 use super::shipping::{self, Shipment};
 use super::{Mode, edits};
 use crate::agent::event::Reply;
 use crate::agent::shell_files::may_write;
-use crate::git::{DirtyFile, Repo, Snapshot};
-use crate::model::paths::{Class, classify, is_code, needs_testing};
+use crate::git::Repo;
+use crate::model::paths::is_code;
 use crate::shell::Command;
 
 #[rustfmt::skip]
@@ -29,12 +32,10 @@ const GIT_MOVES_FILES: &[&str] = &[
 #[serde(default)]
 struct Evidence {
     last_run: Option<Run>,
-    passed: Option<Snapshot>,
-    waived: Option<Snapshot>,
+    passed: Option<Contents>,
+    waived: Option<Contents>,
     /// Where the latest test run began.
-    testing: Option<Snapshot>,
-    /// What `advise` has refused once, and in which session.
-    refused: Option<(String, Snapshot)>,
+    testing: Option<Contents>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -50,33 +51,14 @@ impl Saved for Evidence {
     const NAME: &'static str = "verification";
 }
 
-/// The uncommitted files, without those that tools leave behind.
-pub fn dirty_files(repo: &Repo) -> Result<Vec<DirtyFile>> {
-    let mut files = repo.work_tree().dirty_files()?;
-    files.retain(|file| classify(&file.path) != Class::Litter);
-    Ok(files)
-}
-
-pub fn snapshot(repo: &Repo) -> Result<Snapshot> {
-    repo.work_tree().snapshot(&dirty_files(repo)?)
-}
-
-/// The files that matter to tests and differ. `None` if there is nothing to compare with.
-fn changed_since(repo: &Repo, then: Option<&Snapshot>, now: &Snapshot) -> Option<Vec<String>> {
-    // An error means that `gc` has taken the old tree.
-    let mut paths = repo.work_tree().differences(then?, now).ok()?;
-    paths.retain(|path| needs_testing(path));
-    Some(paths)
-}
-
 /// Lets the work tree through as it is now.
 pub fn waive(repo: &Repo) -> Result<()> {
-    let now = snapshot(repo)?;
+    let now = Contents::now(repo)?;
     Evidence::update(repo, |evidence| Ok(evidence.waived.replace(now))).map(drop)
 }
 
 pub fn tests_start(repo: &Repo) -> Result<()> {
-    let now = snapshot(repo)?;
+    let now = Contents::now(repo)?;
     Evidence::update(repo, |evidence| Ok(evidence.testing.replace(now))).map(drop)
 }
 
@@ -113,12 +95,12 @@ impl Line<'_> {
 }
 
 pub fn tests_ended(repo: &Repo, line: &Line, verdict: Verdict) -> Result<()> {
-    let now = (verdict == Verdict::Passed).then(|| snapshot(repo)).transpose()?;
+    let now = (verdict == Verdict::Passed).then(|| Contents::now(repo)).transpose()?;
     Evidence::update(repo, |evidence| {
         let began = evidence.testing.take();
         let run = match now {
             Some(now)
-                if line.left_what_it_tested(repo, changed_since(repo, began.as_ref(), &now)) =>
+                if line.left_what_it_tested(repo, now.changed_since(repo, began.as_ref())) =>
             {
                 evidence.passed = Some(now);
                 Run::Passed
@@ -135,9 +117,14 @@ pub fn tests_ended(repo: &Repo, line: &Line, verdict: Verdict) -> Result<()> {
     })
 }
 
-/// How often in a row this session has been refused.
+/// What this session has been refused since the tests last passed.
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Refusals(usize);
+#[serde(default)]
+pub struct Refusals {
+    count: usize,
+    /// The untested files, for each of which `advise` refuses once.
+    files: BTreeSet<String>,
+}
 
 impl Refusals {
     /// Judges the command at `position`, which ships something.
@@ -147,7 +134,6 @@ impl Refusals {
         line: &Line,
         (position, shipment): (usize, Shipment),
         mode: Mode,
-        session: &str,
     ) -> Result<Reply> {
         // In `cargo test && git commit`, the shell does the gating.
         let awaited = line.commands[position].needs.iter().filter(|&need| line.runs.contains(need));
@@ -157,32 +143,39 @@ impl Refusals {
             return Ok(Reply::default());
         }
         let dirty = dirty_files(repo)?;
-        let files = shipping::files(repo, &line.commands[..=position], line.start, &dirty)?;
-        if written.is_empty() && !files.iter().any(|path| needs_testing(path)) {
+        let now = Contents::with(repo, &dirty)?;
+        let (base, shipped) =
+            shipping::files(repo, &line.commands[..=position], line.start, &dirty)?;
+        let shipped = now.changed_from(repo, base, shipped);
+        if written.is_empty() && shipped.is_empty() {
             return Ok(Reply::default());
         }
-        let now = repo.work_tree().snapshot(&dirty)?;
-        let is_now = |then| changed_since(repo, then, &now).is_some_and(|paths| paths.is_empty());
         let evidence = Evidence::load(repo)?;
-        if is_now(evidence.waived.as_ref())
-            || (is_now(evidence.passed.as_ref()) && written.is_empty())
-        {
-            self.0 = 0;
+        let since_pass = now.changed_since(repo, evidence.passed.as_ref());
+        let is_waived =
+            now.changed_since(repo, evidence.waived.as_ref()).is_some_and(|paths| paths.is_empty());
+        let mut changed = written;
+        changed.extend(since_pass.iter().flatten().cloned());
+        if is_waived || (since_pass.is_some() && changed.is_empty()) {
+            *self = Self::default();
             return Ok(Reply::default());
         }
-        let refused = evidence.refused.as_ref().filter(|(refused, _)| refused == session);
-        if mode == Mode::Advise && is_now(refused.map(|(_, then)| then)) {
+        let mut untested = changed.clone();
+        if since_pass.is_none() {
+            untested.extend(shipped);
+        }
+        if mode == Mode::Advise && untested.iter().all(|path| self.files.contains(path)) {
             return Ok(Reply::default());
         }
-        let changed = changed_since(repo, evidence.passed.as_ref(), &now).unwrap_or_default();
-        let cause = cause(&evidence, changed.iter().chain(&written).next(), !line.runs.is_empty());
-        Evidence::update(repo, |evidence| Ok(evidence.refused.replace((session.to_owned(), now))))?;
-        self.0 += 1;
+        let named = changed.iter().find(|path| !self.files.contains(*path)).or(changed.first());
+        let cause = cause(&evidence, named, !line.runs.is_empty());
+        self.files.extend(untested);
+        self.count += 1;
         Ok(Reply::refusal(coded(shipment.code(), &format!("{cause} {}", self.remedy(mode)))))
     }
 
     fn remedy(&self, mode: Mode) -> &'static str {
-        match (mode, self.0) {
+        match (mode, self.count) {
             (Mode::Advise, 1) => {
                 "Run the tests, then try again. To go ahead untested, repeat the command."
             }

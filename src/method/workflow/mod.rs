@@ -1,6 +1,7 @@
 //! The workflow monitor. It follows a session's events, advises on practice, and gates shipping.
 
 mod advice;
+mod contents;
 mod cycle;
 mod edits;
 #[cfg(test)]
@@ -19,7 +20,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use miette::Result;
 use serde::{Deserialize, Serialize};
 
-pub use gate::{Line, snapshot, waive};
+pub use contents::snapshot;
+pub use gate::{Line, waive};
 pub use phases::Phase;
 pub use plan::{Progress, TaskStatus, task_headings};
 pub use runners::Verdict;
@@ -68,7 +70,7 @@ pub struct State {
     /// The files that were changed while designing or planning.
     premature: BTreeSet<String>,
     strikes: advice::Strikes,
-    refusals: gate::Refusals,
+    refused: gate::Refusals,
 }
 
 impl State {
@@ -81,6 +83,14 @@ impl State {
     fn save(&self, extras: &mut Extras) {
         extras.set(Self::NAME, self);
     }
+}
+
+/// Names the branch, for the start of a session.
+pub fn introduction(repo: &Repo) -> Result<String> {
+    if Mode::of(repo) == Mode::Off {
+        return Ok(String::new());
+    }
+    Ok(format!("You are on {}.", monitor::whereabouts(repo)?))
 }
 
 /// Makes the event's session the one that `plan` and `workflow` steer, if it may call on them.

@@ -14,6 +14,7 @@ use super::saved::Saved;
 use super::shipping::Shipment;
 use super::steering::{self, Handoff};
 use super::{Mode, State, edits, runs_our};
+use crate::agent::capture::asks_to_build;
 use crate::agent::event::{Change, Event, Exit, Moment, Reach, Reply, Start, Tool};
 use crate::git::Repo;
 use crate::model::paths;
@@ -56,6 +57,9 @@ impl Monitor<'_> {
             }
             Moment::Prompt { text, .. } => {
                 let first = text.split_whitespace().next().unwrap_or_default();
+                if asks_to_build(text) {
+                    self.stop_thinking();
+                }
                 self.used_skill(first.strip_prefix(['/', '$']).unwrap_or_default())?;
                 Ok(Reply::default())
             }
@@ -106,9 +110,8 @@ impl Monitor<'_> {
             if self.mode == Mode::Advise && self.is_executing(&repo)? {
                 continue;
             }
-            let (refusals, session) = (&mut self.state.refusals, &self.event.session);
             let reply =
-                refusals.check(&repo, &self.line, (position, shipment), self.mode, session)?;
+                self.state.refused.check(&repo, &self.line, (position, shipment), self.mode)?;
             if reply.refuses {
                 return Ok(reply);
             }
@@ -198,6 +201,9 @@ impl Monitor<'_> {
         let Some(repo) = self.tested_repo() else { return Ok(Reply::default()) };
         gate::tests_ended(&repo, &self.line, verdict)?;
         self.cycle().ran_tests(verdict);
+        if verdict == Verdict::Passed {
+            self.state.refused = gate::Refusals::default();
+        }
         if verdict != Verdict::Passed || !self.is_main() {
             return Ok(Reply::default());
         }
@@ -272,7 +278,10 @@ impl Monitor<'_> {
     }
 
     fn show_branch(&mut self) -> Result<Reply> {
-        if !self.is_main() || std::mem::replace(&mut self.state.branch_shown, true) {
+        if !self.is_main()
+            || std::mem::replace(&mut self.state.branch_shown, true)
+            || is_on_feature_branch(&self.store.git)?
+        {
             return Ok(Reply::default());
         }
         let text = format!("You are on {}.", whereabouts(&self.store.git)?);
@@ -280,7 +289,10 @@ impl Monitor<'_> {
     }
 
     fn check_branch(&mut self) -> Result<Reply> {
-        if !self.is_main() || std::mem::replace(&mut self.state.branch_checked, true) {
+        if !self.is_main()
+            || std::mem::replace(&mut self.state.branch_checked, true)
+            || is_on_feature_branch(&self.store.git)?
+        {
             return Ok(Reply::default());
         }
         self.state.branch_shown = true;
@@ -293,7 +305,12 @@ impl Monitor<'_> {
     }
 }
 
-fn whereabouts(repo: &Repo) -> Result<String> {
+/// Work belongs there, so there is nothing to say about it.
+fn is_on_feature_branch(repo: &Repo) -> Result<bool> {
+    Ok(repo.refs().working_branch()?.is_some() && !repo.refs().is_on_default_branch()?)
+}
+
+pub fn whereabouts(repo: &Repo) -> Result<String> {
     Ok(match repo.refs().working_branch()? {
         Some(name) => format!("branch {}", quoted(&name)),
         None => {

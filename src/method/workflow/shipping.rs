@@ -6,6 +6,7 @@ use std::path::Path;
 use miette::Result;
 
 use crate::git::{DirtyFile, Repo};
+use crate::model::Oid;
 use crate::shell::{Command, literal_path, operands};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,29 +42,33 @@ impl Shipment {
     }
 }
 
-/// What the last of `commands` would send, with the staging and commits that come before it.
+/// What the last of `commands` would send, with the staging and commits that come before it:
+/// the commit that it builds on, and the files that differ from that.
 pub fn files(
     repo: &Repo,
     commands: &[Command],
     start: &Path,
     dirty: &[DirtyFile],
-) -> Result<BTreeSet<String>> {
+) -> Result<(Option<Oid>, Vec<String>)> {
     let taken = |file: &&DirtyFile| {
         file.staged || commands.iter().any(|command| stages(repo, command, start, file))
     };
     let shipment = commands.last().and_then(Shipment::of);
+    let mut base = repo.refs().head()?;
     let mut files = BTreeSet::new();
     if commands.iter().any(|command| Shipment::of(command) == Some(Shipment::Commit)) {
         files.extend(dirty.iter().filter(taken).map(|file| file.path.clone()));
     }
     if shipment != Some(Shipment::Commit) {
-        files.extend(unshared(repo, shipment == Some(Shipment::Push))?);
+        let unshared_files;
+        (base, unshared_files) = unshared(repo, shipment == Some(Shipment::Push))?;
+        files.extend(unshared_files);
         if files.is_empty() {
             // With nothing committed to send, it is the work in hand that is being called done.
             files.extend(dirty.iter().filter(|file| file.tracked).map(|file| file.path.clone()));
         }
     }
-    Ok(files)
+    Ok((base, Vec::from_iter(files)))
 }
 
 fn stages(repo: &Repo, command: &Command, start: &Path, file: &DirtyFile) -> bool {
@@ -104,9 +109,9 @@ fn stages(repo: &Repo, command: &Command, start: &Path, file: &DirtyFile) -> boo
     if patterns.is_empty() { all } else { patterns.iter().any(covers) }
 }
 
-/// The files that HEAD changes from its branch on the remote, or from the default branch.
-fn unshared(repo: &Repo, since_last_push: bool) -> Result<Vec<String>> {
-    let Some(head) = repo.refs().head()? else { return Ok(Vec::new()) };
+/// Where HEAD leaves its branch on the remote, or else the default branch, and the files changed since.
+fn unshared(repo: &Repo, since_last_push: bool) -> Result<(Option<Oid>, Vec<String>)> {
+    let Some(head) = repo.refs().head()? else { return Ok((None, Vec::new())) };
     let branch = repo.refs().branch()?;
     let tracking = repo.remotes().code_remote().zip(branch.as_ref()).filter(|_| since_last_push);
     let tracking = tracking
@@ -118,7 +123,7 @@ fn unshared(repo: &Repo, since_last_push: bool) -> Result<Vec<String>> {
         }
         _ => None,
     };
-    let base = base.map(|base| repo.objects().tree_of(base)).transpose()?;
-    let changes = repo.diffs().tree_changes(base, Some(repo.objects().tree_of(head)?))?;
-    Ok(changes.into_iter().map(|change| change.path).collect())
+    let tree = base.map(|base| repo.objects().tree_of(base)).transpose()?;
+    let changes = repo.diffs().tree_changes(tree, Some(repo.objects().tree_of(head)?))?;
+    Ok((base, changes.into_iter().map(|change| change.path).collect()))
 }

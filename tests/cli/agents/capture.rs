@@ -25,7 +25,7 @@ fn broker() -> Value {
     question("How do orders reach the warehouse?", "Broker", &["RabbitMQ", "Kafka"])
 }
 
-fn choose_broker(claude: &Claude) {
+pub fn choose_broker(claude: &Claude) {
     answer(claude, &broker(), "RabbitMQ", json!({}));
 }
 
@@ -74,7 +74,7 @@ fn a_change_of_mind_supersedes_the_first_answer() {
 }
 
 #[test]
-fn a_process_answer_is_kept_but_never_recalled() {
+fn an_answer_about_process_is_not_stored() {
     let claude = Claude::new(&quiet(), "one");
     answer(
         &claude,
@@ -84,9 +84,7 @@ fn a_process_answer_is_kept_but_never_recalled() {
     );
     claude.write("orders.py", "producer = open_producer(settings)\n");
     claude.repo.commit("Send orders");
-    assert!(claude.repo.note("HEAD").contains("Finish: Merge"));
-    assert_eq!(claude.repo.titles(&["why", "orders.py"]), NONE);
-    assert_eq!(Claude::new(&claude.repo, "two").prompt("Open a pull request to finish"), "");
+    assert_eq!(claude.repo.titles(&["log"]), NONE);
 }
 
 #[test]
@@ -133,30 +131,65 @@ fn a_plan_counts_when_a_person_approves_it() {
 }
 
 #[test]
-fn a_decision_takes_the_sessions_lines_and_not_a_persons() {
+fn a_decision_takes_the_lines_of_its_turn_that_bear_on_it() {
     let claude = Claude::new(&quiet(), "one");
     let repo = &claude.repo;
+    claude.write("earlier.py", "RABBITMQ_WAS_HERE = True\n");
+    claude.prompt("Now the orders");
     choose_broker(&claude);
-    repo.write("till.py", "DRAWER_COUNT = 2\n");
-    repo.commit("A person's own commit");
-    repo.replace(FILE, "copies=2", "copies=3");
+    repo.write("till.py", "RABBITMQ_BY_A_PERSON = 2\n");
     claude.edit(FILE, "sku.strip().upper()", "sku.strip().lower()");
-    claude.write(FILE, &repo.read(FILE).replace("# stock\n", "# stock\nORDER_QUEUE = 'orders'\n"));
-    claude.shell("echo 'EXCHANGE_NAME = \"shop\"' > exchange.py");
-    repo.write("gen.sh", "echo 'ROUTING_KEYS = []' > routing.py\n");
+    claude.write(FILE, &repo.read(FILE).replace("# stock\n", "# stock\nRABBITMQ_QUEUE = 'a'\n"));
+    claude.shell("echo 'RABBITMQ_EXCHANGE = 1' > exchange.py");
+    repo.write("gen.sh", "echo 'RABBITMQ_ROUTES = []' > routing.py\n");
     claude.shell("sh gen.sh");
+    claude.prompt("And the next thing");
+    claude.write("later.py", "RABBITMQ_LATER = True\n");
     repo.commit("Everything");
-    for (file, line) in [
-        (FILE, "lower()"),
-        (FILE, "ORDER_QUEUE"),
-        ("exchange.py", "EXCHANGE"),
-        ("routing.py", "ROUTING"),
-    ] {
+    for (file, line) in [(FILE, "QUEUE"), ("exchange.py", "EXCHANGE"), ("routing.py", "ROUTES")] {
         assert_eq!(repo.why(file, line), [BROKER], "{line}");
     }
-    for (file, line) in [(FILE, "copies=3"), ("till.py", "DRAWER"), ("gen.sh", "echo")] {
-        assert_eq!(repo.why(file, line), NONE, "{line}");
+    assert_eq!(repo.why(FILE, "lower()"), NONE);
+    for file in ["earlier.py", "till.py", "gen.sh", "later.py"] {
+        assert_eq!(repo.why(file, "RABBITMQ"), NONE, "{file}");
     }
+}
+
+#[test]
+fn a_decision_that_bears_on_none_of_a_large_change_goes_with_it_on_no_line() {
+    let claude = Claude::new(&quiet(), "one");
+    choose_broker(&claude);
+    claude.write("till.py", "DRAWER_COUNT = 2\n");
+    claude.write("door.py", "OPENS_AT_HOUR = 9\n");
+    claude.repo.commit("Other things");
+    assert_eq!(claude.repo.titles(&["log"]), [BROKER]);
+    assert_eq!(claude.repo.titles(&["why", "."]), NONE);
+}
+
+#[test]
+fn a_plan_handed_to_a_fresh_context_is_stored_once_with_or_without_its_prompt() {
+    let prompt = "Implement the following plan:\n\n# Archive old orders\n\nThe table is too slow.";
+    for has_hook in [true, false] {
+        let claude = Claude::new(&quiet(), "one");
+        if has_hook {
+            claude.prompt(prompt);
+        }
+        claude.say("user", prompt);
+        claude.write("archive.py", "def archive(orders):\n    orders.move_to_cold_storage()\n");
+        claude.stop("Done.");
+        claude.repo.commit("Archive");
+        assert_eq!(claude.repo.why("archive.py", "cold"), ["Archive old orders"]);
+    }
+}
+
+#[test]
+fn a_pick_among_listed_options_rejects_the_others() {
+    let claude = Claude::new(&quiet(), "one");
+    claude.stop("How are prices kept?\n\nA) **Floats** - drift\nB) **Cents** - exact\n\nThoughts?");
+    claude.prompt("b please");
+    let [found] = &claude.repo.decisions(&["status"])[..] else { panic!("not one decision") };
+    assert_eq!(found["title"], "How are prices kept? Cents");
+    assert_eq!(found["rejected"][0]["option"], "Floats");
 }
 
 #[test]
@@ -196,7 +229,10 @@ fn go_ahead_approves_only_what_was_put_forward() {
     claude.stop("The parser lives in three files. Most of it is the tokenizer.");
     claude.prompt("ok go ahead");
     assert_eq!(claude.repo.titles(&["status"]), NONE);
-    claude.stop("Each tenant gets a queue. I'll start once you approve.");
+    claude.stop("The risk is pretty low in practice. Want me to fix this?");
     claude.prompt("ok go ahead");
-    assert_eq!(claude.repo.titles(&["status"]), ["Each tenant gets a queue"]);
+    assert_eq!(claude.repo.titles(&["status"]), NONE);
+    claude.stop("One tenant can starve the rest. Shall I give each tenant a queue?");
+    claude.prompt("ok go ahead");
+    assert_eq!(claude.repo.titles(&["status"]), ["Give each tenant a queue"]);
 }

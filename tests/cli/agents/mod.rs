@@ -1,6 +1,7 @@
 //! Capture and recall, through the hook that Claude Code calls.
 
 mod capture;
+mod captured;
 mod entry;
 mod observations;
 mod recall;
@@ -128,9 +129,12 @@ impl Claude {
 
     /// Adds a turn to the transcript.
     pub fn say(&self, role: &str, text: &str) {
+        let content = json!([{ "type": "text", "text": text }]);
+        self.append(&json!({ "type": role, "message": { "content": content } }));
+    }
+
+    pub fn append(&self, line: &Value) {
         let file = std::fs::File::options().create(true).append(true).open(self.transcript());
-        let line =
-            json!({ "type": role, "message": { "content": [{ "type": "text", "text": text }] } });
         writeln!(file.unwrap(), "{line}").unwrap();
     }
 }

@@ -69,7 +69,7 @@ fn a_pass_on_other_code_does_not_count() {
 }
 
 #[test]
-fn advise_refuses_each_state_of_the_code_once() {
+fn advise_refuses_once_for_each_file_between_two_passes() {
     let claude = monitored("advise");
     tweak(&claude);
     let first = pretend(&claude, "git commit -am x", "");
@@ -77,8 +77,30 @@ fn advise_refuses_each_state_of_the_code_once() {
     claude.repo.commit("Untested");
     assert!(!gated(&claude, "git push"));
     tweak(&claude);
+    assert!(!gated(&claude, "git commit -am x"));
+    claude.write("tests/test_shop.py", "def test_closes():\n    assert True\n");
     let second = pretend(&claude, "git commit -am x", "");
     assert!(second.refused && second.text != first.text);
+    pretend(&claude, "pytest", PASSED);
+    tweak(&claude);
+    assert!(gated(&claude, "git commit -am x"));
+}
+
+#[test]
+fn comments_need_no_test_run() {
+    let claude = monitored("enforce");
+    claude.edit(FILE, "# stock", "# What is on the shelves");
+    assert!(!gated(&claude, "git commit -am x"));
+    claude.repo.commit("Say more");
+    assert!(!gated(&claude, "git push"));
+    tweak(&claude);
+    pretend(&claude, "pytest", PASSED);
+    claude.edit(FILE, "on the shelves", "in the shop");
+    assert!(!gated(&claude, "git commit -am x"));
+    claude.repo.commit("Tested");
+    assert!(!gated(&claude, "git push"));
+    tweak(&claude);
+    assert!(gated(&claude, "git commit -am x"));
 }
 
 #[test]
@@ -91,8 +113,7 @@ fn a_plan_quiets_advise_but_not_enforce() {
     assert!(gated(&claude, "git commit -am x"));
     claude.repo.git(&["config", "snowball.workflow", "advise"]);
     claude.repo.sb(&["plan", "update", "1", "complete"]);
-    tweak(&claude);
-    assert!(gated(&claude, "git commit -am x"));
+    assert!(gated(&Claude::new(&claude.repo, "three"), "git commit -am x"));
 }
 
 #[test]

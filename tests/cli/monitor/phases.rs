@@ -63,6 +63,16 @@ fn code_ahead_of_the_design_is_only_advised_against() {
 }
 
 #[test]
+fn being_told_to_implement_it_ends_brainstorming() {
+    let claude = monitored("advise");
+    claude.prompt("/brainstorming implement it with a table");
+    claude.prompt("Don't implement it yet. How would you build it?");
+    assert_eq!(codes(&claude.write("a.toml", "").text), "write-outside-docs");
+    claude.prompt("Fine, skip the document and implement it");
+    assert_eq!(claude.write("b.toml", "").text, "");
+}
+
+#[test]
 fn an_old_design_or_a_lone_check_starts_no_workflow() {
     let claude = monitored("advise");
     claude.repo.write(DESIGN, "# Txa\n");

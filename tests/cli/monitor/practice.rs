@@ -1,10 +1,14 @@
 use super::*;
 
 #[test]
-fn the_branch_is_shown_once_and_checked_once() {
+fn the_branch_is_shown_once_and_checked_once_unless_it_is_a_feature_branch() {
     let repo = monitored("advise").repo;
+    let at_work = Claude::new(&repo, "at work");
+    assert!(at_work.start("startup").contains("You are on branch `feature`"));
+    assert_eq!(at_work.read(FILE) + &at_work.write("notes.md", "None.\n").text, "");
+    repo.git(&["switch", "-q", "main"]);
     let claude = Claude::new(&repo, "two");
-    assert!(claude.read(FILE).contains("[current-branch]: You are on branch `feature`"));
+    assert!(claude.read(FILE).contains("[current-branch]: You are on branch `main`"));
     assert_eq!(claude.read(FILE), "");
     assert_eq!(claude.write("../home/brief.md", "Outside.\n").text, "");
     assert_eq!(codes(&claude.write("notes.md", "One.\n").text), "check-branch");

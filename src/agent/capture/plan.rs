@@ -1,0 +1,124 @@
+//! An approved plan as one decision: its heading, its motive and its approach.
+
+use super::reason::{self, readable};
+use super::wording::{Wording, capitalized, without_numbering};
+use crate::model::{Mechanism, Record, Rejected};
+use crate::text::markdown::{self, Section};
+use crate::text::shorten;
+
+pub const MAX_TITLE_BYTES: usize = 140;
+const MOTIVE_BYTES: usize = 700;
+const APPROACH_BYTES: usize = 450;
+
+/// Headings that fit any plan.
+const GENERIC: &str = "plan|implementation|the|my|proposed|proposal|design|summary|overview|context|\
+    goal|goals|approach|steps|changes|background|recommendation|next|verification|problem";
+const MOTIVES: &str = "context|background|problem|motivation|why|issue|goal|summary|overview";
+const APPROACHES: &str = "approach|solution|decision|insight";
+const STEPS: &str = "changes|change|steps|step|plan|implementation|fix";
+
+pub fn record(plan: &str) -> Option<Record> {
+    let plan = readable(plan);
+    let sections = markdown::sections(&plan);
+    let heading = sections.first().and_then(|first| subject(&first.heading));
+    let title = heading.or_else(|| first_step(&plan))?;
+
+    let parts = sections.get(1..).unwrap_or_default();
+    let headed = |words: &'static str| {
+        parts.iter().filter(move |part| part.level <= 2 && Wording::of(&part.heading).has(words))
+    };
+    let preamble = &plan[..parts.first().map_or(plan.len(), |part| part.start)];
+    let mut motive = reason::statements(preamble);
+    motive.extend(headed(MOTIVES).flat_map(|part| reason::statements(part.body)));
+    motive.retain(|statement| !statement.starts_with(&title));
+    let approach = match headed(APPROACHES).next() {
+        Some(part) => reason::opening(&reason::statements(part.body), APPROACH_BYTES),
+        None => headed(STEPS).find_map(steps).unwrap_or_default(),
+    };
+    Some(Record {
+        why: format!("{}\n{approach}", reason::opening(&motive, MOTIVE_BYTES)).trim().to_owned(),
+        rejected: alternatives(&plan),
+        ..Record::new(shorten(&capitalized(&title), MAX_TITLE_BYTES), Mechanism::Plan)
+    })
+}
+
+/// What a heading says beyond "Plan:" or a ticket's number.
+pub fn subject(heading: &str) -> Option<String> {
+    let is_generic = |text: &str| Wording::of(text).is_only(&[GENERIC]);
+    let is_ticket = |label: &str| label.contains('-') && label.ends_with(char::is_numeric);
+    let subject = match heading.split_once(": ") {
+        Some((label, rest)) if is_generic(label) || is_ticket(label) => rest,
+        _ => heading,
+    };
+    let subject = subject.trim_end_matches(" Plan").trim_end_matches(" Implementation");
+    (!is_generic(subject)).then(|| subject.trim().to_owned())
+}
+
+fn first_step(plan: &str) -> Option<String> {
+    let item = markdown::items(plan).into_iter().next().map(|item| item.label.unwrap_or(item.text));
+    let step = reason::statements(plan).into_iter().next().or(item)?;
+    Some(step.lines().next()?.trim_end_matches('.').to_owned())
+}
+
+/// The steps in brief: their headings, or else their first words.
+fn steps(section: &Section) -> Option<String> {
+    let parts = markdown::sections(section.body);
+    let top = parts.iter().map(|part| part.level).min();
+    let headings = parts.iter().filter(|part| Some(part.level) == top);
+    let steps: Vec<_> = headings
+        .map(|part| without_numbering(&part.heading))
+        .filter(|step| names_a_change(step))
+        .map(|step| format!("{step}."))
+        .collect();
+    let steps = if steps.is_empty() { reason::statements(section.body) } else { steps };
+    (!steps.is_empty()).then(|| format!("The plan: {}", reason::opening(&steps, APPROACH_BYTES)))
+}
+
+/// A heading that only names a file, or the tests, says nothing of the approach.
+fn names_a_change(heading: &str) -> bool {
+    let names_a_file = markdown::code_spans(heading).any(|name| name.contains(['/', '.']));
+    let fewest_words = if names_a_file { 7 } else { 3 };
+    heading.split_whitespace().count() >= fewest_words && !Wording::of(heading).has("test|tests")
+}
+
+/// The items under a heading such as "Rejected alternatives".
+pub fn alternatives(document: &str) -> Vec<Rejected> {
+    let sections = markdown::sections(document).into_iter();
+    let lists =
+        sections.filter(|s| Wording::of(&s.heading).has("rejected|alternatives|not chosen"));
+    let option = |item: markdown::Item| match item.label {
+        Some(label) => Rejected {
+            option: label.trim_end_matches([':', '.']).to_owned(),
+            reason: item.text.trim_start_matches([' ', ':', '-', '—', '–']).to_owned(),
+        },
+        None => Rejected::parse(&item.text.replacen(" — ", ": ", 1)),
+    };
+    lists.flat_map(|section| markdown::items(section.body)).take(8).map(option).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_plan_is_named_by_its_heading_or_its_first_step() {
+        for (plan, title) in [
+            ("# Plan: Split the ledger by year\r\n", Some("Split the ledger by year")),
+            ("# OPS-12: Split the ledger\n", Some("Split the ledger")),
+            ("# Plan\n\n1. Index the dates\n2. Test\n", Some("Index the dates")),
+            ("# Plan\n", None),
+        ] {
+            assert_eq!(record(plan).map(|record| record.title).as_deref(), title, "{plan}");
+        }
+    }
+
+    #[test]
+    fn its_reason_is_its_motive_and_steps_without_code_or_checks() {
+        let plan = "# Split the ledger\n\n## Context\n\nOne table is too slow.\n\n```sql\n\
+            select all of the rows\n```\n\n## Changes\n\n### 1. Add a table for each year\n\n\
+            ## Rejected\n- **Sharding**: needs a router\n\n## Verification\n\nRun all of the tests.\n";
+        let record = record(plan).unwrap();
+        assert_eq!(record.why, "One table is too slow.\nThe plan: Add a table for each year.");
+        assert_eq!(record.rejected, [Rejected::parse("Sharding: needs a router")]);
+    }
+}
