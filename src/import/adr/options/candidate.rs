@@ -19,7 +19,7 @@ const REASON_BYTES: usize = 600;
 static WORD_AND_NUMBER: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?x) \[? (?: (\p{Latin}+) [\ \#-]+ | (方案|案|选项|選択肢) \ * )
-          \(? ( [0-9]{1,2} [a-z]? | [IVX]{2,4} | [A-Z] ) (?-u:\b) [\])]?",
+          \(? ( [0-9]{1,2} [a-z]? | [IVX]{2,4} | [A-Z] | (?i: one | two | three | four | five ) ) (?-u:\b) [\])]?",
     )
 });
 static BARE_NUMBER: LazyLock<Regex> =
@@ -197,7 +197,11 @@ pub fn numbers(text: &str) -> impl Iterator<Item = (String, std::ops::Range<usiz
     WORD_AND_NUMBER.captures_iter(text).filter_map(|found| {
         let word = fold(found.get(1).or(found.get(2))?.as_str());
         let is_option = Term::OPTION.is(&word) || word == "options";
-        is_option.then(|| (found[3].to_lowercase(), found.get_match().range()))
+        let number = found[3].to_lowercase();
+        let spelled =
+            (1..).zip(["one", "two", "three", "four", "five"]).find(|(_, word)| *word == number);
+        let number = spelled.map_or(number, |(digit, _)| u8::to_string(&digit));
+        is_option.then(|| (number, found.get_match().range()))
     })
 }
 

@@ -22,8 +22,8 @@ pub fn groups(outline: &Outline) -> Vec<(Part, Vec<Candidate>)> {
         }
         let mut subsections = shapes::subsections(section.body);
         let opening = plain(lead(section.body));
-        let is_announced = opening.ends_with(':')
-            && announced(opening.lines().last().unwrap_or_default()).is_some();
+        let last_line = opening.lines().last().unwrap_or_default();
+        let is_announced = last_line.ends_with(':') && announced(last_line).is_some();
         if !is_announced {
             subsections.retain(Candidate::has_pros_or_cons);
         }
@@ -66,7 +66,7 @@ fn in_blocks(text: &str) -> Vec<(Part, Vec<Candidate>)> {
 
 /// Whether a paragraph says that options follow. A program's options are not weighed.
 fn announced(paragraph: &str) -> Option<Part> {
-    const WEIGHING: [&str; 4] = ["consider", "evaluat", "discuss", "explor"];
+    const WEIGHING: [&str; 5] = ["consider", "evaluat", "discuss", "explor", "looked"];
     const CHOOSING: [&str; 8] =
         ["other", "there are", "there were", "we have", "possib", "two", "three", "four"];
     let has_any = |text: &str, words: &[&str]| words.iter().any(|word| text.contains(word));
@@ -79,7 +79,9 @@ fn announced(paragraph: &str) -> Option<Part> {
     }
     let are_weighed = are_alternatives
         || are_options && (has_any(last, &WEIGHING) || has_any(last, &CHOOSING))
-        || last.ends_with("we considered")
+        || ["we considered", "we evaluated", "we looked at", "we looked into"]
+            .iter()
+            .any(|end| last.ends_with(end))
         || Term::OPTIONS.is_in(first)
             && has_any(first, &WEIGHING)
             && has_any(first, &["below", "following"]);

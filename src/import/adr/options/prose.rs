@@ -31,9 +31,14 @@ static NEGLECTED: LazyLock<Regex> = LazyLock::new(|| {
         r"(?is)\bwe decided (?:for|on|to)\b.{1,400}?\b(?:neglected|neglecting|and against) (.{1,300}?),?\s+(?:in order )?to achieve\b",
     )
 });
-static EITHER: LazyLock<Regex> = LazyLock::new(|| {
+/// The words before options that a sentence joins with "or" or "versus".
+static CHOICE_BETWEEN: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i)\b(?:(?:we (?:can|could|might)|options?|choice)\b.{0,30}? either|(?:decide|discuss|choose) whether)(?: to| we)? (.{1,100}?),? or (.+)",
+        r"(?ix) \b (?: (?: we\ (?:can|could|might) | options? | choice ) \b .{0,60}? \ either
+                     | (?: decide | discuss | choose ) \ (?: whether | between :? )
+                     | (?: options | approaches | alternatives ) (?: \ [^:]{0,40} )? :
+                     | (?: options | approaches | alternatives ) \ (?: are | were ) )
+          (?: \ to | \ we )? \ ",
     )
 });
 
@@ -105,15 +110,26 @@ pub fn neglected(text: &str) -> Vec<Candidate> {
     names.into_iter().map(|name| Candidate::named(name, "")).collect()
 }
 
-/// The two sides of each "either A or B".
+/// The sides of each "either A or B", and of each "Options: A, B, or C".
 pub fn either_or(text: &str) -> Vec<Vec<Candidate>> {
-    let text = plain(text);
-    let pairs = sentences(&text).into_iter().filter_map(|sentence| EITHER.captures(sentence));
-    let sides = |found: regex::Captures| {
-        let second = found[2].split(", ").next().unwrap_or_default().trim_start_matches("to ");
-        vec![Candidate::named(&found[1], ""), Candidate::named(second, "")]
-    };
-    pairs.map(sides).collect()
+    let mut groups = Vec::new();
+    for sentence in sentences(&plain(text)) {
+        let Some(opening) = CHOICE_BETWEEN.find(sentence) else { continue };
+        let listed = &sentence[opening.end()..];
+        // The more emphatic a joining word, the surer that it stands between the options.
+        let joins = [" versus ", " vs. ", ", or ", ") or ", " or "];
+        let Some((at, join)) = joins.iter().find_map(|join| Some((listed.find(join)?, join)))
+        else {
+            continue;
+        };
+        let (others, last) = listed.split_at(at + usize::from(join.starts_with(')')));
+        let last = &last[join.trim_start_matches(')').len()..];
+        let mut sides = split_outside_brackets(others, ',');
+        sides.extend(split_outside_brackets(last, ',').first());
+        let side = |words: &str| Candidate::from_sentence(words.trim_start_matches("to "));
+        groups.push(sides.into_iter().map(side).filter(Candidate::is_an_option).collect());
+    }
+    groups
 }
 
 /// The sentences of plain text, without their full stops. A line's end is also a sentence's.

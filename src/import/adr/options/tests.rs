@@ -59,6 +59,8 @@ fn the_winner_is_found_by_number_mark_words_or_elimination() {
         ("A local file", "Selected option 2 as option 1 is large."),
         ("A local file", "We decided to look at what each would cost:\n- Redis\n\nWe go with #2."),
         ("A local file", "> Note: Redis came later.\n\nSince Redis is large, we use a local file."),
+        ("A local file", "Redis is not suitable. A local file will do."),
+        ("A local file", "We take option two."),
         ("A local file (chosen)", "See above."),
         ("A local file", "Each till writes files locally."),
     ] {
@@ -93,6 +95,7 @@ fn madr_gives_what_is_bad_about_each_option() {
 #[test]
 fn either_or_counts_only_if_the_decision_takes_a_side() {
     assert_eq!(rejected("## Context\nWe can use either Redis or SQLite."), ["Redis"]);
+    assert_eq!(rejected("## Context\nOptions: Redis, cookies, or SQLite."), ["Redis", "cookies"]);
     assert!(rejected("## Context\nA till is either open or closed.").is_empty());
 }
 

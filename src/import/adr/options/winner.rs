@@ -15,6 +15,13 @@ use crate::text::vocabulary::{Term, fold};
 static BRACKETED_NUMBER: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?:^| )(?:\(?([0-9]|[A-Z])\)|#([1-9])\b)"));
 
+/// A sentence whose main verb is negated, unlike "Use SQLite, not Redis".
+static DENIAL: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"^[^,;:(—]{0,80}\b(?:is|are|will|shall|should|do|does|decided|chose) (?:not|against)\b",
+    )
+});
+
 /// What a document says of its winner.
 pub struct Choice<'a> {
     /// X in `Chosen option: "X", because`, or else the decision's first sentence.
@@ -127,6 +134,7 @@ impl<'a> Choice<'a> {
 
 fn winning_words(decision: &str) -> String {
     const LABEL_WORDS: usize = 4;
+    const SENTENCES_AFTER_A_DENIAL: usize = 2;
     // The earlier snowball wrote `Chose **A, B**. Its description.`
     if let Some(bold) = decision.strip_prefix("Chose ")
         && let Some(label) = markdown::paragraph(bold).label
@@ -150,18 +158,35 @@ fn winning_words(decision: &str) -> String {
             let more = lines.take_while(|line| split_number(line).is_some());
             return [first].into_iter().chain(more).collect::<Vec<_>>().join("\n");
         }
-        first = named;
+        // What follows the label is a name, whatever it denies.
+        let named = named.split(" because").next().unwrap_or(named);
+        return unquoted(
+            sentences(named).into_iter().next().filter(|it| !is_number(it)).unwrap_or(named),
+        );
     }
-    // The full stop of "2. Poll" ends no sentence.
-    let is_number = |sentence: &&str| sentence.len() <= 3;
-    let sentence = sentences(first).into_iter().next().filter(|it| !is_number(it)).unwrap_or(first);
+    // "We will not use Redis" names a loser, and the winner comes after.
+    let later = lines.flat_map(sentences).take(SENTENCES_AFTER_A_DENIAL);
+    let mut affirming = sentences(first).into_iter().chain(later).filter(|it| !DENIAL.is_match(it));
+    let sentence = match affirming.next() {
+        Some(sentence) if is_number(&sentence) => first,
+        Some(sentence) => sentence,
+        None => "",
+    };
     // "Since Redis is large, we take SQLite"
     let sentence = match sentence.split_once(", ") {
         Some((reason, rest)) if Term::RATHER_THAN.opens(&fold(reason)) => rest,
         _ => sentence,
     };
-    let named = sentence.split(" because").next().unwrap_or(sentence);
-    named.trim_matches([' ', '"', '“', '”', '\'', ',', '.']).to_owned()
+    unquoted(sentence.split(" because").next().unwrap_or(sentence))
+}
+
+/// The full stop of "2. Poll" ends no sentence.
+fn is_number(sentence: &&str) -> bool {
+    sentence.len() <= 3
+}
+
+fn unquoted(name: &str) -> String {
+    name.trim_matches([' ', '"', '“', '”', '\'', ',', '.']).to_owned()
 }
 
 fn before_contrast(folded: &str, contrast: Term) -> &str {
