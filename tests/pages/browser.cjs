@@ -127,7 +127,8 @@ async function visit(url, screen, use) {
   const page = await browser.newPage();
   /** @type {string[]} */
   const problems = [];
-  page.on("pageerror", (error) => problems.push(String(error)));
+  // Firefox counts it as an error when the policy does its job on an image in a mock-up.
+  page.on("pageerror", (error) => /Content-Security-Policy.*img-src/.test(String(error)) || problems.push(String(error)));
   if (url.startsWith("file:")) {
     page.on("console", (message) => message.type() === "error" && problems.push(message.text()));
     page.on("request", (request) => /^(file|data):/.test(request.url()) || problems.push(request.url()));
