@@ -80,6 +80,9 @@ pub fn catalogue(store: &Store, revision: Oid) -> Result<Catalogue> {
         }
         entries.push(Entry { earlier: earlier_wordings(store, &decision)?, decision });
     }
+    for file in files.values_mut() {
+        file.notes.sort_by_key(|&(index, start, ..)| (start, index));
+    }
     let files = files.into_iter().map(|(path, file)| AnnotatedFile { path, ..file }).collect();
     Ok(Catalogue { project: project_name(&store.git), entries, files })
 }
