@@ -45,9 +45,12 @@ enum Action {
 }
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
-    let companion = Companion::of(&Store::open(Path::new("."))?)?;
+    let store = Store::open(Path::new("."))?;
+    let companion = Companion::of(&store)?;
     match args.action {
         Action::Show { file, idle } => {
+            // A teammate may have erased one.
+            companion::drop_forgotten(&store)?;
             let shown = companion.show(&file, Duration::from_secs(idle))?;
             ui.line(shown.address);
             ui.remark("Open this address. `git snowball companion wait` returns the choice.");
@@ -80,7 +83,10 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
                 "The companion was not running."
             });
         }
-        Action::Serve => companion::serve(companion)?,
+        Action::Serve => {
+            drop(store);
+            companion::serve(companion)?;
+        }
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -6,6 +6,7 @@ use miette::Result;
 use super::Ui;
 use super::progress::Progress;
 use crate::attach;
+use crate::method::companion;
 use crate::method::lessons::ogham;
 use crate::recall::Recall;
 use crate::store::{Store, StoreError};
@@ -44,6 +45,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
         }
     };
     let was_stored = Progress::during("Erasing", || store.forget(&ids))?;
+    companion::drop_forgotten(&store)?;
     ui.line(printable(&done));
     for path in crate::materialize::erase(&store, &ids)? {
         ui.line(format!("Took it out of {}.", ui.paint(super::Role::Path, path)));

@@ -299,10 +299,12 @@ fn a_change_of_mind_reaches_the_agent_and_never_as_the_next_answer() {
 }
 
 #[test]
-fn a_click_after_its_decision_was_forgotten_records_again() {
+fn a_forgotten_click_leaves_no_words_and_can_be_made_again() {
     let page = Page::open(&[]);
-    page.click(TWO_PANES, "");
+    page.click(TWO_PANES, "A private reason.");
     page.repo.sb(&["forget", page.choice()["id"].as_str().unwrap(), "--yes"]);
+    assert_eq!(page.repo.run(&["grep", "-r", "private reason", ".git/snowball"], "").code, 1);
+    assert_eq!(page.state()["answer"], Value::Null);
     page.click(TWO_PANES, "");
     assert_eq!(page.in_force(), ["Which layout? Two panes"]);
 }

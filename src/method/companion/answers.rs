@@ -1,5 +1,6 @@
 //! The screens shown in a worktree and the clicks on them. They are on disk, and outlive a server.
 
+use miette::Result;
 use serde::{Deserialize, Serialize};
 
 use super::outline::Outline;
@@ -101,6 +102,27 @@ impl Answers {
         answer.position = answer.position_clicked();
         let earlier = Asked { key: Id::random(), outline, answer: Some(answer) };
         self.screens.insert(self.screens.len() - 1, earlier);
+    }
+
+    /// Drops the words of the decisions that `exists` denies, and says whether there were any.
+    pub fn drop_forgotten(&mut self, exists: impl Fn(Id) -> Result<bool>) -> Result<bool> {
+        let mut found = false;
+        for mut asked in std::mem::take(&mut self.screens) {
+            if let Some(Answer { choice, .. }) = &mut asked.answer {
+                if !exists(choice.id)? {
+                    found = true;
+                    continue;
+                }
+                if let Some(earlier) = &choice.replaces
+                    && !exists(earlier.id)?
+                {
+                    found = true;
+                    choice.replaces = None;
+                }
+            }
+            self.screens.push(asked);
+        }
+        Ok(found)
     }
 
     /// What an agent has not been told yet. `showing` is the version of the screen that shows.

@@ -24,6 +24,7 @@ use thiserror::Error;
 use self::answers::Answers;
 use self::outline::Outline;
 use self::screen::Screen;
+use crate::attach;
 use crate::model::Id;
 use crate::os::files::{self, IoContext, Lock};
 use crate::os::platform;
@@ -32,6 +33,8 @@ use crate::store::Store;
 pub use answers::{Choice, News};
 pub use server::serve;
 
+/// In the store's folder. It has a folder for each worktree.
+const FOLDER: &str = "companion";
 /// Holds a [`Showing`]. The server ends when this file goes, and counts a write as activity.
 const SHOWING: &str = "showing.json";
 /// Holds the page's address, token included.
@@ -85,7 +88,7 @@ impl Companion {
         let work_dir = store.git.work_dir()?;
         let work_dir = work_dir.canonicalize().doing("find", work_dir)?;
         let name = Id::of(work_dir.as_os_str().as_encoded_bytes()).to_string();
-        Ok(Self { folder: store.folder().join("companion").join(&name[..16]), work_dir })
+        Ok(Self { folder: store.folder().join(FOLDER).join(&name[..16]), work_dir })
     }
 
     /// Shows a screen, starting the server if need be.
@@ -226,6 +229,20 @@ impl Companion {
     fn remove(&self, name: &str) -> Result<()> {
         files::remove(&self.folder.join(name))
     }
+}
+
+/// Takes erased decisions out of the clicks that are kept for each worktree.
+pub fn drop_forgotten(store: &Store) -> Result<()> {
+    let exists = |id| Ok(store.record(attach::latest_wording(store, id)?)?.is_some());
+    for folder in files::list(&store.folder().join(FOLDER))? {
+        let companion = Companion { folder, work_dir: PathBuf::new() };
+        let _turn = companion.turn()?;
+        let mut answers: Answers = companion.load(ANSWERS)?.unwrap_or_default();
+        if answers.drop_forgotten(exists)? {
+            companion.save(ANSWERS, &answers)?;
+        }
+    }
+    Ok(())
 }
 
 fn poll<T>(timeout: Duration, mut probe: impl FnMut() -> Result<Option<T>>) -> Result<Option<T>> {

@@ -1,5 +1,6 @@
 //! What is remembered of a screen, to know it and its options again after they are reworded.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -9,6 +10,7 @@ use super::screen::{Screen, Section};
 use crate::model::Id;
 use crate::redact::redact;
 use crate::text::shorten;
+use crate::text::terms::{terms, words};
 
 const LONGEST_TEXT: usize = 1000;
 
@@ -59,6 +61,12 @@ impl Outline {
         let kept = self.options.iter().filter(|old| new.options.iter().any(|new| old.is_like(new)));
         let kept = kept.count();
         if !same_heading {
+            // Options such as "Yes" and "No" say nothing, so the question alone has to.
+            let same_names =
+                self.options.iter().map(|it| &it.title).eq(new.options.iter().map(|it| &it.title));
+            if same_names && one_has_all_terms(&self.question.title, &new.question.title) {
+                return true;
+            }
             let is_related = same_file || are_alike(&self.question.title, &new.question.title);
             return is_related && kept > 0 && kept * 2 >= self.options.len();
         }
@@ -101,17 +109,19 @@ impl Heading {
     }
 }
 
+/// Whether one text only adds to the other, as "Shall we offer a dark mode?" does to "Dark mode?".
+fn one_has_all_terms(one: &str, other: &str) -> bool {
+    let one: HashSet<_> = terms(one).into_iter().collect();
+    let other: HashSet<_> = terms(other).into_iter().collect();
+    !one.is_disjoint(&other) && (one.is_subset(&other) || other.is_subset(&one))
+}
+
 /// Whether at least half of the words are the same.
 fn are_alike(one: &str, other: &str) -> bool {
     let one = words(one);
     let other = words(other);
     let changes = capture_diff_slices(Algorithm::Myers, &one, &other);
     diff_ratio(&changes, one.len(), other.len()) >= 0.5
-}
-
-fn words(text: &str) -> Vec<String> {
-    let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    words.map(str::to_lowercase).collect()
 }
 
 #[cfg(test)]
@@ -137,6 +147,7 @@ mod tests {
             (LAYOUT, &LAYOUT.replace("Which layout", "Which inbox layout"), "b"),
             (LAYOUT, "# Which layout?\n## Two panes\nWide.\n## Tabs", "b"),
             ("# Dark mode?\n## Yes\n## No", "# Dark mode?\n## Yes\n## No\n## Later", "a"),
+            ("# Dark mode?\n## Yes\n## No", "# Shall we offer a dark mode?\n## Yes\n## No", "a"),
             ("# One {#x}\n## A", "# Two {#x}\n## B", "b"),
         ] {
             assert!(outline(old, "a").is_revised_by(&outline(new, file)), "{new}");
@@ -148,7 +159,10 @@ mod tests {
         for (old, new) in [
             (LAYOUT, "# Which layout?\n## Grid\nFor photos.\n## Carousel"),
             (LAYOUT, "# Which font?\n## Serif\n## Sans"),
-            ("# Dark mode?\n## Yes\n## No", "# Pagination?\n## Yes\n## No"),
+            (
+                "# Shall we add a dark mode?\n## Yes\n## No",
+                "# Shall we add pagination?\n## Yes\n## No",
+            ),
             (
                 "# Which?\nThe logo.\n## Option A\n## Option B",
                 "# Which?\nA footer for print.\n## Option A\n## Option B",
