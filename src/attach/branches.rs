@@ -2,88 +2,116 @@
 
 use std::ops::Range;
 
+use foldhash::HashSet;
 use miette::Result;
 
-use super::subject::Subject;
-use crate::git::Repo;
+use super::commit_diff::CommitDiff;
+use crate::git::{MoveKind, Repo};
 use crate::model::anchor::blob_hash;
 use crate::model::lines::{LineHash, LineHashes};
-use crate::model::sketch::Outline;
 use crate::model::{Branch, Oid};
-use crate::store::Store;
-use crate::track::locate::CONVINCING;
-
-/// A longer run of commits is a history, not a branch that anyone squashes.
-pub const MOST_SKETCHED_COMMITS: usize = 1000;
-const PUBLISHED_PRINTS: usize = 48;
-/// A sketch that stays in the cache can be full enough to show that one small commit was left out.
-const LOCAL_PRINTS: usize = 2048;
+use crate::store::{LinkRef, Store};
+use crate::track::sketch::ChangedLines;
+pub use crate::track::thresholds::MOST_SKETCHED_COMMITS;
+use crate::track::thresholds::{BRANCH_SKETCH, LOCAL_SKETCH, RECENT_MOVES, SUBSTANTIAL};
 
 /// A sketch to publish, of two or more commits of which some have links.
 pub fn sketch_branch(store: &Store, oldest_first: &[Oid]) -> Result<Option<Branch>> {
-    sketch(store, oldest_first, PUBLISHED_PRINTS)
+    sketch(store, oldest_first, BRANCH_SKETCH)
 }
 
-pub(super) fn hold(store: &Store, oldest_first: &[Oid]) -> Result<()> {
-    sketch(store, oldest_first, LOCAL_PRINTS)?.map_or(Ok(()), |branch| store.hold_branch(branch))
+/// Remembers commits that git is about to squash, or has, in case their content is overwritten.
+pub fn expect_squash(store: &Store, oldest_first: &[Oid]) -> Result<()> {
+    match sketch(store, oldest_first, LOCAL_SKETCH)? {
+        Some(branch) => store.save_local_branch(branch),
+        None => Ok(()),
+    }
+}
+
+/// Sketches the commits with orphans that a reset left on no branch, in case they come back as one.
+pub(super) fn save_abandoned(store: &Store, tip: Oid, orphans: &[LinkRef]) -> Result<()> {
+    let repo = &store.git;
+    let mut wanted: HashSet<_> = orphans.iter().map(|link| link.commit).collect();
+    wanted.retain(|&commit| repo.objects().has(commit));
+    if wanted.is_empty() {
+        return Ok(());
+    }
+    let moves = repo.refs().reflog("HEAD", RECENT_MOVES)?;
+    for [later, left] in moves.array_windows() {
+        let is_reset = matches!(later.kind, MoveKind::Reset | MoveKind::Unknown);
+        if !is_reset || wanted.is_empty() || !repo.objects().has(left.to) {
+            continue;
+        }
+        let mut commits = repo.graph().only_in(&[left.to], &[tip])?;
+        let before = wanted.len();
+        wanted.retain(|commit| !commits.contains(commit));
+        if wanted.len() < before {
+            commits.reverse();
+            expect_squash(store, &commits)?;
+        }
+    }
+    Ok(())
 }
 
 fn sketch(store: &Store, ids: &[Oid], size: usize) -> Result<Option<Branch>> {
-    let (repo, cache) = (&store.git, store.cache()?);
-    let is_linked = |&id: &Oid| cache.links_on(id).is_ok_and(|links| !links.is_empty());
-    if !(2..=MOST_SKETCHED_COMMITS).contains(&ids.len()) || !ids.iter().any(is_linked) {
+    let objects = store.git.objects();
+    if !(2..=MOST_SKETCHED_COMMITS).contains(&ids.len()) {
         return Ok(None);
     }
-    let commits = ids.iter().map(|&id| repo.objects().commit(id)).collect::<Result<Vec<_>>>()?;
+    let mut has_links = false;
+    for &id in ids {
+        has_links = has_links || !store.cache()?.links_on(id)?.is_empty();
+    }
+    if !has_links {
+        return Ok(None);
+    }
+    let commits = ids.iter().map(|&id| objects.commit(id)).collect::<Result<Vec<_>>>()?;
+    let tip = &commits[commits.len() - 1];
     // Where the default branch was merged in, the net change starts from its latest commit.
-    let mut outside = commits.iter().rev().flat_map(|commit| commit.parents.iter().rev());
-    let (base, tip) =
-        (outside.find(|parent| !ids.contains(parent)).copied(), &commits[commits.len() - 1]);
-    let base_tree = base
-        .map(|base| repo.objects().tree_of(base))
-        .transpose()?
-        .map_or(LineHash::BLANK, blob_hash);
-    let trees = [base_tree].into_iter().chain(commits.iter().map(|commit| blob_hash(commit.tree)));
-    // A history from its root adds a whole project. Its trees must do.
-    let changes = base.map(|base| repo.diffs().changes_between(Some(base), tip.id)).transpose()?;
-    let change = Outline::of(&changes.unwrap_or_default()).sketch(size);
+    let mut parents = commits.iter().rev().flat_map(|commit| commit.parents.iter().rev());
+    let base = parents.find(|parent| !ids.contains(parent)).copied();
+    let mut trees = vec![LineHash::BLANK];
+    trees.extend(commits.iter().map(|commit| blob_hash(commit.tree)));
+    // A history from its root adds a whole project, so its trees must do.
+    let mut change = ChangedLines::default();
+    if let Some(base) = base {
+        trees[0] = blob_hash(objects.tree_of(base)?);
+        change = ChangedLines::of(&store.git.diffs().changes_between(Some(base), tip.id)?);
+    }
     Ok(Some(Branch {
         base,
         time: tip.committed,
         commits: ids.to_vec(),
-        trees: LineHashes(trees.collect()),
-        change,
+        trees: LineHashes(trees),
+        change: change.sketch(size),
     }))
 }
 
-/// Which of a branch's commits the subject holds as a whole, if any.
+/// Which of a branch's commits one commit holds as a whole, if any.
 pub(super) fn squashed_into(
     repo: &Repo,
     branch: &Branch,
-    subject: &Subject,
+    diff: &CommitDiff,
 ) -> Result<Option<Range<usize>>> {
-    if branch.commits.contains(&subject.commit.id) {
+    if branch.commits.contains(&diff.commit.id) {
         return Ok(None);
     }
     let position =
-        |trees: &[LineHash], tree| trees.iter().rposition(|&print| print == blob_hash(tree));
-    let end = position(&branch.trees, subject.commit.tree)
-        .filter(|&end| end > 0 && end <= branch.commits.len());
-    if let Some(end) =
-        end.filter(|&end| branch.trees[end] != branch.trees[0] && !subject.changes.is_empty())
+        |trees: &[LineHash], tree| trees.iter().rposition(|&hash| hash == blob_hash(tree));
+    if let Some(end) = position(&branch.trees, diff.commit.tree)
+        && end <= branch.commits.len()
+        && branch.trees[end] != branch.trees[0]
+        && !diff.files.is_empty()
     {
-        let parent = subject
-            .commit
-            .parents
-            .first()
-            .map(|&parent| repo.objects().tree_of(parent))
-            .transpose()?;
-        // Both ends are needed: a print is short, and one alone may agree by chance.
-        if let Some(start) = parent.map_or(Some(0), |tree| position(&branch.trees[..end], tree)) {
+        // Both ends are needed: a hash is short, and one alone may agree by chance.
+        let start = match diff.commit.parents.first() {
+            Some(&parent) => position(&branch.trees[..end], repo.objects().tree_of(parent)?),
+            None => Some(0),
+        };
+        if let Some(start) = start {
             return Ok(Some(start..end));
         }
     }
-    let is_telling =
-        branch.change.weight() >= 2 * CONVINCING || branch.change.is_most_of(&subject.outline);
-    Ok((is_telling && branch.change.is_within(&subject.outline)).then_some(0..branch.commits.len()))
+    let is_telling = branch.change.weight() >= SUBSTANTIAL || branch.change.is_most_of(&diff.lines);
+    Ok((is_telling && branch.change.is_within(&diff.lines)).then_some(0..branch.commits.len()))
 }

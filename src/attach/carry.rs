@@ -1,55 +1,47 @@
 //! Carries links whose commits are not in a history to the commits that hold their change.
 //!
-//! This is the one mechanism for every kind of rewrite. This file picks the pairs of a link and
-//! a commit that have not been examined before, and [`Judge`] decides each.
+//! This is the one mechanism for every kind of rewrite. Each orphan is held against each commit
+//! that is not among its ancestors. This file picks the commits of the pairs that have not been
+//! examined yet, and [`RewriteMatcher`] examines them, oldest first.
 
 use foldhash::HashSet;
 use miette::Result;
 
-use super::judge::Judge;
-use super::orphans::{Candidates, Orphans, is_orphan};
-use super::subject::Subject;
+use super::candidates::open_ones;
+use super::commit_diff::{CommitDiff, commit_identity};
+use super::matcher::RewriteMatcher;
+use super::placed::Placements;
 use super::{Hints, branches};
-use crate::git::{Commit, Difference, Repo, TreeChange};
-use crate::model::{Link, Mechanism, Oid, Record};
-use crate::store::{Cache, Examined, Holder, LinkRef, Store, View};
+use crate::git::{Difference, Repo, TreeChange};
+use crate::model::lines::LineHash;
+use crate::model::{Anchor, Link, Mechanism, Oid, Record};
+use crate::store::{Cache, Examined, LinkRef, Reachable, Store};
+use crate::track::sketch::name_hash;
 
-/// Up to this many new commits are looked up in the cache. More are held against a loaded index.
+/// Up to this many commits are simply read. For more, it pays to work out which can be skipped.
 const FEW: usize = 24;
-/// How long before a commit its rewrite may seem to have been made, by a wrong clock.
-const CLOCK_SKEW: i64 = 24 * 60 * 60;
+/// How many commits' changes are in memory at once.
+const AT_ONCE: usize = 256;
 
 /// Returns how many links were carried into the history of `tip`.
 pub fn to(store: &Store, tip: Oid, hints: &Hints) -> Result<usize> {
     let cache = store.cache()?;
-    let now = || {
-        Ok::<_, miette::Report>(Examined {
-            tip,
-            links: cache.last_link()?,
-            branches: cache.last_branch()?,
-        })
+    let now = || -> Result<_> {
+        Ok(Examined { tip, links: cache.last_link()?, branches: cache.last_branch()? })
     };
     if hints.rewritten.is_empty() && store.examined_near(tip)? == Some(now()?) {
         return Ok(0);
     }
-    let _lock = (!store.is_read_only()?).then(|| store.lock()).transpose()?;
-    let (before, view) = (store.examined_near(tip)?, store.view(Some(tip))?);
+    let _lock = if store.is_read_only()? { None } else { Some(store.lock()?) };
+    let before = store.examined_near(tip)?;
+    let reachable = store.reachable(Some(tip))?;
     let mut carried = Vec::new();
-    if view.lacks_any() {
-        let difference = before
-            .map(|before| store.git.graph().difference(&[before.tip], &[tip]))
-            .transpose()?
-            .unwrap_or_default();
-        if difference.gained.len() < difference.lost.len() {
-            hold_if_abandoned(store, &difference.lost)?;
-        }
-        let mut judge = Judge::new(store, &view, hints)?;
-        cache.reading(|| examine(store, &view, (tip, before), &difference, &mut judge))?;
-        carried = judge.carried;
+    if reachable.lacks_any() {
+        carried = examine(store, tip, before, &reachable, hints)?;
     }
     let count = carried.len();
-    keep(store, carried)?;
-    keep(store, inherited(store)?)?;
+    save(store, carried)?;
+    save(store, links_for_new_wordings(store)?)?;
     store.cache()?;
     store.set_examined(now()?)?;
     Ok(count)
@@ -57,154 +49,171 @@ pub fn to(store: &Store, tip: Oid, hints: &Hints) -> Result<usize> {
 
 fn examine(
     store: &Store,
-    view: &View,
-    (tip, before): (Oid, Option<Examined>),
-    difference: &Difference,
-    judge: &mut Judge<'_>,
-) -> Result<()> {
-    let (repo, cache) = (&store.git, store.cache()?);
-    let mut gained = difference.gained.clone();
-    for &(_, new) in &judge.hints.rewritten {
+    tip: Oid,
+    before: Option<Examined>,
+    reachable: &Reachable,
+    hints: &Hints,
+) -> Result<Vec<Link>> {
+    let repo = &store.git;
+    let cache = store.cache()?;
+    let mut placements = Placements::new(cache, reachable);
+    let mut difference = Difference::default();
+    if let Some(before) = before {
+        difference = repo.graph().difference(&[before.tip], &[tip])?;
+    }
+    let mut new_orphans = cache.reading(|| new_links(cache, before, &difference.lost))?;
+    new_orphans.retain(|link| placements.is_orphan(link));
+    store.index_orphans(&new_orphans)?;
+    let new_orphans = cache.reading(|| open_ones(&mut placements, new_orphans))?;
+    branches::save_abandoned(store, tip, &new_orphans)?;
+
+    cache.reading(|| {
+        let mut commits = difference.gained;
+        if !new_orphans.is_empty() {
+            let mut ancestors = known_ancestors(repo, cache, &new_orphans)?;
+            if let (Some(ancestors), Some(before)) = (&mut ancestors, before) {
+                ancestors.push(before.tip);
+            }
+            let base = repo.graph().common_ancestor(&ancestors.unwrap_or_default())?;
+            commits = repo.graph().only_in(&[tip], base.as_slice())?;
+        }
         // A post-commit hook examined it before git said what it replaced.
-        if judge.hints.amended && new == tip && !gained.contains(&new) {
-            gained.push(new);
+        if hints.amended_into(tip).is_some() && !commits.contains(&tip) {
+            commits.insert(0, tip);
         }
-    }
-    if gained.len() <= FEW {
-        for &id in gained.iter().rev() {
-            let subject = Subject::read(repo, id)?;
-            judge.examine(&subject, Orphans::near(cache, view, &subject)?.candidates(&subject))?;
+        let mut filter = None;
+        if commits.len() > FEW {
+            filter = Some(Filter::new(repo, tip, &mut placements)?);
         }
-    } else {
-        scan(store, &unplaced(cache, view, cache.links_after(0)?)?, &gained, judge)?;
-    }
-
-    let mut late = cache.links_after(before.map_or(0, |before| before.links))?;
-    for branch in before
-        .map(|before| cache.branches_after(before.branches))
-        .transpose()?
-        .into_iter()
-        .flatten()
-    {
-        for commit in branch.commits {
-            late.extend(cache.links_on(commit)?);
+        let mut matcher = RewriteMatcher::new(repo, placements, hints);
+        for chunk in commits.rchunks(AT_ONCE) {
+            let diffs = repo.in_parallel(chunk, |repo, &id| read(repo, id, filter.as_ref()))?;
+            for diff in diffs.into_iter().rev().flatten() {
+                matcher.examine(&diff)?;
+            }
         }
-    }
-    // A branch that merged its own squash had both, so the two were never compared.
-    if difference
-        .lost
-        .iter()
-        .any(|&id| repo.objects().commit(id).is_ok_and(|commit| commit.parents.len() > 1))
-    {
-        for &commit in &difference.lost {
-            late.extend(cache.links_on(commit)?);
-        }
-    }
-    let mut late = unplaced(cache, view, late)?;
-    late.retain(|link| !judge.carried.iter().any(|carried| carried.record == link.record));
-    // What builds on the tip was not rewritten into its history. Asking spares a scan of a day's commits.
-    if late.len() <= FEW {
-        late.retain(|link| !repo.graph().is_ancestor(tip, link.commit).unwrap_or(false));
-    }
-    let Some(since) = late.iter().map(|link| link.order.0.saturating_sub(CLOCK_SKEW)).min() else {
-        return Ok(());
-    };
-    let (done, mut earlier): (HashSet<_>, _) = (gained.into_iter().collect(), Vec::new());
-    let boundary = repo.objects().shallow_boundary()?;
-    repo.graph().walk_since(&[tip], since, |id, time| {
-        earlier.extend(
-            Some(id).filter(|id| (time >= since || boundary.contains(id)) && !done.contains(id)),
-        );
-        true
-    })?;
-    scan(store, &late, &earlier, judge)
+        Ok(matcher.carried)
+    })
 }
 
-/// The orphans among the links whose record has not been carried into this history yet.
-fn unplaced(cache: &Cache, view: &View, mut links: Vec<LinkRef>) -> Result<Vec<LinkRef>> {
-    links.retain(|link| is_orphan(link, view));
-    links.sort_by_key(|link| link.number);
-    links.dedup_by_key(|link| link.number);
-    let mut unplaced = Vec::new();
-    for link in links {
-        let arrived =
-            |other: &LinkRef| other.holder != Holder::File && view.counts(other) && other.carried;
-        if !cache.links_of(link.record)?.iter().any(arrived) {
-            unplaced.push(link);
-        }
+/// The links that may have become orphans, or have more known of them, since an examination.
+fn new_links(cache: &Cache, before: Option<Examined>, lost: &[Oid]) -> Result<Vec<LinkRef>> {
+    let Some(before) = before else { return cache.all_links() };
+    let mut links = cache.links_after(before.links)?;
+    let branches = cache.branches_after(before.branches)?;
+    for &commit in branches.iter().flat_map(|branch| &branch.commits).chain(lost) {
+        links.extend(cache.links_on(commit)?);
     }
-    Ok(unplaced)
+    Ok(links)
 }
 
-/// Holds links against many commits, reading only the commits that touch their files.
-fn scan(
-    store: &Store,
-    links: &[LinkRef],
-    newest_first: &[Oid],
-    judge: &mut Judge<'_>,
-) -> Result<()> {
-    const AT_ONCE: usize = 1024;
-    if links.is_empty() {
-        return Ok(());
+/// For each orphan, its commit or an ancestor that this clone has. `None` if one has no such commit.
+fn known_ancestors(repo: &Repo, cache: &Cache, orphans: &[LinkRef]) -> Result<Option<Vec<Oid>>> {
+    let mut ancestors = Vec::new();
+    // Each commit from which the way to a known ancestor has been found.
+    let mut solved = HashSet::default();
+    'orphans: for orphan in orphans {
+        let mut met = indexmap::IndexSet::from([orphan.commit]);
+        let mut next = 0;
+        while let Some(&commit) = met.get_index(next) {
+            if solved.contains(&commit) || repo.objects().has(commit) {
+                if solved.insert(commit) {
+                    ancestors.push(commit);
+                }
+                solved.insert(orphan.commit);
+                continue 'orphans;
+            }
+            for link in cache.links_on(commit)? {
+                met.extend(cache.link_without_anchors(link.row)?.parent);
+            }
+            for row in cache.branches_with(commit)? {
+                met.extend(cache.branch(row)?.base);
+            }
+            next += 1;
+        }
+        return Ok(None);
     }
-    let mut orphans = Orphans::of(store.cache()?, links)?;
-    let list = |repo: &Repo, orphans: &Orphans, id: Oid| {
-        let commit = repo.objects().commit(id)?;
-        let is_worth_it = commit.parents.len() < 2 || orphans.has_stamp_of(&commit);
-        let files = if is_worth_it { repo.diffs().changed_files(&commit)? } else { Vec::new() };
-        Ok((commit, files))
-    };
-    let read = |repo: &Repo, orphans: &Orphans, (commit, files): &(Commit, Vec<TreeChange>)| {
-        let (id, stamped) = (commit.id, orphans.has_stamp_of(commit));
-        if repo.objects().shallow_boundary()?.contains(&id) {
-            let subject =
-                Subject::new(commit.clone(), repo.diffs().read_changes_of(id, files.clone())?);
-            return Ok(Some((subject, Candidates { links: links.to_vec(), branches: Vec::new() })));
-        }
-        let likely: Vec<_> =
-            files.iter().filter(|file| stamped || orphans.may_be_in(file)).cloned().collect();
-        if !stamped && likely.is_empty() {
-            return Ok(None);
-        }
-        let is_all = likely.len() == files.len();
-        let mut subject = Subject::new(commit.clone(), repo.diffs().read_changes_of(id, likely)?);
-        if orphans.candidates(&subject).is_empty() {
-            return Ok(None);
-        }
-        if !is_all {
-            subject =
-                Subject::new(subject.commit, repo.diffs().read_changes_of(id, files.clone())?);
-        }
-        let candidates = orphans.candidates(&subject);
-        Ok(Some((subject, candidates)))
-    };
-    for chunk in newest_first.rchunks(AT_ONCE) {
-        let listed = store.git.in_parallel(chunk, |repo, &id| list(repo, &orphans, id))?;
-        listed.iter().rev().for_each(|(_, files)| orphans.follow_renames(files));
-        let found = store.git.in_parallel(&listed, |repo, listed| read(repo, &orphans, listed))?;
-        for (subject, candidates) in found.into_iter().rev().flatten() {
-            judge.examine(&subject, candidates)?;
-        }
-    }
-    Ok(())
+    Ok(Some(ancestors))
 }
 
-/// Sketches commits that a reset or a rebase left behind, in case they come back as one.
-fn hold_if_abandoned(store: &Store, newest_first: &[Oid]) -> Result<()> {
-    let [tip, _, ..] = newest_first else { return Ok(()) };
-    for prefix in ["refs/heads/", "refs/remotes/"] {
-        if store.git.refs().refs_under(prefix)?.iter().any(|(_, id)| id == tip) {
-            return Ok(());
-        }
+fn read(repo: &Repo, id: Oid, filter: Option<&Filter>) -> Result<Option<CommitDiff>> {
+    let commit = repo.objects().commit(id)?;
+    let filter = filter.filter(|filter| !filter.identities.contains(&commit_identity(&commit)));
+    if filter.is_some_and(|filter| filter.is_empty()) {
+        return Ok(None);
     }
-    branches::hold(store, &newest_first.iter().rev().copied().collect::<Vec<_>>())
+    let files = repo.diffs().changed_files(&commit)?;
+    if filter.is_some_and(|filter| !files.iter().any(|file| filter.admits(file))) {
+        return Ok(None);
+    }
+    CommitDiff::read_files(repo, &commit, files).map(Some)
+}
+
+/// Tells, without reading its files, that a commit can hold no orphan.
+#[derive(Default)]
+struct Filter {
+    identities: HashSet<u32>,
+    has_open_orphans: bool,
+    /// The names of the files that open orphans and their branches changed.
+    names: HashSet<LineHash>,
+    /// One of those files is gone, and may have any name by now.
+    has_lost_a_file: bool,
+}
+
+impl Filter {
+    fn new(repo: &Repo, tip: Oid, placements: &mut Placements<'_>) -> Result<Self> {
+        let cache = placements.cache;
+        let mut orphans = cache.all_links()?;
+        orphans.retain(|link| placements.is_orphan(link));
+        let mut filter = Self::default();
+        let mut edited = HashSet::default();
+        let mut branches = HashSet::default();
+        for orphan in orphans {
+            filter.identities.insert(cache.link_without_anchors(orphan.row)?.commit_identity);
+            if !placements.is_open(&orphan)? {
+                continue;
+            }
+            let link = placements.link(orphan.row)?;
+            filter.has_open_orphans = true;
+            filter.names.extend(link.change.names.iter());
+            filter.names.extend(link.anchors.iter().map(|anchor| name_hash(&anchor.path)));
+            edited.extend(
+                link.anchors.iter().filter(|it| has_neighbours(it)).map(|it| it.path.clone()),
+            );
+            branches.extend(cache.branches_with(orphan.commit)?);
+        }
+        for row in branches {
+            filter.names.extend(cache.branch(row)?.change.names.iter());
+        }
+        let tree = repo.objects().tree_of(tip)?;
+        for path in edited {
+            filter.has_lost_a_file =
+                filter.has_lost_a_file || repo.objects().entry(tree, &path)?.is_none();
+        }
+        Ok(filter)
+    }
+
+    fn is_empty(&self) -> bool {
+        !self.has_open_orphans
+    }
+
+    /// A new file may be one that was renamed before a squash.
+    fn admits(&self, file: &TreeChange) -> bool {
+        self.has_lost_a_file || file.old.is_none() || self.names.contains(&name_hash(&file.path))
+    }
+}
+
+/// Whether an anchor is on part of a file, and not on all of a new one.
+fn has_neighbours(anchor: &Anchor) -> bool {
+    anchor.spans.iter().flat_map(|span| span.around.iter()).any(|&line| line != LineHash::BLANK)
 }
 
 /// Links for new wordings, on the commits that the old wording was carried to without them.
-fn inherited(store: &Store) -> Result<Vec<Link>> {
-    let (cache, mut links) = (store.cache()?, Vec::new());
-    for (number, wording) in cache.carried_without_new_wording()? {
-        let link = cache.link(number)?;
+fn links_for_new_wordings(store: &Store) -> Result<Vec<Link>> {
+    let cache = store.cache()?;
+    let mut links = Vec::new();
+    for (row, wording) in cache.carried_without_new_wording()? {
+        let link = cache.link(row)?;
         // An edited ADR is reworded only from the commit that edits it.
         let is_edit = |record: &Record| {
             record.replaces == Some(link.record) && record.source.mechanism != Mechanism::Adr
@@ -217,12 +226,13 @@ fn inherited(store: &Store) -> Result<Vec<Link>> {
 }
 
 /// A shallow clone's boundary only seems to add every line, so its links stay out of the ledger.
-fn keep(store: &Store, links: Vec<Link>) -> Result<()> {
-    let (boundary, read_only) = (store.git.objects().shallow_boundary()?, store.is_read_only()?);
-    let (held, stored): (Vec<_>, Vec<_>) =
-        links.into_iter().partition(|link| read_only || boundary.contains(&link.commit));
-    if !held.is_empty() {
-        store.hold_links(held)?;
+fn save(store: &Store, links: Vec<Link>) -> Result<()> {
+    let boundary = store.git.objects().shallow_boundary()?;
+    let is_read_only = store.is_read_only()?;
+    let (cached, stored): (Vec<_>, Vec<_>) =
+        links.into_iter().partition(|link| is_read_only || boundary.contains(&link.commit));
+    if !cached.is_empty() {
+        store.cache_links(cached)?;
     }
     store.append(stored.into_iter().map(Into::into).collect::<Vec<_>>())
 }

@@ -4,12 +4,13 @@ use foldhash::HashSet;
 use miette::{Diagnostic, Result};
 use thiserror::Error;
 
-use super::project::{self, Source};
+use super::commit_diff::CommitDiff;
+use super::projection::project;
 use super::record::{Place, anchors_on, authored};
-use super::subject::Subject;
+use super::span_search::{Relation, Source, find_spans};
 use crate::model::entry::Stored;
 use crate::model::{Anchor, Detach, Entry, Id, Link, Mechanism, Oid, Origin, Record, Target};
-use crate::store::{AnchorRequest, Ends, Holder, Pending, Store};
+use crate::store::{AnchorRequest, Ends, KeptIn, Pending, Store};
 
 #[derive(Debug, Error, Diagnostic)]
 pub enum CorrectionError {
@@ -34,9 +35,9 @@ fn pending(store: &Store, id: Id) -> Result<Option<Pending>> {
 fn links(store: &Store, id: Id) -> Result<Vec<Link>> {
     let cache = store.cache()?;
     let mut links = cache.links_of(id)?;
-    links.retain(|link| link.holder == Holder::Ledger);
+    links.retain(|link| link.kept_in == KeptIn::Ledger);
     links.sort_by_key(|link| std::cmp::Reverse(link.order));
-    links.into_iter().map(|link| cache.link(link.number)).collect()
+    links.into_iter().map(|link| cache.link(link.row)).collect()
 }
 
 /// Puts a new wording in a record's place, on the same commits and lines. Returns its id.
@@ -87,7 +88,7 @@ fn would_change_on_default(store: &Store, id: Id, new: &Record) -> Result<Option
     }
     let Some((name, tip)) = store.git.refs().default_branch()? else { return Ok(None) };
     super::carry_to(store, tip)?;
-    let (cache, view) = (store.cache()?, store.view(Some(tip))?);
+    let (cache, view) = (store.cache()?, store.reachable(Some(tip))?);
     let is_filed_so =
         cache.records(id)?.iter().any(|(place, old)| view.has(*place) && is_same(old));
     Ok((!is_filed_so && cache.links_of(id)?.iter().any(|link| view.counts(link))).then_some(name))
@@ -166,7 +167,7 @@ pub fn attach(store: &Store, id: Id, commit: Oid, targets: Vec<Target>) -> Resul
     if pending.is_none() && cache.ledger_record(id)?.is_none() {
         return Err(CorrectionError::OnlyFiled(id).into());
     }
-    let subject = Subject::read(repo, commit)?;
+    let diff = CommitDiff::read(repo, commit)?;
     let mut versions: Vec<_> = pending.iter().map(|pending| pending.anchors().to_vec()).collect();
     versions.extend(cache.every_anchoring(id)?);
     let about_code = match &pending {
@@ -174,49 +175,44 @@ pub fn attach(store: &Store, id: Id, commit: Oid, targets: Vec<Target>) -> Resul
         None => versions.iter().any(|anchors| !anchors.is_empty()),
     };
     let place = if targets.is_empty() { Place::Nowhere } else { Place::At(targets) };
-    let mut anchors = anchors_on(repo, &subject, &place)?;
+    let mut anchors = anchors_on(repo, &diff, &place)?;
     for from in &versions {
         if anchors.is_empty() {
-            anchors = lay(store, &subject, from)?;
+            anchors = lay(store, &diff, from)?;
         }
     }
     if anchors.is_empty() && about_code {
-        anchors = subject.inferred_anchors();
+        anchors = diff.inferred_anchors(repo)?;
     }
     let overrides = cache.detaches(id)?.into_iter().map(|(tombstone, _)| tombstone).collect();
-    let link = Link { overrides, ..subject.link(repo, id, Origin::Manual, anchors)? };
+    let link = Link { overrides, ..diff.link(repo, id, Origin::Manual, anchors)? };
     store.append(pending.iter().map(Pending::stored).chain([link.into()]).collect::<Vec<_>>())?;
     store.remove_pending(id)?;
     store.render_notes()
 }
 
 /// The anchors' lines among those that the commit adds, or if given anywhere in its files.
-fn lay(store: &Store, subject: &Subject, anchors: &[Anchor]) -> Result<Vec<Anchor>> {
-    let source = Source {
-        anchors,
-        order: 0,
-        is_held: false,
-        trusting: true,
-        own_rewrite: true,
-        held: &HashSet::default(),
-    };
-    let fates = project::own_spans(subject, &[source]).remove(0);
+fn lay(store: &Store, diff: &CommitDiff, anchors: &[Anchor]) -> Result<Vec<Anchor>> {
+    let source =
+        Source { anchors, order: 0, relation: Relation::Descends, placed: &HashSet::default() };
+    let matches = find_spans(&store.git, diff, &[source])?.remove(0);
     let mut anchors = anchors.to_vec();
-    for fate in fates.iter().filter(|fate| fate.found == 0 && !fate.edited) {
+    for missing in matches.iter().filter(|it| it.found == 0 && !it.is_edited) {
         // Inferred lines were only ever a guess from the commit.
-        anchors[fate.of.0].spans[fate.of.1].old = anchors[fate.of.0].given;
+        let anchor = &mut anchors[missing.anchor];
+        anchor.spans[missing.span].old = anchor.given;
     }
-    project::anchors(&store.git, subject, &anchors, &fates)
+    project(&store.git, diff, &anchors, &matches)
 }
 
 /// Bars a record from a commit and its rewrites.
 pub fn detach(store: &Store, id: Id, commit: Oid) -> Result<()> {
     let _lock = store.lock()?;
     let links = store.cache()?.links_of(id)?;
-    if !links.iter().any(|link| link.commit == commit && link.holder != Holder::File) {
+    if !links.iter().any(|link| link.commit == commit && link.kept_in != KeptIn::File) {
         return Err(CorrectionError::NotAttached(id, commit).into());
     }
-    let change = Subject::read(&store.git, commit)?.sketch().clone();
+    let change = CommitDiff::read(&store.git, commit)?.sketch().clone();
     // An earlier wording would otherwise show again on that commit.
     let mut tombstones = Vec::new();
     for record in wordings(store, id)? {

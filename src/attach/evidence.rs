@@ -1,127 +1,161 @@
-//! What counts as evidence that a commit holds a link's change. When unsure, it does not.
-
-use std::rc::Rc;
+//! What counts as evidence that a commit holds a link's change. When unsure, there is none.
 
 use foldhash::HashSet;
+use miette::Result;
 
-use super::project::Fate;
-use super::subject::Subject;
+use super::candidates::Candidate;
+use super::commit_diff::CommitDiff;
+use super::span_search::SpanMatch;
 use crate::git::Repo;
 use crate::model::lines::LineHash;
-use crate::model::{Anchor, Link, Sketch};
-use crate::store::LinkRef;
-use crate::track::locate::CONVINCING;
+use crate::model::{Anchor, CarryEvidence, Link, Sketch};
+use crate::track::similarity::{Share, telling, total_weight};
+use crate::track::thresholds::{CONVINCING, SUBSTANTIAL, TELLING};
 
-/// One link, with what is known of it before its lines are looked for.
-pub struct Case {
-    pub of: LinkRef,
-    pub link: Rc<Link>,
-    pub held: Option<Rc<HashSet<LineHash>>>,
-    /// The commit has the same author, date and subject, or amended the link's.
-    pub same_commit: bool,
-    /// The commit is a squash of a branch that held the link. This is what it left out of that branch.
-    pub squashed: Option<Rc<Sketch>>,
+/// One link held against one commit.
+pub struct Comparison<'a> {
+    pub repo: &'a Repo,
+    pub diff: &'a CommitDiff,
+    pub candidate: &'a Candidate,
+    pub matches: &'a [SpanMatch],
 }
 
-/// Whether the commit holds the link's change, on the link's own evidence.
-pub fn is_sure(repo: &Repo, subject: &Subject, case: &Case, fates: &[Fate]) -> bool {
-    let Case { link, same_commit, .. } = case;
-    let sum = |part: fn(&Fate) -> u32| fates.iter().map(part).sum::<u32>();
-    let (whole, found) = (sum(|fate| fate.weight), sum(|fate| fate.found));
-    let at_home = sum(|fate| if fate.at_home { fate.found } else { 0 });
-    let in_context = fates.iter().any(|fate| fate.at_home && fate.sides > 0);
-    let added: u32 = subject.outline.added.iter().map(|print| print.weight()).sum();
-
-    // A shallow clone's boundary seems to add every line, and shows no removals.
-    let at_boundary = repo
-        .objects()
-        .shallow_boundary()
-        .is_ok_and(|boundary| boundary.contains(&subject.commit.id));
-    let only_moved_code = link
-        .change
-        .added
-        .iter()
-        .any(|print| print.is_telling() && link.change.removed.contains(print));
-    let is_still_there = |anchor: &Anchor| {
-        matches!(repo.objects().place(subject.commit.tree, &anchor.path), Ok(Some(_)))
-    };
-    let is_elsewhere = (at_boundary && only_moved_code)
-        || (at_home == 0 && link.anchors.iter().any(is_still_there));
-    let mostly = match at_home * 2 >= found {
-        true => {
-            found * 2 >= whole
-                && (found >= 2 * CONVINCING
-                    || (in_context && (found >= CONVINCING || found == whole)))
+impl Comparison<'_> {
+    /// Why the commit holds the link's change, going by that link alone.
+    pub fn evidence(&self) -> Result<Option<CarryEvidence>> {
+        let Candidate { link, is_same_commit, .. } = self.candidate;
+        let has_lines = self.found() > 0;
+        if self.candidate.placed.has_link {
+            // Only more of the record's lines, or another of its commits, add to what is here.
+            if *is_same_commit && link.change.is_within(&self.diff.lines) {
+                return Ok(Some(CarryEvidence::SameCommit));
+            }
+            if has_lines && self.candidate.is_squashed() {
+                return Ok(Some(CarryEvidence::Squash));
+            }
+            return if self.found() >= CONVINCING { self.by_lines() } else { Ok(None) };
         }
-        // In another file, a licence header alone would pass for most of a small one.
-        false => {
-            whole - found < 10
-                && !is_elsewhere
-                && (found >= 2 * CONVINCING || fates.iter().any(|fate| fate.in_place))
+        if let Some(left_out) = &self.candidate.left_out_by_squash {
+            return Ok((has_lines || !shares_a_line(left_out, &link.change))
+                .then_some(CarryEvidence::Squash));
         }
-    };
-    // One piece of a split commit.
-    let is_a_piece = at_home >= CONVINCING && found * 10 >= added * 7;
-    if case.held.is_some() {
-        // The record is here already. Only more of its lines, or another of its commits, add to that.
-        let is_another = *same_commit && link.change.is_within(&subject.outline);
-        return is_another
-            || (found >= CONVINCING && (mostly || is_a_piece))
-            || (found > 0 && case.squashed.is_some());
-    }
-    if let Some(left_out) = &case.squashed {
-        let was_left_out = left_out
-            .added
-            .iter()
-            .any(|print| link.change.added.contains(print) && print.is_telling())
-            || left_out
-                .removed
-                .iter()
-                .any(|print| link.change.removed.contains(print) && print.is_telling());
-        return found > 0 || !was_left_out;
-    }
-    if whole > 0 {
-        let in_its_place =
-            fates.iter().any(|fate| fate.same_name && (fate.found > 0 || fate.edited));
-        return mostly || is_a_piece || (*same_commit && in_its_place);
+        if self.matches.is_empty() {
+            return self.without_lines();
+        }
+        let is_in_its_place = |it: &SpanMatch| it.in_namesake && (it.found > 0 || it.is_edited);
+        if *is_same_commit && self.matches.iter().any(is_in_its_place) {
+            return Ok(Some(CarryEvidence::SameCommit));
+        }
+        self.by_lines()
     }
 
-    if at_boundary {
-        return link.time <= subject.commit.committed
-            && link.change.has_happened_in(&subject.outline);
+    /// Whether enough of the link is there to go with other links of its branch.
+    pub fn has_a_trace(&self) -> bool {
+        let is_a_trace = |it: &SpanMatch| {
+            it.found >= CONVINCING || (it.found >= TELLING && it.context.sides > 0)
+        };
+        self.matches.iter().any(is_a_trace)
     }
 
-    // The link has no lines of its own: a deletion, old code explained, a whole file, or no code.
-    let lacking = link.change.lacking_in(&subject.outline);
-    let same_files = lacking.names.len() < link.change.names.len()
-        || (link.change.names.is_empty() && subject.changes.is_empty());
-    let same_version = |anchor: &Anchor| {
-        anchor.blob.is_some()
-            && subject.change(&anchor.path).is_some_and(|change| change.new_blob == anchor.blob)
-    };
-    (*same_commit && same_files)
-        || link.anchors.iter().any(same_version)
-        || (link.change.is_within(&subject.outline) && is_no_coincidence(subject, link))
+    fn found(&self) -> u32 {
+        self.matches.iter().map(|it| it.found).sum()
+    }
+
+    fn by_lines(&self) -> Result<Option<CarryEvidence>> {
+        let found = self.found();
+        let whole: u32 = self.matches.iter().map(|it| it.weight).sum();
+        let in_own_files = || self.matches.iter().filter(|it| it.in_own_file);
+        let at_home: u32 = in_own_files().map(|it| it.found).sum();
+
+        let has_its_lines = if Share::new(at_home, found).is_most() {
+            let has_neighbours = in_own_files().any(|it| it.context.sides > 0);
+            let is_no_coincidence =
+                found >= SUBSTANTIAL || (has_neighbours && (found >= CONVINCING || found == whole));
+            Share::new(found, whole).is_most() && is_no_coincidence
+        } else {
+            // In another file, a licence header alone would pass for most of a small one.
+            let is_no_coincidence =
+                found >= SUBSTANTIAL || self.matches.iter().any(|it| it.context.is_in_place());
+            whole - found < TELLING && is_no_coincidence && !self.is_a_copy(at_home)?
+        };
+        if has_its_lines {
+            return Ok(Some(CarryEvidence::Lines));
+        }
+        let of_the_commit = Share::new(found, total_weight(&self.diff.lines.added));
+        Ok((at_home >= CONVINCING && of_the_commit.is_nearly_all()).then_some(CarryEvidence::Piece))
+    }
+
+    /// Whether lines found in other files are no sign that the link's own files became those.
+    fn is_a_copy(&self, at_home: u32) -> Result<bool> {
+        let Link { change, anchors, .. } = &*self.candidate.link;
+        // A boundary seems to add every line, so it cannot show that code was moved.
+        if self.is_at_boundary()?
+            && telling(change.added.iter()).any(|it| change.removed.contains(&it))
+        {
+            return Ok(true);
+        }
+        if at_home == 0 {
+            for anchor in anchors {
+                if self.repo.objects().place(self.diff.commit.tree, &anchor.path)?.is_some() {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
+    }
+
+    fn is_at_boundary(&self) -> Result<bool> {
+        Ok(self.repo.objects().shallow_boundary()?.contains(&self.diff.commit.id))
+    }
+
+    /// For a link that added no lines: a deletion, old code explained, a whole file, or no code.
+    fn without_lines(&self) -> Result<Option<CarryEvidence>> {
+        let Self { diff, candidate, .. } = self;
+        let link = &candidate.link;
+        let is_empty = link.change.names.is_empty();
+        if self.is_at_boundary()? {
+            // The graph ends here, so dates are all that says which came first. An empty commit
+            // leaves nothing that could show it to be missing.
+            let has_happened = is_empty || link.change.has_happened_in(&diff.lines);
+            return Ok((has_happened && link.time <= diff.commit.committed)
+                .then_some(CarryEvidence::Boundary));
+        }
+        let same_files =
+            link.change.shares_a_file_with(&diff.lines) || (is_empty && diff.files.is_empty());
+        if candidate.is_same_commit && same_files {
+            return Ok(Some(CarryEvidence::SameCommit));
+        }
+        let has_same_version = |anchor: &Anchor| {
+            anchor.blob.is_some()
+                && diff.file(&anchor.path).is_some_and(|it| it.change.new_blob == anchor.blob)
+        };
+        let is_same_change = link.anchors.iter().any(has_same_version)
+            || (link.change.is_within(&diff.lines) && self.is_no_coincidence()?);
+        Ok(is_same_change.then_some(CarryEvidence::Change))
+    }
+
+    /// A small change must be a deletion at the same place, or be most of the commit.
+    fn is_no_coincidence(&self) -> Result<bool> {
+        let link = &self.candidate.link;
+        if link.change.weight() >= SUBSTANTIAL {
+            return Ok(true);
+        }
+        let ours = around_deletions(&link.anchors);
+        if ours.is_empty() {
+            return Ok(link.change.is_most_of(&self.diff.lines));
+        }
+        let theirs = around_deletions(&self.diff.deletions(self.repo)?);
+        Ok(Share::of(ours, |line| theirs.contains(&line)).is_most())
+    }
 }
 
-/// A small change must be a deletion at the same place, or be most of the commit.
-fn is_no_coincidence(subject: &Subject, link: &Link) -> bool {
-    let context = |anchors: &[Anchor]| -> HashSet<_> {
-        let places = anchors
-            .iter()
-            .flat_map(|anchor| &anchor.spans)
-            .filter(|span| span.len == 0 && !span.old);
-        places
-            .flat_map(|span| span.around.iter().copied())
-            .filter(|&print| print != LineHash::BLANK)
-            .collect()
-    };
-    let ours = context(&link.anchors);
-    match ours.len() {
-        _ if link.change.weight() >= 2 * CONVINCING => true,
-        0 => link.change.is_most_of(&subject.outline),
-        places => {
-            context(&Anchor::deletions(&subject.changes)).intersection(&ours).count() * 2 >= places
-        }
-    }
+fn shares_a_line(one: &Sketch, other: &Sketch) -> bool {
+    telling(one.added.iter()).any(|line| other.added.contains(&line))
+        || telling(one.removed.iter()).any(|line| other.removed.contains(&line))
+}
+
+fn around_deletions(anchors: &[Anchor]) -> HashSet<LineHash> {
+    let spans = anchors.iter().flat_map(|anchor| &anchor.spans);
+    let deletions = spans.filter(|span| span.len == 0 && !span.old);
+    deletions.flat_map(|span| telling(span.around.iter())).collect()
 }

@@ -1,24 +1,27 @@
 //! Which commit a record belongs to.
 
 mod branches;
+mod candidates;
 mod carry;
+mod commit_diff;
 mod correct;
 mod evidence;
 mod fresh;
-mod judge;
-mod orphans;
+mod matcher;
 mod passages;
-mod project;
+mod placed;
+mod projection;
 mod record;
 mod session;
 mod session_work;
-mod subject;
+mod span_search;
+mod taken;
 mod unplaced;
 mod written;
 
 use miette::Result;
 
-pub use branches::{MOST_SKETCHED_COMMITS, sketch_branch};
+pub use branches::{MOST_SKETCHED_COMMITS, expect_squash, sketch_branch};
 pub use correct::{attach, detach, edit, latest_wording, retire, wordings};
 pub use fresh::{leftovers, take_pending, taken_by_index};
 pub use passages::{Clues, Passage, Tier};
@@ -42,6 +45,14 @@ pub struct Hints {
     pub amended: bool,
 }
 
+impl Hints {
+    /// The commit that `commit` is an amend of.
+    fn amended_into(&self, commit: Oid) -> Option<Oid> {
+        let reported = self.rewritten.iter().find(|&&(_, new)| self.amended && new == commit);
+        reported.map(|&(old, _)| old)
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Attached {
     pub id: Id,
@@ -52,7 +63,7 @@ pub struct Attached {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Settled {
+pub struct Refreshed {
     /// Pending records that found their commit.
     pub attached: Vec<Attached>,
     /// Why the answer may lack some decisions.
@@ -62,18 +73,22 @@ pub struct Settled {
 /// Brings everything up to date before a read. Hooks only make this happen sooner.
 ///
 /// A step that fails is logged and tried again next time, so that the read can still be answered.
-pub fn settle(store: &Store) -> Result<Settled> {
-    let attached = take_pending(store, &Hints::default()).inspect_err(|error| store.log(error));
+pub fn refresh(store: &Store) -> Result<Refreshed> {
+    let mut refreshed = Refreshed::default();
+    let taken = take_pending(store, &Hints::default());
     store.cache()?;
-    let trouble = catch_up(store, &Hints::default()).inspect_err(|error| store.log(error)).err();
-    Ok(Settled {
-        attached: attached.unwrap_or_default(),
-        trouble: trouble.map(|error| format!("{error:#}")),
-    })
+    let caught_up = catch_up(store, &Hints::default());
+    for error in [taken.as_ref().err(), caught_up.as_ref().err()].into_iter().flatten() {
+        store.log(error);
+        refreshed.trouble = Some(format!("{error:#}"));
+    }
+    refreshed.attached = taken.unwrap_or_default();
+    Ok(refreshed)
 }
 
 /// Takes in fetched entries, carries links to HEAD's history, and renders the notes.
 pub fn catch_up(store: &Store, hints: &Hints) -> Result<usize> {
+    store.is_refreshed.set(true);
     store.absorb()?;
     if store.ledger_tip()?.is_none() && !store.is_read_only()? {
         return Ok(0);
@@ -88,9 +103,4 @@ pub fn carry_to(store: &Store, tip: Oid) -> Result<usize> {
     let carried = carry::to(store, tip, &Hints::default())?;
     store.render_notes()?;
     Ok(carried)
-}
-
-/// Remembers commits that git is about to squash, or has, in case their content is overwritten.
-pub fn expect_squash(store: &Store, oldest_first: &[Oid]) -> Result<()> {
-    branches::hold(store, oldest_first)
 }

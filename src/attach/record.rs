@@ -5,13 +5,15 @@ use indexmap::IndexMap;
 use miette::{Diagnostic, Result, WrapErr};
 use thiserror::Error;
 
-use super::subject::Subject;
+use super::commit_diff::CommitDiff;
+use super::projection::file_at;
 use crate::git::Repo;
 use crate::model::entry::Stored;
-use crate::model::lines;
-use crate::model::{Anchor, FileChange, Id, LineRange, Oid, Origin, Record, Span, Target, diff};
+use crate::model::lines::{self, LineHashes};
+use crate::model::{Anchor, FileChange, Id, LineRange, Oid, Origin, Record, Span, Target};
 use crate::store::{AnchorRequest, Pending, Store};
 use crate::text::count;
+use crate::track::{self, words};
 
 /// What a record is about.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -91,7 +93,15 @@ fn in_work_tree(repo: &Repo, targets: &[Target]) -> Result<AnchorRequest> {
             ..FileChange::default()
         }
         .with_hunks();
-        let anchor = named(&Target { path: path.clone(), lines: *lines }, &change, is_folder)?;
+        let mut anchor = named(&Target { path: path.clone(), lines: *lines }, &change, is_folder)?;
+        if old_blob.is_some() && is_stored_in_another_form(repo, &change)? {
+            anchors.push(Anchor::whole(path, None, &change.new, true));
+            continue;
+        }
+        let text = lines::list(&change.new);
+        for span in &mut anchor.spans {
+            span.words = LineHashes(words::hashes(&text[span.indexes()]));
+        }
         // Of a file without lines, or a folder, only git can say whether it has changed.
         let opaque = is_folder || change.new.is_empty();
         if anchor.spans.is_empty()
@@ -102,6 +112,13 @@ fn in_work_tree(repo: &Repo, targets: &[Target]) -> Result<AnchorRequest> {
         anchors.push(anchor);
     }
     Ok(AnchorRequest::Anchors { anchors: Anchor::bounded(anchors), awaited })
+}
+
+/// Whether a file has no change to commit, though it has next to none of its committed lines. A
+/// filter such as Git LFS does that, and then no commit will bring its lines.
+fn is_stored_in_another_form(repo: &Repo, change: &FileChange) -> Result<bool> {
+    let is_all_new = !change.new.is_empty() && !change.added_mask().contains(&false);
+    Ok(is_all_new && !repo.work_tree().is_modified(&change.path)?)
 }
 
 /// The anchor for a target, in the new text of a change.
@@ -123,22 +140,18 @@ fn named(target: &Target, change: &FileChange, is_folder: bool) -> Result<Anchor
 }
 
 /// The anchors for a place, whose line numbers are those of the commit's files.
-pub(super) fn anchors_on(repo: &Repo, subject: &Subject, place: &Place) -> Result<Vec<Anchor>> {
+pub(super) fn anchors_on(repo: &Repo, diff: &CommitDiff, place: &Place) -> Result<Vec<Anchor>> {
     let at = |target: &Target| {
-        if let Some(change) = subject.change(&target.path) {
-            return named(target, change, false);
-        }
-        let place = format!("commit {}", subject.commit.id.short());
-        let entry = repo.objects().place(subject.commit.tree, &target.path)?;
-        let entry = entry.ok_or_else(|| PlaceError::NoFile { path: target.path.clone(), place })?;
-        let new_blob = Some(entry.id).filter(|_| !entry.is_folder);
-        let new = new_blob.map(|blob| repo.objects().text(blob)).transpose()?.unwrap_or_default();
-        named(target, &FileChange { new_blob, new, ..FileChange::default() }, entry.is_folder)
+        let change = file_at(repo, diff, &target.path)?.filter(|it| it.path == target.path);
+        let place = format!("commit {}", diff.commit.id.short());
+        let change =
+            change.ok_or_else(|| PlaceError::NoFile { path: target.path.clone(), place })?;
+        named(target, &change, change.new_blob.is_none() && change.old_blob.is_none())
     };
     match place {
         Place::Nowhere => Ok(Vec::new()),
         Place::At(targets) if !targets.is_empty() => targets.iter().map(at).collect(),
-        _ => Ok(subject.inferred_anchors()),
+        _ => diff.inferred_anchors(repo),
     }
 }
 
@@ -205,9 +218,9 @@ fn links(
     progress: &(dyn Fn() + Sync),
 ) -> Result<impl Iterator<Item = Stored> + use<>> {
     let links = repo.in_parallel(&Vec::from_iter(by_commit), |repo, (commit, records)| {
-        let subject = Subject::read(repo, *commit)?;
+        let diff = CommitDiff::read(repo, *commit)?;
         let link = |(id, title, place): &(Id, Option<String>, Place)| {
-            let anchors = match (anchors_on(repo, &subject, place), title) {
+            let anchors = match (anchors_on(repo, &diff, place), title) {
                 (Err(error), Some(title)) => Err(error).wrap_err(format!(
                     "cannot place {title:?}; none of {} was added",
                     count(total, "record")
@@ -215,7 +228,7 @@ fn links(
                 (anchors, _) => anchors,
             };
             progress();
-            Ok(Stored::from(subject.link(repo, *id, Origin::Manual, anchors?)?))
+            Ok(Stored::from(diff.link(repo, *id, Origin::Manual, anchors?)?))
         };
         records.iter().map(link).collect::<Result<Vec<_>>>()
     })?;
@@ -239,8 +252,8 @@ pub fn as_committed(store: &Store, targets: Vec<Target>) -> Result<Vec<Target>> 
             return Ok(target);
         };
         target.check_lines(lines::count(&now))?;
-        let hunks = diff::between_texts(&then, &now);
-        let kept: Vec<_> = diff::unchanged(&hunks, lines::count(&then))
+        let hunks = track::diff::between_texts(&then, &now);
+        let kept: Vec<_> = track::diff::unchanged(&hunks, lines::count(&then))
             .filter(|(_, new)| lines.indexes().contains(new))
             .collect();
         match (kept.first(), kept.last()) {

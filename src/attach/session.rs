@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use miette::Result;
 
-use super::fresh::Taken;
+use super::commit_diff::CommitDiff;
 use super::passages::{self, Clues, Passage, Tier};
-use super::subject::Subject;
+use super::taken::Taken;
 use super::written::{self, Written};
 use crate::model::{Anchor, FileChange, Id, Record, Span, lines};
 use crate::os::files;
@@ -33,7 +33,7 @@ pub fn record_captured(store: &Store, record: Record, anchoring: AnchorRequest) 
 pub(super) fn take(
     store: &Store,
     pending: &Pending,
-    subject: &Subject,
+    diff: &CommitDiff,
     turn: &str,
     terms: &[String],
 ) -> Result<Option<Taken>> {
@@ -42,7 +42,8 @@ pub(super) fn take(
     }
     let written = Written::read(store, turn)?;
     let clues = Clues::of(&pending.record);
-    let mut candidates = passages::passages(&subject.changes, |path, line| written.has(path, line));
+    let changes = diff.changes(&store.git)?;
+    let mut candidates = passages::passages(&changes, |path, line| written.has(path, line));
     let is_own_work = !candidates.is_empty();
     let mut best = clues.best(&candidates);
     if best.is_empty() {
@@ -50,7 +51,7 @@ pub(super) fn take(
     }
     if !candidates.iter().any(|passage| passage.tier == Tier::Code) && best.is_empty() {
         // A design is often carried out later, and by someone else.
-        candidates = passages::passages(&subject.changes, |_, _| true);
+        candidates = passages::passages(&changes, |_, _| true);
         candidates.retain(|it| it.tier == Tier::Code && distinctive::uses(terms, &it.text));
         best = clues.best(&candidates);
     }
@@ -61,7 +62,7 @@ pub(super) fn take(
     }
     let is_carried_out = best.iter().any(|passage| passage.tier == Tier::Code);
     Ok(Some(Taken {
-        anchors: subject.changes.iter().filter_map(|change| anchor(change, &best)).collect(),
+        anchors: changes.iter().filter_map(|change| anchor(change, &best)).collect(),
         rest: (!is_carried_out).then(|| pending.anchoring.clone()),
     }))
 }

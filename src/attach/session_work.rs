@@ -4,7 +4,6 @@ use miette::Result;
 
 use super::passages::{self, Clues, Passage};
 use super::record::{Place, as_committed, record, record_on};
-use super::subject::Subject;
 use super::written::{self, Watched, Written};
 use crate::model::target::is_within;
 use crate::model::{LineRange, Oid, Record, Status, Target, lines};
@@ -54,7 +53,7 @@ impl SessionWork {
             commits.len() < MAX_COMMITS
         })?;
         for &commit in &commits {
-            passages.extend(passages::passages(&Subject::read(repo, commit)?.changes, is_own));
+            passages.extend(passages::passages(&repo.diffs().changes(commit)?, is_own));
             holders.resize(passages.len(), Some(commit));
         }
         Ok(Self { passages, holders, commits })

@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 use miette::Result;
 
 use crate::model::{Id, Oid};
-use crate::store::{Holder, Store};
+use crate::store::{KeptIn, Store};
 
 /// The records that are on no commit of any branch, and pending on no branch that exists.
 pub fn unplaced(store: &Store) -> Result<Vec<Id>> {
@@ -21,10 +21,10 @@ pub fn unplaced(store: &Store) -> Result<Vec<Id>> {
     }
     let living =
         repo.graph().reachable(&tips, &adrift.values().flatten().copied().collect::<Vec<_>>())?;
-    adrift.retain(|_, commits| !commits.iter().any(|(commit, _)| living.contains(commit)));
+    adrift.retain(|_, commits| !commits.iter().any(|commit| living.contains(commit)));
 
     let mut ids = Vec::new();
-    for id in adrift.into_keys() {
+    for id in adrift.into_keys().collect::<std::collections::BTreeSet<_>>() {
         if !cache.is_reworded(id)? {
             ids.push(id);
         }
@@ -46,16 +46,16 @@ pub fn unplaced(store: &Store) -> Result<Vec<Id>> {
     Ok(ids)
 }
 
-/// The commits, with their times, of each record that does not count at `tip`.
-fn elsewhere(store: &Store, tip: Option<Oid>) -> Result<HashMap<Id, Vec<(Oid, i64)>>> {
-    let (view, links) = (store.view(tip)?, store.cache()?.links_after(0)?);
+/// The commits of each record that does not count at `tip`.
+fn elsewhere(store: &Store, tip: Option<Oid>) -> Result<HashMap<Id, Vec<Oid>>> {
+    let (view, links) = (store.reachable(tip)?, store.cache()?.all_links()?);
     let here: HashSet<_> =
         links.iter().filter(|link| view.counts(link)).map(|link| link.record).collect();
     let mut records = HashMap::<_, Vec<_>>::default();
     for link in
-        links.iter().filter(|link| link.holder != Holder::File && !here.contains(&link.record))
+        links.iter().filter(|link| link.kept_in != KeptIn::File && !here.contains(&link.record))
     {
-        records.entry(link.record).or_default().push((link.commit, link.order.0));
+        records.entry(link.record).or_default().push(link.commit);
     }
     Ok(records)
 }

@@ -63,7 +63,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     };
     let mut lines: Vec<_> = (0..texts.len()).map(line).collect();
     for Decision { id, matches, .. } in &decisions {
-        for at in matches.iter().filter(|at| at.state != MatchState::File) {
+        for at in matches.iter().filter(|at| at.state.is_on_lines()) {
             for index in at.lines().indexes().filter_map(|index| index.checked_sub(first)) {
                 if let Some(line) = lines.get_mut(index).filter(|line| !line.decisions.contains(id))
                 {

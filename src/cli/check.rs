@@ -6,7 +6,6 @@ use serde::Serialize;
 
 use super::view::Listing;
 use super::{Role, Ui};
-use crate::attach;
 use crate::check::Proposal;
 use crate::model::{Decision, Id, Rejected};
 use crate::os::input::read_bounded;
@@ -61,7 +60,6 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
         }
         Some(range) => {
             let (base, tip) = store.git.graph().range_ends(range)?;
-            attach::carry_to(&store, tip)?;
             (Proposal::changes(&store.git.diffs().changes_between(base, tip)?), Some(tip))
         }
         None => {
@@ -74,7 +72,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
             (Proposal::changes(&changes), None)
         }
     };
-    let findings = Recall::at(&store, revision)?.check(&proposal, &args.listing.filter())?;
+    let findings = Recall::open(&store, revision)?.check(&proposal, &args.listing.filter())?;
     let by_decision: Vec<_> = findings.chunk_by(|a, b| a.decision.id == b.decision.id).collect();
     if args.listing.json {
         let decisions = by_decision.iter().map(|findings| &findings[0].decision).collect();

@@ -29,7 +29,7 @@ pub struct Args {
 pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let store = ui.settled_store()?;
     let id = attach::latest_wording(&store, store.resolve(&args.id)?)?;
-    let old = Recall::at(&store, None)?.decision(id)?.record;
+    let old = Recall::open(&store, None)?.decision(id)?.record;
     // In a decision file these may only reflect another record, which could yet be withdrawn.
     let stated =
         store.record(id)?.filter(|_| matches!(old.status, Status::Superseded | Status::Retired));

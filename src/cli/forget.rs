@@ -30,7 +30,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let store = ui.settled_store()?;
     let (ids, done) = match store.resolve(&args.id) {
         Ok(id) => {
-            let headline = ui.headline(&Recall::at(&store, None)?.decision(id)?);
+            let headline = ui.headline(&Recall::open(&store, None)?.decision(id)?);
             if !args.yes && !confirmed(ui, &headline)? {
                 ui.line("Nothing was erased.");
                 return Ok(ExitCode::FAILURE);

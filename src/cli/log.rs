@@ -6,10 +6,9 @@ use miette::{Result, bail};
 use super::progress::Progress;
 use super::view::Decisions;
 use super::{Ui, current_folder};
-use crate::attach;
 use crate::model::target::is_within;
 use crate::model::{Decision, Id, Kind, Oid, Target};
-use crate::recall::{Filter, Recall};
+use crate::recall::{Filter, Recall, RecallError};
 
 /// List decisions commit by commit, newest first
 #[derive(clap::Args)]
@@ -44,14 +43,10 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
         commits => commits,
     };
     let commits = args.range.map(in_range).transpose()?;
-    let head = repo.refs().head()?;
-    let tip = commits.as_ref().and_then(|commits| commits.first().copied());
-    // Within HEAD's history, statuses are today's.
-    let tip = tip.filter(|&tip| {
-        !head.is_some_and(|head| repo.graph().is_ancestor(tip, head).unwrap_or(false))
-    });
-    tip.map(|tip| attach::carry_to(&store, tip)).transpose()?;
-    let recall = Recall::at(&store, tip)?;
+    let recall = match commits.as_ref().and_then(|commits| commits.first()) {
+        Some(&tip) => Recall::open_with(&store, tip)?,
+        None => Recall::open(&store, None)?,
+    };
     let mut commits = commits.map_or_else(|| recall.decided_commits(), Ok)?;
     let since = args.since.as_ref().map(|date| repo.graph().date(date)).transpose()?;
     if let Some(since) = since {
@@ -94,11 +89,15 @@ fn about(
         .map(|path| recall.store.git.work_tree().relative(&cwd, path))
         .collect::<Result<Vec<_>>>()?;
     // Like `git log`, this takes a path that no longer exists.
-    let now = paths
-        .iter()
-        .flat_map(|path| recall.why(&[Target::whole(path)], filter).unwrap_or_default());
+    let mut now = Vec::new();
+    for path in &paths {
+        match recall.why(&[Target::whole(path)], filter) {
+            Err(error) if error.downcast_ref::<RecallError>().is_some() => {}
+            found => now.extend(found?),
+        }
+    }
     let (now, mut kept): (foldhash::HashSet<Id>, _) =
-        (now.map(|decision| decision.id).collect(), Vec::new());
+        (now.iter().map(|decision| decision.id).collect(), Vec::new());
     for decision in decisions {
         let anchors = recall.anchors(decision.id)?.into_iter().flat_map(|(_, anchors)| anchors);
         if now.contains(&decision.id)

@@ -26,7 +26,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let store = ui.settled_store()?;
     let id = attach::latest_wording(&store, store.resolve(&args.id)?)?;
     let commit = args.commit.map(|revision| store.git.refs().resolve(&revision)).transpose()?;
-    let decision = Recall::at(&store, None)?.decision(id)?;
+    let decision = Recall::open(&store, None)?.decision(id)?;
     if decision.status == crate::model::Status::Retired {
         ui.line(format!("Retired already: {}", ui.headline(&decision)));
     } else {

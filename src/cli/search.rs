@@ -25,7 +25,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let store = ui.settled_store()?;
     let filter = Filter { all: true, ..args.listing.filter() };
     let mut decisions =
-        Recall::at(&store, None)?.search(&args.words.join(" "), &filter, args.limit)?;
+        Recall::open(&store, None)?.search(&args.words.join(" "), &filter, args.limit)?;
     decisions.sort_by_key(|decision| !args.listing.all && !decision.status.in_force());
     if !args.listing.json {
         ui.page(&store.git);

@@ -4,7 +4,6 @@ use miette::Result;
 
 use super::log::by_commit;
 use super::view::Decisions;
-use super::why::recall_at;
 use super::{Role, Ui};
 use crate::attach;
 use crate::model::{Anchor, Id};
@@ -33,14 +32,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
             let commit = store.git.refs().resolve(&args.name).map_err(|_| {
                 miette::miette!(help = help, "{:?} names no decision and no commit", args.name)
             })?;
-            let is_here = store
-                .git
-                .refs()
-                .head()?
-                .map(|head| store.git.graph().is_ancestor(commit, head))
-                .transpose()?
-                == Some(true);
-            let recall = recall_at(&store, Some(args.name.as_str()).filter(|_| !is_here))?;
+            let recall = Recall::open_with(&store, commit)?;
             let mut decisions = recall.on_commits(&[commit], &Filter { all: true, kind: None })?;
             if !args.json {
                 decisions.extend(recall.retirements_on(&[commit])?);
@@ -58,7 +50,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
 }
 
 fn show_decision(ui: &mut Ui, store: &Store, id: Id, json: bool) -> Result<()> {
-    let recall = Recall::at(store, None)?;
+    let recall = Recall::open(store, None)?;
     let decision = recall.located(id)?;
     if json {
         ui.json(&Decisions { decisions: &[decision] });
@@ -82,10 +74,14 @@ fn show_decision(ui: &mut Ui, store: &Store, id: Id, json: bool) -> Result<()> {
     for (name, value) in fields {
         ui.prose("    ", &ui.paint(Role::Faint, format!("{name}: ")), &value.unwrap_or_default());
     }
+    let carried = recall.carried(id)?;
     for (commit, anchors) in
         recall.anchors(id)?.into_iter().filter(|(commit, _)| decision.commits.contains(commit))
     {
         ui.line(format!("    {}", ui.commit_line(&store.git.objects().commit(commit)?)));
+        if let Some((_, evidence)) = carried.iter().find(|(to, _)| *to == commit) {
+            ui.line(format!("        carried here because {}", evidence.reason()));
+        }
         for target in anchors.iter().flat_map(Anchor::targets) {
             ui.line(format!("        at {}", one_line(&target.to_string())));
         }

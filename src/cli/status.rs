@@ -26,7 +26,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let store = ui.settled_store()?;
     let unplaced = attach::unplaced(&store)?;
     let unpushed = sync::unpushed(&store)?;
-    let recall = Recall::at(&store, None)?;
+    let recall = Recall::open(&store, None)?;
     let listed = |ids: Vec<Id>| -> Vec<Decision> {
         // A link whose record is damaged has nothing to show, and is among the problems.
         let mut decisions: Vec<_> =

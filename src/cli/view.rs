@@ -106,9 +106,9 @@ impl Ui {
         let files: Vec<_> = matches.chunk_by(|a, b| a.path == b.path).collect();
         for file in files.iter().take(MOST_FILES) {
             let lines = |state: Option<MatchState>| {
-                let chosen = file.iter().filter(|at| {
-                    state.map_or(at.state != MatchState::File, |state| at.state == state)
-                });
+                let chosen = file
+                    .iter()
+                    .filter(|at| state.map_or(at.state.is_on_lines(), |state| at.state == state));
                 let joined = runs(chosen.flat_map(|at| at.lines().indexes()));
                 let ranges: Vec<_> = joined
                     .into_iter()
@@ -119,6 +119,9 @@ impl Ui {
             let (all, changed, path) =
                 (lines(None), lines(Some(MatchState::Changed)), one_line(&file[0].path));
             let (place, state) = match (all.is_empty(), changed.is_empty()) {
+                (true, _) if file[0].state == MatchState::Gone => {
+                    (path, self.paint(Role::Warning, "its lines are gone from here"))
+                }
                 (true, _) => {
                     (path, self.paint(Role::Faint, "the file as a whole, or code deleted from it"))
                 }

@@ -5,11 +5,11 @@ use miette::Result;
 use super::view::{Decisions, Listing};
 use super::{Role, Ui, current_folder};
 use crate::model::lines::split;
-use crate::model::{Decision, LineRange, MatchState, Target};
+use crate::model::{Decision, LineRange, Target};
 use crate::recall::Recall;
 use crate::store::Store;
+use crate::sync;
 use crate::text::one_line;
-use crate::{attach, sync};
 
 /// How many lines of code are shown at a time.
 const MOST_LINES: usize = 12;
@@ -33,8 +33,7 @@ pub struct Args {
 /// Recall at a revision that the user named, or in the work tree.
 pub fn recall_at<'a>(store: &'a Store, revision: Option<&str>) -> Result<Recall<'a>> {
     let tip = revision.map(|revision| store.git.refs().resolve(revision)).transpose()?;
-    tip.map(|tip| attach::carry_to(store, tip)).transpose()?;
-    Recall::at(store, tip)
+    Recall::open(store, tip)
 }
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
@@ -103,7 +102,7 @@ fn show_lines(ui: &mut Ui, recall: &Recall<'_>, target: &Target) -> Result<()> {
 
 /// The first lines that a decision explains.
 fn show_opening(ui: &mut Ui, recall: &Recall<'_>, decision: &Decision) -> Result<()> {
-    if let Some(at) = decision.matches.iter().find(|at| at.state != MatchState::File) {
+    if let Some(at) = decision.matches.iter().find(|at| at.state.is_on_lines()) {
         show_code(ui, &recall.text(&at.path)?.unwrap_or_default(), at.lines(), 3);
     }
     Ok(())

@@ -35,7 +35,7 @@ fn filed() -> Filed {
 fn use_anchors(anchors: &[Anchor]) {
     anchors.iter().for_each(|anchor| drop(crate::track::keys::of_anchor(anchor)));
     for span in anchors.iter().flat_map(|anchor| &anchor.spans) {
-        let _ = (span.keys(), span.indexes(), span.context());
+        let _ = (crate::track::Block::from(span), span.indexes(), span.context());
     }
     note::render(&[(
         Id::of(b""),
@@ -71,7 +71,7 @@ fn ledger_entries() {
             let Ok(stored) = Stored::parse(bytes.to_vec()) else { return };
             assert!(entry::owner_of(&stored.path()).is_some(), "no owner");
             if let entry::Entry::Link(link) = &stored.entry {
-                link.keys();
+                crate::track::keys::of_link(link);
                 assert!(
                     link.anchors.iter().all(Anchor::has_safe_path),
                     "a path leaves the repository"

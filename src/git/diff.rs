@@ -1,4 +1,4 @@
-//! What changed between trees, in a commit, or in the work tree.
+//! Which files differ between trees.
 
 use std::cmp::Ordering;
 
@@ -6,9 +6,8 @@ use gix::objs::tree::EntryRef;
 use gix::objs::{Kind, TreeRefIter};
 use miette::Result;
 
-use super::{Commit, Diffs, OrGit, Repo, from_gix};
-use crate::model::change::pair_renames;
-use crate::model::{FileChange, Oid};
+use super::{Commit, Diffs, OrGit, from_gix};
+use crate::model::Oid;
 
 /// A file that differs between two trees.
 #[derive(Clone, Debug)]
@@ -119,112 +118,6 @@ impl Diffs<'_> {
             });
         }
         Ok(changes)
-    }
-
-    /// What a commit changed. Of a merge, only the lines that no parent has.
-    pub fn changes(&self, commit: Oid) -> Result<Vec<FileChange>> {
-        self.read_changes_of(commit, self.changed_files(&self.repo.objects().commit(commit)?)?)
-    }
-
-    /// Reads some of the files that [`Repo::changed_files`] gave.
-    pub fn read_changes_of(&self, commit: Oid, files: Vec<TreeChange>) -> Result<Vec<FileChange>> {
-        let mut changes = self.read_changes(&files)?;
-        if !changes.is_empty() {
-            for &other in self.repo.objects().commit(commit)?.parents.iter().skip(1) {
-                for change in &mut changes {
-                    change.keep_only_new_to(
-                        &self.repo.objects().file_at(other, &change.path)?.unwrap_or_default(),
-                    );
-                }
-            }
-        }
-        Ok(changes)
-    }
-
-    /// Gives each commit's changes to `digest`, on all cores, so that they are never all in memory.
-    pub fn changes_of_each<R: Send>(
-        &self,
-        commits: &[Oid],
-        digest: impl Fn(Oid, Vec<FileChange>) -> R + Sync,
-    ) -> Result<Vec<R>> {
-        self.repo
-            .in_parallel(commits, |repo, &commit| Ok(digest(commit, repo.diffs().changes(commit)?)))
-    }
-
-    /// The net change from one commit, or from nothing, to another. A wide one is read on all cores.
-    pub fn changes_between(&self, old: Option<Oid>, new: Oid) -> Result<Vec<FileChange>> {
-        let old = old.map(|commit| self.repo.objects().tree_of(commit)).transpose()?;
-        let files = self.tree_changes(old, Some(self.repo.objects().tree_of(new)?))?;
-        self.fetch_sides(&files)?;
-        Ok(pair_renames(
-            self.repo.in_parallel(&files, |repo: &Repo, file| repo.diffs().read_change(file))?,
-        ))
-    }
-
-    fn read_changes(&self, files: &[TreeChange]) -> Result<Vec<FileChange>> {
-        self.fetch_sides(files)?;
-        Ok(pair_renames(files.iter().map(|file| self.read_change(file)).collect::<Result<_>>()?))
-    }
-
-    /// A partial clone gets all that it lacks in one request.
-    fn fetch_sides(&self, files: &[TreeChange]) -> Result<()> {
-        self.repo.remotes().fetch_missing(
-            &files
-                .iter()
-                .filter(|file| !file.is_submodule)
-                .flat_map(|file| [file.old, file.new])
-                .flatten()
-                .collect::<Vec<_>>(),
-        )
-    }
-
-    fn read_change(&self, file: &TreeChange) -> Result<FileChange> {
-        let &TreeChange { ref path, old, new, is_submodule } = file;
-        let read = |blob: Option<Oid>| {
-            blob.filter(|_| !is_submodule)
-                .map_or(Ok(Vec::new()), |blob| self.repo.objects().text(blob))
-        };
-        // The new side first, because packs store old versions as changes to new ones.
-        let contents = FileChange { new: read(new)?, old: read(old)?, ..FileChange::default() };
-        Ok(FileChange { path: path.clone(), old_blob: old, new_blob: new, ..contents }.with_hunks())
-    }
-
-    /// The change from HEAD to the index, or to the work tree with its untracked files.
-    pub fn uncommitted(&self, staged: bool) -> Result<Vec<FileChange>> {
-        self.repo.work_dir()?;
-        let untracked = if staged { "-uno" } else { "-uall" };
-        let status =
-            self.repo.run(&["status", "--porcelain=v2", "-z", "--no-renames", untracked])?;
-        let mut changes = Vec::new();
-        for row in status.split_terminator('\0') {
-            let id = |text: &str| text.parse().ok().filter(|id: &Oid| !id.is_null());
-            let (path, old, indexed) = match row.splitn(11, ' ').collect::<Vec<_>>()[..] {
-                ["?", ..] => (&row[2..], None, None),
-                ["1", _, "N...", _, _, _, head, index, ..] => {
-                    (row.splitn(9, ' ').last().unwrap_or_default(), id(head), id(index))
-                }
-                ["u", _, "N...", _, _, _, _, _, ours, _, path] if !staged => (path, id(ours), None),
-                _ => continue,
-            };
-            let read =
-                |blob: Option<Oid>| blob.map(|blob| self.repo.objects().text(blob)).transpose();
-            let text =
-                if staged { read(indexed)? } else { self.repo.work_tree().work_file(path)? };
-            let new = if staged {
-                indexed
-            } else {
-                text.as_ref().map(|text| self.repo.objects().blob_id(text)).transpose()?
-            };
-            if old != new {
-                let (old_text, text) = (read(old)?.unwrap_or_default(), text.unwrap_or_default());
-                let contents = FileChange { old: old_text, new: text, ..FileChange::default() };
-                changes.push(
-                    FileChange { path: path.into(), old_blob: old, new_blob: new, ..contents }
-                        .with_hunks(),
-                );
-            }
-        }
-        Ok(pair_renames(changes))
     }
 
     /// The tree that a commit of the index would have.

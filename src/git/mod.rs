@@ -2,6 +2,7 @@
 //!
 //! gix does what is on a hot path. The git program does the network, and whatever gix lacks.
 
+mod changes;
 mod commit;
 mod config;
 mod diff;
@@ -110,7 +111,7 @@ pub struct Repo {
     boundary: OnceCell<Vec<Oid>>,
     /// The remote that a partial clone gets missing objects from.
     promisor: OnceCell<Option<String>>,
-    ticks: RefCell<HashMap<Oid, u32>>,
+    orders_in_second: RefCell<HashMap<Oid, u32>>,
     scratch: objects::Scratch,
     packs: Option<Arc<OnceLock<packs::Packs>>>,
 }
@@ -127,7 +128,7 @@ impl Repo {
             reftable: storage.is_some_and(|name| name != "files"),
             boundary: OnceCell::new(),
             promisor: OnceCell::new(),
-            ticks: RefCell::default(),
+            orders_in_second: RefCell::default(),
             scratch: objects::Scratch::default(),
             packs: None,
             gix,

@@ -20,6 +20,7 @@ pub struct Commit {
     pub parents: Vec<Oid>,
     pub author: String,
     pub email: String,
+    pub committer_email: String,
     /// Seconds since 1970.
     pub authored: i64,
     pub committed: i64,
@@ -27,6 +28,21 @@ pub struct Commit {
 }
 
 impl Commit {
+    /// Stands for a commit of a tree that has not been made yet.
+    pub fn of_tree(tree: Oid) -> Self {
+        Self {
+            id: tree,
+            tree,
+            parents: Vec::new(),
+            author: String::new(),
+            email: String::new(),
+            committer_email: String::new(),
+            authored: 0,
+            committed: 0,
+            message: String::new(),
+        }
+    }
+
     pub fn subject(&self) -> &str {
         self.message.lines().next().unwrap_or_default()
     }
@@ -72,8 +88,19 @@ impl<'a> Objects<'a> {
         {
             return Ok((found == kind).then(|| buffer.clone()));
         }
-        let found = self.repo.gix.objects.try_find(&id, buffer).or_git()?;
-        Ok(found.filter(|data| data.kind == kind).map(|data| data.data.to_vec()))
+        self.beside_gc(|| {
+            let found = self.repo.gix.objects.try_find(&id, buffer).or_git()?;
+            Ok(found.filter(|data| data.kind == kind).map(|data| data.data.to_vec()))
+        })
+    }
+
+    /// gix sees that a loose object's file is there and then opens it, and finds nothing if gc has
+    /// packed it in between. A second look finds it in the pack.
+    fn beside_gc<T>(&self, mut look: impl FnMut() -> Result<Option<T>>) -> Result<Option<T>> {
+        match look()? {
+            None if self.repo.is_gc_running() => look(),
+            found => Ok(found),
+        }
     }
 
     /// An object, fetched first if this is a partial clone that lacks it.
@@ -112,7 +139,9 @@ impl<'a> Objects<'a> {
         }
         let id = to_gix(id);
         match self.packs().and_then(|(packs, workspace)| packs.size(&id, workspace)) {
-            None => Ok(self.repo.gix.try_find_header(id).or_git()?.map(|header| header.size())),
+            None => self.beside_gc(|| {
+                Ok(self.repo.gix.try_find_header(id).or_git()?.map(|header| header.size()))
+            }),
             size => Ok(size),
         }
     }
@@ -145,6 +174,7 @@ impl<'a> Objects<'a> {
         let Some(bytes) = self.local_object(id, Kind::Commit)? else { return Ok(None) };
         let commit = CommitRef::from_bytes(&bytes, self.repo.gix.object_hash()).or_git()?;
         let author = commit.author().unwrap_or_default();
+        let committer = commit.committer().unwrap_or_default();
         let cut = self.shallow_boundary()?.contains(&id);
         Ok(Some(Commit {
             id,
@@ -152,8 +182,9 @@ impl<'a> Objects<'a> {
             parents: commit.parents().filter(|_| !cut).map(|parent| from_gix(&parent)).collect(),
             author: author.name.to_string(),
             email: author.email.to_string(),
+            committer_email: committer.email.to_string(),
             authored: author.seconds(),
-            committed: commit.committer().unwrap_or_default().seconds(),
+            committed: committer.seconds(),
             message: commit.message.to_string(),
         }))
     }

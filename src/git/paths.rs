@@ -2,13 +2,14 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use encoding_rs::Encoding;
 use miette::{Diagnostic, Result};
 use thiserror::Error;
 
 use super::WorkTree;
 use crate::model::Target;
 use crate::model::lines::{MAX_TEXT_BYTES, is_text};
-use crate::os::files;
+use crate::os::files::{self, IoContext};
 
 #[derive(Debug, Error, Diagnostic)]
 #[error("{} is outside the repository at {}", path.display(), root.display())]
@@ -53,16 +54,34 @@ impl WorkTree<'_> {
         Ok(Target { path: self.relative(cwd, &target.path)?, ..target })
     }
 
-    /// A file's text in the work tree; empty if it is binary, too large or a symbolic link.
+    /// A file's text in the work tree, in UTF-8 if git stores it so; empty if it is binary or too
+    /// large. The text of a symbolic link is its target, as in a commit.
     pub fn work_file(&self, path: &str) -> Result<Option<Vec<u8>>> {
-        let path = self.repo.work_dir()?.join(path);
-        Ok(match path.symlink_metadata() {
-            Ok(file) if file.is_file() && file.len() <= MAX_TEXT_BYTES as u64 => {
-                files::read(&path)?.map(|bytes| if is_text(&bytes) { bytes } else { Vec::new() })
-            }
-            Ok(file) if !file.is_dir() => Some(Vec::new()),
-            _ => None,
-        })
+        let full = self.repo.work_dir()?.join(path);
+        let Some(file) = full.symlink_metadata().ok().filter(|file| !file.is_dir()) else {
+            return Ok(None);
+        };
+        if file.is_symlink() {
+            let target = full.read_link().doing("read", &full)?;
+            return Ok(Some(target.into_os_string().into_encoded_bytes()));
+        }
+        if !file.is_file() || file.len() > MAX_TEXT_BYTES as u64 {
+            return Ok(Some(Vec::new()));
+        }
+        let Some(mut bytes) = files::read(&full)? else { return Ok(None) };
+        // Asking git costs a process, and plain UTF-8 needs no decoding.
+        if (!is_text(&bytes) || str::from_utf8(&bytes).is_err())
+            && let Some(encoding) = self.declared_encoding(path)?
+        {
+            bytes = encoding.decode(&bytes).0.into_owned().into_bytes();
+        }
+        Ok(Some(if is_text(&bytes) { bytes } else { Vec::new() }))
+    }
+
+    fn declared_encoding(&self, path: &str) -> Result<Option<&'static Encoding>> {
+        let said = self.repo.run(&["check-attr", "-z", "working-tree-encoding", "--", path])?;
+        let name = said.split('\0').nth(2).unwrap_or_default();
+        Ok(Encoding::for_label(name.trim_end_matches("-BOM").as_bytes()))
     }
 
     /// Whether a file, or anything in a folder, differs from HEAD.

@@ -32,6 +32,10 @@ pub enum MoveKind {
     Replay,
     /// To a commit that was already there.
     Jump,
+    /// As a jump, by `git reset`, which may leave commits behind.
+    Reset,
+    /// By a program that does not say what it did, such as jj or plumbing.
+    Unknown,
 }
 
 impl MoveKind {
@@ -39,16 +43,22 @@ impl MoveKind {
         let (action, detail) = message.split_once(": ").unwrap_or((message, ""));
         let replays =
             ["(pick)", "(reword)", "(edit)", "(squash)", "(fixup)", "(continue)", "cherry-pick"];
+        let jumps = [
+            "checkout", "merge", "pull", "fetch", "rebase", "clone", "branch", "Branch", "initial",
+            "push", "am", "snowball",
+        ];
         match action {
             _ if detail.eq_ignore_ascii_case("fast-forward") && !action.starts_with("commit") => {
                 Self::Jump
             }
             "commit" | "commit (initial)" | "commit (merge)" => Self::Commit,
             "revert" => Self::Revert,
+            "reset" => Self::Reset,
             "commit (amend)" => Self::Amend,
             "am" => Self::Replay,
             _ if replays.iter().any(|word| action.contains(word)) => Self::Replay,
-            _ => Self::Jump,
+            _ if jumps.contains(&action.split(' ').next().unwrap_or_default()) => Self::Jump,
+            _ => Self::Unknown,
         }
     }
 }

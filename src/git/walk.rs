@@ -1,190 +1,79 @@
-//! Walks over history, each as short as its question allows.
-
-use std::collections::BinaryHeap;
+//! Walks over history. Dates only order a walk: what it finds is the same whatever the clocks said.
 
 use foldhash::{HashMap, HashSet};
+use gix::revision::walk::Sorting;
+use gix::traverse::commit::simple::CommitTimeOrder::NewestFirst;
 use miette::Result;
 
-use super::{Commit, GitError, Graph, OrGit, Repo, from_gix, to_gix};
+use super::{Commit, GitError, Graph, OrGit, from_gix, to_gix};
 use crate::model::{Oid, stated};
 
-/// How many commits a walk goes on past its end, in case one of them had a wrong clock.
-const SLOP: usize = 100;
-
-/// How one history differs from another. Both lists are newest first.
+/// How one history differs from another. In both lists, commits come before their parents.
 #[derive(Clone, Debug, Default)]
 pub struct Difference {
     pub gained: Vec<Oid>,
     pub lost: Vec<Oid>,
 }
 
-/// Commits waiting to be visited, newest first, then in the order they were met.
-struct Frontier<'a> {
-    repo: &'a Repo,
-    graph: Option<gix::commitgraph::Graph>,
-    queue: BinaryHeap<(i64, std::cmp::Reverse<usize>, Oid, Vec<Oid>)>,
-    met: usize,
-}
-
-impl<'a> Frontier<'a> {
-    fn new(repo: &'a Repo) -> Self {
-        let graph = repo.gix.commit_graph_if_enabled().ok().flatten();
-        Self { repo, graph, queue: BinaryHeap::new(), met: 0 }
-    }
-
-    /// Queues a commit, unless this clone lacks it.
-    fn push(&mut self, id: Oid) -> Result<()> {
-        let graph = self.graph.as_ref().filter(|_| self.repo.objects().could_have(id));
-        let graphed = graph.and_then(|graph| {
-            let commit = graph.commit_by_id(to_gix(id))?;
-            let parents = commit.iter_parents().flatten().map(|at| from_gix(graph.id_at(at)));
-            Some((commit.committer_timestamp() as i64, parents.collect()))
-        });
-        let read = || {
-            Ok::<_, miette::Report>(
-                self.repo.objects().try_commit(id)?.map(|c| (c.committed, c.parents)),
-            )
-        };
-        if let Some((time, parents)) = graphed.map_or_else(read, |found| Ok(Some(found)))? {
-            self.met += 1;
-            self.queue.push((time, std::cmp::Reverse(self.met), id, parents));
-        }
-        Ok(())
-    }
-
-    fn tree_of(&self, id: Oid) -> Result<Oid> {
-        let graphed = self.graph.as_ref().and_then(|graph| graph.commit_by_id(to_gix(id)));
-        graphed.map_or_else(
-            || self.repo.objects().tree_of(id),
-            |commit| Ok(from_gix(commit.root_tree_id())),
-        )
-    }
-
-    fn pop(&mut self) -> Option<(i64, Oid, Vec<Oid>)> {
-        self.queue.pop().map(|(time, _, id, parents)| (time, id, parents))
-    }
-}
-
 impl Graph<'_> {
-    /// Visits the commits that `tips` reach, newest first, back to about the time `since`,
-    /// for as long as `visit` returns true.
-    pub fn walk_since(
-        &self,
-        tips: &[Oid],
-        since: i64,
-        mut visit: impl FnMut(Oid, i64) -> bool,
-    ) -> Result<()> {
-        let (mut frontier, mut seen) = (Frontier::new(self.repo), HashSet::default());
-        let (mut next, mut older) = (tips.to_vec(), 0);
+    /// The commits that `tips` reach and `hidden` do not, each before its parents.
+    pub fn only_in(&self, tips: &[Oid], hidden: &[Oid]) -> Result<Vec<Oid>> {
+        let gix = &self.repo.gix;
+        let mut hidden: Vec<_> = hidden.iter().copied().map(to_gix).collect();
+        let commit_graph = gix.commit_graph_if_enabled().ok().flatten();
+        let mut graph = gix.revision_graph(commit_graph.as_ref());
         loop {
-            for id in next.into_iter().filter(|&id| seen.insert(id)) {
-                frontier.push(id)?;
+            let walk = gix.rev_walk(tips.iter().copied().map(to_gix)).with_hidden(hidden.clone());
+            let mut commits = Vec::new();
+            for commit in walk.sorting(Sorting::ByCommitTime(NewestFirst)).all().or_git()? {
+                let commit = commit.or_git()?;
+                let parents = commit.parent_ids.iter().map(|parent| from_gix(parent));
+                commits.push((from_gix(&commit.id), parents.collect::<Vec<_>>()));
             }
-            let Some((time, id, parents)) = frontier.pop() else { return Ok(()) };
-            older = if time < since { older + 1 } else { 0 };
-            if older > SLOP || !visit(id, time) {
-                return Ok(());
-            }
-            next = parents;
-        }
-    }
-
-    /// The trees before and after each of the newest commits, less merges and first commits.
-    pub fn recent_steps(&self, tip: Oid, commits: usize) -> Result<Vec<(Oid, Oid)>> {
-        let (mut frontier, mut seen) = (Frontier::new(self.repo), HashSet::default());
-        let mut steps = Vec::new();
-        frontier.push(tip)?;
-        for _ in 0..commits {
-            let Some((_, id, parents)) = frontier.pop() else { break };
-            if let [parent] = parents[..]
-                && self.repo.objects().has(parent)
-            {
-                steps.push((frontier.tree_of(parent)?, frontier.tree_of(id)?));
-            }
-            parents
-                .into_iter()
-                .filter(|&id| seen.insert(id))
-                .try_for_each(|id| frontier.push(id))?;
-        }
-        Ok(steps)
-    }
-
-    /// A commit and its first parents with their times, newest first, back to the first one older than `since`.
-    pub fn first_parents(&self, tip: Oid, since: i64) -> Result<Vec<(Oid, i64)>> {
-        let (mut frontier, mut chain) = (Frontier::new(self.repo), Vec::new());
-        frontier.push(tip)?;
-        while let Some((time, id, parents)) = frontier.pop() {
-            chain.push((id, time));
-            if let Some(&parent) = parents.first().filter(|_| time >= since) {
-                frontier.push(parent)?;
-            }
-        }
-        Ok(chain)
-    }
-
-    /// Which of these commits, each given with its time, `tips` reach.
-    pub fn reachable(&self, tips: &[Oid], commits: &[(Oid, i64)]) -> Result<HashSet<Oid>> {
-        const DAY: i64 = 24 * 60 * 60;
-        let (mut wanted, mut found) = (HashMap::default(), HashSet::default());
-        for &(id, time) in commits {
-            if tips.contains(&id) {
-                found.insert(id);
-            } else if self.repo.objects().has(id) {
-                wanted.insert(id, time);
-            }
-        }
-        if let Some(&oldest) = wanted.values().min() {
-            self.walk_since(tips, oldest.saturating_sub(DAY), |id, _| {
-                if wanted.remove(&id).is_some() {
-                    found.insert(id);
+            // Like git's, this walk may stop early where clocks were wrong, and list hidden commits.
+            // If it lists any, one of the oldest is among them. A merge base is exact, so that checks.
+            let listed: HashSet<_> = commits.iter().map(|&(id, _)| id).collect();
+            let known = hidden.len();
+            for (id, parents) in &commits {
+                if known > 0 && !parents.iter().any(|parent| listed.contains(parent)) {
+                    let id = to_gix(*id);
+                    let bases = gix.merge_bases_many_with_graph(id, &hidden[..known], &mut graph);
+                    if bases.or_git()?.iter().any(|base| *base == id) {
+                        hidden.push(id);
+                    }
                 }
-                !wanted.is_empty()
-            })?;
+            }
+            if hidden.len() == known {
+                return Ok(children_first(&commits));
+            }
+        }
+    }
+
+    /// Which of these commits `tips` reach. This clone need not have them.
+    pub fn reachable(&self, tips: &[Oid], commits: &[Oid]) -> Result<HashSet<Oid>> {
+        let mut found: HashSet<_> = commits.iter().copied().collect();
+        found.retain(|&commit| self.repo.objects().has(commit));
+        let doubtful: Vec<_> = found.iter().copied().filter(|id| !tips.contains(id)).collect();
+        if !doubtful.is_empty() {
+            for commit in self.only_in(&doubtful, tips)? {
+                found.remove(&commit);
+            }
         }
         Ok(found)
     }
 
     /// The commits that only `new` reaches, and those that only `old` does.
     pub fn difference(&self, old: &[Oid], new: &[Oid]) -> Result<Difference> {
-        const OLD: u8 = 1;
-        const NEW: u8 = 2;
-        const BOTH: u8 = 3;
-        match (old, new) {
-            _ if old == new => return Ok(Difference::default()),
-            (&[_], &[tip]) if self.repo.objects().commit(tip)?.parents == old => {
-                return Ok(Difference { gained: vec![tip], lost: Vec::new() });
-            }
-            _ => {}
+        if old == new {
+            return Ok(Difference::default());
         }
-        let (mut frontier, mut paint) = (Frontier::new(self.repo), HashMap::<Oid, u8>::default());
-        let mut next: Vec<_> =
-            old.iter().map(|&id| (id, OLD)).chain(new.iter().map(|&id| (id, NEW))).collect();
-        let (mut visited, mut oldest_apart, mut slop) = (Vec::new(), i64::MAX, SLOP / 10);
-        loop {
-            for (id, colour) in next {
-                let painted = paint.entry(id).or_default();
-                if *painted | colour != *painted {
-                    *painted |= colour;
-                    frontier.push(id)?;
-                }
-            }
-            let Some((time, id, parents)) = frontier.pop() else { break };
-            let colour = paint[&id];
-            if colour != BOTH {
-                visited.push(id);
-                oldest_apart = oldest_apart.min(time);
-            } else if time < oldest_apart
-                && frontier.queue.iter().all(|entry| paint[&entry.2] == BOTH)
-            {
-                slop -= 1;
-                if slop == 0 {
-                    break;
-                }
-            }
-            next = parents.into_iter().map(|parent| (parent, colour)).collect();
+        // Each commit hook asks this.
+        if let &[tip] = new
+            && self.repo.objects().commit(tip)?.parents == old
+        {
+            return Ok(Difference { gained: vec![tip], lost: Vec::new() });
         }
-        let only = |colour| visited.iter().copied().filter(|id| paint[id] == colour).collect();
-        Ok(Difference { gained: only(NEW), lost: only(OLD) })
+        Ok(Difference { gained: self.only_in(new, old)?, lost: self.only_in(old, new)? })
     }
 
     /// Whether `ancestor` is `tip` or in its history.
@@ -193,78 +82,143 @@ impl Graph<'_> {
     }
 
     pub fn merge_base(&self, one: Oid, other: Oid) -> Result<Option<Oid>> {
-        if !self.repo.objects().has(one) || !self.repo.objects().has(other) {
+        self.common_ancestor(&[one, other])
+    }
+
+    /// A latest commit that all of these reach. `None` also if this clone lacks one of them.
+    pub fn common_ancestor(&self, commits: &[Oid]) -> Result<Option<Oid>> {
+        let Some((&first, others)) = commits.split_first() else { return Ok(None) };
+        if !commits.iter().all(|&commit| self.repo.objects().has(commit)) {
             return Ok(None);
         }
-        let bases = self.repo.gix.merge_bases_many(to_gix(one), &[to_gix(other)]).or_git()?;
-        Ok(bases.first().map(|base| from_gix(base)))
+        let gix = &self.repo.gix;
+        let commit_graph = gix.commit_graph_if_enabled().ok().flatten();
+        let mut graph = gix.revision_graph(commit_graph.as_ref());
+        let mut common = to_gix(first);
+        for &other in others {
+            let bases = gix.merge_bases_many_with_graph(common, &[to_gix(other)], &mut graph);
+            let Some(base) = bases.or_git()?.into_iter().next() else { return Ok(None) };
+            common = base.detach();
+        }
+        Ok(Some(from_gix(&common)))
+    }
+
+    /// Visits the commits that `tips` reach with their times, newest first, back to the time
+    /// `since`, for as long as `visit` returns true.
+    pub fn walk_since(
+        &self,
+        tips: &[Oid],
+        since: i64,
+        mut visit: impl FnMut(Oid, i64) -> bool,
+    ) -> Result<()> {
+        let walk = self.repo.gix.rev_walk(tips.iter().copied().map(to_gix));
+        let sorting = Sorting::ByCommitTimeCutoff { order: NewestFirst, seconds: since };
+        for commit in walk.sorting(sorting).all().or_git()? {
+            let commit = commit.or_git()?;
+            if !visit(from_gix(&commit.id), commit.commit_time()) {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// The trees before and after each of the newest commits, less merges and first commits.
+    pub fn recent_steps(&self, tip: Oid, commits: usize) -> Result<Vec<(Oid, Oid)>> {
+        let commit_graph = self.repo.gix.commit_graph_if_enabled().ok().flatten();
+        let tree_of = |id: gix::ObjectId| match commit_graph
+            .as_ref()
+            .and_then(|graph| graph.commit_by_id(id))
+        {
+            Some(commit) => Ok(from_gix(commit.root_tree_id())),
+            None => self.repo.objects().tree_of(from_gix(&id)),
+        };
+        let walk =
+            self.repo.gix.rev_walk([to_gix(tip)]).sorting(Sorting::ByCommitTime(NewestFirst));
+        let mut steps = Vec::new();
+        for commit in walk.all().or_git()?.take(commits) {
+            let commit = commit.or_git()?;
+            if let [parent] = commit.parent_ids[..]
+                && self.repo.objects().has(from_gix(&parent))
+            {
+                steps.push((tree_of(parent)?, tree_of(commit.id)?));
+            }
+        }
+        Ok(steps)
+    }
+
+    /// A commit and its first parents with their times, up to the first that `is_last`.
+    pub fn first_parents(
+        &self,
+        tip: Oid,
+        mut is_last: impl FnMut(Oid, i64) -> bool,
+    ) -> Result<Vec<(Oid, i64)>> {
+        let commit_graph = self.repo.gix.commit_graph_if_enabled().ok().flatten();
+        let mut graph = self.repo.gix.revision_graph::<()>(commit_graph.as_ref());
+        let boundary = self.repo.objects().shallow_boundary()?;
+        let mut chain = Vec::new();
+        let mut id = tip;
+        while let Some(commit) = graph.try_lookup(&to_gix(id)).or_git()? {
+            let time = commit.committer_timestamp().or_git()?;
+            chain.push((id, time));
+            if is_last(id, time) || boundary.contains(&id) {
+                break;
+            }
+            let Some(parent) = commit.iter_parents().next() else { break };
+            id = from_gix(&parent.or_git()?);
+        }
+        Ok(chain)
     }
 
     /// How many first-parent ancestors share the commit's second. With the time, this orders
     /// the commits of a rebase or a script.
-    pub fn tick(&self, commit: &Commit) -> Result<u32> {
+    pub fn order_in_second(&self, commit: &Commit) -> Result<u32> {
         const FURTHEST: usize = 5000;
-        let mut ticks = self.repo.ticks.borrow_mut();
-        let (mut chain, mut tick) = (vec![commit.id], 0);
+        let mut known = self.repo.orders_in_second.borrow_mut();
+        let mut chain = vec![commit.id];
+        let mut first = 0;
         let mut parent = commit.parents.first().copied();
-        while let Some(id) = parent.filter(|_| chain.len() < FURTHEST) {
-            let Some(earlier) =
-                self.repo.objects().try_commit(id)?.filter(|c| c.committed == commit.committed)
-            else {
-                break;
-            };
-            if let Some(known) = ticks.get(&id) {
-                tick = known + 1;
+        while let Some(id) = parent
+            && chain.len() < FURTHEST
+            && let Some(earlier) = self.repo.objects().try_commit(id)?
+            && earlier.committed == commit.committed
+        {
+            if let Some(order) = known.get(&id) {
+                first = order + 1;
                 break;
             }
             chain.push(id);
             parent = earlier.parents.first().copied();
         }
-        ticks.extend(chain.into_iter().rev().zip(tick..));
-        Ok(ticks[&commit.id])
+        known.extend(chain.into_iter().rev().zip(first..));
+        Ok(known[&commit.id])
     }
 
     /// The commits of a range such as `main..topic`, or all of a revision's, newest first.
     pub fn commits(&self, range: &str) -> Result<Vec<Oid>> {
-        let listed = self.repo.ask(&["rev-list", "--date-order", "--end-of-options", range, "--"]);
-        let listed = listed.ok_or_else(|| GitError::UnknownRevision(range.to_owned()))?;
+        let args = ["rev-list", "--date-order", "--end-of-options", range, "--"];
+        let listed = self.repo.run(&args).map_err(|error| match error.downcast_ref() {
+            Some(GitError::Failed { said, .. }) if said.contains("revision") => {
+                GitError::UnknownRevision(range.to_owned()).into()
+            }
+            _ => error,
+        })?;
         Ok(listed.lines().filter_map(|id| id.parse().ok()).collect())
     }
 
-    /// The commits that `tip` has and `bases` lack, oldest first, unless there are more than `most`.
-    pub fn commits_beyond(&self, tip: Oid, bases: &[Oid], most: usize) -> Result<Option<Vec<Oid>>> {
-        let input: String = [format!("{tip}\n")]
-            .into_iter()
-            .chain(bases.iter().map(|base| format!("^{base}\n")))
-            .collect();
-        let args = ["rev-list", "--stdin", "--reverse", &format!("-n{}", most + 1)];
-        let listed =
-            String::from_utf8_lossy(&self.repo.run_with(&args, input.as_bytes())?).into_owned();
-        let commits: Vec<_> = listed.lines().filter_map(|id| id.parse().ok()).collect();
-        Ok((commits.len() <= most).then_some(commits))
-    }
-
     /// The commits after `since`, oldest first, that added or deleted a file at or under a path.
-    /// None where this clone would have to fetch their trees.
-    pub fn comings_and_goings(&self, path: &str, since: Oid, tip: Oid) -> Vec<Oid> {
-        let filter = |remote: &String| {
-            self.repo.config().get(&format!("remote.{remote}.partialclonefilter"))
-        };
-        if self
-            .repo
-            .remotes()
-            .names()
-            .iter()
-            .filter_map(filter)
-            .any(|filter| filter.contains("tree:"))
-        {
-            return Vec::new();
+    /// It gives none where this clone would have to fetch their trees.
+    pub fn adding_or_deleting(&self, path: &str, since: Oid, tip: Oid) -> Result<Vec<Oid>> {
+        for remote in self.repo.remotes().names() {
+            let filter = self.repo.config().get(&format!("remote.{remote}.partialclonefilter"));
+            if filter.is_some_and(|filter| filter.contains("tree:")) {
+                return Ok(Vec::new());
+            }
         }
         let range = format!("{since}..{tip}");
         let log = ["-c", "log.follow=false", "log", "-s", "--format=%H", "--no-show-signature"];
         let which = ["--first-parent", "--no-renames", "--diff-filter=AD", &range, "--", path];
-        let listed = self.repo.ask(&[&log[..], &which].concat()).unwrap_or_default();
-        listed.lines().rev().filter_map(|id| id.parse().ok()).collect()
+        let listed = self.repo.run(&[&log[..], &which].concat())?;
+        Ok(listed.lines().rev().filter_map(|id| id.parse().ok()).collect())
     }
 
     /// The two ends of a range for a diff: `a..b` and `a...b` from where they parted, and one
@@ -306,4 +260,29 @@ impl Graph<'_> {
             miette::miette!(help = "write 2027-01-31 or \"2 weeks ago\"", "{text:?} is not a date")
         })
     }
+}
+
+/// Sorts commits, each given with its parents, before their parents and otherwise as they are.
+fn children_first(commits: &[(Oid, Vec<Oid>)]) -> Vec<Oid> {
+    let numbers: HashMap<_, _> =
+        commits.iter().enumerate().map(|(at, &(id, _))| (id, at)).collect();
+    let parents =
+        |at: usize| commits[at].1.iter().filter_map(|parent| numbers.get(parent).copied());
+    let mut children = vec![0; commits.len()];
+    for parent in (0..commits.len()).flat_map(parents) {
+        children[parent] += 1;
+    }
+    let mut ready: std::collections::BTreeSet<_> =
+        (0..commits.len()).filter(|&at| children[at] == 0).collect();
+    let mut sorted = Vec::with_capacity(commits.len());
+    while let Some(at) = ready.pop_first() {
+        sorted.push(commits[at].0);
+        for parent in parents(at) {
+            children[parent] -= 1;
+            if children[parent] == 0 {
+                ready.insert(parent);
+            }
+        }
+    }
+    sorted
 }

@@ -124,7 +124,7 @@ pub fn import(
     if !tombstones.is_empty() {
         store.forget(&tombstones)?;
     }
-    attach::settle(store)?;
+    attach::refresh(store)?;
     Ok(imported)
 }
 

@@ -97,7 +97,7 @@ pub fn finish(store: &Store, options: &Options) -> Result<Finished> {
         commit,
         uncommitted: dirty.into_iter().map(|file| file.path).collect(),
         summary: summary.map_or_else(|| summary::refresh(store), Ok)?,
-        pending: Recall::at(store, None)?.pending()?,
+        pending: Recall::open(store, None)?.pending()?,
     })
 }
 
@@ -144,7 +144,7 @@ fn planned(store: &Store, base: Option<Oid>, with_edits: bool) -> Result<Planned
     let shelf = Shelf::read(repo)?;
     let Some(head) = repo.refs().head()? else { return Ok(Planned::default()) };
     let base = base_or_default(repo, base)?;
-    let recall = Recall::at(store, Some(head))?;
+    let recall = Recall::open(store, Some(head))?;
     let branch = repo.refs().branch()?.unwrap_or_default();
     store.cache()?.reading(|| {
         let mut records = records_beyond(&recall, base, head)?;
@@ -170,7 +170,7 @@ pub fn unfiled(store: &Store, base: Option<Oid>) -> Result<Vec<Decision>> {
     let repo = &store.git;
     let Some(head) = repo.refs().head()? else { return Ok(Vec::new()) };
     let shelf = Shelf::read(repo)?;
-    let recall = Recall::at(store, Some(head))?;
+    let recall = Recall::open(store, Some(head))?;
     let mut records = records_beyond(&recall, base_or_default(repo, base)?, head)?;
     records.retain(|record| shelf.paths_of(record.id).next().is_none());
     Ok(records)
@@ -202,11 +202,10 @@ pub fn behind(store: &Store, tip: Oid, previous: Option<Oid>) -> Result<usize> {
         _ => previous,
     };
     let (recall, view, cache) =
-        (Recall::at(store, Some(tip))?, store.view(Some(tip))?, store.cache()?);
+        (Recall::open(store, Some(tip))?, store.reachable(Some(tip))?, store.cache()?);
     let mut behind = 0;
     for record in records_beyond(&recall, base, tip)?.iter().filter(|r| plan::needs_a_file(r)) {
-        let is_filed =
-            cache.records(record.id)?.iter().any(|&(place, _)| place != 0 && view.has(place));
+        let is_filed = cache.records(record.id)?.iter().any(|&(slot, _)| view.has(slot));
         behind += usize::from(!is_filed);
     }
     Ok(behind)

@@ -24,7 +24,7 @@ pub fn why(request: &requests::Why) -> Result<String> {
     }
     let targets = targets(&store, &folder, &request.targets)?;
     let decisions =
-        Recall::at(&store, None)?.why(&targets, &Filter { all: request.all, kind: None })?;
+        Recall::open(&store, None)?.why(&targets, &Filter { all: request.all, kind: None })?;
     Ok(listing(&decisions, "git snowball why TARGET"))
 }
 
@@ -39,7 +39,7 @@ pub fn recall(request: &requests::Recall) -> Result<String> {
 pub fn search(request: &requests::Search) -> Result<String> {
     let (store, _) = settled(&request.folder)?;
     let filter = Filter { all: request.all, kind: None };
-    let decisions = Recall::at(&store, None)?.search(&request.query, &filter, MOST_FOUND)?;
+    let decisions = Recall::open(&store, None)?.search(&request.query, &filter, MOST_FOUND)?;
     Ok(listing(&decisions, "git snowball search WORDS"))
 }
 
@@ -49,19 +49,13 @@ pub fn show(request: &requests::Show) -> Result<String> {
     let id = match store.resolve(&request.id) {
         Err(error) if matches!(error.downcast_ref(), Some(StoreError::Unknown(_))) => {
             let commit = store.git.refs().resolve(&request.id).map_err(|_| unknown())?;
-            let is_here = store
-                .git
-                .refs()
-                .head()?
-                .map(|head| store.git.graph().is_ancestor(commit, head))
-                .transpose()?;
-            let recall = Recall::at(&store, (is_here != Some(true)).then_some(commit))?;
+            let recall = Recall::open_with(&store, commit)?;
             let decisions = recall.on_commits(&[commit], &Filter { all: true, kind: None })?;
             return Ok(listing(&decisions, &format!("git snowball show {}", commit.short())));
         }
         id => attach::latest_wording(&store, id?)?,
     };
-    let decision = Recall::at(&store, None)?.located(id)?;
+    let decision = Recall::open(&store, None)?.located(id)?;
     if decision.kind == Kind::Lesson {
         return Err(unknown().into());
     }
@@ -76,7 +70,7 @@ pub fn check(request: &requests::Check) -> Result<String> {
         Some(text) => Proposal::parse(text),
         None => Proposal::changes(&store.git.diffs().uncommitted(false)?),
     };
-    let findings = Recall::at(&store, None)?.check(&proposal, &Filter::default())?;
+    let findings = Recall::open(&store, None)?.check(&proposal, &Filter::default())?;
     if findings.is_empty() {
         return Ok("No rejected option is taken up.".to_owned());
     }
@@ -116,7 +110,7 @@ pub fn record(request: requests::Record) -> Result<String> {
 fn settled(folder: &Path) -> Result<(Store, PathBuf)> {
     let folder = std::path::absolute(Path::new(".").join(folder)).into_diagnostic()?;
     let store = Store::open(&folder)?;
-    attach::settle(&store)?;
+    attach::refresh(&store)?;
     Ok((store, folder))
 }
 

@@ -4,14 +4,8 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::lines::{self, LineHash, LineHashes};
-use super::sketch::sample;
-use super::{FileChange, LineRange, Oid, Target};
-
-/// About the most lines that one link fingerprints. Beyond it, spans keep a sample.
-const MAX_PRINTS: usize = 3000;
-/// How far from a span its context is looked for.
-const CONTEXT_REACH: usize = 24;
+use super::lines::{LineHash, LineHashes};
+use super::{LineRange, Oid, Target};
 
 /// A decision's places in one file.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -52,6 +46,9 @@ pub struct Span {
     /// The lines took the place of the decided ones, in a rewrite that others had a hand in.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub edited: bool,
+    /// Only while the record is pending: the hashes of its words, to know it after a formatter.
+    #[serde(default, skip_serializing_if = "LineHashes::is_empty")]
+    pub words: LineHashes,
 }
 
 fn is_zero(number: &u32) -> bool {
@@ -59,57 +56,6 @@ fn is_zero(number: &u32) -> bool {
 }
 
 impl Span {
-    /// Fingerprints some of a file's lines, without blank ones at either end.
-    pub fn over(lines: &[&[u8]], range: Range<usize>) -> Self {
-        let print = |line: &&[u8]| lines::hashes_of([*line].into_iter())[0];
-        Self::in_file(lines, range, print)
-    }
-
-    /// As [`Span::over`], for a file known by anything that gives its lines' prints.
-    pub fn in_file<L>(lines: &[L], range: Range<usize>, print: impl Fn(&L) -> LineHash) -> Self {
-        let mut prints: Vec<_> = lines[range.clone()].iter().map(&print).collect();
-        let blank = |print: &&LineHash| **print == LineHash::BLANK;
-        let start = range.start + prints.iter().take_while(blank).count();
-        let end = (range.end - prints.iter().rev().take_while(blank).count()).max(start);
-        prints.retain(|&print| print != LineHash::BLANK);
-        let nearest = |lines: &mut dyn Iterator<Item = &L>| {
-            let mut telling =
-                lines.take(CONTEXT_REACH).map(&print).filter(|print| print.is_telling());
-            [(); 2].map(|()| telling.next().unwrap_or_default())
-        };
-        let ([before, earlier], [after, later]) =
-            (nearest(&mut lines[..start].iter().rev()), nearest(&mut lines[end..].iter()));
-        let (lines, around) = (LineHashes(prints), LineHashes(vec![earlier, before, after, later]));
-        Self {
-            start: start as u32 + 1,
-            len: (end - start) as u32,
-            lines,
-            around,
-            ..Self::default()
-        }
-    }
-
-    /// Spans over lines that an author named, parted where the lines stop or start being added.
-    pub fn named(lines: &[&[u8]], range: Range<usize>, added: &[bool]) -> Vec<Self> {
-        let numbers: Vec<_> = range.clone().collect();
-        let is_added = |line: usize| added.get(line) == Some(&true);
-        let span = |part: &[usize]| Self {
-            old: !is_added(part[0]),
-            ..Self::over(lines, part[0]..part[0] + part.len())
-        };
-        let mut spans: Vec<_> =
-            numbers.chunk_by(|&a, &b| is_added(a) == is_added(b)).map(span).collect();
-        spans.retain(|span| span.len > 0);
-        if spans.is_empty() {
-            spans.push(Self { old: true, ..Self::over(lines, range) });
-        }
-        spans
-    }
-
-    pub fn keys(&self) -> Vec<LineHash> {
-        sample(self.lines.iter().copied(), 2 + self.lines.len() / 12).0
-    }
-
     /// The lines as indexes from 0.
     pub fn indexes(&self) -> Range<usize> {
         let start = self.start.saturating_sub(1) as usize;
@@ -123,81 +69,6 @@ impl Span {
 }
 
 impl Anchor {
-    /// An anchor on a file as a whole.
-    pub fn whole(path: &str, blob: Option<Oid>, text: &[u8], given: bool) -> Self {
-        let sample = sample(
-            lines::hashes(text).into_iter().chain(blob.map(blob_hash).filter(|_| text.is_empty())),
-            6,
-        );
-        Self { path: path.to_owned(), blob, given, spans: Vec::new(), sample }
-    }
-
-    /// The lines that a commit added; failing that, the places of its deletions; failing
-    /// that, its files. `keep` can leave out added lines.
-    pub fn inferred(changes: &[FileChange], keep: impl Fn(&str, LineHash) -> bool) -> Vec<Self> {
-        let additions = |change: &FileChange| {
-            if change.new.is_empty() && change.old.is_empty() && change.new_blob.is_some() {
-                return keep(&change.path, LineHash::BLANK)
-                    .then(|| Self::whole(&change.path, change.new_blob, &[], false));
-            }
-            let lines = lines::list(&change.new);
-            let kept = change.hunks.iter().flat_map(|hunk| {
-                let prints = lines::hashes_of(lines[hunk.new.clone()].iter().copied());
-                let kept = |&(_, print): &(usize, LineHash)| {
-                    print == LineHash::BLANK || keep(&change.path, print)
-                };
-                runs(hunk.new.clone().zip(prints).filter(kept).map(|(index, _)| index))
-            });
-            Self::in_change(
-                change,
-                kept.map(|range| Span::over(&lines, range)).filter(|span| span.len > 0).collect(),
-            )
-        };
-        let mut anchors: Vec<_> = changes.iter().filter_map(additions).collect();
-        if anchors.is_empty() && changes.iter().all(|change| change.added().is_empty()) {
-            anchors = Self::deletions(changes);
-            anchors.retain(|anchor| keep(&anchor.path, LineHash::BLANK));
-        }
-        Self::bounded(anchors)
-    }
-
-    /// The place of each hunk, or the whole of a file that has none left.
-    pub fn deletions(changes: &[FileChange]) -> Vec<Self> {
-        let places = |change: &FileChange| {
-            let lines = lines::list(&change.new);
-            let hunks = change.hunks.iter().filter(|_| !lines.is_empty());
-            let spans = hunks.map(|hunk| Span::over(&lines, hunk.new.start..hunk.new.start));
-            Self::in_change(change, spans.collect())
-                .unwrap_or_else(|| Self::whole(&change.path, change.new_blob, &change.new, false))
-        };
-        changes.iter().map(places).collect()
-    }
-
-    fn in_change(change: &FileChange, spans: Vec<Span>) -> Option<Self> {
-        let (path, blob) = (change.path.clone(), change.new_blob);
-        (!spans.is_empty()).then_some(Self { path, blob, spans, ..Self::default() })
-    }
-
-    /// Thins the fingerprints of a very large change. Line ranges are all kept.
-    pub fn bounded(mut anchors: Vec<Self>) -> Vec<Self> {
-        let spans = || anchors.iter().flat_map(|anchor| &anchor.spans);
-        let step = spans().map(|span| span.lines.len()).sum::<usize>().div_ceil(MAX_PRINTS);
-        let crowded = spans().count() > MAX_PRINTS / 20;
-        for span in anchors.iter_mut().flat_map(|anchor| &mut anchor.spans) {
-            if step > 1 && span.lines.len() > 2 && span.skip == 0 {
-                let last = span.lines.len() - 1;
-                let kept =
-                    span.lines.iter().enumerate().filter(|(n, _)| n % step == 0 || *n == last);
-                span.lines = LineHashes(kept.map(|(_, &print)| print).collect());
-                span.skip = step as u32 - 1;
-            }
-            if let (true, &[_, before, after, _]) = (crowded, &span.around[..]) {
-                span.around = LineHashes(vec![before, after]);
-            }
-        }
-        anchors
-    }
-
     /// The lines that the anchor's own commit added.
     pub fn own_lines(&self) -> impl Iterator<Item = LineHash> {
         self.spans.iter().filter(|span| !span.old).flat_map(|span| span.lines.iter().copied())
@@ -233,6 +104,23 @@ pub fn blob_hash(blob: Oid) -> LineHash {
 /// Joins ascending numbers into ranges.
 pub fn runs(indexes: impl IntoIterator<Item = usize>) -> Vec<Range<usize>> {
     merged(indexes.into_iter().map(|index| index..index + 1))
+}
+
+/// Joins ascending indexes of a file's lines into ranges, which may have blank lines within.
+pub fn runs_over_blanks(
+    lines: impl IntoIterator<Item = usize>,
+    file: &[LineHash],
+) -> Vec<Range<usize>> {
+    let mut runs: Vec<Range<usize>> = Vec::new();
+    for line in lines {
+        match runs.last_mut() {
+            Some(run) if (run.end..line).all(|at| file[at] == LineHash::BLANK) => {
+                run.end = line + 1
+            }
+            _ => runs.push(line..line + 1),
+        }
+    }
+    runs
 }
 
 /// Sorts ranges, and joins those that meet.

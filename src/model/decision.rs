@@ -48,13 +48,14 @@ impl Match {
     }
 
     pub fn target(&self) -> Target {
-        let lines = (self.state != MatchState::File).then(|| self.lines());
+        let lines = self.state.is_on_lines().then(|| self.lines());
         Target { path: self.path.clone(), lines }
     }
 
     /// Given lines come first, then inferred lines, then whole files.
     fn rank(&self) -> u8 {
         match (self.state, self.given) {
+            (MatchState::Gone, _) => 3,
             (MatchState::File, _) => 2,
             (_, given) => u8::from(!given),
         }
@@ -70,6 +71,15 @@ pub enum MatchState {
     Changed,
     /// About the file as a whole, or about code deleted from it.
     File,
+    /// All of its lines have been deleted. The match marks where they were.
+    Gone,
+}
+
+impl MatchState {
+    /// Whether the match is on lines that the decision is about.
+    pub fn is_on_lines(self) -> bool {
+        matches!(self, Self::Exact | Self::Changed)
+    }
 }
 
 impl Decision {

@@ -3,10 +3,8 @@
 use serde::{Deserialize, Serialize};
 use thiserror::Error;
 
-use super::lines::LineHash;
 use super::record::MAX_RECORD_BYTES;
-use super::sketch::sample;
-use super::{Anchor, Id, Oid, Record, Sketch, Span};
+use super::{Anchor, Id, Oid, Record, Sketch};
 
 /// The format version that this program writes, and the newest that it reads.
 pub const VERSION: u32 = 1;
@@ -43,14 +41,18 @@ pub struct Link {
     pub parent: Option<Oid>,
     /// The commit's time in seconds, and its place among the commits of that second.
     pub time: i64,
-    #[serde(default)]
-    pub tick: u32,
+    #[serde(default, rename = "tick")]
+    pub order_in_second: u32,
     /// A hash of the commit's author, author date and subject, which most rewrites keep.
-    pub stamp: u32,
+    #[serde(rename = "stamp")]
+    pub commit_identity: u32,
     pub origin: Origin,
     /// The link that this one was carried from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub from: Option<Id>,
+    /// Why it was carried.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub evidence: Option<CarryEvidence>,
     /// The `detach` tombstones that a manual `attach` set aside.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub overrides: Vec<Id>,
@@ -73,12 +75,42 @@ pub enum Origin {
     Content,
 }
 
-impl Link {
-    /// The prints by which an index finds the link from a commit's content.
-    pub fn keys(&self) -> Vec<LineHash> {
-        let spans = self.anchors.iter().flat_map(|anchor| &anchor.spans).filter(|span| !span.old);
-        let own = sample(spans.flat_map(Span::keys), 32);
-        sample(own.iter().copied().chain(self.change.keys()), usize::MAX).0
+/// What showed that a commit holds the change of a link on another commit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum CarryEvidence {
+    /// The commit is a squash of a branch that had the link's commit.
+    Squash,
+    /// It has the same author, date and subject, or git reported it as an amend.
+    SameCommit,
+    /// It adds most of the decided lines.
+    Lines,
+    /// Nearly all that it adds are decided lines.
+    Piece,
+    /// It makes the same change.
+    Change,
+    /// It adds some decided lines, and holds other commits of the same branch.
+    Branch,
+    /// It is the oldest commit of a shallow clone, and its files show the change.
+    Boundary,
+    /// A kind that a later version stored.
+    #[serde(other)]
+    Other,
+}
+
+impl CarryEvidence {
+    /// Completes the words "carried here because".
+    pub fn reason(self) -> &'static str {
+        match self {
+            Self::Squash => "this commit is a squash of its branch",
+            Self::SameCommit => "this commit is a rewrite of the one that it was made on",
+            Self::Lines => "this commit adds its lines",
+            Self::Piece => "this commit is a piece of the one that it was made on",
+            Self::Change => "this commit makes the same change",
+            Self::Branch => "this commit adds some of its lines, and more of its branch",
+            Self::Boundary => "this clone's history starts here, and has its change",
+            Self::Other => "this commit holds its change",
+        }
     }
 }
 
@@ -90,16 +122,10 @@ pub struct Branch {
     pub time: i64,
     /// Oldest first.
     pub commits: Vec<Oid>,
-    /// A print of the base's tree, then of each commit's.
+    /// A hash of the base's tree, then of each commit's.
     pub trees: super::lines::LineHashes,
     /// The net change from the base to the tip.
     pub change: Sketch,
-}
-
-impl Branch {
-    pub fn keys(&self) -> Vec<LineHash> {
-        self.change.keys().chain(self.trees.iter().skip(1).copied()).collect()
-    }
 }
 
 /// Bars a record from a commit and from its rewrites.

@@ -12,13 +12,16 @@ use xxhash_rust::xxh3::xxh3_64;
 pub const MAX_TEXT_BYTES: usize = 8 * 1024 * 1024;
 
 /// Stands for a line: 29 bits of a hash of it without its whitespace, and 3 bits for its length.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub struct LineHash(pub u32);
 
 impl LineHash {
     pub const BLANK: Self = Self(0);
 
-    fn of_line(line: &[u8], buffer: &mut Vec<u8>) -> Self {
+    /// The buffer is only room to work in.
+    pub fn of_line(line: &[u8], buffer: &mut Vec<u8>) -> Self {
         let line = trimmed(line);
         if buffer.len() < line.len() {
             buffer.resize(line.len().next_power_of_two(), 0);
@@ -32,12 +35,12 @@ impl LineHash {
         Self::of_squeezed(&buffer[..length])
     }
 
-    /// The print of text that has no whitespace left in it.
+    /// The hash of text that has no whitespace left in it.
     pub fn of_squeezed(text: &[u8]) -> Self {
         Self::of_hash(xxh3_64(text), text.len())
     }
 
-    /// The print of something with this hash that says as much as a line of this length.
+    /// The hash of something with this hash that says as much as a line of this length.
     pub fn of_hash(hash: u64, length: usize) -> Self {
         let class = match length {
             0 => return Self::BLANK,
@@ -57,19 +60,23 @@ impl LineHash {
         [0, 1, 4, 10, 17, 26, 38, 50][self.0 as usize & 7]
     }
 
-    /// Whether finding this line somewhere says anything.
-    pub fn is_telling(self) -> bool {
-        self.weight() >= 10
+    /// Whether the line is no more than a bracket or two.
+    pub fn is_bracket(self) -> bool {
+        self.weight() <= 1
     }
 }
 
-pub fn weight(prints: &[LineHash]) -> u32 {
-    prints.iter().fold(0, |sum, print| sum.saturating_add(print.weight()))
+pub fn weight(hashes: &[LineHash]) -> u32 {
+    hashes.iter().fold(0, |sum, hash| sum.saturating_add(hash.weight()))
 }
 
 /// Whether the bytes are text small enough to be followed line by line.
 pub fn is_text(bytes: &[u8]) -> bool {
-    bytes.len() <= MAX_TEXT_BYTES && memchr::memchr(0, &bytes[..bytes.len().min(8000)]).is_none()
+    // What Git LFS commits in place of a file has none of the file's lines.
+    let is_pointer = bytes.starts_with(b"version https://git-lfs.");
+    !is_pointer
+        && bytes.len() <= MAX_TEXT_BYTES
+        && memchr::memchr(0, &bytes[..bytes.len().min(8000)]).is_none()
 }
 
 /// The lines of a text, each with its line ending.
@@ -138,40 +145,14 @@ pub fn trimmed(line: &[u8]) -> &[u8] {
     line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(line).trim_ascii()
 }
 
-/// One print for each line; none for a file that is not text.
+/// One hash for each line; none for a file that is not text.
 pub fn hashes(text: &[u8]) -> Vec<LineHash> {
     if is_text(text) { hashes_of(split(text)) } else { Vec::new() }
 }
 
 pub fn hashes_of<'a>(lines: impl Iterator<Item = &'a [u8]>) -> Vec<LineHash> {
-    each_print(lines).collect()
-}
-
-pub fn each_print<'a>(lines: impl Iterator<Item = &'a [u8]>) -> impl Iterator<Item = LineHash> {
     let mut buffer = Vec::new();
-    lines.map(move |line| LineHash::of_line(line, &mut buffer))
-}
-
-/// The prints of some lines, taken over from an earlier version wherever the lines run the same.
-pub fn hashes_after((old_prints, old): (&[LineHash], &[&[u8]]), lines: &[&[u8]]) -> Vec<LineHash> {
-    const LOOK_AHEAD: usize = 256;
-    let (mut buffer, mut next) = (Vec::new(), 0);
-    let print = |&line: &&[u8]| {
-        if old.get(next) == Some(&line) {
-            next += 1;
-            return old_prints[next - 1];
-        }
-        let print = LineHash::of_line(line, &mut buffer);
-        if print.weight() > 20 {
-            next += old_prints[next..]
-                .iter()
-                .take(LOOK_AHEAD)
-                .position(|&old| old == print)
-                .map_or(0, |skipped| skipped + 1);
-        }
-        print
-    };
-    lines.iter().map(print).collect()
+    lines.map(|line| LineHash::of_line(line, &mut buffer)).collect()
 }
 
 /// Lines of an old text that gave way to lines of a new one, as indexes from 0.
@@ -181,7 +162,7 @@ pub struct Hunk {
     pub new: Range<usize>,
 }
 
-/// Prints as they are stored: base64 of little-endian words.
+/// Hashes as they are stored: base64 of little-endian words.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct LineHashes(pub Vec<LineHash>);
 
@@ -191,7 +172,7 @@ impl LineHashes {
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
-        self.iter().flat_map(|print| print.0.to_le_bytes()).collect()
+        self.iter().flat_map(|hash| hash.0.to_le_bytes()).collect()
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Self {
@@ -208,8 +189,8 @@ impl std::ops::Deref for LineHashes {
 }
 
 impl From<&[LineHash]> for LineHashes {
-    fn from(prints: &[LineHash]) -> Self {
-        Self(prints.to_vec())
+    fn from(hashes: &[LineHash]) -> Self {
+        Self(hashes.to_vec())
     }
 }
 

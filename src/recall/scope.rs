@@ -3,7 +3,6 @@
 use miette::Result;
 
 use super::{Filter, Recall};
-use crate::attach;
 use crate::model::Decision;
 use crate::store::Store;
 
@@ -19,18 +18,12 @@ pub struct Scope<'a> {
 impl Scope<'_> {
     /// Best first.
     pub fn decisions(&self, store: &Store, filter: &Filter) -> Result<Vec<Decision>> {
-        let (repo, here) = (&store.git, Recall::at(store, None)?);
+        let (repo, here) = (&store.git, Recall::open(store, None)?);
         let mut decisions =
             match self.range.map(|range| repo.graph().range_ends(range)).transpose()? {
-                Some((base, tip)) => {
-                    [base, Some(tip)]
-                        .into_iter()
-                        .flatten()
-                        .try_for_each(|end| attach::carry_to(store, end).map(drop))?;
-                    Recall::at(store, Some(tip))?.touched_since(base, filter)?
-                }
+                Some((base, tip)) => Recall::open(store, Some(tip))?.touched_since(base, filter)?,
                 None if self.task.is_some() && !self.staged => Vec::new(),
-                None => here.touched(&repo.diffs().uncommitted(self.staged)?, filter)?,
+                None => here.behind_uncommitted(&repo.diffs().uncommitted(self.staged)?, filter)?,
             };
         if let Some(task) = self.task {
             let mut relevant = here.search(task, filter, MOST_FOR_A_TASK)?;

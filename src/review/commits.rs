@@ -13,7 +13,8 @@ use crate::git::{Commit, Repo};
 use crate::model::target::is_within;
 use crate::model::{Anchor, FileChange, Id, Oid, Span, lines, madr};
 use crate::text::one_line;
-use crate::track::locate::Haystack;
+use crate::track::Block;
+use crate::track::find::{Haystack, Trust};
 
 #[derive(Debug, Serialize)]
 pub struct ReviewedCommit {
@@ -99,7 +100,9 @@ fn explain_one(
         changes.extend(same.map(|&change| Cow::Borrowed(change)));
         same.is_none()
     });
-    changes.extend(repo.diffs().read_changes_of(commit.id, files)?.into_iter().map(Cow::Owned));
+    for change in repo.diffs().each_change(commit, files)? {
+        changes.push(Cow::Owned(change?));
+    }
     // A decision may explain lines that its commit left alone.
     for anchor in all_anchors().filter(|anchor| anchor.spans.iter().any(|span| span.len > 0)) {
         if !changes.iter().any(|change| change.path == anchor.path)
@@ -144,5 +147,8 @@ fn ranges(anchor: &Anchor, change: &FileChange) -> Vec<Range<usize>> {
     }
     // A decision file's line numbers may be those of another version.
     let file = Haystack::new(&lines::hashes(&change.new));
-    anchor.spans.iter().flat_map(|span| file.exact(span, &file.find_one(span))).collect()
+    let find = |block: &Block| file.exact(block, &file.find_one(block, Trust::Descendant));
+    crate::model::anchor::runs(
+        anchor.blocks().iter().flat_map(find).collect::<std::collections::BTreeSet<_>>(),
+    )
 }

@@ -46,7 +46,7 @@ pub fn rivals(
         }
     }
     let Some(target) = target.filter(|_| !ended.is_empty()) else { return Ok(rivals) };
-    let there = Recall::at(after.store, Some(target))?;
+    let there = Recall::open(after.store, Some(target))?;
     for old in ended {
         if let (Some(ours), Some(theirs)) =
             (successor(after, old)?, successor(&there, &there.decision(old.id)?)?)

@@ -25,7 +25,6 @@ pub use words::ChangedWords;
 
 use self::related_files::History;
 use self::taken_up::Checked;
-use crate::attach;
 use crate::check::Proposal;
 use crate::git::Repo;
 use crate::model::target::is_within;
@@ -109,9 +108,6 @@ impl Ends {
 /// Reviews a range such as `main..topic`, one commit, or by default the current branch.
 pub fn review(store: &Store, range: Option<&str>) -> Result<Review> {
     let ends = Ends::of(&store.git, range)?;
-    if store.git.refs().head()? != Some(ends.tip) {
-        attach::carry_to(store, ends.tip)?;
-    }
     let known = ends.base.map(|base| History::known(store, base)).transpose()?.flatten();
     let (unread, repo) =
         (ends.base.filter(|&base| known.is_none() && base != ends.tip), store.git.clone());
@@ -132,7 +128,7 @@ pub fn review(store: &Store, range: Option<&str>) -> Result<Review> {
 fn without_related_files(store: &Store, ends: Ends) -> Result<(Review, Vec<FileChange>)> {
     let (repo, Ends { name, base, tip, target }) = (&store.git, ends);
     let from = target.or(base).map_or_else(String::new, |from| format!("{from}.."));
-    let after = Recall::at(store, Some(tip))?;
+    let after = Recall::open(store, Some(tip))?;
     let (commits, made, changes) = std::thread::scope(|scope| -> Result<_> {
         let own_repo = repo.clone();
         let changes = scope.spawn(move || own_repo.diffs().changes_between(base, tip));
@@ -145,7 +141,7 @@ fn without_related_files(store: &Store, ends: Ends) -> Result<(Review, Vec<FileC
         changes.into_iter().partition(|change| is_within(&change.path, madr::FOLDER));
     let (net, own_repo) = (&changes[..], repo.clone());
     let review = std::thread::scope(|scope| -> Result<_> {
-        let before = base.map(|base| Recall::at(store, Some(base))).transpose()?;
+        let before = base.map(|base| Recall::open(store, Some(base))).transpose()?;
         let (basis, known) = (after.basis()?, Checked::known(&after, base)?);
         let checking = (known.is_none() && store.cache()?.rejects_anything()?).then(|| {
             let (twin, repo) = (after.twin(), repo.clone());

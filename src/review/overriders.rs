@@ -79,9 +79,11 @@ fn removals<'a>(
     for (commit, files) in &mut changed {
         if files.iter().any(|file| file.new.is_none() && first_paths.contains_key(&file.path)) {
             let come_or_go = files.iter().filter(|file| file.old.is_none() || file.new.is_none());
-            for change in repo.diffs().read_changes_of(*commit, come_or_go.cloned().collect())? {
-                if let Some(first_path) = first_paths.get(change.old_path()).cloned() {
-                    first_paths.insert(change.path, first_path);
+            for change in repo.diffs().with_renames(come_or_go.cloned().collect())? {
+                if let Some(first_path) =
+                    change.renamed_from.and_then(|old| first_paths.get(&old).cloned())
+                {
+                    first_paths.insert(change.file.path, first_path);
                 }
             }
         }
@@ -89,7 +91,8 @@ fn removals<'a>(
     }
     let removals = repo.in_parallel(&changed, |repo, (commit, files)| {
         let mut removals = Vec::new();
-        for change in repo.diffs().read_changes_of(*commit, files.clone())? {
+        for change in repo.diffs().each_change(&repo.objects().commit(*commit)?, files.clone())? {
+            let change = change?;
             let Some(first_path) = first_paths.get(change.old_path()) else { continue };
             let moved: HashSet<_> = change.added().into_iter().collect();
             removals.push(Removal {

@@ -7,7 +7,6 @@ use indexmap::IndexMap;
 use miette::Result;
 use serde::Serialize;
 
-use crate::attach;
 use crate::git::Repo;
 use crate::model::{Decision, Id, Kind, Match, MatchState, Oid, Target, lines};
 use crate::recall::{Filter, Recall};
@@ -51,8 +50,7 @@ pub enum Form {
 }
 
 pub fn catalogue(store: &Store, revision: Oid) -> Result<Catalogue> {
-    attach::carry_to(store, revision)?;
-    let recall = Recall::at(store, Some(revision))?;
+    let recall = Recall::open(store, Some(revision))?;
     let mut decisions = Vec::new();
     for kind in KINDS {
         decisions.extend(recall.all(&Filter { all: true, kind })?);

@@ -23,7 +23,6 @@ pub struct TakenUp {
 #[derive(Serialize, Deserialize)]
 pub struct Checked {
     base: Option<Oid>,
-    last_record: i64,
     places: Vec<Place>,
 }
 
@@ -38,19 +37,17 @@ struct Place {
 
 impl Checked {
     pub fn known(after: &Recall<'_>, base: Option<Oid>) -> Result<Option<Self>> {
-        let last_record = after.store.cache()?.last_record()?;
-        after.kept(MEMO, |known: &Self| (known.base, known.last_record) == (base, last_record))
+        after.kept(MEMO, |known: &Self| known.base == base)
     }
 
     pub fn afresh(after: &Recall<'_>, base: Option<Oid>, proposal: &Proposal) -> Result<Self> {
-        let last_record = after.store.cache()?.last_record()?;
         let place = |Finding { decision, rejected, path, line, .. }| {
             let option = decision.rejected.iter().position(|option| *option == rejected)?;
             Some(Place { decision: decision.id, option, path, line })
         };
         let findings = after.check(proposal, &Filter::default())?;
         let places = findings.into_iter().filter_map(place).collect();
-        Ok(Self { base, last_record, places })
+        Ok(Self { base, places })
     }
 
     pub fn keep(&self, after: &Recall<'_>, basis: Option<Basis>) {

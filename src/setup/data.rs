@@ -128,7 +128,7 @@ pub fn repair(store: &Store, report: &mut Report) -> Result<()> {
 
 /// Catches up on what hooks have missed.
 fn settle(store: &Store, report: &mut Report) -> Result<()> {
-    for Attached { title, commit, .. } in attach::settle(store)?.attached {
+    for Attached { title, commit, .. } in attach::refresh(store)?.attached {
         report.done(format!("Attached \"{}\" to {}.", one_line(&title), commit.short()));
     }
     Ok(())

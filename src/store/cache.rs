@@ -1,7 +1,7 @@
 //! The SQLite file that indexes the ledger, and how it is kept trustworthy.
 //!
-//! A stamp beside it holds the size and time of the file as our last commit left it. Any other
-//! change, or a writer killed while committing, breaks the stamp, and the cache starts afresh.
+//! A marker beside it holds the size and time of the file as our last commit left it. Any other
+//! change, or a writer killed while committing, breaks the marker, and the cache starts afresh.
 
 use std::cell::Cell;
 use std::path::{Path, PathBuf};
@@ -98,9 +98,9 @@ impl Store {
         cache.hold_many_pages()?;
         let transaction = cache.db.unchecked_transaction().or_cache()?;
         let value = change(cache)?;
-        write_stamp(&cache.path, b"-")?;
+        write_marker(&cache.path, b"-")?;
         transaction.commit().or_cache()?;
-        write_stamp(&cache.path, stamp(&cache.path).unwrap_or_default().as_bytes())?;
+        write_marker(&cache.path, marker(&cache.path).unwrap_or_default().as_bytes())?;
         Ok(value)
     }
 
@@ -150,7 +150,7 @@ impl Cache {
         let db = Connection::open(path).or_cache()?;
         db.busy_timeout(Duration::from_secs(120)).or_cache()?;
         db.set_prepared_statement_cache_capacity(64);
-        // The stamp does a journal's job, provided that the file changes only during a commit,
+        // The marker does a journal's job, provided that the file changes only during a commit,
         // so no number of changed pages is enough to write them early.
         // A read is quickest with few pages held: reading one again costs less than fresh memory.
         let settings = "PRAGMA synchronous=OFF; PRAGMA journal_mode=MEMORY; PRAGMA cache_spill=2000000001; \
@@ -165,19 +165,19 @@ impl Cache {
         files::remove(path)?;
         let cache = Self::open(path, scratch)?;
         cache.db.execute_batch(&format!("BEGIN; {SCHEMA} COMMIT;")).or_cache()?;
-        write_stamp(path, stamp(path).unwrap_or_default().as_bytes())?;
+        write_marker(path, marker(path).unwrap_or_default().as_bytes())?;
         Ok(cache)
     }
 
     fn private_copy(shared: &Path) -> Result<Self> {
         let scratch = tempfile::tempdir().doing("create a folder in", &std::env::temp_dir())?;
         let path = scratch.path().join("index.sqlite");
-        let before = stamp(shared);
+        let before = marker(shared);
         if is_sound(shared)
             && files::read(shared)?.is_some_and(|bytes| std::fs::write(&path, bytes).is_ok())
-            && stamp(shared) == before
+            && marker(shared) == before
         {
-            write_stamp(&path, stamp(&path).unwrap_or_default().as_bytes())?;
+            write_marker(&path, marker(&path).unwrap_or_default().as_bytes())?;
             return Self::open(&path, Some(scratch));
         }
         Self::create(&path, Some(scratch))
@@ -203,7 +203,7 @@ impl Cache {
     /// Lets a very large transaction write before its commit, to bound memory. If it does not
     /// finish, the cache starts afresh.
     pub(super) fn write_as_it_goes(&self) -> Result<()> {
-        write_stamp(&self.path, b"-")?;
+        write_marker(&self.path, b"-")?;
         // A number of pages, because SQLite ignores `ON` and `OFF` within a transaction.
         self.db.execute_batch("PRAGMA cache_spill=12001").or_cache()
     }
@@ -283,13 +283,13 @@ impl Cache {
         if result.as_ref().is_err_and(|error| {
             error.sqlite_error_code() != Some(rusqlite::ErrorCode::DatabaseBusy)
         }) {
-            let _ = write_stamp(&self.path, b"-");
+            let _ = write_marker(&self.path, b"-");
         }
         result.or_cache()
     }
 }
 
-fn stamp(path: &Path) -> Option<String> {
+fn marker(path: &Path) -> Option<String> {
     let file = path.metadata().ok()?;
     let time = file.modified().ok()?.duration_since(std::time::UNIX_EPOCH).ok()?.as_nanos();
     let schema = xxhash_rust::xxh3::xxh3_64_with_seed(SCHEMA.as_bytes(), GENERATION.into());
@@ -297,16 +297,16 @@ fn stamp(path: &Path) -> Option<String> {
 }
 
 fn is_sound(path: &Path) -> bool {
-    let written = std::fs::read(path.with_extension("stamp"));
-    stamp(path)
-        .is_some_and(|stamp| written.is_ok_and(|written| written.starts_with(stamp.as_bytes())))
+    let written = std::fs::read(path.with_extension("marker"));
+    marker(path)
+        .is_some_and(|marker| written.is_ok_and(|written| written.starts_with(marker.as_bytes())))
 }
 
 /// Written in place, because truncating or renaming makes ext4 flush.
-fn write_stamp(path: &Path, stamp: &[u8]) -> Result<()> {
-    let path = path.with_extension("stamp");
+fn write_marker(path: &Path, marker: &[u8]) -> Result<()> {
+    let path = path.with_extension("marker");
     let file = std::fs::File::options().create(true).write(true).truncate(false).open(&path);
-    file.and_then(|mut file| std::io::Write::write_all(&mut file, stamp)).doing("write", &path)
+    file.and_then(|mut file| std::io::Write::write_all(&mut file, marker)).doing("write", &path)
 }
 
 macro_rules! stored_as_bytes {

@@ -7,15 +7,13 @@ use super::cache::Cache;
 use super::ledger::read_entry;
 use super::problems::read_decision_file;
 use super::rows::Words;
-use super::{Holder, Store, is_erased};
+use super::{KeptIn, LinkRef, Store, is_erased};
 use crate::git::{Repo, TreeChange};
 use crate::model::entry::Stored;
-use crate::model::{Branch, Entry, Id, Link, Oid, madr};
+use crate::model::{Id, Link, Oid, madr};
 
 /// How many files are read before they are inserted, which bounds memory.
 const CHUNK: usize = 2048;
-/// How many sketches of local rewrites are kept.
-const KEPT_BRANCHES: i64 = 256;
 
 impl Store {
     pub(super) fn index_ledger(&self) -> Result<()> {
@@ -40,6 +38,9 @@ impl Store {
                 Some(changes) if old_boundary.is_none_or(|old| old == boundary) => changes,
                 _ => cache.clear().and_then(|()| self.ledger_changes(None, tip))?,
             };
+            if cache.meta::<Id>("boundary")?.is_none() {
+                self.index_local_branches(cache)?;
+            }
             self.index_files(&changes)?;
             cache.set_meta("ledger", tip)?;
             cache.set_meta("boundary", boundary)
@@ -82,26 +83,22 @@ impl Store {
     }
 
     /// Keeps links in the cache alone.
-    pub fn hold_links(&self, links: Vec<Link>) -> Result<()> {
-        let add = |cache: &Cache, link: Link| {
-            let place = cache.place(link.commit, Some(link.time))?;
-            cache.add_link(Stored::from(link.clone()).id, link, place, Holder::Cache)
-        };
-        self.transaction(|cache| links.into_iter().try_for_each(|link| add(cache, link)))
+    pub fn cache_links(&self, links: Vec<Link>) -> Result<()> {
+        self.transaction(|cache| {
+            for link in links {
+                let slot = cache.slot(link.commit, true)?;
+                cache.add_link(Stored::from(link.clone()).id, link, slot, KeptIn::Cache)?;
+            }
+            Ok(())
+        })
     }
 
-    /// Keeps a branch's sketch in the cache alone.
-    pub fn hold_branch(&self, branch: Branch) -> Result<()> {
-        let id = Stored::from(Entry::Branch(branch.clone().into())).id;
-        self.transaction(|cache| {
-            cache.add_branch(id, &branch, true)?;
-            let oldest =
-                "SELECT branch FROM branches WHERE held ORDER BY branch DESC LIMIT -1 OFFSET ?";
-            cache
-                .column(oldest, [KEPT_BRANCHES])?
-                .into_iter()
-                .try_for_each(|number| cache.remove_branch(number))
-        })
+    /// Lets links be found from a commit's content and identity.
+    pub fn index_orphans(&self, links: &[LinkRef]) -> Result<()> {
+        if links.is_empty() {
+            return Ok(());
+        }
+        self.transaction(|cache| links.iter().try_for_each(|link| cache.add_link_keys(link.row)))
     }
 
     /// Indexes decision files that have not been seen before.
@@ -114,12 +111,12 @@ impl Store {
         let read = |repo: &Repo, &(name, blob): &(&str, Oid)| read_decision_file(repo, name, blob);
         for chunk in files.chunks(CHUNK) {
             for (&(name, blob), contents) in chunk.iter().zip(self.git.in_parallel(chunk, read)?) {
-                let place = cache.place(blob, None)?;
+                let slot = cache.slot(blob, false)?;
                 if let Some(damage) = contents.damage {
                     cache.add_problem(&format!("{}/{name}", madr::FOLDER), &damage.cause())?;
                 }
                 for filed in contents.records.into_iter().filter(|it| !forgotten.contains(&it.id)) {
-                    cache.add_filed(filed, (place, blob))?;
+                    cache.add_filed(filed, slot, blob)?;
                 }
             }
         }

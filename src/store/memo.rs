@@ -1,4 +1,7 @@
 //! Work that has been done and need not be done again.
+//!
+//! A memo holds the result of a pure function together with its inputs, or a hash of them. Whoever
+//! reads one checks those, so no answer depends on which memos exist. Errors are never kept.
 
 use std::cell::RefCell;
 
@@ -6,20 +9,20 @@ use miette::Result;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::Store;
-use super::view::KEPT_TIPS;
+use super::reachable::KEPT_TIPS;
+use super::{BranchRow, LinkRow, Store};
 use crate::model::Oid;
 
 const KEPT_MEMOS: i64 = 8192;
 /// How many values one name keeps, for the branches that someone switches among.
 const KEPT_PER_NAME: i64 = 3;
 
-/// Every link and branch sketch up to these numbers has been held against the tip's history.
+/// Every link and branch sketch up to these rows has been held against the tip's history.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Examined {
     pub tip: Oid,
-    pub links: i64,
-    pub branches: i64,
+    pub links: LinkRow,
+    pub branches: BranchRow,
 }
 
 /// Values to be saved together.

@@ -5,17 +5,20 @@ mod cache;
 mod damaged_pending;
 mod damaged_refs;
 mod erase;
+mod handles;
 mod history_filter;
 mod index;
 mod ledger;
+mod link_queries;
+mod local_branches;
 mod memo;
 mod notes;
 mod peers;
 mod pending;
 mod problems;
-mod query;
+mod reachable;
+mod record_queries;
 mod rows;
-mod view;
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::io::Write;
@@ -28,6 +31,9 @@ use thiserror::Error;
 
 pub use cache::{Cache, Reader};
 pub use erase::{Erasure, is_erased};
+pub use handles::{
+    AnchorRef, AnchorRow, BranchRow, CommitOrder, KeptIn, KeyHit, LinkRef, LinkRow, Slot,
+};
 pub use history_filter::BACKUP_REF;
 pub use ledger::LEDGER_REF;
 pub use memo::{Examined, Memos};
@@ -35,9 +41,8 @@ pub use notes::{NOTES_ALIAS, NOTES_REF, STOCK_NOTES_REF};
 pub use peers::{SHARED_REFS, shared_ref, tracking_ref};
 pub use pending::{AnchorRequest, Pending};
 pub use problems::{Problem, ProblemKind};
-pub use query::{AnchorRef, Ends, LinkRef, Sought};
-pub use rows::Holder;
-pub use view::View;
+pub use reachable::Reachable;
+pub use record_queries::Ends;
 
 use crate::git::{Repo, SharedFolders};
 use crate::model::{Id, Record};
@@ -65,6 +70,8 @@ pub struct Store {
     cache: OnceCell<Cache>,
     /// Whether the cache has been brought in step with the ledger.
     indexed: Cell<bool>,
+    /// Whether pending records and links have been given their commits, which `attach` does.
+    pub is_refreshed: Cell<bool>,
     lock: RefCell<Weak<Lock>>,
     _shared: SharedFolders,
 }
@@ -76,6 +83,7 @@ impl From<Repo> for Store {
             git,
             cache: OnceCell::new(),
             indexed: Cell::new(false),
+            is_refreshed: Cell::new(false),
             lock: RefCell::default(),
         }
     }

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use miette::Result;
 
-use super::{Holder, LinkRef, Store};
+use super::{KeptIn, LinkRef, Store};
 use crate::git::{Batch, Repo, TreeEntry};
 use crate::model::{Oid, note};
 
@@ -15,7 +15,7 @@ pub const STOCK_NOTES_REF: &str = "refs/notes/snowball";
 pub const NOTES_ALIAS: &str = "refs/refs/notes/snowball";
 
 const MARK_ALL_STALE: &str =
-    r#"INSERT OR IGNORE INTO stale_notes SELECT "commit" FROM links WHERE holder = 0"#;
+    r#"INSERT OR IGNORE INTO stale_notes SELECT "commit" FROM links WHERE kept_in = 0"#;
 
 impl Store {
     /// Brings the local notes in step with the ledger.
@@ -168,11 +168,11 @@ impl Store {
             for (commit, path, old) in notes?.into_iter().flatten() {
                 let mut decisions = Vec::new();
                 for link in cache.links_on(commit)? {
-                    if link.holder == Holder::Ledger
+                    if link.kept_in == KeptIn::Ledger
                         && admit(&link)?
                         && let Some(record) = cache.ledger_record(link.record)?
                     {
-                        decisions.push((link.record, record, cache.anchors_of(link.number)?));
+                        decisions.push((link.record, record, cache.anchors_of(link.row)?));
                     }
                 }
                 let new = note::splice(&old, &note::render(&decisions));

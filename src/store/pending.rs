@@ -6,7 +6,7 @@ use miette::Result;
 use serde::{Deserialize, Serialize};
 
 use super::Store;
-use crate::git::Repo;
+use crate::git::{MoveKind, Repo};
 use crate::model::entry::{Stored, Unreadable, VERSION};
 use crate::model::lines::{LineHash, LineHashes};
 use crate::model::{Anchor, Entry, Id, Oid, Record};
@@ -184,8 +184,7 @@ impl Pending {
             (base, _) => Ok(base.is_none()),
         };
         let Some(branch) = branch else {
-            return Ok(self.detached_in == Some(worktree_name(repo))
-                && (has_base()? || repo.refs().is_rebasing()));
+            return self.belongs_to_detached_head(repo, has_base()?);
         };
         if self.others.contains(&branch_hash(branch)) {
             return Ok(false);
@@ -212,6 +211,30 @@ impl Pending {
                 || (repo.graph().is_ancestor(start, home)? && has_base()?)),
             _ => has_base(),
         }
+    }
+
+    fn belongs_to_detached_head(&self, repo: &Repo, has_base: bool) -> Result<bool> {
+        let was_detached_here = self.detached_in == Some(worktree_name(repo));
+        if was_detached_here && (has_base || repo.refs().is_rebasing()) {
+            return Ok(true);
+        }
+        // jj detaches HEAD from the branch, and rewrites the commit under the work as it goes.
+        let last = repo.refs().reflog("HEAD", 1)?.pop();
+        let Some(last) = last.filter(|last| last.kind == MoveKind::Unknown) else {
+            return Ok(false);
+        };
+        if has_base {
+            return Ok(true);
+        }
+        let Some(base) = self.base else { return Ok(false) };
+        let Some(base) = repo.objects().try_commit(base)? else { return Ok(false) };
+        for id in repo.graph().only_in(&[last.to], &[base.id])? {
+            let commit = repo.objects().commit(id)?;
+            if commit.authored == base.authored && commit.email == base.email {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 }
 

@@ -49,7 +49,7 @@ impl Store {
     /// Pending records first, then the revision's decision files, then the ledger's entries.
     pub fn problems_at(&self, tip: Option<Oid>) -> Result<Vec<Problem>> {
         // This takes in the revision's decision files.
-        self.view(tip)?;
+        self.reachable(tip)?;
         let mut problems = self.damaged_pending()?;
         let mut entries = Vec::new();
         let read = |row: &rusqlite::Row<'_>| Ok((row.get(0)?, row.get(1)?));

@@ -3,26 +3,15 @@
 use miette::Result;
 use rusqlite::params;
 
-use super::Ends;
 use super::cache::{Cache, Json};
+use super::{AnchorRow, BranchRow, Ends, KeptIn, KeyHit, LinkRow, Slot};
 use crate::check::Needs;
 use crate::model::entry::Stored;
-use crate::model::lines::{LineHash, LineHashes};
-use crate::model::sketch::{name_print, sample};
+use crate::model::lines::LineHashes;
 use crate::model::{Branch, Entry, Id, Link, Oid, Origin, Record, Rejected, madr};
 use crate::text::one_line;
 use crate::text::terms::terms;
 use crate::track::keys;
-
-/// Where a link is kept.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Holder {
-    Ledger = 0,
-    /// Carried to a shallow clone's boundary, or in a repository that cannot be written.
-    Cache = 1,
-    /// Stated by a decision file, and counting wherever that file is.
-    File = 2,
-}
 
 /// A record's search terms.
 #[derive(Default)]
@@ -56,14 +45,14 @@ impl Cache {
     ) -> Result<Option<Id>> {
         match entry {
             Entry::Record(record) => {
-                self.add_record(id, 0, &record, words)?;
+                self.add_record(id, Slot::LEDGER, &record, words)?;
                 // Its links may have come first.
-                self.execute(r#"INSERT OR IGNORE INTO stale_notes SELECT "commit" FROM links WHERE record = ? AND holder = 0"#, [id])?;
+                self.execute(r#"INSERT OR IGNORE INTO stale_notes SELECT "commit" FROM links WHERE record = ? AND kept_in = 0"#, [id])?;
             }
             Entry::Link(link) => {
-                let (record, place) = (link.record, self.place(link.commit, Some(link.time))?);
+                let (record, slot) = (link.record, self.slot(link.commit, true)?);
                 self.execute("INSERT OR IGNORE INTO stale_notes VALUES (?)", [link.commit])?;
-                self.add_link(id, *link, place, Holder::Ledger)?;
+                self.add_link(id, *link, slot, KeptIn::Ledger)?;
                 return Ok(Some(record));
             }
             Entry::Detach(detach) => {
@@ -73,7 +62,7 @@ impl Cache {
                 )?;
                 return Ok(Some(detach.record));
             }
-            Entry::Branch(branch) => self.add_branch(id, &branch, false)?,
+            Entry::Branch(branch) => self.add_branch(id, &branch)?,
             Entry::Forget { record, .. } => {
                 self.execute("INSERT OR IGNORE INTO forgotten VALUES (?)", [record])?;
                 self.set_meta("purge notes", true)?;
@@ -82,15 +71,15 @@ impl Cache {
         Ok(None)
     }
 
-    pub(super) fn add_filed(&self, filed: madr::Filed, (place, blob): (i64, Oid)) -> Result<()> {
+    pub(super) fn add_filed(&self, filed: madr::Filed, slot: Slot, blob: Oid) -> Result<()> {
         let madr::Filed { id, record, commits, mut anchors, .. } = filed;
         let time = record.date.map_or(0, |date| date.timestamp());
-        self.add_record(id, place, &record, &Words::of(&record))?;
+        self.add_record(id, slot, &record, &Words::of(&record))?;
         anchors.retain(crate::model::Anchor::has_safe_path);
         // A file that names no commit stands in for one.
         for commit in if commits.is_empty() { vec![blob] } else { commits } {
             if commit != blob {
-                self.place(commit, Some(time))?;
+                self.slot(commit, true)?;
             }
             let (origin, anchors) = (Origin::Manual, std::mem::take(&mut anchors));
             let link = Link {
@@ -98,10 +87,11 @@ impl Cache {
                 commit,
                 parent: None,
                 time,
-                tick: 0,
-                stamp: 0,
+                order_in_second: 0,
+                commit_identity: 0,
                 origin,
                 from: None,
+                evidence: None,
                 overrides: Vec::new(),
                 change: Default::default(),
                 anchors,
@@ -109,17 +99,17 @@ impl Cache {
             self.add_link(
                 Id::of(format!("{blob}{id}{commit}").as_bytes()),
                 link,
-                place,
-                Holder::File,
+                slot,
+                KeptIn::File,
             )?;
         }
         Ok(())
     }
 
-    fn add_record(&self, id: Id, place: i64, record: &Record, words: &Words) -> Result<()> {
+    fn add_record(&self, id: Id, slot: Slot, record: &Record, words: &Words) -> Result<()> {
         let (date, key) = (record.date.map(|date| date.timestamp()), record.source.key);
         let insert = "INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?, ?)";
-        let Some(row) = self.execute(insert, (id, place, date, key, Json(record)))? else {
+        let Some(row) = self.execute(insert, (id, slot, date, key, Json(record)))? else {
             return Ok(());
         };
         self.execute(
@@ -148,7 +138,8 @@ impl Cache {
         endings.into_iter().try_for_each(|ending| insert(ending).map(drop))
     }
 
-    /// Each of its ideas must be met, so any one finds it. The rarest finds the fewest others.
+    /// A change takes an option up only if it has all of the option's ideas, so one is enough as
+    /// the key. The rarest is used, since it suggests the fewest other options.
     fn add_option(&self, record: Id, needs: &Needs) -> Result<()> {
         let count = "SELECT count(*) FROM (SELECT 1 FROM options WHERE hash IN (?, ?) LIMIT 64)";
         let counted = |&idea: &[u32; 2]| Ok((self.value::<i64>(count, idea)?, idea));
@@ -163,77 +154,72 @@ impl Cache {
         &self,
         id: Id,
         mut link: Link,
-        place: i64,
-        holder: Holder,
+        slot: Slot,
+        kept_in: KeptIn,
     ) -> Result<()> {
-        let (keys, anchors) = (LineHashes(link.keys()), std::mem::take(&mut link.anchors));
-        let names = anchors
-            .iter()
-            .map(|anchor| name_print(&anchor.path))
-            .chain(link.change.names.iter().copied());
-        let names = sample(names, usize::MAX);
-        let insert = r#"INSERT OR IGNORE INTO links (id, record, place, "commit", time, tick, holder, carried, stamp, keys, names, body)
-            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"#;
-        let Link { record, commit, time, tick, stamp, from, .. } = &link;
+        let anchors = std::mem::take(&mut link.anchors);
+        let insert = r#"INSERT OR IGNORE INTO links
+            (id, record, slot, "commit", time, order_in_second, kept_in, carried, commit_identity, body)
+            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"#;
         let values = params![
             id,
-            record,
-            place,
-            commit,
-            time,
-            tick,
-            holder as u8,
-            from.is_some(),
-            stamp,
-            keys,
-            names,
+            link.record,
+            slot,
+            link.commit,
+            link.time,
+            link.order_in_second,
+            kept_in as u8,
+            link.from.is_some(),
+            link.commit_identity,
             Json(&link)
         ];
-        let Some(number) = self.execute(insert, values)? else { return Ok(()) };
+        let Some(row) = self.execute(insert, values)? else { return Ok(()) };
         for anchor in &anchors {
-            let path = keys::of_path(&anchor.path);
-            let (keys, no_file) = (keys::of_anchor(anchor), anchor.given && anchor.blob.is_none());
-            let insert = r#"INSERT INTO anchors (link, id, record, place, "commit", time, tick, holder, carried, path, no_file, keys, body)
-                SELECT link, id, record, place, "commit", time, tick, holder, carried, ?, ?, ?, ? FROM links WHERE link = ?"#;
-            let anchor =
-                self.execute(insert, (&anchor.path, no_file, &keys, Json(anchor), number))?;
+            let keys = LineHashes(keys::of_anchor(anchor));
+            let no_file = anchor.given && anchor.blob.is_none();
+            let insert = r#"INSERT INTO anchors
+                (link, id, record, slot, "commit", time, order_in_second, kept_in, carried, path, no_file, keys, body)
+                SELECT link, id, record, slot, "commit", time, order_in_second, kept_in, carried, ?, ?, ?, ?
+                FROM links WHERE link = ?"#;
+            let values = (&anchor.path, no_file, &keys, Json(anchor), row);
+            let row = self.execute(insert, values)?.map(AnchorRow);
+            let path = KeyHit::hash_of_path(&anchor.path);
             for key in keys.iter() {
-                self.execute("INSERT INTO anchor_keys VALUES (?, ?, ?)", (key.0, anchor, path))?;
+                self.execute("INSERT INTO anchor_keys VALUES (?, ?, ?)", (key.0, row, path))?;
             }
         }
-        self.add_prints(number, keys.0)
+        Ok(())
     }
 
-    pub(super) fn add_branch(&self, id: Id, branch: &Branch, held: bool) -> Result<()> {
-        let insert = "INSERT OR IGNORE INTO branches (id, held, body) VALUES (?, ?, ?)";
-        let Some(number) = self.execute(insert, (id, held, Json(branch)))? else { return Ok(()) };
+    /// Lets a link be found from a commit's content, unless it can be already.
+    pub(super) fn add_link_keys(&self, row: LinkRow) -> Result<()> {
+        let mark = "UPDATE links SET has_keys = 1 WHERE link = ? AND NOT has_keys";
+        if self.execute(mark, [row])?.is_some() {
+            for key in keys::of_link(&self.link(row)?) {
+                self.execute("INSERT INTO link_keys VALUES (?, ?)", (key.0, row))?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn add_branch(&self, id: Id, branch: &Branch) -> Result<()> {
+        let insert = "INSERT OR IGNORE INTO branches (id, body) VALUES (?, ?)";
+        let Some(row) = self.execute(insert, (id, Json(branch)))? else { return Ok(()) };
         for commit in &branch.commits {
-            self.execute("INSERT OR IGNORE INTO branch_commits VALUES (?, ?)", (commit, number))?;
+            self.execute("INSERT OR IGNORE INTO branch_commits VALUES (?, ?)", (commit, row))?;
         }
-        self.add_prints(-number, branch.keys())
+        for key in keys::of_branch(branch) {
+            self.execute("INSERT INTO branch_keys VALUES (?, ?)", (key.0, row))?;
+        }
+        Ok(())
     }
 
-    pub(super) fn remove_branch(&self, number: i64) -> Result<()> {
-        let branch = self.branch(number)?;
-        for commit in &branch.commits {
-            self.execute(
-                r#"DELETE FROM branch_commits WHERE "commit" = ? AND branch = ?"#,
-                (commit, number),
-            )?;
+    pub(super) fn remove_branch(&self, id: Id) -> Result<()> {
+        let row = self.value::<BranchRow>("SELECT branch FROM branches WHERE id = ?", [id])?;
+        for table in ["branch_commits", "branch_keys", "branches"] {
+            self.execute(&format!("DELETE FROM {table} WHERE branch = ?"), [row])?;
         }
-        for print in branch.keys() {
-            self.execute("DELETE FROM prints WHERE print = ? AND owner = ?", (print.0, -number))?;
-        }
-        self.execute("DELETE FROM branches WHERE branch = ?", [number]).map(drop)
-    }
-
-    fn add_prints(&self, owner: i64, mut prints: Vec<LineHash>) -> Result<()> {
-        prints.sort_unstable();
-        prints.dedup();
-        let insert = |print: LineHash| {
-            self.execute("INSERT INTO prints VALUES (?, ?)", (print.0, owner)).map(drop)
-        };
-        prints.into_iter().try_for_each(insert)
+        Ok(())
     }
 
     pub(super) fn add_problem(&self, path: &str, cause: &str) -> Result<()> {
@@ -241,14 +227,13 @@ impl Cache {
             .map(drop)
     }
 
-    /// The number of a commit, or without a time of a decision file.
-    pub(super) fn place(&self, object: Oid, time: Option<i64>) -> Result<i64> {
-        match self.place_of(object)? {
-            Some(place) => Ok(place),
-            None => Ok(self
-                .execute("INSERT INTO places (object, time) VALUES (?, ?)", (object, time))?
-                .unwrap_or_default()),
+    /// The slot of a commit or of a decision file's blob, which is made if it is new.
+    pub(super) fn slot(&self, object: Oid, is_commit: bool) -> Result<Slot> {
+        if let Some(slot) = self.slot_of(object)? {
+            return Ok(slot);
         }
+        let insert = "INSERT INTO slots (object, is_commit) VALUES (?, ?)";
+        Ok(Slot(self.execute(insert, (object, is_commit))?.unwrap_or_default()))
     }
 
     /// Bars the record's links that lie on a detached commit, or were carried from one.
@@ -256,7 +241,7 @@ impl Cache {
         let read =
             |row: &rusqlite::Row<'_>| Ok((row.get::<_, Id>(0)?, row.get::<_, Json<Link>>(1)?.0));
         let links = self.rows(
-            "SELECT id, body FROM links WHERE record = ? AND holder < 2",
+            "SELECT id, body FROM links WHERE record = ? AND kept_in < 2",
             [record],
             read,
         )?;

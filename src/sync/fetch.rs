@@ -43,7 +43,7 @@ pub fn fetch_in_background(store: &Store) -> Result<()> {
     let remote = super::chosen_remote(&store.git, None)?;
     let peer = store.git.remotes().fetch_peer(&remote).apart();
     fetch(store, &peer, Manner::within(BACKGROUND_PATIENCE))?;
-    attach::settle(store).map(drop)
+    attach::refresh(store).map(drop)
 }
 
 /// Whether code may have come from the remote without its decisions: before `init`, or by a

@@ -201,7 +201,7 @@ pub fn is_withheld(store: &Store, record: Id) -> Result<bool> {
     if was_shared(store, &shared_trees(store)?, record)? {
         return Ok(false);
     }
-    let (cache, view) = (store.cache()?, store.view(store.git.refs().head()?)?);
+    let (cache, view) = (store.cache()?, store.reachable(store.git.refs().head()?)?);
     let mut here = cache.links_of(record)?.into_iter().filter(|link| view.counts(link));
-    here.try_fold(true, |all, link| Ok(all && cache.link(link.number)?.origin == Origin::Content))
+    here.try_fold(true, |all, link| Ok(all && cache.link(link.row)?.origin == Origin::Content))
 }

@@ -212,7 +212,7 @@ impl Plan {
             }
         }
         if self.theirs.notes.is_none() {
-            commits.extend(store.cache()?.links_after(0)?.iter().map(|link| link.commit));
+            commits.extend(store.cache()?.all_links()?.iter().map(|link| link.commit));
         }
         let is_published = will_have(store, store.tree(self.theirs.ledger)?, &self.going);
         store.notes_tree(batch, self.theirs.notes, commits, is_published)

@@ -18,12 +18,7 @@ const LAYERS: [&[&str]; 8] = [
 ];
 
 /// Faults that are being mended.
-const EXCEPTIONS: &[&str] = &[
-    "attach::fresh is in a cycle",
-    "attach::session is in a cycle",
-    "model::anchor is in a cycle",
-    "model::sketch is in a cycle",
-];
+const EXCEPTIONS: &[&str] = &[];
 
 /// A module's place in the crate, such as `["agent", "capture"]`.
 type ModulePath = Vec<String>;

@@ -7,7 +7,6 @@ use super::notice::{Notice, Seen};
 use crate::check::Proposal;
 use crate::git::settings;
 use crate::materialize::summary;
-use crate::model::lines::Hunk;
 use crate::model::{Decision, FileChange, Kind, LineRange, Match, MatchState, Status, Target};
 use crate::recall::{Filter, Recall};
 
@@ -97,15 +96,11 @@ fn on_files(recall: &Recall, targets: &[Target], seen: &Seen) -> Result<Notice> 
 /// The decisions on the lines that changes are about to alter, and on their files as a whole.
 /// Each keeps only those matches.
 pub fn under_changes(recall: &Recall, changes: &[FileChange]) -> Result<Vec<Decision>> {
-    let is_altered = |at: &Match| {
-        let lines = at.lines().indexes();
-        let alters = |hunk: &Hunk| lines.start < hunk.old.end && hunk.old.start < lines.end;
-        let change = changes.iter().find(|change| change.path == at.path);
-        at.state == MatchState::File || change.is_some_and(|change| change.hunks.iter().any(alters))
-    };
-    let mut decisions = in_files(recall, changes.iter().map(|change| change.path.as_str()))?;
-    decisions.iter_mut().for_each(|found| found.matches.retain(is_altered));
-    decisions.retain(|found| !found.matches.is_empty());
+    let mut touched = recall.touched_by(changes, None, &Filter::default())?;
+    let mut decisions = std::mem::take(&mut touched.decisions);
+    for decision in &mut decisions {
+        decision.matches.retain(|at| touched.has(at));
+    }
     Decision::sort_by_bearing(&mut decisions);
     Ok(decisions)
 }

@@ -11,7 +11,6 @@ use notice::{Notice, Seen};
 
 use super::background::{Deadline, Job};
 use super::event::Reply;
-use crate::attach;
 use crate::check::Proposal;
 use crate::git::settings;
 use crate::model::{FileChange, Id, Target};
@@ -182,10 +181,7 @@ fn ask<T: Send + 'static>(
     paths: Vec<String>,
     question: impl FnOnce(&Recall) -> Result<T> + Send + 'static,
 ) -> Result<Option<T>> {
-    let answer = deadline.run(store, |store| {
-        attach::settle(store)?;
-        question(&Recall::at(store, None)?)
-    })?;
+    let answer = deadline.run(store, |store| question(&Recall::open(store, None)?))?;
     if answer.is_none() {
         Warming { paths }.start(store)?;
     }
@@ -204,9 +200,8 @@ impl Job for Warming {
 
 impl Warming {
     pub fn run(&self, store: &Store) -> Result<()> {
-        attach::settle(store)?;
         let files = Lookup::Files(self.paths.iter().map(Target::whole).collect());
-        let recall = Recall::at(store, None)?;
+        let recall = Recall::open(store, None)?;
         [files, Lookup::Introduction]
             .iter()
             .try_for_each(|lookup| lookup.answer(&recall, &Seen::new()).map(drop))

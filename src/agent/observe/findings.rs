@@ -10,8 +10,8 @@ use crate::store::Store;
 
 /// The records in force that are waiting, or on commits made during the session.
 pub fn stored(store: &Store, work: &SessionWork) -> Result<Vec<Decision>> {
-    attach::settle(store)?;
-    let recall = Recall::at(store, None)?;
+    attach::refresh(store)?;
+    let recall = Recall::open(store, None)?;
     let mut decisions = recall.pending()?;
     decisions.extend(recall.on_commits(&work.commits, &Filter::default())?);
     let mut listed = foldhash::HashSet::default();

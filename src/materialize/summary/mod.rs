@@ -75,7 +75,7 @@ impl Summary {
     /// A tracked summary never speaks of pending records, which have not been shared.
     pub fn read(store: &Store) -> Result<Self> {
         let tip = if is_tracked(&store.git)? { store.git.refs().head()? } else { None };
-        Self::at(store, &Recall::at(store, tip)?)
+        Self::at(store, &Recall::open(store, tip)?)
     }
 
     fn at(store: &Store, recall: &Recall) -> Result<Self> {
@@ -172,7 +172,7 @@ pub(super) fn refresh(store: &Store) -> Result<Refreshed> {
     let summary = Summary::read(store)?;
     // With nothing recorded yet, prose from before we came is worth more than an empty list.
     let has_nothing_to_say = summary.sources.is_empty()
-        && Recall::at(store, None)?.newest(&Filter { all: true, kind: None }, 1)?.is_empty();
+        && Recall::open(store, None)?.newest(&Filter { all: true, kind: None }, 1)?.is_empty();
     if summary.state() == State::Current || has_nothing_to_say {
         return Ok(Refreshed::Unchanged);
     }

@@ -8,7 +8,6 @@ use serde::Serialize;
 use super::ogham::Ogham;
 use super::{LESSONS, gist};
 use crate::agent::frame::{Frame, Quote};
-use crate::attach;
 use crate::model::{Decision, Id};
 use crate::recall::Recall;
 use crate::store::Store;
@@ -54,8 +53,7 @@ pub fn relevant(store: &Store, task: &str) -> Result<Vec<Hint>> {
         terms(&task).into_iter().filter(|term| !commonplace.contains(term)).collect();
     let shared = |text: &str| BTreeSet::from_iter(terms(text)).intersection(&wanted).count();
 
-    attach::settle(store)?;
-    let recall = Recall::at(store, None)?;
+    let recall = Recall::open(store, None)?;
     // A brief is too long a query for the index, and lessons are few.
     let lessons = recall.all(&LESSONS)?;
     let score = |lesson: &Decision| {

@@ -1,0 +1,189 @@
+//! Questions that name no place: by commit, by date and by words.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
+use foldhash::HashSet;
+use indexmap::IndexSet;
+use miette::Result;
+
+use super::standing::Standing;
+use super::{Filter, Recall};
+use crate::model::{Decision, Id, Oid, Record};
+use crate::store::{Ends, KeptIn, LinkRef};
+use crate::text::terms::terms;
+
+impl Recall<'_> {
+    /// Those of the decisions that nothing supersedes or retires here.
+    pub fn not_ended(&self, decisions: Vec<Decision>) -> Result<Vec<Decision>> {
+        self.revision.cache.reading(|| {
+            let mut kept = Vec::new();
+            for decision in decisions {
+                let may_be_ended =
+                    decision.replaces.is_some() || !self.standing().enders(decision.id)?.is_empty();
+                if !may_be_ended || self.decision(decision.id)?.ended_by.is_none() {
+                    kept.push(decision);
+                }
+            }
+            Ok(kept)
+        })
+    }
+
+    /// The records that wait for a commit on this branch, retirements and lessons included.
+    pub fn pending(&self) -> Result<Vec<Decision>> {
+        let pending = self.revision.state.pending.iter();
+        let waiting = pending.filter(|pending| !pending.attached || !pending.anchors().is_empty());
+        waiting.map(|pending| self.decision(pending.id)).collect()
+    }
+
+    /// The decisions of some commits, in the commits' order.
+    pub fn on_commits(&self, commits: &[Oid], filter: &Filter) -> Result<Vec<Decision>> {
+        self.listed(self.ids_on(commits)?, filter)
+    }
+
+    /// The retirements made on some commits.
+    pub fn retirements_on(&self, commits: &[Oid]) -> Result<Vec<Decision>> {
+        Ok(self.records_on(commits)?.into_iter().filter(|it| it.retires.is_some()).collect())
+    }
+
+    /// All that was recorded on some commits, retirements and lessons included.
+    pub fn records_on(&self, commits: &[Oid]) -> Result<Vec<Decision>> {
+        self.revision.cache.reading(|| {
+            let mut records = Vec::new();
+            for id in self.ids_on(commits)? {
+                records.extend(self.standing().counted(id)?);
+            }
+            Ok(records)
+        })
+    }
+
+    fn ids_on(&self, commits: &[Oid]) -> Result<IndexSet<Id>> {
+        self.revision.cache.reading(|| {
+            let mut ids = IndexSet::new();
+            for &commit in commits {
+                let links = self.revision.cache.links_on(commit)?.into_iter();
+                let counted = links.filter(|link| self.revision.counts(link));
+                ids.extend(counted.map(|link| link.record).collect::<BTreeSet<_>>());
+            }
+            Ok(ids)
+        })
+    }
+
+    /// Every decision that counts here: the pending ones, then by commit, newest first.
+    pub fn all(&self, filter: &Filter) -> Result<Vec<Decision>> {
+        self.listed(
+            self.pending_ids().chain(self.every_link()?.iter().map(|link| link.record)),
+            filter,
+        )
+    }
+
+    /// The commits that have decisions here, newest first, without a walk over history.
+    pub fn decided_commits(&self) -> Result<Vec<Oid>> {
+        let commits: IndexSet<_> = self.every_link()?.iter().map(|link| link.commit).collect();
+        Ok(commits.into_iter().collect())
+    }
+
+    fn every_link(&self) -> Result<Vec<LinkRef>> {
+        let mut links = self.revision.cache.all_links()?;
+        links.retain(|link| self.revision.counts(link));
+        links.sort_by_key(|link| {
+            (link.kept_in == KeptIn::File, Reverse(link.order), link.commit, link.record)
+        });
+        Ok(links)
+    }
+
+    /// The decisions with the latest dates, at a cost that follows `limit`.
+    pub fn newest(&self, filter: &Filter, limit: usize) -> Result<Vec<Decision>> {
+        let mut list = List::new(self.standing(), filter, limit);
+        for id in self.pending_ids() {
+            list.add(id)?;
+        }
+        self.revision.cache.each_newest(|id| list.add(id))?;
+        Ok(list.decisions)
+    }
+
+    /// The decisions that best match some words, by BM25.
+    pub fn search(&self, words: &str, filter: &Filter, limit: usize) -> Result<Vec<Decision>> {
+        const MOST_TERMS: usize = 64;
+        let distinct: IndexSet<_> = terms(words).into_iter().collect();
+        let wanted: Vec<_> = distinct.into_iter().take(MOST_TERMS).collect();
+        let shared = |record: &Record| {
+            let own: HashSet<_> =
+                record.prose().chain([record.title.as_str()]).flat_map(terms).collect();
+            wanted.iter().filter(|&term| own.contains(term)).count()
+        };
+        let mut list = List::new(self.standing(), filter, limit);
+        self.revision.cache.each_match(&wanted, |id| list.add(id))?;
+        // Pending records are in no index. Each goes before the first that has fewer of the terms.
+        for pending in
+            self.listed(self.pending_ids().filter(|id| !list.seen.contains(id)), filter)?
+        {
+            let own = shared(&pending);
+            if own > 0 {
+                let place = list.decisions.iter().position(|other| shared(other) <= own);
+                list.decisions.insert(place.unwrap_or(list.decisions.len()), pending);
+            }
+        }
+        list.decisions.truncate(limit);
+        Ok(list.decisions)
+    }
+
+    /// Decisions that two branches each superseded or reworded, with their successors that are in force.
+    pub fn contested(&self) -> Result<Vec<(Decision, Vec<Decision>)>> {
+        let mut ids: IndexSet<_> = self.revision.cache.superseded_twice()?.into_iter().collect();
+        for pending in &self.revision.state.pending {
+            ids.extend(pending.record.supersedes.iter().copied());
+        }
+        let mut contested = Vec::new();
+        for id in ids {
+            let enders =
+                self.standing().enders(id)?.into_iter().filter(|&(how, _)| how != Ends::Retires);
+            let successors =
+                self.listed(enders.map(|(_, successor)| successor), &Filter::default())?;
+            if successors.len() > 1 && self.standing().here(id)?.is_some() {
+                contested.push((self.decision(id)?, successors));
+            }
+        }
+        Ok(contested)
+    }
+
+    fn pending_ids(&self) -> impl Iterator<Item = Id> {
+        self.revision.state.pending.iter().rev().map(|pending| pending.id)
+    }
+
+    /// The decisions of these records that count and pass a filter, each once.
+    pub(super) fn listed(
+        &self,
+        ids: impl IntoIterator<Item = Id>,
+        filter: &Filter,
+    ) -> Result<Vec<Decision>> {
+        let mut list = List::new(self.standing(), filter, usize::MAX);
+        self.revision
+            .cache
+            .reading(|| ids.into_iter().try_for_each(|id| list.add(id).map(drop)))?;
+        Ok(list.decisions)
+    }
+}
+
+/// Collects decisions that count and pass a filter, each once.
+struct List<'a> {
+    standing: Standing<'a>,
+    filter: &'a Filter,
+    limit: usize,
+    seen: HashSet<Id>,
+    decisions: Vec<Decision>,
+}
+
+impl<'a> List<'a> {
+    fn new(standing: Standing<'a>, filter: &'a Filter, limit: usize) -> Self {
+        Self { standing, filter, limit, seen: HashSet::default(), decisions: Vec::new() }
+    }
+
+    /// Returns whether there is room for more.
+    fn add(&mut self, id: Id) -> Result<bool> {
+        if self.decisions.len() < self.limit && self.seen.insert(id) {
+            self.decisions.extend(self.standing.counted(id)?.filter(|it| self.filter.admits(it)));
+        }
+        Ok(self.decisions.len() < self.limit)
+    }
+}

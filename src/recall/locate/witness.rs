@@ -1,0 +1,278 @@
+//! Asks history whether code came over from another file, or only looks like code that once was there.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use foldhash::{HashMap, HashSet};
+use miette::Result;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::Locator;
+use crate::git::Repo;
+use crate::model::Oid;
+use crate::model::anchor::blob_hash;
+use crate::model::lines::{LineHash, LineHashes, hashes};
+use crate::store::{AnchorRef, KeptIn};
+use crate::track::similarity::{Share, sample};
+use crate::track::thresholds::MOVE_WINDOW;
+
+/// A memo of a tip that is further back than this is not worth checking.
+const FURTHEST_MEMO: usize = 64;
+
+/// The tip and its first parents with their times, as far back as has been needed.
+#[derive(Default)]
+pub(super) struct FirstParents(RefCell<Vec<(Oid, i64)>>);
+
+impl FirstParents {
+    /// The chain from the tip up to the first commit that `is_last`.
+    fn until(&self, repo: &Repo, tip: Oid, is_last: impl Fn(Oid, i64) -> bool) -> Result<Vec<Oid>> {
+        let mut chain = self.0.borrow_mut();
+        let end = |chain: &[(Oid, i64)]| chain.iter().position(|&(id, time)| is_last(id, time));
+        if end(&chain).is_none() {
+            let from = chain.pop().map_or(tip, |(oldest, _)| oldest);
+            chain.extend(repo.graph().first_parents(from, &is_last)?);
+        }
+        let length = end(&chain).map_or(chain.len(), |end| end + 1);
+        Ok(chain[..length].iter().map(|&(id, _)| id).collect())
+    }
+}
+
+/// The commits after `earlier` up to `tip` with their times, if it is one of the tip's nearer first parents.
+pub(super) fn commits_since(
+    repo: &Repo,
+    earlier: Oid,
+    tip: Oid,
+) -> Result<Option<Vec<(Oid, i64)>>> {
+    if earlier == tip {
+        return Ok(Some(Vec::new()));
+    }
+    let mut walked = 0;
+    let mut chain = repo.graph().first_parents(tip, |id, _| {
+        walked += 1;
+        id == earlier || walked > FURTHEST_MEMO
+    })?;
+    Ok(chain.pop().filter(|&(last, _)| last == earlier).map(|_| chain))
+}
+
+/// Answers at one tip, by a hash of the question.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Verdicts {
+    tip: Option<Oid>,
+    answers: BTreeMap<u64, bool>,
+}
+
+pub(super) struct Witness<'a> {
+    locator: &'a Locator<'a>,
+    /// The file that the code is in now.
+    path: &'a str,
+    earlier: Verdicts,
+    answers: BTreeMap<u64, bool>,
+    /// This clone lacked something that the current question needed.
+    is_in_doubt: bool,
+    blobs: HashMap<(Oid, String), Option<Oid>>,
+    lines: HashMap<Oid, Option<Rc<HashSet<LineHash>>>>,
+}
+
+impl<'a> Witness<'a> {
+    pub fn new(locator: &'a Locator<'a>, path: &'a str, earlier: Verdicts) -> Self {
+        Self {
+            locator,
+            path,
+            earlier,
+            answers: BTreeMap::new(),
+            is_in_doubt: false,
+            blobs: HashMap::default(),
+            lines: HashMap::default(),
+        }
+    }
+
+    /// The answers to keep, and whether they are news.
+    pub fn finish(self) -> (Verdicts, bool) {
+        let tip = self.locator.revision.state.tip;
+        let is_news = !self.answers.is_empty()
+            && (tip != self.earlier.tip || self.answers != self.earlier.answers);
+        (Verdicts { tip, answers: self.answers }, is_news)
+    }
+
+    fn repo(&self) -> &'a Repo {
+        self.locator.revision.repo()
+    }
+
+    /// Whether these lines of an anchor's file were moved into this one. Where a shallow or partial
+    /// clone cannot tell, content alone has decided.
+    pub fn saw_move(&mut self, from: &AnchorRef, mut lines: Vec<LineHash>) -> Result<bool> {
+        lines.retain(|line| line.is_telling());
+        let lines = LineHashes(sample(lines, usize::MAX));
+        let Some(tip) = self.locator.revision.state.tip else { return Ok(true) };
+        if lines.is_empty() {
+            return Ok(true);
+        }
+        let question =
+            xxh3_64(&[from.link.id.as_bytes(), from.path.as_bytes(), &lines.to_bytes()].concat());
+        self.is_in_doubt = false;
+        if let Some(answer) = self.earlier_answer(question, from, &lines, tip)? {
+            self.answers.insert(question, answer);
+            return Ok(answer);
+        }
+        let answer = self.search(from, &lines, tip)?;
+        if self.is_done_at(tip, from, &lines)?
+            && !self.is_in_doubt
+            && self.repo().remotes().is_complete()?
+        {
+            self.answers.insert(question, answer);
+        }
+        Ok(answer || self.is_in_doubt)
+    }
+
+    /// The search takes it that every commit beyond the tip has the move behind it. So an answer
+    /// holds at a later tip if each commit since does.
+    fn earlier_answer(
+        &mut self,
+        question: u64,
+        from: &AnchorRef,
+        lines: &[LineHash],
+        tip: Oid,
+    ) -> Result<Option<bool>> {
+        let (Some(&answer), Some(then)) = (self.earlier.answers.get(&question), self.earlier.tip)
+        else {
+            return Ok(None);
+        };
+        let Some(commits) = commits_since(self.repo(), then, tip)? else { return Ok(None) };
+        for (commit, time) in commits {
+            if time < from.link.order.time || !self.is_done_at(commit, from, lines)? {
+                return Ok(None);
+            }
+        }
+        Ok(Some(answer))
+    }
+
+    fn is_done_at(&mut self, commit: Oid, from: &AnchorRef, lines: &[LineHash]) -> Result<bool> {
+        Ok(self.has(commit, self.path, lines)? && !self.has(commit, &from.path, lines)?)
+    }
+
+    fn search(&mut self, from: &AnchorRef, lines: &[LineHash], tip: Oid) -> Result<bool> {
+        let repo = self.repo();
+        // What the file had already is a twin of that code, and not that code.
+        if repo.objects().has(from.link.commit) && self.has(from.link.commit, self.path, lines)? {
+            return Ok(false);
+        }
+        let chain = self.chain_since(from, lines, tip)?;
+        let gained = first_where(chain.len(), |at| self.has(chain[at], self.path, lines))?;
+        if gained == 0 {
+            return Ok(repo.objects().commit(chain[0])?.parents.is_empty()
+                || from.link.kept_in == KeptIn::File);
+        }
+        if self.was_taken_from_somewhere(from, lines, &chain, gained)? {
+            return Ok(true);
+        }
+        // It may have been deleted and restored since. Its own file lost it only the once.
+        let lost = first_where(chain.len(), |at| Ok(!self.has(chain[at], &from.path, lines)?))?;
+        Ok((1..chain.len()).contains(&lost)
+            && !self.has(chain[lost - 1], self.path, lines)?
+            && self.has(chain[lost], self.path, lines)?)
+    }
+
+    /// The tip's first parents, oldest first, from one that is no later than the anchor's commit.
+    fn chain_since(&mut self, from: &AnchorRef, lines: &[LineHash], tip: Oid) -> Result<Vec<Oid>> {
+        let repo = self.repo();
+        let first_parents = &self.locator.first_parents;
+        let decided = from.link.commit;
+        let mut chain = first_parents
+            .until(repo, tip, |id, time| id == decided || time < from.link.order.time)?;
+        // The date is a guess that spares a walk of all side branches. A wrong clock puts it too late.
+        if let Some(&oldest) = chain.last()
+            && self.has(oldest, self.path, lines)?
+            && repo.graph().is_ancestor(decided, oldest)?
+        {
+            let later: HashSet<_> = repo.graph().only_in(&[tip], &[decided])?.into_iter().collect();
+            chain = first_parents.until(repo, tip, |id, _| !later.contains(&id))?;
+        }
+        chain.reverse();
+        Ok(chain)
+    }
+
+    /// Whether the commit at which the file gained the lines took them out of another file.
+    /// An index beyond the chain stands for the work tree.
+    fn was_taken_from_somewhere(
+        &mut self,
+        from: &AnchorRef,
+        lines: &[LineHash],
+        chain: &[Oid],
+        gained: usize,
+    ) -> Result<bool> {
+        let repo = self.repo();
+        let left = match chain.get(gained) {
+            Some(&commit) => self.share_at(commit, &from.path, lines)?,
+            None => Share::default(),
+        };
+        for &before in chain[..gained].iter().rev().take(MOVE_WINDOW) {
+            let share = self.share_at(before, &from.path, lines)?;
+            if share.is_nearly_all() || share.shared > left.shared {
+                return Ok(true);
+            }
+        }
+        // It may have come by way of a third file, or within a branch that was then merged.
+        let Some(&commit) = chain.get(gained) else { return Ok(false) };
+        let commit = repo.objects().commit(commit)?;
+        let before = chain[gained - 1];
+        for file in
+            repo.diffs().tree_changes(Some(repo.objects().tree_of(before)?), Some(commit.tree))?
+        {
+            if file.path != self.path
+                && self.share_in(file.old, lines)?.is_nearly_all()
+                && !self.share_in(file.new, lines)?.is_nearly_all()
+            {
+                return Ok(true);
+            }
+        }
+        Ok(commit.parents.len() > 1 && !repo.graph().is_ancestor(from.link.commit, before)?)
+    }
+
+    fn has(&mut self, commit: Oid, path: &str, lines: &[LineHash]) -> Result<bool> {
+        Ok(self.share_at(commit, path, lines)?.is_nearly_all())
+    }
+
+    fn share_at(&mut self, commit: Oid, path: &str, lines: &[LineHash]) -> Result<Share> {
+        let key = (commit, path.to_owned());
+        if !self.blobs.contains_key(&key) {
+            let objects = self.repo().objects();
+            self.blobs.insert(key.clone(), objects.blob_at(objects.tree_of(commit)?, path)?);
+        }
+        self.share_in(self.blobs[&key], lines)
+    }
+
+    fn share_in(&mut self, blob: Option<Oid>, lines: &[LineHash]) -> Result<Share> {
+        let Some(blob) = blob else { return Ok(Share::default()) };
+        if !self.lines.contains_key(&blob) {
+            let text = self.repo().objects().local_text(blob)?;
+            let own = text
+                .map(|text| Rc::new(hashes(&text).into_iter().chain([blob_hash(blob)]).collect()));
+            self.lines.insert(blob, own);
+        }
+        let Some(own) = &self.lines[&blob] else {
+            self.is_in_doubt = true;
+            return Ok(Share::default());
+        };
+        Ok(Share::of(lines.iter().copied(), |line| own.contains(&line)))
+    }
+}
+
+/// An index at which something starts to hold, or `length` if it holds at none of those tried.
+///
+/// The indexes that are tried do not depend on the length, and all beyond it are taken to hold.
+/// So the answer stays the same while the list grows by items that hold.
+fn first_where(length: usize, mut holds: impl FnMut(usize) -> Result<bool>) -> Result<usize> {
+    let mut low = 0;
+    let mut high = 1 << 31;
+    while low < high {
+        let middle = low + (high - low) / 2;
+        if middle >= length || holds(middle)? {
+            high = middle;
+        } else {
+            low = middle + 1;
+        }
+    }
+    Ok(low)
+}

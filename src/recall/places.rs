@@ -1,0 +1,160 @@
+//! Questions about places: some lines, files or folders.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashSet;
+use indexmap::IndexMap;
+use miette::{Diagnostic, Result};
+use thiserror::Error;
+
+use super::locate::{Locator, Matched};
+use super::{Filter, Recall};
+use crate::model::target::is_within;
+use crate::model::{Decision, Id, LineRange, Match, MatchState, Target, lines};
+
+#[derive(Debug, Error, Diagnostic)]
+pub enum RecallError {
+    #[error("{path} is not in {place}")]
+    #[diagnostic(help(
+        "paths start at the current folder; `--rev REV` asks about an older version"
+    ))]
+    NoFile { path: String, place: String },
+}
+
+impl Recall<'_> {
+    /// The decisions on some places, in the order of their bearing. Each has all its matches in
+    /// those files.
+    pub fn why(&self, targets: &[Target], filter: &Filter) -> Result<Vec<Decision>> {
+        let mut files = BTreeMap::<String, Vec<Option<LineRange>>>::new();
+        for target in targets {
+            files.entry(target.path.clone()).or_default().push(target.lines);
+        }
+        let locator = Locator::new(&self.revision, filter.all);
+        let mut found = Vec::new();
+        for (path, ranges) in files {
+            let Some(text) = self.text(&path)? else {
+                found.extend(self.in_folder(&locator, &path)?);
+                continue;
+            };
+            if !text.is_empty() {
+                for &range in &ranges {
+                    Target { path: path.clone(), lines: range }.check_lines(lines::count(&text))?;
+                }
+            }
+            let is_asked = |at: &Match| {
+                text.is_empty()
+                    || ranges.iter().any(|range| range.is_none_or(|it| it.overlaps(at.lines())))
+            };
+            let matches = self.revision.cache.reading(|| locator.in_file(&path, &text))?;
+            found.push(having(matches, is_asked));
+        }
+        locator.save();
+        self.decisions_with(found, filter)
+    }
+
+    /// Every match in every file, and for a record with none, where its lines were.
+    pub fn every_match(&self) -> Result<IndexMap<Id, Vec<Match>>> {
+        let locator = Locator::new(&self.revision, true);
+        let found = self.in_folder(&locator, "")?;
+        locator.save();
+        Ok(by_record(found))
+    }
+
+    /// One decision, with its matches in the files that it was made on.
+    pub fn located(&self, id: Id) -> Result<Decision> {
+        const MOST_FILES: usize = 32;
+        let mut decision = self.decision(id)?;
+        let locator = Locator::new(&self.revision, false);
+        for path in self.revision.anchored_paths(id)?.iter().take(MOST_FILES) {
+            let matches = locator.at_path(path)?.into_iter().filter(|&(record, _)| record == id);
+            decision.matches.extend(matches.map(|(_, at)| at));
+        }
+        locator.save();
+        Ok(decision)
+    }
+
+    /// The decisions that have these matches, in the order of their bearing.
+    pub(super) fn decisions_with(
+        &self,
+        files: Vec<Matched>,
+        filter: &Filter,
+    ) -> Result<Vec<Decision>> {
+        let mut found = by_record(files);
+        let mut decisions = self.listed(found.keys().copied(), filter)?;
+        for decision in &mut decisions {
+            decision.matches = std::mem::take(&mut found[&decision.id]);
+        }
+        Decision::sort_by_bearing(&mut decisions);
+        Ok(decisions)
+    }
+
+    /// All that is anchored in a folder, or to a file that has been deleted.
+    fn in_folder(&self, locator: &Locator<'_>, folder: &str) -> Result<Vec<Matched>> {
+        let files = self.files_under(folder)?;
+        let exists = files.is_some();
+        let mut paths = files.unwrap_or_default();
+        paths.extend(self.revision.cache.paths_under(folder)?);
+        let waiting = self.revision.state.pending.iter().flat_map(|pending| pending.anchors());
+        paths.extend(
+            waiting.map(|anchor| anchor.path.clone()).filter(|path| is_within(path, folder)),
+        );
+        paths.push(folder.to_owned());
+        paths.sort();
+        paths.dedup();
+        let found = locator.for_each(&paths, |locator, path| locator.at_path(path))?;
+        if exists || found.iter().flatten().any(|(_, at)| is_within(&at.path, folder)) {
+            return Ok(found);
+        }
+        let place = match self.tip() {
+            Some(tip) if !self.revision.state.is_work_tree => format!("commit {}", tip.short()),
+            _ => "the work tree".into(),
+        };
+        Err(RecallError::NoFile { path: folder.to_owned(), place }.into())
+    }
+
+    /// The files of a folder that could have an attached decision. `None` if there is no such folder.
+    fn files_under(&self, folder: &str) -> Result<Option<Vec<String>>> {
+        let repo = &self.store.git;
+        let has_links = self.revision.cache.has_links()?;
+        if self.revision.state.is_work_tree {
+            if !repo.work_dir()?.join(folder).is_dir() {
+                return Ok(None);
+            }
+            return Ok(Some(if has_links {
+                repo.work_tree().work_files(folder)?
+            } else {
+                Vec::new()
+            }));
+        }
+        let Some(tree) = self.revision.tree()? else { return Ok(None) };
+        let Some(entry) = repo.objects().entry(tree, folder)? else { return Ok(None) };
+        let files = if has_links { repo.objects().files(entry.id)? } else { Vec::new() };
+        let path = |(name, _)| format!("{folder}/{name}").trim_start_matches('/').to_owned();
+        Ok(Some(files.into_iter().map(path).collect()))
+    }
+}
+
+/// Each record's matches. Where its lines were is given only for a record that has no other match.
+fn by_record(files: Vec<Matched>) -> IndexMap<Id, Vec<Match>> {
+    let mut found = IndexMap::<Id, Vec<Match>>::new();
+    for (id, at) in files.into_iter().flatten() {
+        let known = found.entry(id).or_default();
+        if at.state.is_on_lines() || known.last() != Some(&at) {
+            known.push(at);
+        }
+    }
+    for matches in found.values_mut() {
+        if matches.iter().any(|at| at.state != MatchState::Gone) {
+            matches.retain(|at| at.state != MatchState::Gone);
+        }
+    }
+    found
+}
+
+/// All the matches of each record that has a wanted one.
+pub(super) fn having(mut matches: Matched, is_wanted: impl Fn(&Match) -> bool) -> Matched {
+    let ids: HashSet<_> =
+        matches.iter().filter(|(_, at)| is_wanted(at)).map(|&(id, _)| id).collect();
+    matches.retain(|(id, _)| ids.contains(id));
+    matches
+}

@@ -1,0 +1,184 @@
+//! One revision: its files, and the links and pending records that count there.
+
+use std::cell::OnceCell;
+use std::hash::{Hash, Hasher};
+
+use miette::Result;
+use xxhash_rust::xxh3::{Xxh3, xxh3_64};
+
+use crate::git::Repo;
+use crate::model::{Anchor, Id, Oid};
+use crate::store::{AnchorRef, Cache, KeptIn, LinkRef, Pending, Reachable, Reader, Store};
+
+pub(super) struct Revision<'a> {
+    pub store: &'a Store,
+    pub cache: &'a Cache,
+    pub state: State,
+    tree: OnceCell<Option<Oid>>,
+}
+
+/// What another thread needs to see the same revision.
+#[derive(Clone)]
+pub(super) struct State {
+    pub tip: Option<Oid>,
+    /// Files are read from the work tree, not from the tip.
+    pub is_work_tree: bool,
+    pub reachable: Reachable,
+    pub pending: Vec<Pending>,
+}
+
+/// A revision on its way to another thread, which reads the cache through a connection of its own.
+pub struct Twin {
+    reader: Reader,
+    state: State,
+}
+
+impl Twin {
+    pub(super) fn open<R>(
+        &self,
+        repo: Repo,
+        work: impl FnOnce(Revision<'_>) -> Result<R>,
+    ) -> Result<R> {
+        work(Revision::new(&self.reader.open(repo)?, self.state.clone())?)
+    }
+}
+
+impl<'a> Revision<'a> {
+    pub fn new(store: &'a Store, state: State) -> Result<Self> {
+        Ok(Self { store, cache: store.cache()?, state, tree: OnceCell::new() })
+    }
+
+    pub fn repo(&self) -> &'a Repo {
+        &self.store.git
+    }
+
+    pub fn twin(&self) -> Twin {
+        Twin { reader: self.cache.reader(), state: self.state.clone() }
+    }
+
+    pub fn counts(&self, link: &LinkRef) -> bool {
+        self.state.reachable.counts(link)
+    }
+
+    pub fn waiting(&self, id: Id) -> Option<&Pending> {
+        self.state.pending.iter().find(|pending| pending.id == id)
+    }
+
+    /// A record's links that count here, oldest first.
+    pub fn links(&self, id: Id) -> Result<Vec<LinkRef>> {
+        let mut links = self.cache.links_of(id)?;
+        links.retain(|link| self.counts(link));
+        // A decision file cannot put back what was detached.
+        let is_only_filed =
+            !links.is_empty() && links.iter().all(|link| link.kept_in == KeptIn::File);
+        if is_only_filed && !self.cache.detaches(id)?.is_empty() {
+            links.clear();
+        }
+        links.sort_by_key(|link| (link.order, link.id));
+        Ok(links)
+    }
+
+    /// Whether an anchor counts here. Those of a decision file do only where the ledger has none.
+    pub fn is_in_use(&self, AnchorRef { link, .. }: &AnchorRef) -> Result<bool> {
+        if !self.counts(link) || link.kept_in != KeptIn::File {
+            return Ok(self.counts(link));
+        }
+        Ok(self.links(link.record)?.iter().all(|other| other.kept_in == KeptIn::File))
+    }
+
+    /// The anchors on a path that count here.
+    pub fn anchors_at(&self, path: &str) -> Result<Vec<AnchorRef>> {
+        let mut counted = Vec::new();
+        for anchor in self.cache.anchors_at(path)? {
+            if self.is_in_use(&anchor)? {
+                counted.push(anchor);
+            }
+        }
+        Ok(counted)
+    }
+
+    /// A record's anchors on each of its commits in this history.
+    pub fn anchors(&self, id: Id) -> Result<Vec<(Oid, Vec<Anchor>)>> {
+        let mut links = self.links(id)?;
+        if links.iter().any(|link| link.kept_in != KeptIn::File) {
+            links.retain(|link| link.kept_in != KeptIn::File);
+        }
+        let mut anchors = indexmap::IndexMap::<Oid, Vec<Anchor>>::new();
+        for link in links {
+            let known = anchors.entry(link.commit).or_default();
+            let mut new = self.cache.anchors_of(link.row)?;
+            new.retain(|anchor| !known.contains(anchor));
+            known.extend(new);
+        }
+        Ok(anchors.into_iter().collect())
+    }
+
+    /// The paths of a record's anchors, attached or pending, sorted.
+    pub fn anchored_paths(&self, id: Id) -> Result<Vec<String>> {
+        let attached = self.anchors(id)?.into_iter().flat_map(|(_, anchors)| anchors);
+        let mut paths: Vec<_> = attached.map(|anchor| anchor.path).collect();
+        paths.extend(
+            self.waiting(id).into_iter().flat_map(Pending::anchors).map(|it| it.path.clone()),
+        );
+        paths.sort();
+        paths.dedup();
+        Ok(paths)
+    }
+
+    /// The tip's tree, whether or not files are read from it.
+    pub fn tree(&self) -> Result<Option<Oid>> {
+        if let Some(&tree) = self.tree.get() {
+            return Ok(tree);
+        }
+        let tree = self.state.tip.map(|tip| self.repo().objects().tree_of(tip)).transpose()?;
+        Ok(*self.tree.get_or_init(|| tree))
+    }
+
+    /// The file that the tip has at a path.
+    pub fn committed_blob(&self, path: &str) -> Result<Option<Oid>> {
+        self.tree()?.map_or(Ok(None), |tree| self.repo().objects().blob_at(tree, path))
+    }
+
+    /// A file's text; empty if it is binary or too large.
+    pub fn text(&self, path: &str) -> Result<Option<Vec<u8>>> {
+        if self.state.is_work_tree {
+            let text = self.repo().work_tree().work_file(path)?;
+            if text.is_some() || !self.is_left_out_of_checkout(path)? {
+                return Ok(text);
+            }
+        }
+        self.committed_blob(path)?.map(|blob| self.repo().objects().text(blob)).transpose()
+    }
+
+    /// Whether a sparse checkout has the file in its index, and not on disk.
+    fn is_left_out_of_checkout(&self, path: &str) -> Result<bool> {
+        let repo = self.repo();
+        Ok(repo.config().boolean("core.sparseCheckout") == Some(true)
+            && self.committed_blob(path)?.is_some()
+            && !repo.work_tree().is_modified(path)?)
+    }
+
+    /// A number that changes whenever a file does, had without reading it.
+    pub fn file_version(&self, path: &str) -> Result<u64> {
+        if self.state.is_work_tree {
+            let Ok(file) = self.repo().work_dir()?.join(path).symlink_metadata() else {
+                let is_sparse = self.repo().config().boolean("core.sparseCheckout") == Some(true);
+                return if is_sparse { self.committed_version(path) } else { Ok(0) };
+            };
+            let mut hasher = Xxh3::new();
+            (file.len(), file.modified().ok()).hash(&mut hasher);
+            #[cfg(unix)]
+            {
+                use std::os::unix::fs::MetadataExt;
+                // A program may put the time back, as `cp -p` does.
+                (file.ino(), file.ctime(), file.ctime_nsec()).hash(&mut hasher);
+            }
+            return Ok(hasher.finish());
+        }
+        self.committed_version(path)
+    }
+
+    fn committed_version(&self, path: &str) -> Result<u64> {
+        Ok(self.committed_blob(path)?.map_or(0, |blob| xxh3_64(blob.as_bytes())))
+    }
+}

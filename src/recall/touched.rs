@@ -1,0 +1,117 @@
+//! The decisions that a change touches. `recall`, `review` and the agent's guard all ask here.
+
+use foldhash::{HashMap, HashSet};
+use miette::Result;
+
+use super::locate::{Locator, Matched};
+use super::places::having;
+use super::{Filter, Recall};
+use crate::model::{Decision, FileChange, Match, Oid};
+use crate::track::{altered_lines, is_touched};
+
+pub struct Touched<'a> {
+    /// In the order of their bearing. Each has all its matches in the files as they were before.
+    pub decisions: Vec<Decision>,
+    /// By old path: the change, and the sorted indexes of the lines that it edits or deletes.
+    files: HashMap<&'a str, (&'a FileChange, Vec<usize>)>,
+}
+
+impl<'a> Touched<'a> {
+    /// Whether the change touches this one of a decision's matches.
+    pub fn has(&self, at: &Match) -> bool {
+        self.file(&at.path).is_some_and(|(change, altered)| is_touched(at, change, altered))
+    }
+
+    pub fn file(&self, old_path: &str) -> Option<(&'a FileChange, &[usize])> {
+        self.files.get(old_path).map(|(change, altered)| (*change, &altered[..]))
+    }
+}
+
+impl Recall<'_> {
+    /// The decisions on the lines that some changes edit or delete, and on their files as a whole.
+    ///
+    /// If the changes lead from this revision to a later commit, `until` is at that commit. What
+    /// blame ignores on the way there touches nothing.
+    pub fn touched_by<'a>(
+        &self,
+        changes: &'a [FileChange],
+        until: Option<&Recall<'_>>,
+        filter: &Filter,
+    ) -> Result<Touched<'a>> {
+        let locator = Locator::new(&self.revision, false);
+        let is_new = |change: &FileChange| change.old_blob.is_none() && change.old.is_empty();
+        let matches = locator.for_each(changes, |locator, change| {
+            if is_new(change) {
+                locator.on_folders(&change.path)
+            } else {
+                locator.in_file(change.old_path(), &change.old)
+            }
+        })?;
+        locator.save();
+
+        let mut altered =
+            altered_lines(changes, |number| removes_from(&changes[number], &matches[number]));
+        if let Some(until) = until {
+            let later = Locator::new(&until.revision, false);
+            for (change, altered) in changes.iter().zip(&mut altered) {
+                later.excuse_reformats(self.tip(), change, altered)?;
+            }
+            later.save();
+        }
+        let mut found = Vec::new();
+        let mut files = HashMap::default();
+        for ((change, altered), matches) in changes.iter().zip(altered).zip(matches) {
+            found.push(having(matches, |at| is_touched(at, change, &altered)));
+            files.insert(change.old_path(), (change, altered));
+        }
+        Ok(Touched { decisions: self.decisions_with(found, filter)?, files })
+    }
+
+    /// The decisions that uncommitted changes touch, and the pending ones in their files.
+    pub fn behind_uncommitted(
+        &self,
+        changes: &[FileChange],
+        filter: &Filter,
+    ) -> Result<Vec<Decision>> {
+        let locator = Locator::new(&self.revision, false);
+        let mut found: Vec<Matched> = Vec::new();
+        for decision in self.touched_by(changes, None, filter)?.decisions {
+            if self.revision.waiting(decision.id).is_none_or(|pending| pending.attached) {
+                found.push(decision.matches.into_iter().map(|at| (decision.id, at)).collect());
+            }
+        }
+        found.extend(changes.iter().map(|change| locator.pending(&change.path, &change.new)));
+        self.decisions_with(found, filter)
+    }
+
+    /// The decisions behind the change from `base` to this revision: those on the lines that it
+    /// touches, then those that it brings. Each has its status here.
+    pub fn touched_since(&self, base: Option<Oid>, filter: &Filter) -> Result<Vec<Decision>> {
+        let repo = &self.store.git;
+        let Some(tip) = self.tip() else { return Ok(Vec::new()) };
+        let mut decisions = Vec::new();
+        if base.is_some() {
+            let changes = repo.diffs().changes_between(base, tip)?;
+            for then in
+                Recall::open(self.store, base)?.touched_by(&changes, Some(self), filter)?.decisions
+            {
+                let now = self.standing().counted(then.id)?.filter(|now| filter.admits(now));
+                decisions.extend(now.map(|now| Decision { matches: then.matches, ..now }));
+            }
+        }
+        let listed: HashSet<_> = decisions.iter().map(|decision| decision.id).collect();
+        let brought = self.on_commits(&repo.graph().only_in(&[tip], base.as_slice())?, filter)?;
+        decisions.extend(brought.into_iter().filter(|new| !listed.contains(&new.id)));
+        Ok(decisions)
+    }
+}
+
+/// Whether a change removes a line that has a match. If not, it need not be followed.
+fn removes_from(change: &FileChange, matches: &Matched) -> bool {
+    matches.iter().filter(|(_, at)| at.state.is_on_lines()).any(|(_, at)| {
+        let lines = at.lines().indexes();
+        let first = change.hunks.partition_point(|hunk| hunk.old.end <= lines.start);
+        let mut within = change.hunks[first..].iter().take_while(|hunk| hunk.old.start < lines.end);
+        within.any(|hunk| !hunk.old.is_empty())
+    })
+}

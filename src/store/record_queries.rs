@@ -1,0 +1,157 @@
+//! What the cache knows of records.
+
+use foldhash::HashSet;
+use miette::Result;
+use rusqlite::Row;
+
+use super::cache::{Cache, Json};
+use super::{LinkRow, Slot};
+use crate::check::Needs;
+use crate::model::{Detach, Id, Oid, Record};
+
+/// How one record ends another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Ends {
+    Replaces = 0,
+    Retires = 1,
+    Supersedes = 2,
+}
+
+impl Ends {
+    /// Each record that this one ends, and how.
+    pub fn all_of(record: &Record) -> impl Iterator<Item = (Self, Id)> {
+        let superseded = record.supersedes.iter().map(|&id| (Self::Supersedes, id));
+        superseded
+            .chain(record.retires.map(|id| (Self::Retires, id)))
+            .chain(record.replaces.map(|id| (Self::Replaces, id)))
+    }
+}
+
+impl Cache {
+    /// Each wording of a record with its slot: the ledger's first, then those of decision files.
+    pub fn records(&self, id: Id) -> Result<Vec<(Slot, Record)>> {
+        let read = |row: &Row<'_>| Ok((row.get(0)?, row.get::<_, Json<Record>>(1)?.0.inert()));
+        let query = "SELECT slot, body FROM records LEFT JOIN slots USING (slot) WHERE id = ? ORDER BY object";
+        self.rows(query, [id], read)
+    }
+
+    /// A record that the ledger has.
+    pub fn ledger_record(&self, id: Id) -> Result<Option<Record>> {
+        Ok(self
+            .records(id)?
+            .into_iter()
+            .find(|(slot, _)| *slot == Slot::LEDGER)
+            .map(|(_, record)| record))
+    }
+
+    pub(super) fn ids_starting(&self, prefix: &str) -> Result<Vec<Id>> {
+        let (Ok(low), Ok(high), false) = (
+            format!("{prefix:0<32}").parse::<Id>(),
+            format!("{prefix:f<32}").parse::<Id>(),
+            prefix.is_empty(),
+        ) else {
+            return Ok(Vec::new());
+        };
+        self.column("SELECT DISTINCT id FROM records WHERE id BETWEEN ? AND ? LIMIT 2", [low, high])
+    }
+
+    /// The ledger's record with a source key.
+    pub fn by_key(&self, key: Id) -> Result<Option<Id>> {
+        self.value("SELECT id FROM records WHERE key = ? AND slot = 0 ORDER BY id", [key])
+    }
+
+    pub fn forgotten(&self) -> Result<HashSet<Id>> {
+        Ok(self.column("SELECT id FROM forgotten", [])?.into_iter().collect())
+    }
+
+    /// The records that would end this one where they count.
+    pub fn enders(&self, id: Id) -> Result<Vec<(Ends, Id)>> {
+        let read = |row: &Row<'_>| {
+            let how = [Ends::Replaces, Ends::Retires, Ends::Supersedes]
+                .into_iter()
+                .nth(row.get::<_, u8>(0)?.into());
+            Ok((how.unwrap_or(Ends::Supersedes), row.get(1)?))
+        };
+        self.rows("SELECT how, ender FROM endings WHERE ended = ?", [id], read)
+    }
+
+    /// Each carried link of a reworded record whose commit the new wording lacks, with that wording.
+    pub fn carried_without_new_wording(&self) -> Result<Vec<(LinkRow, Id)>> {
+        let query = r#"SELECT link, ender FROM endings CROSS JOIN links old ON old.record = ended
+            WHERE how = 0 AND carried AND NOT barred AND kept_in = 0
+            AND NOT EXISTS (SELECT 1 FROM links new WHERE new.record = ender AND new."commit" = old."commit")"#;
+        self.rows(query, [], |row| Ok((row.get(0)?, row.get(1)?)))
+    }
+
+    pub fn is_reworded(&self, id: Id) -> Result<bool> {
+        Ok(self.enders(id)?.iter().any(|&(how, _)| how == Ends::Replaces))
+    }
+
+    /// The records that more than one other supersedes or rewords, at some revision or other.
+    pub fn superseded_twice(&self) -> Result<Vec<Id>> {
+        self.column(
+            "SELECT ended FROM endings WHERE how != 1 GROUP BY ended, how HAVING count(*) > 1",
+            [],
+        )
+    }
+
+    pub fn detaches(&self, record: Id) -> Result<Vec<(Id, Detach)>> {
+        let read = |row: &Row<'_>| Ok((row.get(0)?, row.get::<_, Json<Detach>>(1)?.0));
+        self.rows("SELECT id, body FROM detaches WHERE record = ?", [record], read)
+    }
+
+    /// Visits records from the newest date back, for as long as `visit` returns true.
+    pub fn each_newest(&self, visit: impl FnMut(Id) -> Result<bool>) -> Result<()> {
+        self.each("SELECT id FROM records ORDER BY date DESC, id DESC", [], visit)
+    }
+
+    /// Visits the records that have any of the terms, by falling BM25 score.
+    pub fn each_match(
+        &self,
+        terms: &[String],
+        visit: impl FnMut(Id) -> Result<bool>,
+    ) -> Result<()> {
+        let ranked = "SELECT (SELECT id FROM records WHERE rowid = hit) FROM \
+            (SELECT rowid AS hit, bm25(search, 3, 1) AS score FROM search WHERE search MATCH ? ORDER BY score, rowid DESC LIMIT -1)";
+        if terms.is_empty() { Ok(()) } else { self.each(ranked, [any_of(terms)], visit) }
+    }
+
+    /// The records with a rejected option whose needs are among these hashes.
+    pub fn rejecting(&self, shown: &HashSet<u32>) -> Result<Vec<Id>> {
+        const ROWS_PER_LOOKUP: i64 = 4;
+        let met = |row: &Row<'_>| {
+            let is_met = shown.contains(&row.get(0)?) && row.get::<_, Needs>(2)?.are_among(shown);
+            is_met.then(|| row.get::<_, Id>(1)).transpose()
+        };
+        let (all, rows) = ("SELECT hash, record, needs FROM options", shown.len() as i64);
+        let beyond = "SELECT 1 FROM options LIMIT 1 OFFSET ?";
+        let mut found = Vec::new();
+        if self.value::<i64>(beyond, [rows * ROWS_PER_LOOKUP])?.is_none() {
+            found = self.rows(all, [], met)?;
+        } else {
+            let one = format!("{all} WHERE hash = ?");
+            for hash in shown {
+                found.extend(self.rows(&one, [hash], met)?);
+            }
+        }
+        Ok(found.into_iter().flatten().collect())
+    }
+
+    pub fn rejects_anything(&self) -> Result<bool> {
+        Ok(self.value::<i64>("SELECT 1 FROM options LIMIT 1", [])?.is_some())
+    }
+
+    /// The ledger that the cache is in step with.
+    pub fn indexed_ledger(&self) -> Result<Option<Oid>> {
+        self.meta("ledger")
+    }
+}
+
+/// An FTS5 query in which the terms are only ever text.
+fn any_of(terms: &[String]) -> String {
+    terms
+        .iter()
+        .map(|term| format!("\"{}\"", term.replace('"', "")))
+        .collect::<Vec<_>>()
+        .join(" OR ")
+}
