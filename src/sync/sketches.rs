@@ -24,20 +24,18 @@ pub fn sketches(
     is_public: impl Fn(&LinkRef) -> Result<bool>,
 ) -> Result<Vec<Stored>> {
     let Some(history) = Unmerged::read(store, branches)? else { return Ok(Vec::new()) };
-    let mut decided = HashMap::default();
+    let mut decided = HashSet::default();
+    let mut examined = HashSet::default();
     let mut sketches = Vec::new();
     for commits in branches.iter().flat_map(|branch| history.ranges(branch)) {
-        let mut has_decision = false;
-        for &commit in &commits {
-            if !decided.contains_key(&commit) {
-                let mut is_decided = false;
-                for link in store.cache()?.links_on(commit)? {
-                    is_decided = is_decided || is_public(&link)?;
+        for &commit in commits.iter().filter(|&&commit| examined.insert(commit)) {
+            for link in store.cache()?.links_on(commit)? {
+                if is_public(&link)? {
+                    decided.insert(commit);
                 }
-                decided.insert(commit, is_decided);
             }
-            has_decision = has_decision || decided[&commit];
         }
+        let has_decision = commits.iter().any(|commit| decided.contains(commit));
         if has_decision && let Some(sketch) = sketch_branch(store, &commits)? {
             sketches.push(Stored::from(Entry::Branch(sketch.into())));
         }

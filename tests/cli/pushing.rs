@@ -6,6 +6,7 @@ use crate::hook_managers::lend;
 use crate::project::*;
 use crate::sandbox::Repo;
 use crate::sharing::add_bare_remote;
+use crate::undisturbed::eventually;
 
 pub const PRIVATE: &str = "Embargoed plan";
 const LISTENER: &str = ".git/hooks/reference-transaction";
@@ -113,8 +114,44 @@ fn the_hook_stays_while_another_git_command_is_using_it() {
         test -e .git/hooks/reference-transaction || exit
         printf 'start\\nupdate refs/heads/two HEAD\\ncommit\\n' >&3; exec 3>&-; wait";
     repo.ok(&["sh", "-c", script], "");
-    assert!(has(&origin, ROUNDING) && !repo.path.join(LISTENER).exists());
+    assert!(has(&origin, ROUNDING));
     assert_eq!(repo.git(&["rev-parse", "two"]), repo.git(&["rev-parse", "HEAD"]));
+    wait_for_quiet(&repo);
+}
+
+/// Moves a ref now and then, until that removes the hook.
+fn wait_for_quiet(repo: &Repo) {
+    eventually(|| {
+        std::thread::sleep(std::time::Duration::from_millis(1100));
+        repo.git(&["branch", "-f", "later"]);
+        !repo.path.join(LISTENER).exists()
+    });
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_hook_stays_while_another_git_command_has_yet_to_use_it() {
+    let (_origin, repo) = with_remote();
+    decide(&repo, "tax", ROUNDING);
+    repo.git(&["worktree", "add", "-q", "../second"]);
+    let start = |args: &[&str]| repo.sandbox.at("second").command(args).spawn().unwrap();
+    let mut reader = start(&["git", "cat-file", "--batch"]);
+    let mut writer = start(&["git", "update-ref", "--stdin"]);
+    repo.git(&["push", "-q"]);
+    assert!(repo.path.join(LISTENER).exists());
+    writer.wait().unwrap();
+    wait_for_quiet(&repo);
+    reader.wait().unwrap();
+}
+
+#[test]
+fn commands_beside_many_pushes_never_fail() {
+    let (_origin, repo) = with_remote();
+    repo.git(&["worktree", "add", "-q", "../second"]);
+    let script = "(cd ../second; until test -e ../stop; do git branch -f other || exit; done) &
+        for n in $(seq 30); do git commit -q --allow-empty -m $n && git push -q || failed=1; done
+        touch ../stop; wait $! && test -z \"$failed\"";
+    repo.ok(&["sh", "-c", script], "");
 }
 
 #[test]

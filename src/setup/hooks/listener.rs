@@ -12,14 +12,31 @@ use miette::Result;
 use super::{REFERENCE_TRANSACTION, config, is_declared, is_left_to_user, script};
 use crate::git::Repo;
 use crate::os::files::{self, Lock};
-use crate::os::process;
+use crate::os::process::{self, Process};
 use crate::store::Store;
 
 /// No push takes this long, so the process of that id is another by now.
 const LONGEST_PUSH: Duration = Duration::from_secs(6 * 60 * 60);
 
-/// Holds a note for each push that is listened to, and the ids of the hook's callers, which
-/// `listen.sh` writes.
+/// Commands come in runs, so one that called within this time may be followed by another.
+const QUIET: Duration = Duration::from_secs(1);
+
+/// Git commands that move no ref, and that an editor or a pager keeps running.
+const READERS: [&str; 10] = [
+    "blame",
+    "cat-file",
+    "check-attr",
+    "check-ignore",
+    "credential-cache--daemon",
+    "diff",
+    "fsmonitor--daemon",
+    "grep",
+    "log",
+    "show",
+];
+
+/// Holds `ID.json` for each push that is listened to, and `ID.caller`, which `listen.sh` writes,
+/// for each process that has called the hook.
 fn folder(store: &Store) -> PathBuf {
     store.folder().join("listening")
 }
@@ -63,39 +80,64 @@ fn may_write_hooks(repo: &Repo) -> bool {
 /// After a refused push git moves no ref, and so the next git command's call does the removing.
 pub fn take_note(store: &Store, caller: Option<u32>) -> Result<Option<Vec<u8>>> {
     let _lock = lock(store)?;
+    let waiting_for_us: Vec<u32> = process::ancestors().map(|ancestor| ancestor.id).collect();
     let mut note = None;
-    let mut is_needed = false;
+    let mut is_in_use = false;
     for path in files::list(&folder(store))? {
-        let push =
-            path.file_name().and_then(|name| name.to_str()?.strip_suffix(".json")?.parse().ok());
-        let Some(push) = push else { continue };
-        let is_under_way = process::is_running(push) && files::age(&path) < LONGEST_PUSH;
-        if is_under_way && Some(push) != caller {
-            is_needed = true;
-            continue;
+        let Some(id) = path.file_stem().and_then(|id| id.to_str()?.parse().ok()) else { continue };
+        let is_running = process::is_git(id) && files::age(&path) < LONGEST_PUSH;
+        let is_kept = if path == note_path(store, id) {
+            if is_running && Some(id) == caller {
+                note = files::read(&path)?;
+            }
+            is_running && Some(id) != caller
+        } else {
+            !waiting_for_us.contains(&id) && (is_running || files::age(&path) < QUIET)
+        };
+        if is_kept {
+            is_in_use = true;
+        } else {
+            files::remove(&path)?;
         }
-        if is_under_way {
-            note = files::read(&path)?;
-        }
-        files::remove(&path)?;
     }
-    if !is_needed && !has_other_callers(store)? {
-        script::set_listening(
-            &store.git.config().hooks_folder().join(REFERENCE_TRANSACTION),
-            false,
-        )?;
-        files::remove(&folder(store).join("callers"))?;
+    if !is_in_use {
+        remove_hook(&store.git, &waiting_for_us)?;
     }
     Ok(note)
 }
 
-/// A git command fails if the hook goes just after it has found it. Our own callers are waiting
-/// for us, but any other that still runs may be about to call again.
-fn has_other_callers(store: &Store) -> Result<bool> {
-    let listed = files::read_text(&folder(store).join("callers"))?.unwrap_or_default();
-    let mut callers: Vec<u32> = listed.lines().filter_map(|id| id.parse().ok()).collect();
-    callers.sort_unstable();
-    callers.dedup();
-    let waiting: Vec<u32> = process::ancestors().map(|ancestor| ancestor.id).collect();
-    Ok(callers.into_iter().any(|id| !waiting.contains(&id) && process::is_git(id)))
+/// A git command fails if the hook goes between its finding it and running it, so the hook stays
+/// while any other may be about to call. Our own callers are waiting for us, and are safe.
+fn remove_hook(repo: &Repo, waiting_for_us: &[u32]) -> Result<()> {
+    let file = repo.config().hooks_folder().join(REFERENCE_TRANSACTION);
+    if !script::only_listens(&file) {
+        // The file stays, so there is no moment without it.
+        return script::set_listening(&file, false);
+    }
+    let may_call = |git: &Process| {
+        let only_reads = git.arguments.iter().any(|word| READERS.contains(&word.as_str()));
+        git.name() == "git" && !only_reads && !waiting_for_us.contains(&git.id)
+    };
+    if process::any_working_in(&working_places(repo)?, may_call) {
+        Ok(())
+    } else {
+        files::remove(&file)
+    }
+}
+
+/// The folders that git commands of this repository run in. Asking git would slow every push.
+fn working_places(repo: &Repo) -> Result<Vec<PathBuf>> {
+    let mut git_paths = vec![repo.common_dir().to_owned()];
+    for worktree in files::list(&repo.common_dir().join("worktrees"))? {
+        let link = std::fs::read_to_string(worktree.join("gitdir")).unwrap_or_default();
+        git_paths.push(worktree.join(link.trim_end()));
+    }
+    let mut places = Vec::from_iter(repo.work_dir().ok().map(PathBuf::from));
+    for mut path in git_paths {
+        if path.ends_with(".git") {
+            path.pop();
+        }
+        places.push(path);
+    }
+    Ok(places)
 }

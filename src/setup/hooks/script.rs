@@ -88,13 +88,12 @@ pub fn set_listening(path: &Path, is_on: bool) -> Result<()> {
     } else {
         block::without(&old, "push")
     };
-    if new == old {
-        Ok(())
-    } else if new == OUR_FILE {
-        files::remove(path)
-    } else {
-        files::replace_program(path, &new)
-    }
+    if new == old { Ok(()) } else { files::replace_program(path, &new) }
+}
+
+/// Whether the file holds the lines that listen to a push, and nothing else.
+pub fn only_listens(path: &Path) -> bool {
+    std::fs::read(path).is_ok_and(|text| block::without(&text, "push") == OUR_FILE)
 }
 
 /// Whether our lines can go at this path without changing what is there, or where it leads.
