@@ -76,7 +76,7 @@ fn removals<'a>(
     })?;
     // Each name that one of the files has in the range, with the name that it had before.
     let mut first_paths: HashMap<_, _> = paths.map(|it| (it.to_owned(), it.to_owned())).collect();
-    for (commit, files) in &mut changed {
+    for (_, files) in &mut changed {
         if files.iter().any(|file| file.new.is_none() && first_paths.contains_key(&file.path)) {
             let come_or_go = files.iter().filter(|file| file.old.is_none() || file.new.is_none());
             for change in repo.diffs().with_renames(come_or_go.cloned().collect())? {
