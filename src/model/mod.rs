@@ -10,6 +10,7 @@ pub mod madr;
 pub mod note;
 pub mod paths;
 pub mod record;
+pub mod revert;
 pub mod sketch;
 pub mod stated;
 pub mod target;
