@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use foldhash::HashMap;
 use miette::Result;
 
-use crate::git::{Commit, Repo, TreeChange};
+use crate::git::{Commit, Generated, Repo, TreeChange};
 use crate::model::lines::LineHash;
 use crate::model::{Anchor, FileChange, Id, Link, Oid, Origin, Sketch};
 use crate::track::sketch::{ChangedLines, name_hash};
@@ -117,7 +117,13 @@ impl CommitDiff {
 
     /// The lines that the commit adds; failing that, the places of its deletions.
     pub fn inferred_anchors(&self, repo: &Repo) -> Result<Vec<Anchor>> {
-        let additions: Vec<_> = self.files.iter().filter_map(|it| it.additions.clone()).collect();
+        let mut additions: Vec<_> =
+            self.files.iter().filter_map(|it| it.additions.clone()).collect();
+        // If nothing else was added they stay, to know the commit by. Recall does not count them.
+        let generated = Generated::new(repo);
+        if additions.iter().any(|anchor| !generated.has(repo, &anchor.path)) {
+            additions.retain(|anchor| !generated.has(repo, &anchor.path));
+        }
         if additions.is_empty() { self.deletions(repo) } else { Ok(additions) }
     }
 

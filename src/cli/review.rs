@@ -30,7 +30,7 @@ pub struct Args {
     /// Print JSON
     #[arg(long, conflicts_with = "format")]
     json: bool,
-    /// Exit 1 if an earlier decision is overridden
+    /// Exit 1 if a narrow decision that a person made or confirmed is overridden
     #[arg(long)]
     strict: bool,
 }
@@ -67,5 +67,6 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     if waiting > 0 {
         ui.remark(format!("Left out until the next commit: {}.", count(waiting, "pending record")));
     }
-    Ok(ExitCode::from(u8::from(args.strict && !review.overridden.is_empty())))
+    let fails = args.strict && review.overridden.iter().any(|found| found.overridden.binding);
+    Ok(if fails { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }

@@ -30,6 +30,10 @@ settings! {
     CODE_REMOTE: "snowball.codeRemote" = None,
         "Where `snowball.remote` holds only decisions, the remote whose pushes and commits count.";
 
+    // Recall
+    IGNORE: "snowball.ignore" = None,
+        "A glob, as in `.gitignore`, of files that count as generated: only lines given with `--at` have decisions there. It may be repeated.";
+
     // Review
     TRAILERS: "snowball.trailers" = Some("false"),
         "Whether a commit's message names its decisions. Run `init` after changing this.";

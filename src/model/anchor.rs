@@ -74,6 +74,11 @@ impl Anchor {
         self.spans.iter().filter(|span| !span.old).flat_map(|span| span.lines.iter().copied())
     }
 
+    /// How many lines it claims.
+    pub fn line_count(&self) -> u32 {
+        self.spans.iter().fold(0, |count, span| count.saturating_add(span.len))
+    }
+
     /// Whether the path stays inside a repository.
     pub fn has_safe_path(&self) -> bool {
         let unsafe_part = |part: &str| {

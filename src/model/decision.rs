@@ -5,7 +5,7 @@ use std::ops::Deref;
 
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::{Id, LineRange, Oid, Record, Status, Target};
+use super::{Id, Kind, LineRange, Oid, Record, Status, Target};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Decision {
@@ -40,6 +40,9 @@ pub struct Match {
     pub state: MatchState,
     /// Named by the author, not inferred from the commit.
     pub given: bool,
+    /// It is on lines that were given, or on those of a decision that claims few in all. Any other
+    /// match is broad: it tells what a commit, a file or a folder was for.
+    pub narrow: bool,
 }
 
 impl Match {
@@ -52,12 +55,14 @@ impl Match {
         Target { path: self.path.clone(), lines }
     }
 
-    /// Given lines come first, then inferred lines, then whole files.
+    /// Given lines come first, then other narrow ones, then broad lines, then whole files.
     fn rank(&self) -> u8 {
-        match (self.state, self.given) {
-            (MatchState::Gone, _) => 3,
-            (MatchState::File, _) => 2,
-            (_, given) => u8::from(!given),
+        match self.state {
+            MatchState::Gone => 4,
+            MatchState::File => 3,
+            _ if !self.narrow => 2,
+            _ if !self.given => 1,
+            _ => 0,
         }
     }
 }
@@ -83,6 +88,22 @@ impl MatchState {
 }
 
 impl Decision {
+    /// The most lines that a narrow decision claims, unless they were given.
+    pub const MOST_NARROW_LINES: u32 = 40;
+
+    /// Whether it is narrow in one of its matches.
+    pub fn is_narrow(&self) -> bool {
+        self.matches.iter().any(|at| at.narrow)
+    }
+
+    /// Whether a change to its matches may refuse an edit or fail a strict review.
+    pub fn is_binding(&self) -> bool {
+        self.kind == Kind::Decision
+            && self.status == Status::Active
+            && self.is_backed_by_a_person()
+            && self.is_narrow()
+    }
+
     /// Sorts into the order in which `why` answers.
     pub fn sort_by_bearing(decisions: &mut [Self]) {
         decisions.sort_by_cached_key(|decision| {

@@ -6,7 +6,7 @@ use std::hash::{Hash, Hasher};
 use miette::Result;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
-use crate::git::Repo;
+use crate::git::{Generated, Repo};
 use crate::model::{Anchor, Id, Oid};
 use crate::store::{AnchorRef, Cache, KeptIn, LinkRef, Pending, Reachable, Reader, Store};
 
@@ -15,6 +15,7 @@ pub(super) struct Revision<'a> {
     pub cache: &'a Cache,
     pub state: State,
     tree: OnceCell<Option<Oid>>,
+    generated: OnceCell<Generated>,
 }
 
 /// What another thread needs to see the same revision.
@@ -45,11 +46,21 @@ impl Twin {
 
 impl<'a> Revision<'a> {
     pub fn new(store: &'a Store, state: State) -> Result<Self> {
-        Ok(Self { store, cache: store.cache()?, state, tree: OnceCell::new() })
+        Ok(Self {
+            store,
+            cache: store.cache()?,
+            state,
+            tree: OnceCell::new(),
+            generated: OnceCell::new(),
+        })
     }
 
     pub fn repo(&self) -> &'a Repo {
         &self.store.git
+    }
+
+    pub fn is_generated(&self, path: &str) -> bool {
+        self.generated.get_or_init(|| Generated::new(self.repo())).has(self.repo(), path)
     }
 
     pub fn twin(&self) -> Twin {
@@ -116,7 +127,8 @@ impl<'a> Revision<'a> {
     /// The paths of a record's anchors, attached or pending, sorted.
     pub fn anchored_paths(&self, id: Id) -> Result<Vec<String>> {
         let attached = self.anchors(id)?.into_iter().flat_map(|(_, anchors)| anchors);
-        let mut paths: Vec<_> = attached.map(|anchor| anchor.path).collect();
+        let counted = attached.filter(|anchor| anchor.given || !self.is_generated(&anchor.path));
+        let mut paths: Vec<_> = counted.map(|anchor| anchor.path).collect();
         paths.extend(
             self.waiting(id).into_iter().flat_map(Pending::anchors).map(|it| it.path.clone()),
         );

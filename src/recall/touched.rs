@@ -80,7 +80,9 @@ impl Recall<'_> {
                 found.push(decision.matches.into_iter().map(|at| (decision.id, at)).collect());
             }
         }
-        found.extend(changes.iter().map(|change| locator.pending(&change.path, &change.new)));
+        for change in changes {
+            found.push(locator.pending(&change.path, &change.new)?);
+        }
         self.decisions_with(found, filter)
     }
 

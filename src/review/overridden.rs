@@ -1,4 +1,4 @@
-//! Earlier decisions whose lines a change rewrites or deletes while they stay in force.
+//! Earlier narrow decisions whose lines a change rewrites or deletes while they stay in force.
 
 use std::ops::Range;
 
@@ -16,6 +16,9 @@ pub struct Overridden {
     pub decision: Decision,
     #[serde(flatten)]
     pub excerpts: Excerpts,
+    /// A person stands behind it, and it is narrow on the changed lines. Only then does a strict
+    /// review fail.
+    pub binding: bool,
 }
 
 pub fn find(
@@ -47,17 +50,20 @@ pub fn find(
             }
         }
         if is_overridden {
-            found.push(Overridden { decision, excerpts });
+            let binding = decision.is_binding()
+                && decision.matches.iter().any(|at| at.narrow && touched.has(at));
+            found.push(Overridden { decision, excerpts, binding });
         }
     }
+    found.sort_by_key(|overridden| !overridden.binding);
     Ok(found)
 }
 
-/// Those of a change's altered lines that a decision is on.
+/// Those of a change's altered lines that a decision is narrow on.
 fn own_lines(decision: &Decision, change: &FileChange, altered: &[usize]) -> Vec<Range<usize>> {
     let mut own = Vec::new();
     for place in &decision.matches {
-        if place.path == change.old_path() && place.state.is_on_lines() {
+        if place.path == change.old_path() && place.narrow {
             let lines = place.lines().indexes();
             let first = altered.partition_point(|&line| line < lines.start);
             own.extend(altered[first..].iter().take_while(|&&line| line < lines.end));

@@ -28,12 +28,12 @@ CREATE TABLE link_keys (key INTEGER, link INTEGER, PRIMARY KEY (key, link)) WITH
 
 -- An anchor repeats its link's columns, so that one file's anchors lie on a few pages of one index.
 CREATE TABLE anchors (anchor INTEGER PRIMARY KEY AUTOINCREMENT, link, id, record, slot, "commit", time,
-    order_in_second, kept_in, barred DEFAULT 0, carried, path, no_file, keys, body);
+    order_in_second, kept_in, barred DEFAULT 0, carried, path, no_file, given, lines, keys, body);
 CREATE INDEX anchors_path ON anchors (path, barred, link, id, record, slot, "commit", time,
     order_in_second, kept_in, carried);
 CREATE INDEX anchors_no_file ON anchors (no_file, barred, link, id, record, slot, "commit", time,
     order_in_second, kept_in, carried, path) WHERE no_file = 1;
-CREATE INDEX anchors_link ON anchors (link);
+CREATE INDEX anchors_link ON anchors (link, anchor, lines, path);
 -- The path is a hash of it.
 CREATE TABLE anchor_keys (key INTEGER, anchor INTEGER, path INTEGER, PRIMARY KEY (key, anchor)) WITHOUT ROWID;
 

@@ -103,6 +103,11 @@ impl Cache {
         self.rows("SELECT body FROM anchors WHERE link = ?", [link], body)
     }
 
+    /// The path of each of a link's anchors, and how many lines it claims there.
+    pub fn line_counts(&self, link: LinkRow) -> Result<Vec<(String, u32)>> {
+        self.rows("SELECT path, lines FROM anchors WHERE link = ?", [link], |row| row.try_into())
+    }
+
     pub fn anchor(&self, row: AnchorRow) -> Result<Anchor> {
         only(self.rows("SELECT body FROM anchors WHERE anchor = ?", [row], body)?)
     }
@@ -122,6 +127,11 @@ impl Cache {
 
     pub fn anchors_at(&self, path: &str) -> Result<Vec<AnchorRef>> {
         self.anchors_where("path = ?", [path])
+    }
+
+    pub fn has_given_anchor(&self, path: &str) -> Result<bool> {
+        let query = "SELECT 1 FROM anchors WHERE path = ? AND given LIMIT 1";
+        Ok(self.value::<i64>(query, [path])?.is_some())
     }
 
     /// The anchors that were given for a folder, or for a deleted file.

@@ -178,10 +178,18 @@ impl Cache {
             let keys = LineHashes(keys::of_anchor(anchor));
             let no_file = anchor.given && anchor.blob.is_none();
             let insert = r#"INSERT INTO anchors
-                (link, id, record, slot, "commit", time, order_in_second, kept_in, carried, path, no_file, keys, body)
-                SELECT link, id, record, slot, "commit", time, order_in_second, kept_in, carried, ?, ?, ?, ?
+                (link, id, record, slot, "commit", time, order_in_second, kept_in, carried, path, no_file, given, lines, keys, body)
+                SELECT link, id, record, slot, "commit", time, order_in_second, kept_in, carried, ?, ?, ?, ?, ?, ?
                 FROM links WHERE link = ?"#;
-            let values = (&anchor.path, no_file, &keys, Json(anchor), row);
+            let values = (
+                &anchor.path,
+                no_file,
+                anchor.given,
+                anchor.line_count(),
+                &keys,
+                Json(anchor),
+                row,
+            );
             let row = self.execute(insert, values)?.map(AnchorRow);
             let path = KeyHit::hash_of_path(&anchor.path);
             for key in keys.iter() {

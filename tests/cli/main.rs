@@ -43,6 +43,7 @@ mod summary;
 
 // Review
 mod ci;
+mod relevance;
 mod review;
 mod site;
 

@@ -7,7 +7,7 @@ use super::notice::{Notice, Seen};
 use crate::check::Proposal;
 use crate::git::settings;
 use crate::materialize::summary;
-use crate::model::{Decision, FileChange, Kind, LineRange, Match, MatchState, Status, Target};
+use crate::model::{Decision, FileChange, Kind, LineRange, Match, MatchState, Target};
 use crate::recall::{Filter, Recall};
 
 /// Of a branch that changes more files, only its own decisions are recalled.
@@ -107,12 +107,8 @@ pub fn under_changes(recall: &Recall, changes: &[FileChange]) -> Result<Vec<Deci
 
 /// Whether a decision says enough about its lines to be worth stopping an edit for.
 pub fn guards(decision: &Decision) -> bool {
-    let is_firm =
-        |at: &Match| at.state != MatchState::File && (at.given || !decision.rejected.is_empty());
-    decision.kind == Kind::Decision
-        && decision.is_backed_by_a_person()
-        && decision.status == Status::Active
-        && decision.matches.iter().any(is_firm)
+    decision.is_binding()
+        && (!decision.rejected.is_empty() || decision.matches.iter().any(|at| at.given))
 }
 
 /// The rejected options that a proposal takes up. `what` names it, as in "This plan".

@@ -98,7 +98,10 @@ impl<'a> Matches<'a> {
     fn make(&self, owner: Owner, state: MatchState, lines: Range<usize>) -> (Id, Match) {
         let LineRange { start, end } =
             LineRange::from_indexes(lines.start..lines.end.max(lines.start + 1));
-        (owner.record, Match { path: self.path.to_owned(), start, end, state, given: owner.given })
+        let path = self.path.to_owned();
+        // `Revision::weigh` sets it, once the file's matches are known.
+        let narrow = false;
+        (owner.record, Match { path, start, end, state, given: owner.given, narrow })
     }
 
     /// Those on lines, in the file's order, and then the others.

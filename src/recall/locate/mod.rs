@@ -140,13 +140,21 @@ impl<'a> Locator<'a> {
                 matches.add_gone(Owner::of(of.link.record, &anchor), 0..0);
             }
         }
-        let mut all = matches.finish(&[]);
-        all.extend(self.pending(path, &[]).into_iter().filter(|(_, at)| !at.state.is_on_lines()));
+        let mut all = self.revision.weigh(path, matches.finish(&[]))?;
+        all.extend(self.pending(path, &[])?.into_iter().filter(|(_, at)| !at.state.is_on_lines()));
         Ok(all)
     }
 
     /// Every match in a file that has this text.
     pub fn in_file(&self, path: &str, text: &[u8]) -> Result<Matched> {
+        // A bundle is costly to follow, and seldom has a line that counts.
+        if self.revision.has_only_inferred_output(path)? {
+            let mut matches = Matches::new(path, lines::count(text));
+            self.add_folders(path, &mut matches)?;
+            let mut all = matches.finish(&[]);
+            all.extend(self.pending(path, text)?);
+            return Ok(all);
+        }
         let file = File::new(path, text);
         let mut matches = Matches::new(path, file.version.lines.len());
         let Arrivals { from_former_names, moved } = self.arrivals(&file)?;
@@ -159,8 +167,8 @@ impl<'a> Locator<'a> {
             matches.add_found(owner, false, &block, &found, file.haystack());
         }
         self.add_folders(path, &mut matches)?;
-        let mut all = matches.finish(&file.version.hashes);
-        let mut pending = self.pending(path, text);
+        let mut all = self.revision.weigh(path, matches.finish(&file.version.hashes))?;
+        let mut pending = self.pending(path, text)?;
         pending.retain(|at| !all.contains(at));
         all.extend(pending);
         Ok(all)
@@ -174,7 +182,7 @@ impl<'a> Locator<'a> {
     }
 
     /// The matches of the records that wait for a commit.
-    pub fn pending(&self, path: &str, text: &[u8]) -> Matched {
+    pub fn pending(&self, path: &str, text: &[u8]) -> Result<Matched> {
         let file = LazyCell::new(|| File::new(path, text));
         let mut matches = Matches::new(path, lines::count(text));
         let mut hashes: &[LineHash] = &[];
@@ -192,7 +200,7 @@ impl<'a> Locator<'a> {
                 }
             }
         }
-        matches.finish(hashes)
+        self.revision.weigh(path, matches.finish(hashes))
     }
 
     /// Adds the anchors, oldest first, that were made on this file under any of its names.
