@@ -179,12 +179,16 @@ pub fn labels(decision: &Decision) -> Vec<&'static str> {
     labels
 }
 
-/// The changed words spelled out, for where they cannot be marked. Many would only be noise.
+/// The changed words spelled out, for where they cannot be marked. Many or long ones are noise.
 pub fn changed_words(hunks: &[Excerpt]) -> Option<String> {
     const MOST_CHANGES: usize = 4;
-    let quoted = |text: &str| format!("`{}`", shorten(&text.replace('`', "'"), 60));
+    const LONGEST_CHANGE: usize = 40;
+    let quoted = |text: &str| format!("`{}`", text.replace('`', "'"));
     let mut changes = Vec::new();
     for (old, new) in hunks.iter().flat_map(|hunk| ChangedWords::of(&hunk.lines).changes) {
+        if old.len().max(new.len()) > LONGEST_CHANGE {
+            return None;
+        }
         let change = if old.is_empty() {
             format!("{} added", quoted(&new))
         } else if new.is_empty() {
