@@ -57,7 +57,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
             if let Some(Choice { option, question, .. }) = shown.standing {
                 ui.remark(format!(
                     "A click here replaces the choice of \"{option}\" for \"{question}\". \
-                    If this is another question, give each an id, as in `# Which font? {{#body}}`."
+                    If this is another question, give it an id of its own, as in `# Which font? {{#body}}`."
                 ));
             }
         }

@@ -1,5 +1,6 @@
 //! The screens shown in a worktree and the clicks on them. They are on disk, and outlive a server.
 
+use chrono::{DateTime, TimeDelta, Utc};
 use miette::Result;
 use serde::{Deserialize, Serialize};
 
@@ -7,6 +8,8 @@ use super::outline::Outline;
 use crate::model::Id;
 
 const MOST_SCREENS: usize = 100;
+/// After this long, only a screen with the same heading can be a revision.
+const ONE_CONVERSATION: TimeDelta = TimeDelta::hours(24);
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Answers {
@@ -20,6 +23,7 @@ pub struct Asked {
     pub key: Id,
     /// As last seen.
     pub outline: Outline,
+    seen: DateTime<Utc>,
     pub answer: Option<Answer>,
 }
 
@@ -78,15 +82,22 @@ impl Answers {
 
     /// Notes that this screen is showing, and returns the question that it asks.
     pub fn see(&mut self, outline: Outline) -> &mut Asked {
-        let known = self.screens.iter().rposition(|asked| asked.outline.is_same(&outline));
-        // An unanswered screen must not hide an answered one that this also revises.
+        let now = Utc::now();
+        // An id such as `layout`, or a file's name, is soon used again for something else.
+        let last_where = |test: &dyn Fn(&Asked) -> bool| {
+            self.screens.iter().rposition(|asked| {
+                let same_heading = asked.outline.question.title == outline.question.title;
+                (same_heading || now - asked.seen < ONE_CONVERSATION) && test(asked)
+            })
+        };
         let is_revised = |asked: &Asked| asked.outline.is_revised_by(&outline);
-        let found = known
-            .or_else(|| self.screens.iter().rposition(|it| it.answer.is_some() && is_revised(it)))
-            .or_else(|| self.screens.iter().rposition(is_revised));
+        let found = last_where(&|asked| asked.outline.is_same(&outline))
+            // An unanswered screen must not hide an answered one that this also revises.
+            .or_else(|| last_where(&|asked| asked.answer.is_some() && is_revised(asked)))
+            .or_else(|| last_where(&is_revised));
         let asked = match found {
             Some(position) => self.screens.remove(position).revised(outline),
-            None => Asked { key: Id::random(), outline, answer: None },
+            None => Asked::new(outline, None),
         };
         if self.screens.len() >= MOST_SCREENS {
             let unanswered = self.screens.iter().position(|asked| asked.answer.is_none());
@@ -100,7 +111,7 @@ impl Answers {
         let Some(mut answer) = self.last().and_then(|asked| asked.answer.take()) else { return };
         let outline = answer.clicked.clone();
         answer.position = answer.position_clicked();
-        let earlier = Asked { key: Id::random(), outline, answer: Some(answer) };
+        let earlier = Asked::new(outline, Some(answer));
         self.screens.insert(self.screens.len() - 1, earlier);
     }
 
@@ -150,6 +161,10 @@ impl Answer {
 }
 
 impl Asked {
+    fn new(outline: Outline, answer: Option<Answer>) -> Self {
+        Self { key: Id::random(), outline, seen: Utc::now(), answer }
+    }
+
     fn revised(mut self, outline: Outline) -> Self {
         if let Some(answer) = &mut self.answer {
             // An option that went for a while, as in a half-written file, may have come back.
@@ -158,11 +173,30 @@ impl Asked {
                 followed.or_else(|| answer.clicked.follow(answer.position_clicked()?, &outline));
         }
         self.outline = outline;
+        self.seen = Utc::now();
         self
     }
 
     /// Whether it was answered as another screen, which this one only seems to revise.
     pub fn is_in_doubt(&self) -> bool {
-        self.answer.as_ref().is_some_and(|answer| !answer.clicked.is_same(&self.outline))
+        let Some(Answer { clicked, .. }) = &self.answer else { return false };
+        !clicked.is_same(&self.outline) || clicked.question.title != self.outline.question.title
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::screen::Screen;
+    use super::*;
+
+    #[test]
+    fn an_id_that_comes_back_days_later_under_another_heading_is_another_question() {
+        let outline = |text| Outline::of(&Screen::parse(text).unwrap(), "screen.md".as_ref());
+        let mut answers = Answers::default();
+        let first = answers.see(outline("# Inbox layout? {#layout}\n## Panes")).key;
+        let reworded = answers.see(outline("# How should mail look? {#layout}\n## Tabs"));
+        assert_eq!(reworded.key, first);
+        reworded.seen -= TimeDelta::days(3);
+        assert_ne!(answers.see(outline("# Invoice layout? {#layout}\n## Grid")).key, first);
     }
 }

@@ -45,7 +45,7 @@ impl Outline {
         }
     }
 
-    /// Whether the two surely ask the same question.
+    /// Whether the two have the same text or the same id.
     pub fn is_same(&self, new: &Self) -> bool {
         self.version == new.version
             || (self.question.id.is_some() && self.question.id == new.question.id)
@@ -102,6 +102,9 @@ impl Heading {
     /// Whether the two are one option, by more than a stock name such as "Yes" or "B".
     fn is_like(&self, other: &Self) -> bool {
         let is_stock = |word: &String| word.len() == 1 || STOCK_NAMES.contains(&word.as_str());
+        if self.id.as_ref().is_some_and(|id| !is_stock(id)) && self.id == other.id {
+            return true;
+        }
         if !words(&self.title).iter().all(is_stock) && are_alike(&self.title, &other.title) {
             return self.title == other.title || are_alike(&self.text, &other.text);
         }
