@@ -1,7 +1,7 @@
 //! Keeps slow work out of the agent's way: it gets a deadline, or a process of its own.
 
 use std::io::Write;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
@@ -53,12 +53,10 @@ pub trait Job: Serialize {
     fn start(&self, store: &Store) -> Result<()> {
         let work_dir = store.git.work_dir()?;
         let spawn = || {
-            let mut command = Command::new(std::env::current_exe()?);
-            command.args(["hook", "work", Self::NAME]).current_dir(work_dir);
+            let mut command = platform::detached_self(&["hook", "work", Self::NAME])?;
             // Git's hooks may be given an index that is gone once they return.
-            command.env_remove("GIT_INDEX_FILE");
-            command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
-            let stdin = platform::isolate(&mut command).spawn()?.stdin.take();
+            command.current_dir(work_dir).env_remove("GIT_INDEX_FILE");
+            let stdin = command.stdin(Stdio::piped()).spawn()?.stdin.take();
             stdin.expect("stdin is piped").write_all(&serde_json::to_vec(self)?)
         };
         spawn().doing("start a background process in", work_dir)

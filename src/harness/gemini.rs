@@ -83,9 +83,11 @@ impl Adapter for Gemini {
 }
 
 fn observer(model: &Model) -> Headless {
-    // Only a policy file turns all tools off.
+    // Only a policy file turns all tools off. Its own system prompt would cost more than the rest.
     let policy = "[[rule]]\ntoolName = \"*\"\ndecision = \"deny\"\npriority = 999\n";
     let line = r#"policy=$SNOWBALL_SCRATCH/policy.toml && printf %s "$0" > "$policy" &&
+        export GEMINI_SYSTEM_MD=$SNOWBALL_SCRATCH/system.md &&
+        echo 'You read conversations and answer in JSON Lines.' > "$GEMINI_SYSTEM_MD" &&
         exec gemini --extensions none --allowed-mcp-server-names none --policy "$policy" "$@""#;
     Headless::new("sh", &["-c", line, policy, "--model", &model.name, "--prompt", PROMPT])
 }

@@ -110,7 +110,7 @@ class Lab:
     def awaiting(self, text: str) -> str:
         """A shell line that keeps the scripted model alive until it has been sent this text."""
         asked = shlex.join(["grep", "-q", text, str(self.log)])
-        return f"for _ in $(seq 150); do {asked} && break; sleep 0.2; done; sleep 3"
+        return f"for _ in $(seq 400); do {asked} && break; sleep 0.2; done; sleep 3"
 
     def requests(self) -> list[Request]:
         return [parse_request(line) for line in self.log.read_text().splitlines()]

@@ -150,9 +150,11 @@ def aider(lab: Lab, _: Client) -> None:
     lab.init()
     lab.git("config", "snowball.observe", "true")
     model = "ANTHROPIC_API_BASE=$COPILOT_PROVIDER_BASE_URL ANTHROPIC_API_KEY=none"
-    typed = shlex.quote(PROPOSAL * 20)
+    typed = shlex.quote(PROPOSAL)
     flags = "--no-check-update --no-show-release-notes --no-analytics --no-gitignore"
-    lab.instead, lab.after = f"echo {typed} | {model} aider {flags}", lab.awaiting(OBSERVER)
+    lab.instead = f"export {model}; echo {typed} | aider {flags}"
+    # Aider tells of no end, so it is the commit that sends the conversation.
+    lab.after = f"git commit -q --allow-empty -m Stream; {lab.awaiting(OBSERVER)}"
     lab.run("", [])
     bodies = [request.body for request in lab.requests()]
     assert any("Filler." in body and OBSERVER not in body for body in bodies), "no start text"

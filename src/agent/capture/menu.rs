@@ -62,7 +62,15 @@ impl Menu {
             list = last_list(&numbered);
         }
         let before = markdown::plain(&lines[..list.first()?.line].join("\n"));
-        let lead = lead(&before);
+        let mut lead = lead(&before);
+        // "Which store should hold the sessions?" names the subject as well after the list.
+        if !lead.ends_with('?')
+            && topic(&lead).is_none()
+            && asked.has("should")
+            && asked.opens_with("which|how|where|what|when")
+        {
+            closing.clone_into(&mut lead);
+        }
 
         let mut options = Vec::new();
         let mut afterword: &[&str] = &[];
@@ -106,19 +114,21 @@ impl Menu {
         })?;
         if !self.lead.ends_with('?') {
             captured.record.context.clear();
-            captured.record.title = self.title(question::label(&chosen.label));
+            captured.record.title = shorten(&self.title(chosen), 200).into_owned();
         }
         Some(captured)
     }
 
-    /// "There are two ways to keep sessions:" gives "Keep sessions: SQLite".
-    fn title(&self, label: &str) -> String {
-        let lead = format!(" {}", self.lead);
-        let topic = split_at(&lead, &[" ways to ", " approaches to ", " for "]);
-        match topic.and_then(|(_, topic)| topic.split([',', ':']).next()) {
-            Some(topic) => shorten(&format!("{}: {label}", capitalized(topic)), 200).into_owned(),
-            None => capitalized(label),
+    /// "There are two ways to keep sessions:" gives "Keep sessions: SQLite". With no subject, the
+    /// options that lost show what the choice was about.
+    fn title(&self, chosen: &MenuOption) -> String {
+        if let Some(topic) = topic(&self.lead) {
+            return format!("{topic}: {}", chosen.label);
         }
+        let name =
+            |option: &MenuOption| option.label.split(" (").next().unwrap_or_default().to_owned();
+        let lost: Vec<_> = self.options.iter().filter(|it| *it != chosen).map(name).collect();
+        format!("{}, rather than: {}", capitalized(&name(chosen)), lost.join("; "))
     }
 
     /// The option that the prompt's first clause names, after any "yes", with nothing else in it.
@@ -174,6 +184,12 @@ fn opening<'a>((line, text): (usize, &&'a str)) -> Option<Opening<'a>> {
 fn last_list<'a, 'b>(openings: &'b [Opening<'a>]) -> &'b [Opening<'a>] {
     let mut lists = openings.chunk_by(|one, next| one.key as u32 + 1 == next.key as u32);
     lists.rfind(|list| list.len() > 1 && matches!(list[0].key, '1' | 'a')).unwrap_or_default()
+}
+
+fn topic(lead: &str) -> Option<String> {
+    let lead = format!(" {lead}");
+    let (_, rest) = split_at(&lead, &[" ways to ", " ways of ", " approaches to ", " for "])?;
+    rest.split([',', ':']).next().map(capitalized)
 }
 
 /// The question that the options answer, or else the words that introduce them.

@@ -13,27 +13,54 @@ const APPROACH_BYTES: usize = 450;
 /// Headings that fit any plan.
 const GENERIC: &str = "plan|implementation|the|my|proposed|proposal|design|summary|overview|context|\
     goal|goals|approach|steps|changes|background|recommendation|next|verification|problem";
-const MOTIVES: &str = "context|background|problem|motivation|why|issue|goal|summary|overview";
+/// Headings over why the work is needed, and over what it is to achieve.
+const MOTIVES: &str = "context|background|problem|motivation|why|issue|rationale";
+const GOALS: &str = "goal|goals|summary|overview";
+/// A sentence with one of these gives a reason, wherever it stands.
+const REASONS: &str = "because|since|so that|so we|to avoid|to prevent|avoids|prevents|otherwise";
 const APPROACHES: &str = "approach|solution|decision|insight";
 const STEPS: &str = "changes|change|steps|step|plan|implementation|fix";
 
+/// `None` for a plan that gives no reason. The observer may find one in the talk that led to it.
 pub fn record(plan: &str) -> Option<Record> {
     let plan = readable(plan);
     let sections = markdown::sections(&plan);
     let heading = sections.first().and_then(|first| subject(&first.heading));
-    let title = heading.or_else(|| first_step(&plan))?;
+    let mut title = heading.or_else(|| first_step(&plan))?;
 
     let parts = sections.get(1..).unwrap_or_default();
     let headed = |words: &'static str| {
         parts.iter().filter(move |part| part.level <= 2 && Wording::of(&part.heading).has(words))
     };
+    let under = |words| headed(words).flat_map(|part| reason::statements(part.body));
+    let everything = reason::statements(&plan);
     let preamble = &plan[..parts.first().map_or(plan.len(), |part| part.start)];
     let mut motive = reason::statements(preamble);
-    motive.extend(headed(MOTIVES).flat_map(|part| reason::statements(part.body)));
     motive.retain(|statement| !statement.starts_with(&title));
-    let approach = match headed(APPROACHES).next() {
-        Some(part) => reason::opening(&reason::statements(part.body), APPROACH_BYTES),
-        None => headed(STEPS).find_map(steps).unwrap_or_default(),
+    motive.extend(under(MOTIVES));
+    if motive.is_empty() {
+        let reasons = everything.iter().filter(|it| Wording::of(it).has(REASONS));
+        let reasons: Vec<_> = reasons.cloned().collect();
+        if reasons.is_empty() && headed(APPROACHES).next().is_none() {
+            return None;
+        }
+        motive.extend(under(GOALS).take(2).filter(|goal| !reasons.contains(goal)));
+        motive.extend(reasons);
+    } else {
+        motive.extend(under(GOALS));
+    }
+
+    let fixes: Vec<_> = everything.iter().filter(|it| it.starts_with("Fix: ")).cloned().collect();
+    let approach = if let Some(part) = headed(APPROACHES).next() {
+        // The plan's own heading names the work, and this one the choice.
+        if let Some((_, chosen)) = part.heading.split_once(": ") {
+            title = format!("{chosen} ({title})");
+        }
+        reason::opening(&reason::statements(part.body), APPROACH_BYTES)
+    } else if fixes.is_empty() {
+        headed(STEPS).find_map(steps).unwrap_or_default()
+    } else {
+        reason::opening(&fixes, APPROACH_BYTES)
     };
     Some(Record {
         why: format!("{}\n{approach}", reason::opening(&motive, MOTIVE_BYTES)).trim().to_owned(),
@@ -101,11 +128,15 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_plan_is_named_by_its_heading_or_its_first_step() {
+    fn a_plan_with_a_reason_is_named_by_its_heading_or_its_first_step() {
         for (plan, title) in [
-            ("# Plan: Split the ledger by year\r\n", Some("Split the ledger by year")),
-            ("# OPS-12: Split the ledger\n", Some("Split the ledger")),
-            ("# Plan\n\n1. Index the dates\n2. Test\n", Some("Index the dates")),
+            ("# Plan: Split the ledger\r\n\r\nOne table is too slow.", Some("Split the ledger")),
+            ("# OPS-12: Split the ledger\n\nOne table is too slow.", Some("Split the ledger")),
+            (
+                "# Plan\n\n1. Index all the dates\n2. One table is too slow",
+                Some("Index all the dates"),
+            ),
+            ("# Split the ledger\n\n## Goal\n\nA table for each year.", None),
             ("# Plan\n", None),
         ] {
             assert_eq!(record(plan).map(|record| record.title).as_deref(), title, "{plan}");

@@ -20,13 +20,13 @@ const RECOMMENDS: &[&str] = &[
     "i propose that we ", "i propose we ", "i propose to ", "i propose ", "i recommend that we ",
     "i recommend we ", "i recommend ", "i'd recommend ", "i would recommend ", "i suggest we ",
     "i suggest ", "i'd suggest ", "my recommendation is to ", "my proposal is to ", "i'd go with ",
-    "i would go with ", "fix is to ", "solution is to ", "the plan is to ",
+    "i would go with ", "fix is to ", "fix is just ", "fix would ", "solution is to ", "the plan is to ",
 ];
 /// These open any sentence, so they count only in one that gives a reason.
 const INTENDS: &[&str] = &["we should ", "i'll ", "i will ", "i'd ", "i would "];
 const OFFERS: &[&str] =
     &["shall i ", "should i ", "shall we ", "should we ", "want me to ", "like me to "];
-const REASONS: &[&str] = &[" because ", ", since ", ", as ", " so that ", ", so "];
+const REASONS: &[&str] = &[" — ", " because ", ", since ", ", as ", " so that ", ", so "];
 
 /// The words of a heading over what is to be done.
 const REMEDIES: &str = "the|my|proposed|recommended|fix|solution|proposal|recommendation|\

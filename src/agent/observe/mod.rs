@@ -39,7 +39,8 @@ pub fn consider(
         {
             true
         }
-        Moment::Prompt { .. }
+        Moment::SessionStart(_)
+        | Moment::Prompt { .. }
         | Moment::Stop { .. }
         | Moment::AfterTool(Call { tool: Tool::Edit(_), .. }, _) => false,
         _ => return Ok(()),

@@ -184,7 +184,11 @@ fn it_rewords_a_rules_record_and_supersedes_only_the_sessions_own() {
     let claude = observing(EXTRACT, &[]);
     let repo = &claude.repo;
     choose_broker(&claude);
-    claude.tool("ExitPlanMode", json!({}), || json!({ "plan": "# Poll the till" }));
+    claude.tool(
+        "ExitPlanMode",
+        json!({}),
+        || json!({ "plan": "# Poll the till\n\nIt has no open port." }),
+    );
     repo.record("By hand", &[]);
     answer_with(
         &claude,
