@@ -98,16 +98,20 @@ pub fn any_working_in(folders: &[PathBuf], wanted: impl Fn(&Process) -> bool) ->
             .is_ok_and(|place| folders.iter().any(|folder| place.starts_with(folder)))
     };
     let mut seen = HashSet::default();
+    let mut there = Vec::new();
     for _ in 0..MOST_PASSES {
         let before = seen.len();
         for entry in std::fs::read_dir("/proc").into_iter().flatten().flatten() {
             if let Some(id) = entry.file_name().to_str().and_then(|id| id.parse().ok())
                 && seen.insert(id)
                 && works_there(id)
-                && describe(id).is_some_and(|process| wanted(&process))
             {
-                return true;
+                there.push(id);
             }
+        }
+        // All of them again, since a shell's child may have become another program.
+        if there.iter().filter_map(|&id| describe(id)).any(|process| wanted(&process)) {
+            return true;
         }
         if seen.len() == before {
             return false;
