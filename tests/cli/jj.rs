@@ -95,3 +95,27 @@ fn taking_up_jj_after_init_is_noticed() {
     jj(&repo, &["git", "push", "-b", "tax"]);
     assert!(has(&origin, ROUNDING));
 }
+
+#[test]
+#[ignore = "needs jj"]
+fn pending_decisions_find_their_commits_and_follow_rewrites() {
+    let (_origin, repo) = colocated();
+    write_rounding(&repo);
+    jj(&repo, &["commit", "-m", "Add totals"]);
+    repo.write("holds.py", HOLD_CODE);
+    repo.record(HOLD, &[]);
+    jj(&repo, &["describe", "@-", "-m", "Add the totals"]);
+    assert_eq!(repo.titles(&["status"]), [HOLD]);
+    jj(&repo, &["describe", "-m", "Add holds"]);
+    jj(&repo, &["new"]);
+    let both_hold = || {
+        assert_eq!(repo.why(FILE, ROUNDING_LINE), [ROUNDING]);
+        assert_eq!(repo.titles(&["why", "holds.py"]), [HOLD]);
+        assert_eq!(repo.titles(&["status"]), NONE);
+    };
+    both_hold();
+    jj(&repo, &["rebase", "-r", "@-", "-B", "@--"]);
+    both_hold();
+    jj(&repo, &["squash", "-r", "@-", "-m", "Add both"]);
+    both_hold();
+}

@@ -13,6 +13,7 @@ mod main_loop;
 mod look_alikes;
 mod random_rewrites;
 mod rewrites;
+mod tracking;
 
 // Sharing and durability
 mod beside_gc;

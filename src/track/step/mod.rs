@@ -332,4 +332,4 @@ fn label_insertions(file: &FileDiff<'_>, progress: &mut Progress) {
 }
 
 #[cfg(test)]
-mod tests;
+pub(super) mod tests;

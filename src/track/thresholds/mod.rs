@@ -1,7 +1,7 @@
 //! Every tuned value that can change which lines or commit a decision is found on.
 //!
 //! A weight is about a number of characters, whitespace aside; see `LineHash::weight`.
-//! Each value has a test of its name in `tests.rs`.
+//! Each value has a test of its name: in `tests.rs`, or if it needs a history in `tests/cli/tracking.rs`.
 
 #[cfg(test)]
 mod tests;
