@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use foldhash::{HashMap, HashSet};
 
-use super::similarity::{Share, total_weight};
+use super::similarity::Share;
 use super::thresholds::COMMON;
 use crate::model::Oid;
 use crate::model::lines::{self, LineHash};
@@ -47,27 +47,25 @@ pub fn pair(deleted: &[Contents], added: &[Contents]) -> Vec<(usize, usize)> {
             by_line.entry(line).or_default().push(from);
         }
     }
-    let sizes: Vec<_> = deleted.iter().map(|file| total_weight(&file.lines)).collect();
-
     let mut scored = Vec::new();
     for (to, file) in added.iter().enumerate() {
         if let Some(from) = file.blob.and_then(|blob| by_blob.get_mut(&blob)?.pop()) {
             scored.push((Reverse(u64::MAX), from, to));
             continue;
         }
-        // This adds up the likeness of all pairs at once. A common line says nothing of which one moved.
-        let mut shared = HashMap::<usize, u64>::default();
-        for line in &file.lines {
-            let holders = by_line.get(line).filter(|holders| holders.len() <= COMMON);
-            for &from in holders.into_iter().flatten() {
-                *shared.entry(from).or_default() += u64::from(line.weight());
+        // Only the files that have its rarest lines are compared with it, which keeps this linear.
+        let mut holders: Vec<_> = file.lines.iter().filter_map(|line| Some((by_line.get(line)?, line))).collect();
+        holders.sort_unstable_by_key(|&(holders, line)| (holders.len(), Reverse(line.weight()), line));
+        let mut compared = HashSet::default();
+        for &from in holders.into_iter().flat_map(|(holders, _)| holders) {
+            if compared.len() == COMMON {
+                break;
             }
-        }
-        let size = total_weight(&file.lines);
-        for (from, shared) in shared {
-            let share = Share::new(shared, size.max(sizes[from]));
-            if share.is_most() {
-                scored.push((Reverse(share.percent()), from, to));
+            if compared.insert(from) {
+                let share = deleted[from].likeness(file);
+                if share.is_most() {
+                    scored.push((Reverse(share.percent()), from, to));
+                }
             }
         }
     }

@@ -27,6 +27,8 @@ impl Drop for Folder {
     /// A hook logs its panic and exits 0, which would otherwise pass for one that is rightly silent.
     fn drop(&mut self) {
         if std::thread::panicking() {
+            // With this set, a failed test leaves its repositories to be looked at.
+            self.0.disable_cleanup(std::env::var_os("SNOWBALL_KEEP").is_some());
             return;
         }
         let files = walkdir::WalkDir::new(self.0.path())

@@ -14,13 +14,13 @@ use super::matches::Owner;
 use super::witness::{Verdicts, Witness};
 use super::{File, Locator};
 use crate::model::anchor::{blob_hash, runs};
-use crate::model::lines::{LineHash, hashes};
+use crate::model::lines::{LineHash, hashes, weight};
 use crate::model::{Anchor, Oid};
 use crate::store::{AnchorRef, AnchorRow};
 use crate::track::find::{Found, Haystack, Trust};
 use crate::track::rename::Contents;
 use crate::track::similarity::{Share, telling};
-use crate::track::thresholds::CONVINCING;
+use crate::track::thresholds::{CONVINCING, SUBSTANTIAL};
 use crate::track::{Block, keys};
 
 /// Fewer lookups than this are cheaper to repeat than to save.
@@ -210,7 +210,11 @@ fn lost_blocks(anchor: &Anchor, file: &Haystack) -> Vec<Block> {
     let blocks = anchor.blocks();
     let mut lost = Vec::new();
     for (block, found) in blocks.iter().zip(file.find_all(&blocks, Trust::Descendant)) {
-        let kept: HashSet<_> = found.lines.iter().map(|&(from, _)| from).collect();
+        let mut kept: HashSet<_> = found.lines.iter().map(|&(from, _)| from).collect();
+        // A few of its lines may be found in the code that has closed the gap.
+        if found.weight < SUBSTANTIAL && !Share::new(found.weight, weight(&block.lines)).is_most() {
+            kept.clear();
+        }
         for part in runs((0..block.lines.len()).filter(|line| !kept.contains(line))) {
             let mut part = block.part(part);
             // Code that moves takes its neighbours along. If they stayed, an equal line among

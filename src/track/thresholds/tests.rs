@@ -76,11 +76,14 @@ fn few_lines() {
 
 #[test]
 fn common() {
-    let pairs = |files: usize| {
-        let file = Contents::new(None, code("tax", 3).as_bytes());
-        crate::track::rename::pair(&vec![file.clone(); files], &[file]).len()
+    // The file that it came from is the last to be compared.
+    let is_paired = |others: usize| {
+        let mut deleted = vec![Contents::new(None, (code("tax", 3) + &code("fee", 9)).as_bytes()); others + 1];
+        deleted[0] = Contents::new(None, code("tax", 3).as_bytes());
+        !crate::track::rename::pair(&deleted, &deleted[..1]).is_empty()
     };
-    assert_eq!([pairs(24), pairs(25)], [1, 0]);
+    assert!(is_paired(23));
+    assert!(!is_paired(24));
 }
 
 #[test]
