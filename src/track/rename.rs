@@ -54,8 +54,10 @@ pub fn pair(deleted: &[Contents], added: &[Contents]) -> Vec<(usize, usize)> {
             continue;
         }
         // Only the files that have its rarest lines are compared with it, which keeps this linear.
-        let mut holders: Vec<_> = file.lines.iter().filter_map(|line| Some((by_line.get(line)?, line))).collect();
-        holders.sort_unstable_by_key(|&(holders, line)| (holders.len(), Reverse(line.weight()), line));
+        let mut holders: Vec<_> =
+            file.lines.iter().filter_map(|line| Some((by_line.get(line)?, line))).collect();
+        holders
+            .sort_unstable_by_key(|&(holders, line)| (holders.len(), Reverse(line.weight()), line));
         let mut compared = HashSet::default();
         for &from in holders.into_iter().flat_map(|(holders, _)| holders) {
             if compared.len() == COMMON {

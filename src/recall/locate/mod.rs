@@ -15,6 +15,7 @@ mod versions;
 mod witness;
 
 use std::cell::{LazyCell, OnceCell, RefCell};
+use std::ops::Range;
 use std::sync::Mutex;
 
 use foldhash::{HashMap, HashSet};
@@ -218,9 +219,22 @@ impl<'a> Locator<'a> {
         let ranges = tracked.labels.ranges(&file.version.hashes);
         let exact = ranges.iter().filter(|(.., changed)| !changed);
         let has_exact_lines: HashSet<_> = exact.map(|&(index, ..)| index).collect();
+        let mut of_one_record = HashMap::<Id, usize>::default();
+        for of in anchors {
+            *of_one_record.entry(of.link.record).or_default() += 1;
+        }
         let mut is_present = HashSet::default();
-        for (index, lines, changed) in ranges {
+        for (index, lines, changed) in ranges.iter().cloned() {
             let of = &anchors[index as usize];
+            // One decision may be on two commits that add the same lines, as after a cherry-pick.
+            let has_them_exact = |(other, own, changed): &(u32, Range<usize>, bool)| {
+                let is_same_record =
+                    *other != index && anchors[*other as usize].link.record == of.link.record;
+                is_same_record && !changed && own.start <= lines.start && lines.end <= own.end
+            };
+            if changed && of_one_record[&of.link.record] > 1 && ranges.iter().any(has_them_exact) {
+                continue;
+            }
             if has_exact_lines.contains(&index)
                 || !self.are_restored(of, &file.version.hashes[lines.clone()])?
             {
@@ -309,6 +323,6 @@ impl<'a> Locator<'a> {
 }
 
 /// The place of a deletion. With its neighbours gone too, the line that it once had is the best there is.
-fn gap_of(block: &Block, file: &File<'_>) -> std::ops::Range<usize> {
+fn gap_of(block: &Block, file: &File<'_>) -> Range<usize> {
     file.haystack().between_neighbours(block).unwrap_or(block.start..block.start)
 }

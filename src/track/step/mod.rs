@@ -212,8 +212,17 @@ fn follow_moves(
         if removal.file != target && !found.is_same_code() {
             continue;
         }
-        let mut pairs: Vec<_> =
-            found.lines.iter().map(|&(from, to)| (from, to, Evidence::Moved)).collect();
+        let mut pairs = Vec::new();
+        for &(from, to) in &found.lines {
+            // A line that is written anew where it stood must have been deleted in between.
+            let is_in_place = removal.file == target && removal.hunk.new.contains(&to);
+            let is_written_again = is_in_place && file.is_written(to);
+            pairs.push((
+                from,
+                to,
+                if is_written_again { Evidence::Edited } else { Evidence::Moved },
+            ));
+        }
         pairs.extend(edited_on_the_way(removal, &found, files[removal.file].old, file));
         pairs.retain(|&(from, ..)| removal.followed[from].is_none());
         for (from, to, evidence) in pairs {
@@ -276,7 +285,7 @@ fn follow_words(file: &FileDiff<'_>, removal: &mut Removal, progress: &mut Progr
         if moved[index].is_some() || progress.taken[to] || file.new.hashes[to] == LineHash::BLANK {
             continue;
         }
-        if file.old.hashes[from] == file.new.hashes[to] {
+        if file.old.hashes[from] == file.new.hashes[to] && !file.is_written(to) {
             evidence = Evidence::Kept;
         }
         let evidence = file.excuse(evidence);

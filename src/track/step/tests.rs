@@ -91,13 +91,16 @@ fn a_step_runs_backwards() {
 }
 
 #[test]
-fn a_line_known_to_be_newly_written_takes_no_label_of_a_deleted_twin() {
-    let old = Version::new(b"first_call()\nreturn None\nsecond_call()\n");
-    let new = Version::new(b"third_call()\nreturn None\nfourth_call()\n");
+fn lines_that_are_written_again_in_their_place_have_changed() {
+    let before = code("tax", 5);
+    let after = code("tax", 5) + "import os\n";
+    let old = Version::new(before.as_bytes());
+    let new = Version::new(after.as_bytes());
     let mut labels = Labels::default();
-    labels.add([(0, Label::new(0))]);
-    step(std::slice::from_mut(&mut labels), &[FileDiff::with_written(&old, &new, &[true; 3])]);
-    assert_eq!(labels.iter().count(), 0);
+    labels.add([(2, Label::new(0))]);
+    let written = [false, true, true, true, false, false];
+    step(std::slice::from_mut(&mut labels), &[FileDiff::with_written(&old, &new, &written)]);
+    assert_eq!(Vec::from_iter(labels.iter()), [(2, Label::new(0).after(Evidence::Edited))]);
 }
 
 #[test]

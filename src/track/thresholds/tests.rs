@@ -78,7 +78,8 @@ fn few_lines() {
 fn common() {
     // The file that it came from is the last to be compared.
     let is_paired = |others: usize| {
-        let mut deleted = vec![Contents::new(None, (code("tax", 3) + &code("fee", 9)).as_bytes()); others + 1];
+        let mut deleted =
+            vec![Contents::new(None, (code("tax", 3) + &code("fee", 9)).as_bytes()); others + 1];
         deleted[0] = Contents::new(None, code("tax", 3).as_bytes());
         !crate::track::rename::pair(&deleted, &deleted[..1]).is_empty()
     };
