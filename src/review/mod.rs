@@ -26,9 +26,9 @@ pub use words::ChangedWords;
 use self::related_files::History;
 use self::taken_up::Checked;
 use crate::check::Proposal;
-use crate::git::Repo;
+use crate::git::{Generated, Repo};
 use crate::model::target::is_within;
-use crate::model::{Decision, FileChange, Id, Kind, Oid, madr};
+use crate::model::{Anchor, Decision, FileChange, Id, Kind, Oid, madr};
 use crate::os::joined;
 use crate::recall::Recall;
 use crate::store::Store;
@@ -192,8 +192,9 @@ impl Made {
         let retirements = decisions.extract_if(.., |made| made.retires.is_some()).collect();
         decisions.retain(|made| made.kind != Kind::Lesson);
         let mut anchored = commits::Anchored::default();
+        let generated = Generated::new(&after.store.git);
         for decision in &decisions {
-            for (commit, anchors) in after.anchors(decision.id)? {
+            for (commit, anchors) in anchors_that_count(after, &generated, decision.id)? {
                 anchored.entry(commit).or_default().push((decision.id, anchors));
             }
         }
@@ -214,6 +215,19 @@ impl Made {
         self.decisions.extend(strays);
         Ok(self)
     }
+}
+
+/// A decision's anchors on each commit, without those that were inferred in generated files.
+fn anchors_that_count(
+    recall: &Recall<'_>,
+    generated: &Generated,
+    id: Id,
+) -> Result<Vec<(Oid, Vec<Anchor>)>> {
+    let mut by_commit = recall.anchors(id)?;
+    for (_, anchors) in &mut by_commit {
+        anchors.retain(|anchor| anchor.given || !generated.has(&recall.store.git, &anchor.path));
+    }
+    Ok(by_commit)
 }
 
 fn in_order_shown(

@@ -7,7 +7,8 @@ use indexmap::IndexMap;
 use miette::Result;
 use serde::Serialize;
 
-use crate::git::Repo;
+use super::anchors_that_count;
+use crate::git::{Generated, Repo};
 use crate::model::{Decision, Id, Kind, Match, MatchState, Oid, Target, lines};
 use crate::recall::{Filter, Recall};
 use crate::store::Store;
@@ -62,6 +63,7 @@ pub fn catalogue(store: &Store, revision: Oid) -> Result<Catalogue> {
         Ok(places) => places,
         Err(_) => matches_in_readable_files(&recall, revision, &mut files)?,
     };
+    let generated = Generated::new(&store.git);
     let mut entries = Vec::new();
     for (index, decision) in decisions.into_iter().enumerate() {
         if let Some(places) = places.swap_remove(&decision.id) {
@@ -70,7 +72,7 @@ pub fn catalogue(store: &Store, revision: Oid) -> Result<Catalogue> {
                 files.entry(place.path).or_default().notes.push(note);
             }
         } else {
-            for (_, anchors) in recall.anchors(decision.id)? {
+            for (_, anchors) in anchors_that_count(&recall, &generated, decision.id)? {
                 for anchor in anchors {
                     files.entry(anchor.path).or_default().lost.insert(index);
                 }

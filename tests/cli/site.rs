@@ -72,3 +72,21 @@ fn a_missing_blob_costs_only_that_files_lines() {
         "{whole}"
     );
 }
+
+#[test]
+fn lines_inferred_in_a_generated_file_are_neither_shown_nor_called_gone() {
+    let repo = started();
+    repo.git(&["switch", "-q", "-c", "topic"]);
+    repo.write("built/bundle.js", "const limit = measureTheShelf();\n");
+    repo.record("Rebuild the bundle", &[]);
+    repo.commit("Build");
+    assert!(repo.sb(&["review"]).contains("measureTheShelf"));
+    repo.git(&["config", "snowball.ignore", "built/**"]);
+    let review = repo.sb(&["review"]);
+    assert!(
+        review.contains("Rebuild the bundle") && !review.contains("measureTheShelf"),
+        "{review}"
+    );
+    repo.sb(&["site", "../site"]);
+    assert_eq!(catalogue(&repo.sandbox.at("site"))["files"], serde_json::json!([]));
+}

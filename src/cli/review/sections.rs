@@ -44,9 +44,13 @@ pub fn sections(review: &Review) -> Vec<Section<'_>> {
 fn overridden(review: &Review) -> Section<'_> {
     let mut findings = Vec::new();
     for Override { overridden, by } in &review.overridden {
+        let mut remark = format!("Its lines are changed by {}.", commits_named(review, by));
+        if !overridden.binding {
+            remark += " This alone does not fail `--strict`.";
+        }
         findings.push(Finding {
             decision: Some(&overridden.decision),
-            remark: format!("Its lines are changed by {}.", commits_named(review, by)),
+            remark,
             excerpts: Some(&overridden.excerpts),
         });
     }
