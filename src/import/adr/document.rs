@@ -54,7 +54,7 @@ pub fn read(path: &str, text: &str, metadata: Option<&str>) -> Result<Vec<Adr>, 
 
     let mut fields = Fields::default();
     for yaml in front_matter.into_iter().chain(metadata) {
-        fields.add_yaml(yaml);
+        fields.add_yaml(&yaml.replace('\u{a0}', " "));
     }
     fields.add_lines(lead(&body));
     let is_named = fields.get(Term::TITLE).is_some() || fields.named("start date").is_some();
@@ -76,7 +76,12 @@ pub fn read(path: &str, text: &str, metadata: Option<&str>) -> Result<Vec<Adr>, 
     if !parts.is_decided() && !(name.is_numbered() && is_argued) {
         return Err("no status and no decision");
     }
-    Ok(vec![parts.into_adr(path, &text, name.number())])
+    let lacks_status = metadata.is_some() && parts.status_text().is_none();
+    let mut adr = parts.into_adr(path, &text, name.number());
+    if lacks_status {
+        adr.doubts.push("took it as active, since its kep.yaml gives no status".to_owned());
+    }
+    Ok(vec![adr])
 }
 
 /// The decisions of a file that gives each a section, or none if it is not such a file.

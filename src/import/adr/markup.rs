@@ -86,7 +86,7 @@ fn from_rst(text: &str) -> String {
     // A heading's level is the order in which its style first appears.
     let mut styles = Vec::new();
     let mut markdown = String::new();
-    let mut lines = text.lines().peekable();
+    let mut lines = text.lines().map(str::trim_end).peekable();
     let mut overlined = false;
     while let Some(line) = lines.next() {
         let is_rule = adornment(line).is_some();
@@ -142,5 +142,5 @@ fn from_asciidoc(text: &str) -> String {
         _ if line.starts_with("//") || line.starts_with("|===") => String::new(),
         _ => format!("{line}\n"),
     };
-    text.lines().map(line).collect()
+    text.lines().map(str::trim_end).map(line).collect()
 }

@@ -13,10 +13,11 @@ use crate::text::vocabulary::{Term, fold};
 static NUMBERING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?ix) ^ (?: \[? (?:[a-z]+-)? (?:adr|architectur(?:e|al)\ decision\ record|decision(?:\ record)?|(?-i:KEP))
-                      (?: [\s\#_-]* (?:[a-z]+-)? [0-9]+ \b \]? | \]? \s* : | \] | \ [–—-]\  )
+                      (?: [\s\#_-]* (?:[a-z]+-)? [0-9]+ (?:-[0-9]{2}-[0-9]{2})? \b \]? | \]? \s* : | \] | \ [–—-]\  )
                     | \[? [0-9]{4}-[0-9]{2}-[0-9]{2} \b \]?
                     | \[? [0-9]{1,4} \s* [\].:)–—-] \s
                     | (?-i:[A-Z]{0,4}) -? 0[0-9]+ \b
+                    | title :
                     | (?-i:D) -? [0-9]+ [\s:.]
                   ) [\s:：.·|–—-]*",
     )
@@ -94,8 +95,14 @@ mod tests {
 
     #[test]
     fn a_title_loses_only_its_numbering_and_its_mark() {
-        for heading in ["7 Use cents", "RFC 7: Use cents", "D-012 — Use cents", "Use cents (draft)"]
-        {
+        for heading in [
+            "7 Use cents",
+            "RFC 7: Use cents",
+            "ADR 2021-03-14: Use cents",
+            "TITLE: Use cents",
+            "D-012 — Use cents",
+            "Use cents (draft)",
+        ] {
             assert_eq!(Title::of(heading, Some(7)).text, "Use cents", "{heading}");
         }
         for heading in [

@@ -56,6 +56,13 @@ fn the_latest_status_counts() {
 }
 
 #[test]
+fn trailing_spaces_change_nothing() {
+    let text = "Title: Cents\nStatus: Final\n\nAbstract\n========\n\nAs in::\n\n  # code\n";
+    let why = |text: &str| one("a.rst", text).record.why;
+    assert_eq!(why(&text.replace('\n', " \n")), why(text));
+}
+
+#[test]
 fn a_template_is_told_from_a_decision_about_templates() {
     assert!(read("0004-email-template.md", "# Email template\nStatus: accepted", None).is_ok());
     assert!(read("new.md", "# {short title}\n## Decision\nText", None).is_err());

@@ -77,6 +77,9 @@ fn announced(paragraph: &str) -> Option<Part> {
     if (are_alternatives || are_options) && Term::LOST.is_in(last) {
         return Some(Part::Rejected);
     }
+    if last.ends_with("we also considered") {
+        return Some(Part::Alternatives);
+    }
     let are_weighed = are_alternatives
         || are_options && (has_any(last, &WEIGHING) || has_any(last, &CHOOSING))
         || ["we considered", "we evaluated", "we looked at", "we looked into"]

@@ -31,6 +31,10 @@ pub struct Weighed<'a> {
 
 pub fn weigh<'a>(outline: &Outline<'a>, title: &str) -> Weighed<'a> {
     let decision = outline.body(Part::Decision).or(outline.body(Part::Proposal));
+    // A heading such as "Decision: use cents" names the winner best.
+    let headings = outline.all(Part::Decision);
+    let in_heading = headings.first().and_then(|section| section.heading.split_once(": "));
+    let decision = in_heading.map(|(_, winner)| winner).or(decision);
     let choice = Choice::of(decision.unwrap_or_default(), title, outline.text);
     let mut tally = Tally { choice, lost: Vec::new(), won: Vec::new() };
     let details = outline.body(Part::ProsAndCons).map(shapes::subsections).unwrap_or_default();
@@ -54,7 +58,8 @@ pub fn weigh<'a>(outline: &Outline<'a>, title: &str) -> Weighed<'a> {
         } else {
             shapes::candidates(section.body)
         };
-        has_numbers |= candidates.iter().any(|candidate| candidate.number.is_some());
+        has_numbers |= candidates.iter().any(|candidate| candidate.number.is_some())
+            || candidate::numbers(section.body).next().is_some();
         has_list |= !candidates.is_empty();
         if *heading_part != Some(Part::ProsAndCons) {
             shapes::add_details(&mut candidates, &details);
@@ -84,7 +89,7 @@ struct Tally<'a> {
 
 impl Tally<'_> {
     /// Sorts one list's options into winners and losers. False if it could not.
-    fn add(&mut self, part: Part, mut candidates: Vec<Candidate>) -> bool {
+    fn add(&mut self, mut part: Part, mut candidates: Vec<Candidate>) -> bool {
         if candidates.is_empty()
             || candidates.len() > MOST_CANDIDATES
             || self.lost.len() >= MOST_OPTIONS
@@ -101,9 +106,11 @@ impl Tally<'_> {
         if part != Part::Rejected {
             winners = self.choice.sure_winners(&candidates);
         }
-        if winners.is_empty() && part == Part::Alternatives {
-            winners = self.choice.restated(&candidates);
-        } else if winners.is_empty() && part == Part::Options {
+        // If one alternative repeats the decision, the list is of all the options.
+        if winners.is_empty() && part == Part::Alternatives && self.choice.is_among(&candidates) {
+            part = Part::Options;
+        }
+        if winners.is_empty() && part == Part::Options {
             winners = self.choice.likely_winners(&candidates);
         }
         let is_clear = part != Part::Options || !winners.is_empty();
@@ -124,6 +131,9 @@ impl Tally<'_> {
         for (part, candidates) in in_passing::groups(outline) {
             self.add(part, candidates);
         }
+        let argued = [Part::Context, Part::Decision, Part::Rationale];
+        let argued = argued.into_iter().filter_map(|part| outline.body(part));
+        self.add(Part::Alternatives, argued.flat_map(prose::considered_and_dropped).collect());
         if self.lost.is_empty() {
             for pair in prose::either_or(outline.body(Part::Context).unwrap_or_default()) {
                 self.add(Part::Options, pair);

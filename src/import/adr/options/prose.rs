@@ -13,7 +13,7 @@ use crate::text::vocabulary::{Term, fold};
 static PUTS_FORWARD: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?ix) (?: ^ | ,\  )
-          (?: (?: we | i | one ) \ (?: (?: also | briefly | initially | first | have | had ) \ )*
+          (?: (?: we | i | one ) \ (?: (?: also | \w+ly | first | have | had ) \ )*
               (?: (?: could | might ) (?: \ (?: also | instead | have | consider | simply | just ) )*
                 | considered | evaluated | explored | tried | discussed | rejected | looked\ (?:at|into) )
             | (?: an? | an\ ?other | the | one ) ? \ ? (?: \w+\  ){0,2}
@@ -26,6 +26,10 @@ static PUTS_FORWARD: LazyLock<Regex> = LazyLock::new(|| {
 static WAS_WEIGHED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"^[^,]{1,100}? (?:was|were|is) (?:also )?(?:considered|rejected|evaluated|ruled out)")
 });
+static WE_CONSIDERED: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"\bWe (?:also |\w+ly )?(?:considered|evaluated|explored) "));
+static OBJECTION: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)\b(?:but|however|rejected|decided (?:not|against))\b"));
 static NEGLECTED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?is)\bwe decided (?:for|on|to)\b.{1,400}?\b(?:neglected|neglecting|and against) (.{1,300}?),?\s+(?:in order )?to achieve\b",
@@ -60,6 +64,20 @@ pub fn put_forward(paragraph: &str) -> Option<Candidate> {
         || Term::NOT.opens(&name)
         || Term::LOST.opens(&name);
     (!is_introduction && candidate.is_an_option()).then_some(candidate)
+}
+
+/// Options that a passage brings up and drops, as in "We considered Redis, but it is a server".
+pub fn considered_and_dropped(passage: &str) -> Vec<Candidate> {
+    let mut dropped = Vec::new();
+    for paragraph in plain(passage).lines() {
+        for words in WE_CONSIDERED.find_iter(paragraph) {
+            let rest = &paragraph[words.start()..];
+            if sentences(rest).iter().take(2).any(|sentence| OBJECTION.is_match(sentence)) {
+                dropped.extend(put_forward(rest));
+            }
+        }
+    }
+    dropped
 }
 
 /// The options in one line, such as "Redis (a server), cookies (no logout)", if that is all it is.
@@ -117,7 +135,7 @@ pub fn either_or(text: &str) -> Vec<Vec<Candidate>> {
         let Some(opening) = CHOICE_BETWEEN.find(sentence) else { continue };
         let listed = &sentence[opening.end()..];
         // The more emphatic a joining word, the surer that it stands between the options.
-        let joins = [" versus ", " vs. ", ", or ", ") or ", " or "];
+        let joins = [" versus ", " vs. ", ", or ", ") or ", " or ", ", and "];
         let Some((at, join)) = joins.iter().find_map(|join| Some((listed.find(join)?, join)))
         else {
             continue;

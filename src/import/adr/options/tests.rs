@@ -44,6 +44,15 @@ fn bullets_after_an_option_in_prose_are_its_reasons() {
 }
 
 #[test]
+fn an_option_that_the_decision_considers_counts_only_with_an_objection() {
+    assert_eq!(
+        rejected("It is small. We also considered Redis, but it is big."),
+        ["Redis: but it is big."]
+    );
+    assert!(rejected("We considered the size of each till. It is small.").is_empty());
+}
+
+#[test]
 fn a_name_is_not_cut_at_an_abbreviation() {
     assert_eq!(rejected("## Rejected\n- A cache, e.g. Redis. Big"), ["A cache, e.g. Redis: Big"]);
 }

@@ -95,12 +95,12 @@ impl<'a> Choice<'a> {
         Vec::new()
     }
 
-    /// In a list of alternatives, those that only repeat the decision or are recommended.
-    pub fn restated(&self, options: &[Candidate]) -> Vec<usize> {
+    /// Whether one of the options only repeats the decision, or is recommended.
+    pub fn is_among(&self, options: &[Candidate]) -> bool {
         let chosen = before_contrast(&self.name, Term::RATHER_THAN);
         let title = before_contrast(&self.title, Term::RATHER_THAN);
         let said: HashSet<_> = terms(&format!("{chosen} {title}")).into_iter().collect();
-        having(options, |option| match option.verdict() {
+        options.iter().any(|option| match option.verdict() {
             Some(verdict) => verdict != Verdict::Lost,
             None => {
                 let name = fold(&option.name);
@@ -113,23 +113,46 @@ impl<'a> Choice<'a> {
     /// The option whose own words the text has clearly more of than any other's.
     fn closest(&self, options: &[Candidate], text: &str) -> Vec<usize> {
         let said: HashSet<_> = terms(text).into_iter().collect();
-        let names: Vec<HashSet<_>> =
-            options.iter().map(|option| terms(&fold(&option.name)).into_iter().collect()).collect();
-        let mut shares = Vec::new();
+        let words_of = |option: &Candidate| {
+            let name = option.name.split(" (").next().unwrap_or_default();
+            HashSet::from_iter(terms(&fold(name)))
+        };
+        let names: Vec<_> = options.iter().map(words_of).collect();
+        // A name that is there whole may have no word of its own, as "schema" beside "shared schema".
+        let whole =
+            names.iter().enumerate().filter(|(_, name)| !name.is_empty() && name.is_subset(&said));
+        let whole: Vec<_> = whole.map(|(position, _)| position).collect();
+        let mut scores = Vec::new();
         for (position, name) in names.iter().enumerate() {
-            // A word that all the options have tells nothing.
-            let own = name.iter().filter(|term| !names.iter().all(|name| name.contains(*term)));
+            // A word that two options have tells nothing.
+            let is_own =
+                |term: &&String| names.iter().filter(|name| name.contains(*term)).count() == 1;
+            let own = name.iter().filter(is_own);
             let matched = own.clone().filter(|term| said.contains(*term)).count();
-            shares.push((matched * 100 / own.count().max(1), position));
+            scores.push(Score { percent: matched * 100 / own.count().max(1), matched, position });
         }
-        shares.sort_unstable();
-        match shares[..] {
-            [.., (second, _), (best, position)] if best >= 33 && best * 2 >= second * 3 => {
-                vec![position]
-            }
-            _ => Vec::new(),
+        scores.sort_unstable_by_key(|score| score.percent);
+        if !whole.is_empty() {
+            // Two claims to have won are no answer.
+            let is_rival = |score: &Score| score.matched > 1 && !whole.contains(&score.position);
+            return if scores.iter().any(is_rival) { Vec::new() } else { whole };
         }
+        let Some(best) = scores.pop() else { return Vec::new() };
+        // One word in three, and half as many again as any other option has.
+        let beats =
+            |other: &Score| best.percent * 2 >= other.percent * 3 && best.matched >= other.matched;
+        if best.percent >= 33 && !scores.is_empty() && scores.iter().all(beats) {
+            return vec![best.position];
+        }
+        Vec::new()
     }
+}
+
+/// How many of an option's own words a text has.
+struct Score {
+    percent: usize,
+    matched: usize,
+    position: usize,
 }
 
 fn winning_words(decision: &str) -> String {
