@@ -84,18 +84,28 @@ impl Standing<'_> {
                 let Some((by, _)) = self.here(ender)? else { continue };
                 if how == Ends::Replaces {
                     successors.is_reworded |= wording == id;
-                } else if !matches!(by.status, Status::Proposed | Status::Rejected) {
+                } else if !matches!(by.status, Status::Proposed | Status::Rejected)
+                    && !self.is_reworded(ender)?
+                {
                     endings.push((how, ender, by));
                 }
             }
         }
-        let reworded: Vec<_> = endings.iter().filter_map(|(.., by)| by.replaces).collect();
-        endings.retain(|(_, ender, _)| !reworded.contains(ender));
         let first =
             endings.into_iter().min_by_key(|(how, ender, by)| (*how, Reverse(by.date), *ender));
         successors.ending =
             first.map(|(how, id, by)| (how, Ending { id, title: by.title, why: by.why }));
         Ok(successors)
+    }
+
+    /// Whether a later wording counts here, in which case only that one says what is ended.
+    fn is_reworded(self, id: Id) -> Result<bool> {
+        for (how, later) in self.enders(id)? {
+            if how == Ends::Replaces && later != id && self.here(later)?.is_some() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     fn assemble(

@@ -96,6 +96,18 @@ fn supersession_is_read_from_either_side_and_an_uncommitted_adr_waits() {
 }
 
 #[test]
+fn an_adr_holds_again_when_its_successor_no_longer_claims_to_supersede_it() {
+    let (repo, _) = with_adr();
+    for (status, floats) in [("Accepted\n\nSupersedes ADR-1", "superseded"), ("Accepted", "active")]
+    {
+        repo.write("doc/adr/0002-cents.md", nygard("2. Use cents", status, "Cents."));
+        repo.commit("Rethink");
+        repo.sb(&["import", "doc/adr"]);
+        assert_eq!(titled(&repo, "Use floats")["status"], floats);
+    }
+}
+
+#[test]
 fn a_quoted_name_reaches_the_one_file_that_defines_it() {
     let repo = started();
     repo.write("lib/queue.py", "class MailQueue:\n    pass\n");
