@@ -18,8 +18,9 @@ pub mod review;
 pub mod setup;
 pub mod sync;
 
-// Which commit a record belongs to, and which records answer a question.
+// Which commit a record belongs to, which records answer a question, and which commits explain a line.
 pub mod attach;
+pub mod history;
 pub mod recall;
 
 // Ledger, notes, pending records and cache.

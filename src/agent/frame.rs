@@ -7,6 +7,7 @@ use std::fmt::Write;
 
 use serde::{Deserialize, Serialize};
 
+use crate::history::{Entry, History, Told};
 use crate::model::record::MAX_RECORD_BYTES;
 use crate::model::{Decision, Kind, MatchState, Rejected, Status};
 use crate::recall::Finding;
@@ -81,6 +82,40 @@ impl Quote {
         let mut quote = Self::against(finding);
         quote.detail("Why it was decided", &finding.decision.why, WHY_BYTES);
         quote
+    }
+
+    pub fn of_commit(entry: &Entry) -> Self {
+        const MESSAGE_BYTES: usize = 1500;
+        let named = |told: &Told| format!("{} {}", told.commit.short(), told.subject);
+        let told = &entry.told;
+        let title = format!("{} {}", entry.verb(), named(told));
+        let credit = inert(&format!("{}, {}", told.author, told.date.date_naive()));
+        let mut quote =
+            Self(format!("| {} ({})\n", shorten(&inert(&title), 200), shorten(&credit, 80)));
+        if let Some(tried) = &entry.tried {
+            quote.detail("Tried in", &named(tried), 200);
+        }
+        if !entry.refactoring {
+            quote.detail("Why", &told.body, MESSAGE_BYTES);
+            if let Some(merge) = &entry.merge {
+                quote.detail(
+                    "Merged in",
+                    &format!("{}. {}", named(merge), merge.body),
+                    MESSAGE_BYTES,
+                );
+            }
+        }
+        quote
+    }
+
+    pub fn of_history(history: &History) -> Vec<Self> {
+        let mut quotes: Vec<_> = history.entries.iter().map(Self::of_commit).collect();
+        for moved in &history.moves {
+            let line =
+                format!("Moved from {} in {} {}", moved.from, moved.commit.short(), moved.subject);
+            quotes.extend(Self::prose(&shorten(&line, 300)));
+        }
+        quotes
     }
 
     /// Prose, a line at a time.

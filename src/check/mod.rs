@@ -8,7 +8,7 @@ mod code;
 mod lexicon;
 mod needs;
 mod option;
-mod patch;
+pub mod patch;
 mod proposal;
 mod prose;
 #[cfg(test)]

@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::view::Listing;
 use super::{Role, Ui};
 use crate::check::Proposal;
+use crate::history::{Edit, Retried, Reverts};
 use crate::model::{Decision, Id, Rejected};
 use crate::os::input::read_bounded;
 use crate::recall::{Finding, Recall};
@@ -15,6 +16,8 @@ use crate::text::one_line;
 const MAX_INPUT_BYTES: usize = 64 << 20;
 
 /// Show the decisions whose rejected option a change or a plan takes up
+///
+/// It also tells of a change that was tried before and reverted.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   git snowball check
@@ -28,7 +31,7 @@ pub struct Args {
     /// The staged changes only
     #[arg(long)]
     staged: bool,
-    /// Exit with 1 if anything is found
+    /// Exit with 1 if a rejected option is found
     #[arg(long)]
     strict: bool,
     #[command(flatten)]
@@ -39,6 +42,7 @@ pub struct Args {
 struct Report<'a> {
     decisions: Vec<&'a Decision>,
     findings: Vec<Row<'a>>,
+    retried: &'a [Retried],
 }
 
 #[derive(Serialize)]
@@ -53,14 +57,18 @@ struct Row<'a> {
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let store = ui.settled_store()?;
+    let retried;
     let (proposal, revision) = match args.range.as_deref() {
         Some("-") => {
             let input = read_bounded(Path::new("-"), MAX_INPUT_BYTES)?;
+            retried = Reverts::retried(&store, &Edit::of_patch(&input))?;
             (Proposal::parse(&input), None)
         }
         Some(range) => {
             let (base, tip) = store.git.graph().range_ends(range)?;
-            (Proposal::changes(&store.git.diffs().changes_between(base, tip)?), Some(tip))
+            let changes = store.git.diffs().changes_between(base, tip)?;
+            retried = Reverts::retried_since(&store, base, &changes)?;
+            (Proposal::changes(&changes), Some(tip))
         }
         None => {
             let changes = store.git.diffs().uncommitted(args.staged)?;
@@ -69,6 +77,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
                     "There is no change to check. For commits, give a range such as main..HEAD.",
                 );
             }
+            retried = Reverts::retried(&store, &Edit::of_changes(&changes))?;
             (Proposal::changes(&changes), None)
         }
     };
@@ -76,9 +85,16 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let by_decision: Vec<_> = findings.chunk_by(|a, b| a.decision.id == b.decision.id).collect();
     if args.listing.json {
         let decisions = by_decision.iter().map(|findings| &findings[0].decision).collect();
-        ui.json(&Report { decisions, findings: findings.iter().map(row).collect() });
+        ui.json(&Report {
+            decisions,
+            findings: findings.iter().map(row).collect(),
+            retried: &retried,
+        });
     } else {
-        show(&by_decision, ui);
+        ui.retried(&retried);
+        if retried.is_empty() || !findings.is_empty() {
+            show(&by_decision, ui);
+        }
     }
     Ok(if args.strict && !findings.is_empty() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }

@@ -12,7 +12,7 @@ use crate::agent::background::Job;
 use crate::agent::event::{Harness, Reach, Turn};
 use crate::agent::handler;
 use crate::agent::headless::{OBSERVER_VARIABLE, Observer, SUBAGENT_VARIABLE};
-use crate::agent::inject::Warming;
+use crate::agent::inject::{Indexing, Warming};
 use crate::agent::observe::Observation;
 use crate::harness::{self, Adapter};
 use crate::method::Method;
@@ -104,6 +104,7 @@ fn work(name: &str) -> Result<()> {
     let store = Store::open(Path::new("."))?;
     match name {
         Warming::NAME => read_json::<Warming>()?.run(&store),
+        Indexing::NAME => read_json::<Indexing>()?.run(&store),
         Observation::NAME => {
             let job: Observation = read_json()?;
             let adapter = harness::named(&job.harness)

@@ -5,8 +5,13 @@ use std::time::Duration;
 use miette::Result;
 
 use super::{Ui, manual, report};
+use crate::agent::background::Job;
+use crate::agent::inject::Indexing;
 use crate::git::Manner;
+use crate::history;
 use crate::setup::{self, Init, harness};
+use crate::store::Store;
+use crate::text::one_line;
 
 /// How long the first fetch may take when no one is there to interrupt it.
 const FETCH_PATIENCE: Duration = Duration::from_secs(30);
@@ -48,7 +53,33 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
         manual::keep_current(report);
         Ok(())
     })?;
+    let store = ui.open_store_quietly()?;
+    introduce_history(&store, ui).unwrap_or_else(|error| store.log(error));
     Ok(ExitCode::SUCCESS)
+}
+
+/// Starts indexing a long history, and suggests a first question where nothing is recorded yet.
+fn introduce_history(store: &Store, ui: &mut Ui) -> Result<()> {
+    if history::is_long(&store.git)? {
+        Indexing.start(store)?;
+    }
+    if store.git.refs().read_ref(crate::store::LEDGER_REF)?.is_some()
+        || !store.pending()?.is_empty()
+    {
+        return Ok(());
+    }
+    let Some(mut target) = history::example(&store.git)? else { return Ok(()) };
+    let here = store.git.work_tree().relative(&super::current_folder()?, ".")?;
+    let depth = here.split('/').filter(|name| !name.is_empty()).count();
+    target.path = "../".repeat(depth) + &target.path;
+    if target.path.starts_with('-') {
+        target.path.insert_str(0, "./");
+    }
+    if let Ok(target) = shlex::try_quote(&one_line(&target.to_string())) {
+        ui.line("\nNo decision is recorded yet, but the history can already answer. Try:");
+        ui.line(format!("    git snowball why {target}"));
+    }
+    Ok(())
 }
 
 /// The newly detected harnesses if the user says yes to them, and otherwise none.

@@ -23,6 +23,7 @@ mod edit;
 mod export;
 mod finish;
 mod forget;
+mod history_view;
 mod hook;
 mod import;
 mod init;

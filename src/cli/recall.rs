@@ -3,7 +3,9 @@ use std::process::ExitCode;
 use miette::Result;
 
 use super::Ui;
+use super::history_view::WithHistory;
 use super::view::Listing;
+use crate::history;
 use crate::model::Decision;
 use crate::recall::Scope;
 
@@ -22,7 +24,7 @@ pub struct Args {
     /// The staged changes only
     #[arg(long)]
     staged: bool,
-    /// Rank decisions by relevance to this text
+    /// Rank decisions, and then commit messages, by relevance to this text
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     task: Option<String>,
     /// Stop before about this many tokens of text
@@ -45,16 +47,28 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     };
     decisions
         .retain(|decision| room.checked_sub(size(decision)).inspect(|&left| room = left).is_some());
-    if !args.listing.json {
-        ui.page(&store.git);
+    let mut history = history::for_task(&store, task)?;
+    history.entries.retain(|entry| {
+        let size = entry.told.subject.len() + entry.told.body.len() + 100;
+        let fits = size <= room;
+        if fits {
+            room -= size;
+        }
+        fits
+    });
+    if args.listing.json {
+        ui.json(&WithHistory { decisions: &decisions, history: &history });
+        return Ok(ExitCode::SUCCESS);
     }
+    ui.page(&store.git);
     ui.listing(
         &decisions,
         args.listing.json,
         if found == 0 { "No decision bears on this." } else { "No decision fits the budget." },
     );
-    if decisions.len() < found && !args.listing.json {
+    if decisions.len() < found {
         ui.line(format!("\n{} more did not fit the budget.", found - decisions.len()));
     }
+    ui.history(&history);
     Ok(ExitCode::SUCCESS)
 }

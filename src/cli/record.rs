@@ -5,6 +5,7 @@ use miette::Result;
 use super::wording::{Wording, in_editor};
 use super::{Ui, current_folder};
 use crate::attach::{self, Place};
+use crate::history::Told;
 use crate::method::lessons;
 use crate::model::{Mechanism, Oid, Record, Target};
 use crate::store::Store;
@@ -25,6 +26,9 @@ pub struct Args {
     /// Attach it at once to this commit, whose line numbers --at then uses
     #[arg(long, value_name = "REV")]
     commit: Option<String>,
+    /// Take the title and the reason from this commit's message; without --at, it explains that commit's lines
+    #[arg(long, value_name = "REV")]
+    from: Option<String>,
     /// A decision that this one takes over from; may be repeated
     #[arg(long, value_name = "ID")]
     supersedes: Vec<String>,
@@ -35,16 +39,27 @@ pub struct Args {
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let store = if args.supersedes.is_empty() { ui.open_store()? } else { ui.settled_store()? };
-    let commit = args.commit.map(|revision| store.git.refs().resolve(&revision)).transpose()?;
+    let resolve = |revision: &String| store.git.refs().resolve(revision);
+    let from = args.from.as_ref().map(resolve).transpose()?;
+    let mut commit = args.commit.as_ref().map(resolve).transpose()?;
+    if args.at.is_empty() {
+        commit = commit.or(from);
+    }
     let place = Place::At(targets(&store, &args.at, commit)?);
     let supersedes =
         args.supersedes.iter().map(|prefix| store.resolve(prefix)).collect::<Result<_>>()?;
-    let record = Record {
+    let mut record = Record {
         supersedes,
         ..Record::new(args.title.clone().unwrap_or_default(), Mechanism::Manual)
     };
+    if let Some(from) = from {
+        let told = Told::of_revert(&store.git.objects().commit(from)?);
+        record.title = args.title.clone().unwrap_or(told.subject);
+        record.why = told.body;
+        record.source.evidence = Some(format!("The message of commit {from}, by {}", told.author));
+    }
     let mut record = attach::authored(&store, args.wording.over(&store, record)?);
-    if args.title.is_none() {
+    if args.title.is_none() && from.is_none() {
         record = in_editor(&store, record)?;
     }
     if crate::harness::is_running_us() {

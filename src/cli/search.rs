@@ -3,10 +3,12 @@ use std::process::ExitCode;
 use miette::Result;
 
 use super::Ui;
+use super::history_view::WithHistory;
 use super::view::Listing;
+use crate::history;
 use crate::recall::{Filter, Recall};
 
-/// Search the decisions' text, best match first
+/// Search the decisions' text and then the commit messages, best match first
 #[derive(clap::Args)]
 #[command(
     after_help = "Words are stemmed and identifiers split, so `retrying` finds `maxRetries`. Ended decisions come last.\n\nExample:\n  git snowball search retry backoff"
@@ -27,9 +29,13 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let mut decisions =
         Recall::open(&store, None)?.search(&args.words.join(" "), &filter, args.limit)?;
     decisions.sort_by_key(|decision| !args.listing.all && !decision.status.in_force());
-    if !args.listing.json {
-        ui.page(&store.git);
+    let history = history::search(&store, &args.words.join(" "), args.limit)?;
+    if args.listing.json {
+        ui.json(&WithHistory { decisions: &decisions, history: &history });
+        return Ok(ExitCode::SUCCESS);
     }
+    ui.page(&store.git);
     ui.listing(&decisions, args.listing.json, "No decision has those words.");
+    ui.history(&history);
     Ok(ExitCode::SUCCESS)
 }

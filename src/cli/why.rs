@@ -4,6 +4,7 @@ use miette::Result;
 
 use super::view::{Decisions, Listing};
 use super::{Role, Ui, current_folder};
+use crate::history::{self, History};
 use crate::model::lines::split;
 use crate::model::{Decision, LineRange, Target};
 use crate::recall::Recall;
@@ -15,6 +16,8 @@ use crate::text::one_line;
 const MOST_LINES: usize = 12;
 
 /// Show the decisions behind some lines, a file or a folder
+///
+/// Where there is none, it shows the commits that explain the lines.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  git snowball why src/client.py:42\n  git snowball why src/ --all"
@@ -26,6 +29,9 @@ pub struct Args {
     /// Ask about this revision, not the work tree
     #[arg(long, value_name = "REV")]
     rev: Option<String>,
+    /// Show the commits that explain the lines even where a decision does
+    #[arg(long)]
+    history: bool,
     #[command(flatten)]
     listing: Listing,
 }
@@ -46,15 +52,22 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let recall = recall_at(&store, args.rev.as_deref())?;
     let decisions = recall.why(&targets, &args.listing.filter())?;
     ui.warn_of(&store.problems_at(recall.tip())?);
+    let history = history::behind(&recall, &targets, if args.history { &[] } else { &decisions })?;
     let unfetched = decisions.is_empty() && sync::is_behind(&store);
     if args.listing.json {
         #[derive(serde::Serialize)]
         struct Answer<'a> {
             #[serde(flatten)]
             found: Decisions<'a>,
+            #[serde(flatten)]
+            history: &'a History,
             unfetched: bool,
         }
-        ui.json(&Answer { found: Decisions { decisions: &decisions }, unfetched });
+        ui.json(&Answer {
+            found: Decisions { decisions: &decisions },
+            history: &history,
+            unfetched,
+        });
         return Ok(ExitCode::SUCCESS);
     }
     ui.page(&store.git);
@@ -84,9 +97,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
             "No decision in force is recorded here."
         });
     }
-    if let ([], [target]) = (&decisions[..], &targets[..]) {
-        show_last_commit(ui, &recall, target, args.rev.is_some())?;
-    }
+    ui.history(&history);
     Ok(ExitCode::SUCCESS)
 }
 
@@ -116,32 +127,4 @@ fn show_code(ui: &mut Ui, text: &[u8], range: LineRange, most: usize) {
     if lines.len() > most {
         ui.line(ui.paint(Role::Faint, "      ┆"));
     }
-}
-
-/// With nothing recorded, a commit message is the best reason there is.
-fn show_last_commit(
-    ui: &mut Ui,
-    recall: &Recall<'_>,
-    target: &Target,
-    at_revision: bool,
-) -> Result<()> {
-    let repo = &recall.store.git;
-    // An untracked file has no history to show.
-    let blamed = target
-        .lines
-        .and_then(|_| repo.diffs().blame(recall.tip().filter(|_| at_revision), target).ok());
-    let commits = blamed
-        .into_iter()
-        .flatten()
-        .flatten()
-        .collect::<indexmap::IndexSet<_>>()
-        .into_iter()
-        .map(|id| repo.objects().commit(id));
-    if let Some(commit) =
-        commits.collect::<Result<Vec<_>>>()?.into_iter().max_by_key(|commit| commit.committed)
-    {
-        ui.line(format!("\nLast changed in {}", ui.commit_line(&commit)));
-        ui.prose("    ", "", commit.message.split_once('\n').map_or("", |(_, body)| body.trim()));
-    }
-    Ok(())
 }

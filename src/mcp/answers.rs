@@ -8,6 +8,7 @@ use super::requests;
 use crate::agent::frame::{Frame, Quote};
 use crate::attach::{self, Place};
 use crate::check::Proposal;
+use crate::history::{self, Edit, History, Reverts};
 use crate::model::{Decision, Kind, Mechanism, Record, Rejected, Target};
 use crate::recall::{Filter, Recall, Scope};
 use crate::store::{Store, StoreError};
@@ -23,9 +24,11 @@ pub fn why(request: &requests::Why) -> Result<String> {
         bail!(help = "give PATH, PATH:12 or PATH:12-20", "`targets` is empty");
     }
     let targets = targets(&store, &folder, &request.targets)?;
-    let decisions =
-        Recall::open(&store, None)?.why(&targets, &Filter { all: request.all, kind: None })?;
-    Ok(listing(&decisions, "git snowball why TARGET"))
+    let recall = Recall::open(&store, None)?;
+    let decisions = recall.why(&targets, &Filter { all: request.all, kind: None })?;
+    let history =
+        history::behind(&recall, &targets, if request.history { &[] } else { &decisions })?;
+    Ok(listing_with_history(&decisions, &history, "git snowball why TARGET"))
 }
 
 pub fn recall(request: &requests::Recall) -> Result<String> {
@@ -33,14 +36,16 @@ pub fn recall(request: &requests::Recall) -> Result<String> {
     let (range, task) = (given(&request.range), given(&request.task));
     let decisions =
         Scope { range, staged: request.staged, task }.decisions(&store, &Filter::default())?;
-    Ok(listing(&decisions, "git snowball recall"))
+    let history = history::for_task(&store, task)?;
+    Ok(listing_with_history(&decisions, &history, "git snowball recall"))
 }
 
 pub fn search(request: &requests::Search) -> Result<String> {
     let (store, _) = settled(&request.folder)?;
     let filter = Filter { all: request.all, kind: None };
     let decisions = Recall::open(&store, None)?.search(&request.query, &filter, MOST_FOUND)?;
-    Ok(listing(&decisions, "git snowball search WORDS"))
+    let history = history::search(&store, &request.query, MOST_FOUND)?;
+    Ok(listing_with_history(&decisions, &history, "git snowball search WORDS"))
 }
 
 pub fn show(request: &requests::Show) -> Result<String> {
@@ -66,17 +71,24 @@ pub fn show(request: &requests::Show) -> Result<String> {
 
 pub fn check(request: &requests::Check) -> Result<String> {
     let (store, _) = settled(&request.folder)?;
-    let proposal = match given(&request.text) {
-        Some(text) => Proposal::parse(text),
-        None => Proposal::changes(&store.git.diffs().uncommitted(false)?),
+    let (proposal, edits) = match given(&request.text) {
+        Some(text) => (Proposal::parse(text), Edit::of_patch(text)),
+        None => {
+            let changes = store.git.diffs().uncommitted(false)?;
+            (Proposal::changes(&changes), Edit::of_changes(&changes))
+        }
     };
+    let retried = Reverts::retried(&store, &edits)?;
     let findings = Recall::open(&store, None)?.check(&proposal, &Filter::default())?;
-    if findings.is_empty() {
+    if findings.is_empty() && retried.is_empty() {
         return Ok("No rejected option is taken up.".to_owned());
     }
     let mut frame = Frame::new("This seems to take up an option that was rejected.", LISTING_BYTES);
     for finding in &findings {
         frame.add_quote(&Quote::against_in_full(finding));
+    }
+    for found in &retried {
+        frame.add_quote(&Quote::of_commit(&found.revert));
     }
     Ok(frame.finish("git snowball check"))
 }
@@ -121,6 +133,17 @@ fn targets(store: &Store, folder: &Path, texts: &[String]) -> Result<Vec<Target>
 /// Models fill in an argument that they have no use for with an empty string.
 fn given(text: &str) -> Option<&str> {
     (!text.trim().is_empty()).then_some(text)
+}
+
+fn listing_with_history(decisions: &[Decision], history: &History, rest: &str) -> String {
+    let mut frame = Frame::new("Commit messages, best first.", LISTING_BYTES);
+    for quote in Quote::of_history(history) {
+        frame.add_quote(&quote);
+    }
+    let mut parts = vec![listing(decisions, rest), frame.finish(rest)];
+    parts.extend(history.cut.map(|cut| cut.explanation().to_owned()));
+    parts.retain(|part| !part.is_empty());
+    parts.join("\n\n")
 }
 
 fn listing(decisions: &[Decision], rest: &str) -> String {

@@ -13,6 +13,9 @@ pub struct Why {
     /// Also list superseded, retired and rejected decisions.
     #[serde(default)]
     pub all: bool,
+    /// Give the commits that explain the lines even where a decision does.
+    #[serde(default)]
+    pub history: bool,
     /// The folder that you work in, if it is another worktree or repository.
     #[serde(default)]
     pub folder: PathBuf,

@@ -27,6 +27,7 @@ use self::related_files::History;
 use self::taken_up::Checked;
 use crate::check::Proposal;
 use crate::git::{Generated, Repo};
+use crate::history::{Retried, Reverts};
 use crate::model::target::is_within;
 use crate::model::{Anchor, Decision, FileChange, Id, Kind, Oid, madr};
 use crate::os::joined;
@@ -61,6 +62,8 @@ pub struct Review {
     pub decisions: IndexMap<Id, Decision>,
     pub overridden: Vec<Override>,
     pub taken_up: Vec<taken_up::TakenUp>,
+    /// Reverted changes that the range applies again.
+    pub retried: Vec<Retried>,
     /// Those that the range supersedes or retires.
     pub superseded: Vec<Decision>,
     pub rivals: Vec<endings::Rivals>,
@@ -171,6 +174,7 @@ fn without_related_files(store: &Store, ends: Ends) -> Result<(Review, Vec<FileC
             commits,
             overridden,
             taken_up,
+            retried: Reverts::retried_since(store, base, net)?,
             superseded,
             rivals,
             related_files: Vec::new(),

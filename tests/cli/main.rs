@@ -30,6 +30,7 @@ mod undisturbed;
 mod upgraded_clone;
 
 // Setting up
+mod history;
 mod hook_managers;
 mod install_script;
 mod other_hooks;

@@ -2,12 +2,14 @@
 
 mod lookup;
 mod notice;
+mod retries;
 
 use miette::Result;
 use serde::{Deserialize, Serialize};
 
 use lookup::Lookup;
 use notice::{Notice, Seen};
+pub use retries::Indexing;
 
 use super::background::{Deadline, Job};
 use super::event::Reply;
@@ -97,9 +99,13 @@ impl Briefing {
         let look = move |recall: &Recall| {
             let uptakes =
                 lookup::uptakes(recall, &Proposal::changes(&changes), "This edit", &seen)?;
-            Ok((lookup::under_changes(recall, &changes)?, uptakes))
+            let retries = retries::notice(recall.store, &changes).unwrap_or_else(|error| {
+                recall.store.log(error);
+                Notice::default()
+            });
+            Ok((lookup::under_changes(recall, &changes)?, uptakes, retries))
         };
-        let Some((decisions, uptakes)) = ask(store, deadline, paths.clone(), look)? else {
+        let Some((decisions, uptakes, retries)) = ask(store, deadline, paths.clone(), look)? else {
             self.files_read(paths.iter().map(Target::whole).collect());
             return Ok(Reply::default());
         };
@@ -126,7 +132,7 @@ impl Briefing {
             }
         }
         let under = Notice::new("Decisions on the code that this edit changes.", rest);
-        self.owe([uptakes, under.with_decisions(&decisions, &self.seen, budget)]);
+        self.owe([uptakes, retries, under.with_decisions(&decisions, &self.seen, budget)]);
         Ok(Reply::default())
     }
 

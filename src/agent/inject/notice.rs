@@ -78,6 +78,11 @@ impl Notice {
         }
     }
 
+    /// A context that has been shown a quote with this mark is not shown another.
+    pub fn add_once(&mut self, mark: String, quote: Quote) {
+        self.items.push(Item { marks: vec![mark], quote });
+    }
+
     pub fn is_empty(&self) -> bool {
         self.items.is_empty()
     }

@@ -1,8 +1,9 @@
 //! A review's findings, worded once for every format.
 
+use crate::history::Retried;
 use crate::model::{Decision, Kind, Oid, Status};
 use crate::review::{ChangedWords, Excerpt, Excerpts, Override, Review};
-use crate::text::{count, shorten};
+use crate::text::{count, one_line, shorten};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Tone {
@@ -36,8 +37,14 @@ pub struct Finding<'a> {
 
 /// The sections that have something to say, the most pressing first.
 pub fn sections(review: &Review) -> Vec<Section<'_>> {
-    let all =
-        [overridden(review), taken_up(review), rivals(review), ended(review), related(review)];
+    let all = [
+        overridden(review),
+        taken_up(review),
+        retried(review),
+        rivals(review),
+        ended(review),
+        related(review),
+    ];
     all.into_iter().filter(|section| !section.findings.is_empty()).collect()
 }
 
@@ -91,6 +98,31 @@ fn taken_up(review: &Review) -> Section<'_> {
     Section {
         heading: "Rejected options taken up",
         tally: format!("{} taken up", count(findings.len(), "rejected option")),
+        tone: Tone::Caution,
+        findings,
+        advice: None,
+    }
+}
+
+fn retried(review: &Review) -> Section<'_> {
+    let mut findings = Vec::new();
+    for Retried { paths, revert } in &review.retried {
+        let Some(tried) = &revert.tried else { continue };
+        let mut remark = format!(
+            "The change to `{}` was tried in {} \"{}\" and reverted in {}.",
+            paths[0],
+            tried.commit.short(),
+            shorten(&tried.subject, 72),
+            revert.told.commit.short()
+        );
+        if !revert.told.body.is_empty() {
+            remark += &format!(" The reason: {}", shorten(&one_line(&revert.told.body), 600));
+        }
+        findings.push(Finding { decision: None, remark, excerpts: None });
+    }
+    Section {
+        heading: "Reverted changes applied again",
+        tally: format!("{} applied again", count(findings.len(), "reverted change")),
         tone: Tone::Caution,
         findings,
         advice: None,

@@ -1,0 +1,79 @@
+//! Commits that explain something, as people read them.
+
+use serde::Serialize;
+
+use super::{Role, Ui};
+use crate::history::{Entry, History, Retried, Told};
+use crate::model::Decision;
+use crate::text::one_line;
+
+/// How many lines of its message the best commit gets, and each of the others.
+const LINES_OF_BEST: usize = 30;
+const LINES_OF_OTHERS: usize = 6;
+
+/// The JSON shape of a listing that has commits after its decisions.
+#[derive(Serialize)]
+pub struct WithHistory<'a> {
+    pub decisions: &'a [Decision],
+    #[serde(flatten)]
+    pub history: &'a History,
+}
+
+impl Ui {
+    pub fn history(&mut self, history: &History) {
+        for (number, entry) in history.entries.iter().enumerate() {
+            self.line("");
+            let is_best = number == 0 && entry.role.is_some();
+            self.history_entry(entry, if is_best { LINES_OF_BEST } else { LINES_OF_OTHERS });
+        }
+        if !history.moves.is_empty() {
+            self.line("");
+        }
+        for moved in &history.moves {
+            self.line(format!(
+                "Moved from {} in {} {}",
+                self.paint(Role::Path, one_line(&moved.from)),
+                self.paint(Role::Id, moved.commit.short()),
+                one_line(&moved.subject)
+            ));
+        }
+        if let Some(cut) = history.cut {
+            self.line(format!("\n{}", cut.explanation()));
+        }
+    }
+
+    pub fn retried(&mut self, all: &[Retried]) {
+        for retried in all {
+            let paths = self.paint(Role::Path, one_line(&retried.paths.join(", ")));
+            self.line(format!("{paths}: applies a change that was reverted"));
+            self.history_entry(&retried.revert, LINES_OF_BEST);
+            self.line("");
+        }
+    }
+
+    fn history_entry(&mut self, entry: &Entry, most_lines: usize) {
+        if let Some(tried) = &entry.tried {
+            self.told("Tried in", tried, 0);
+        }
+        self.told(entry.verb(), &entry.told, if entry.refactoring { 0 } else { most_lines });
+        if let Some(merge) = entry.merge.as_ref().filter(|_| !entry.refactoring) {
+            self.told("    Merged in", merge, most_lines);
+        }
+    }
+
+    fn told(&mut self, verb: &str, told: &Told, most_lines: usize) {
+        let credit = format!("({}, {})", one_line(&told.author), told.date.format("%F"));
+        self.line(format!(
+            "{verb} {} {} {}",
+            self.paint(Role::Id, told.commit.short()),
+            self.paint(Role::Heading, one_line(&told.subject)),
+            self.paint(Role::Faint, credit)
+        ));
+        let shown: Vec<_> = told.body.lines().take(most_lines).collect();
+        self.prose("    ", "", &shown.join("\n"));
+        if most_lines > 0 && told.body.lines().count() > most_lines {
+            let rest = format!("    … the rest: git show -s {}", told.commit.short());
+            self.line(self.paint(Role::Faint, rest));
+        }
+    }
+}

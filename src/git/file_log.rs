@@ -1,0 +1,137 @@
+//! Goes back along first parents to the commits that changed one file. It never fetches.
+
+use foldhash::HashSet;
+use gix::commitgraph;
+use miette::Result;
+
+use super::path_filters::{Keys, PathFilters};
+use super::{Commit, Graph, OrGit, Repo, from_gix, to_gix};
+use crate::model::Oid;
+
+pub struct FileLog<'a> {
+    repo: &'a Repo,
+    graph: Option<commitgraph::Graph>,
+    filters: PathFilters,
+}
+
+/// What a commit has at a path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AtPath {
+    File(Oid),
+    Nothing,
+    /// This clone lacks a tree on the way.
+    Unknown,
+}
+
+impl<'a> Graph<'a> {
+    pub fn file_log(&self) -> Result<FileLog<'a>> {
+        let repo = self.repo;
+        let store = repo.gix.objects.store_ref();
+        // As in git: the graph knows nothing of a history that was cut or replaced.
+        let is_plain =
+            repo.objects().shallow_boundary()?.is_empty() && store.replacements().next().is_none();
+        let graph = if is_plain { repo.gix.commit_graph_if_enabled().ok().flatten() } else { None };
+        let filters = graph.as_ref().and_then(|graph| {
+            PathFilters::read(&store.path().join("info"), graph.num_commits() as usize)
+        });
+        Ok(FileLog { repo, graph, filters: filters.unwrap_or_default() })
+    }
+
+    /// Visits a commit and all its ancestors once each, for as long as `visit` returns true.
+    pub fn each_ancestor(
+        &self,
+        tip: Oid,
+        mut visit: impl FnMut(Commit) -> Result<bool>,
+    ) -> Result<()> {
+        let mut met = HashSet::from_iter([tip]);
+        let mut waiting = std::collections::VecDeque::from([tip]);
+        while let Some(id) = waiting.pop_front() {
+            let commit = self.repo.objects().commit(id)?;
+            waiting.extend(commit.parents.iter().filter(|&&parent| met.insert(parent)));
+            if !visit(commit)? {
+                break;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl FileLog<'_> {
+    pub fn at(&self, commit: Oid, path: &str) -> Result<AtPath> {
+        self.in_tree(self.tree_of(commit)?, path, &mut Vec::new())
+    }
+
+    /// The nearest of a commit and its first parents whose own first parent lacks this version of
+    /// the file, or that has no parent.
+    pub fn last_change(&self, mut commit: Oid, path: &str, blob: Oid) -> Result<Oid> {
+        let keys = Keys::of(path);
+        let mut folders = Vec::new();
+        loop {
+            commit = self.skip_filtered(commit, &keys)?;
+            let Some(parent) = self.first_parent(commit)? else { return Ok(commit) };
+            match self.in_tree(self.tree_of(parent)?, path, &mut folders)? {
+                AtPath::File(found) if found == blob => commit = parent,
+                _ => return Ok(commit),
+            }
+        }
+    }
+
+    /// The first commit from here on of which the filters do not say that it left the path alone.
+    fn skip_filtered(&self, commit: Oid, keys: &Keys) -> Result<Oid> {
+        let Some(graph) = &self.graph else { return Ok(commit) };
+        let Some(mut position) = graph.lookup(to_gix(commit)) else { return Ok(commit) };
+        while self.filters.rules_out(position.0 as usize, keys)
+            && let Some(parent) = graph.commit_at(position).parent1().or_git()?
+        {
+            position = parent;
+        }
+        Ok(from_gix(graph.id_at(position)))
+    }
+
+    fn first_parent(&self, commit: Oid) -> Result<Option<Oid>> {
+        if let Some(graph) = &self.graph
+            && let Some(commit) = graph.commit_by_id(to_gix(commit))
+        {
+            return Ok(commit.parent1().or_git()?.map(|parent| from_gix(graph.id_at(parent))));
+        }
+        Ok(self.repo.objects().commit(commit)?.parents.first().copied())
+    }
+
+    fn tree_of(&self, commit: Oid) -> Result<Oid> {
+        match self.graph.as_ref().and_then(|graph| graph.commit_by_id(to_gix(commit))) {
+            Some(commit) => Ok(from_gix(commit.root_tree_id())),
+            None => self.repo.objects().tree_of(commit),
+        }
+    }
+
+    /// `way` has the ids that led to the file last time, the file's last. A folder that is still
+    /// the same need not be read.
+    fn in_tree(&self, tree: Oid, path: &str, way: &mut Vec<Oid>) -> Result<AtPath> {
+        let objects = self.repo.objects();
+        let mut found = vec![tree];
+        let mut is_folder = true;
+        for (depth, name) in path.split('/').enumerate() {
+            if !is_folder {
+                return Ok(AtPath::Nothing);
+            }
+            if way.get(depth) == Some(&found[depth]) {
+                found.extend(&way[depth + 1..]);
+                is_folder = false;
+                break;
+            }
+            if !objects.has(found[depth]) {
+                return Ok(AtPath::Unknown);
+            }
+            let Some(entry) = objects.entry(found[depth], name)? else {
+                return Ok(AtPath::Nothing);
+            };
+            found.push(entry.id);
+            is_folder = entry.is_folder;
+        }
+        if is_folder {
+            return Ok(AtPath::Nothing);
+        }
+        *way = found;
+        Ok(AtPath::File(way[way.len() - 1]))
+    }
+}
