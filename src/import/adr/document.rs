@@ -73,7 +73,8 @@ pub fn read(path: &str, text: &str, metadata: Option<&str>) -> Result<Vec<Adr>, 
         return Err("an index");
     }
     let is_argued = parts.has(Part::Context) || parts.has(Part::Summary);
-    if !parts.is_decided() && !(name.is_numbered() && is_argued) {
+    let is_adr = parts.is_decided() || (name.is_numbered() && is_argued);
+    if !is_adr {
         return Err("no status and no decision");
     }
     let lacks_status = metadata.is_some() && parts.status_text().is_none();

@@ -143,8 +143,9 @@ fn pair<'a>(
         let file = if gone.contains(file_of(old)) { "" } else { file_of(old) };
         unpaired.entry(file).or_default().push(old);
     }
+    type Sign<'s> = &'s dyn Fn(&Found, &Decision) -> Result<bool>;
     // From the surest sign to the weakest.
-    let signs: [&dyn Fn(&Found, &Decision) -> Result<bool>; 5] = [
+    let signs: [Sign; 5] = [
         &|adr, old| Ok(adr.record.title == old.title && is_unchanged(store, old, adr.content())?),
         &|adr, old| Ok(adr.record.title == old.title),
         &|adr, old| Ok(adr.shares_file && adr.number.is_some() && adr.number == entry_number(old)),
