@@ -1,13 +1,18 @@
 //! Places a record that arrives after its code: what a session wrote may be committed by now.
 
+use std::ops::Range;
+
+use foldhash::{HashMap, HashSet};
 use miette::Result;
 
 use super::passages::{self, Clues, Passage};
 use super::record::{Place, as_committed, record, record_on};
 use super::written::{self, Watched, Written};
+use crate::model::lines::LineHash;
 use crate::model::target::is_within;
 use crate::model::{LineRange, Oid, Record, Status, Target, lines};
 use crate::store::Store;
+use crate::track::similarity::telling;
 
 /// The most commits that are looked through.
 const MAX_COMMITS: usize = 100;
@@ -59,6 +64,70 @@ impl SessionWork {
         Ok(Self { passages, holders, commits })
     }
 
+    /// Of a session that is over: the lines that it wrote, by file, in those of HEAD's commits that
+    /// were made within some seconds. Its commits are only those that have such lines.
+    pub fn read_past(
+        store: &Store,
+        written: &HashMap<String, HashSet<LineHash>>,
+        times: Range<i64>,
+    ) -> Result<Self> {
+        let repo = &store.git;
+        let mut candidates = Vec::new();
+        if let Some(head) = repo.refs().head()?.filter(|_| !written.is_empty()) {
+            repo.graph().walk_since(&[head], times.start, |commit, time| {
+                if times.contains(&time) {
+                    candidates.push(commit);
+                }
+                true
+            })?;
+        }
+        let boundary = repo.objects().shallow_boundary()?;
+        // A line belongs to the first commit that has it. Whoever adds it again later is someone else.
+        let mut awaited = written.clone();
+        let mut work = Self { passages: Vec::new(), holders: Vec::new(), commits: Vec::new() };
+        for id in candidates.into_iter().rev().filter(|id| !boundary.contains(id)) {
+            let commit = repo.objects().commit(id)?;
+            let diffs = repo.diffs();
+            let mut files = diffs.changed_files(&commit)?;
+            files.retain(|file| written.contains_key(&file.path));
+            let changes = diffs.each_change(&commit, files)?.collect::<Result<Vec<_>>>()?;
+            let is_own =
+                |path: &str, line| awaited.get(path).is_some_and(|own| own.contains(&line));
+            let mut found = passages::passages(&changes, is_own);
+            found.retain(|passage| {
+                let lines = lines::hashes(passage.text.as_bytes());
+                !passage.is_deletion() && lines.iter().any(|line| line.is_telling())
+            });
+            for passage in &found {
+                let own = awaited.entry(passage.path.clone()).or_default();
+                for line in telling(&lines::hashes(passage.text.as_bytes())) {
+                    own.remove(&line);
+                }
+            }
+            if !found.is_empty() {
+                work.passages.extend(found);
+                work.holders.resize(work.passages.len(), Some(id));
+                work.commits.push(id);
+            }
+        }
+        Ok(work)
+    }
+
+    /// For work from [`SessionWork::read_past`] that has a commit. Today's files say nothing of it,
+    /// so a record that fits no passage goes on the first commit, with no lines.
+    pub fn place_in_past(&self, late: &Record, pointer: &Pointer) -> (Oid, Vec<Target>) {
+        let named = self.named(pointer);
+        let chosen = match self.quoted(&named, &pointer.code) {
+            Some(at) => vec![at],
+            None => self.bearing_on(late, &named, pointer),
+        };
+        let Some(commit) = chosen.first().and_then(|&at| self.holders[at]) else {
+            return (self.commits[0], Vec::new());
+        };
+        let held = chosen.into_iter().filter(|&at| self.holders[at] == Some(commit));
+        (commit, held.map(|at| self.passages[at].target()).collect())
+    }
+
     /// Stores the record on the code that it quotes, or else on the passages that bear on it.
     pub fn record(&self, store: &Store, late: Record, pointer: &Pointer) -> Result<()> {
         let (commit, targets) = self.place(store, &late, pointer)?;
@@ -75,25 +144,14 @@ impl SessionWork {
         late: &Record,
         pointer: &Pointer,
     ) -> Result<(Option<Oid>, Vec<Target>)> {
-        let is_named = |passage: &Passage| {
-            pointer.targets.is_empty()
-                || pointer.targets.iter().any(|target| is_within(&passage.path, &target.path))
-        };
-        let named: Vec<usize> =
-            (0..self.passages.len()).filter(|&at| is_named(&self.passages[at])).collect();
+        let named = self.named(pointer);
         if let Some(at) = self.quoted(&named, &pointer.code) {
             return Ok(self.place_of(store, &[at]));
         }
         let mut targets = Vec::from_iter(quoted_in_work_tree(store, pointer)?);
-        // What was only discussed led to none of the session's lines.
-        if targets.is_empty() && late.status != Status::Proposed {
-            let candidates: Vec<_> = named.iter().map(|&at| self.passages[at].clone()).collect();
-            let mut best = Clues::of(late).best(&candidates);
-            if best.is_empty() && !pointer.targets.is_empty() {
-                best = passages::only_change(&candidates);
-            }
+        if targets.is_empty() {
+            let best = self.bearing_on(late, &named, pointer);
             if !best.is_empty() {
-                let best: Vec<usize> = best.into_iter().map(|at| named[at]).collect();
                 return Ok(self.place_of(store, &best));
             }
         }
@@ -108,6 +166,28 @@ impl SessionWork {
             targets = as_committed(store, targets).unwrap_or_default();
         }
         Ok((commit, targets))
+    }
+
+    /// The passages in the files that are pointed at, or all if none is.
+    fn named(&self, pointer: &Pointer) -> Vec<usize> {
+        let is_named = |passage: &Passage| {
+            pointer.targets.is_empty()
+                || pointer.targets.iter().any(|target| is_within(&passage.path, &target.path))
+        };
+        (0..self.passages.len()).filter(|&at| is_named(&self.passages[at])).collect()
+    }
+
+    fn bearing_on(&self, late: &Record, named: &[usize], pointer: &Pointer) -> Vec<usize> {
+        // What was only discussed led to none of the session's lines.
+        if late.status == Status::Proposed {
+            return Vec::new();
+        }
+        let candidates: Vec<_> = named.iter().map(|&at| self.passages[at].clone()).collect();
+        let mut best = Clues::of(late).best(&candidates);
+        if best.is_empty() && !pointer.targets.is_empty() {
+            best = passages::only_change(&candidates);
+        }
+        best.into_iter().map(|at| named[at]).collect()
     }
 
     fn quoted(&self, among: &[usize], code: &str) -> Option<usize> {

@@ -132,7 +132,7 @@ fn log(text: impl std::fmt::Display) {
     }
 }
 
-struct Adapted(&'static dyn Adapter);
+pub(super) struct Adapted(pub &'static dyn Adapter);
 
 impl Harness for Adapted {
     fn name(&self) -> &str {

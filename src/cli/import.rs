@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use miette::Result;
 
 use super::progress::Progress;
-use super::{Role, Ui, current_folder};
+use super::{Role, Ui, current_folder, import_sessions};
 use crate::import::lines::{self, MAX_IMPORT_BYTES};
 use crate::import::{Imported, adr, trailers};
 use crate::os::input::read_bounded;
@@ -14,18 +14,20 @@ use crate::text::{count, printable};
 /// How many things are named for one reason before the rest are only counted.
 const MOST_LISTED: usize = 10;
 
-/// Import a folder of ADRs, trailers in commit messages, a dump, or JSON Lines
+/// Import a folder of ADRs, trailers in commit messages, old sessions, a dump, or JSON Lines
 #[derive(clap::Args)]
 #[command(after_help = "Importing again adds only what is new or edited.\n\n\
     Examples:\n  git snowball import docs/adr\n  git snowball import --commits v1.0..\n  \
     echo '{\"title\": \"Use UTC\", \"commit\": \"HEAD\", \"at\": [\"clock.py:3\"]}' | git snowball import -")]
 pub struct Args {
     /// A folder of ADRs, one ADR, a file of JSON Lines, or - for standard input
-    #[arg(required_unless_present = "commits", conflicts_with = "commits")]
+    #[arg(required_unless_present_any = ["commits", "sessions"], conflicts_with = "commits")]
     path: Option<PathBuf>,
     /// Read Ruled-out, Rejected, Limit, Constraint and Supersedes trailers [default: all of HEAD]
     #[arg(long, value_name = "RANGE", num_args = 0..=1, default_missing_value = "HEAD")]
     commits: Option<String>,
+    #[command(flatten)]
+    old: import_sessions::Args,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -34,6 +36,10 @@ pub struct Args {
 pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let (store, cwd, path) =
         (ui.settled_store()?, current_folder()?, args.path.unwrap_or_default());
+    if args.old.sessions {
+        import_sessions::run(&args.old, &store, ui)?;
+        return Ok(ExitCode::SUCCESS);
+    }
     let progress = Progress::new("Importing");
     let step = |total| progress.step(total);
     let imported = match args.commits {

@@ -26,6 +26,7 @@ mod forget;
 mod history_view;
 mod hook;
 mod import;
+mod import_sessions;
 mod init;
 mod log;
 mod manual;

@@ -13,6 +13,7 @@ mod gemini;
 mod junie;
 mod launch;
 mod opencode;
+pub mod past;
 mod patch;
 mod pi;
 mod tools;

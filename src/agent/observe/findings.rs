@@ -76,15 +76,20 @@ fn keep_one(
         return Ok(());
     }
     record.supersedes.extend(overturned.map(|old| old.id));
-    let title = record.title.to_lowercase();
-    record.source.key =
-        Some(Source::key_of(&["observed", session, record.status.as_str(), &title]));
-    record.source.session = Some(session.to_owned());
+    mark_as_observed(&mut record, session);
 
     let root = store.git.work_dir()?;
     let targets = at.iter().filter_map(|text| store.git.work_tree().target(root, text).ok());
     let targets = targets.filter(|target| !target.path.is_empty()).collect();
     work.record(store, attach::authored(store, record), &Pointer { targets, code })
+}
+
+/// Gives a record the source by which it is known if it is found again.
+pub fn mark_as_observed(record: &mut Record, session: &str) {
+    let title = record.title.to_lowercase();
+    record.source.key =
+        Some(Source::key_of(&["observed", session, record.status.as_str(), &title]));
+    record.source.session = Some(session.to_owned());
 }
 
 /// The draft in the model's words. What the user turned down stays as it was offered.

@@ -5,6 +5,7 @@ mod cursor;
 mod excerpt;
 mod extraction;
 mod findings;
+pub mod past;
 mod worker;
 
 use std::path::PathBuf;

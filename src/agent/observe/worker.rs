@@ -28,7 +28,7 @@ const REMAINDER_BYTES: usize = 400;
 const REGION_BYTES: usize = 48_000;
 /// Of a longer backlog, only the end is sent.
 const MAX_REGIONS: usize = 3;
-const TRANSCRIPT_BYTES: u64 = 256 * 1024 * 1024;
+pub(super) const TRANSCRIPT_BYTES: u64 = 256 * 1024 * 1024;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Observation {
@@ -53,7 +53,7 @@ impl Job for Observation {
 }
 
 /// A command that answers a prompt, and whether it runs in the work tree.
-struct Reader {
+pub(super) struct Reader {
     command: Headless,
     in_project: bool,
 }
@@ -114,30 +114,14 @@ impl Observation {
         Ok(())
     }
 
-    /// The user's own command, or else the harness with the session's own provider and model.
     fn reader(&self, store: &Store, harness: &dyn Harness, text: &str) -> Result<Option<Reader>> {
-        let config = store.git.config();
-        if let Some(line) = config.trusted_setting(&settings::OBSERVE_COMMAND) {
-            let command = Headless::new("sh", &["-c", &line]);
-            return Ok(Some(Reader { command, in_project: true }));
-        }
-        let Some(observer) = harness.observer() else { return Ok(None) };
+        let has_command = store.git.config().trusted_setting(&settings::OBSERVE_COMMAND).is_some();
         // A commit in another terminal may have other variables, which lead to another provider.
-        if Some(observer.provider_settings()) != self.provider_settings {
+        let provider_settings = harness.observer().map(|observer| observer.provider_settings());
+        if !has_command && provider_settings != self.provider_settings {
             return Ok(None);
         }
-        let model = (observer.model)(text, self.model.as_ref());
-        let Some(mut model) = model.filter(Model::is_usable) else {
-            bail!(
-                "nothing was observed, because {} did not name the session's model; set {}",
-                self.harness,
-                settings::OBSERVE_COMMAND.key
-            );
-        };
-        if let Some(cheaper) = config.trusted_setting(&settings::OBSERVE_MODEL) {
-            model.name = cheaper;
-        }
-        Ok(Some(Reader { command: (observer.command)(&model), in_project: observer.in_project }))
+        reader(store, harness, text, self.model.as_ref())
     }
 
     /// A harness may write the end of a turn, or the whole file, only after its hook has run.
@@ -150,6 +134,33 @@ impl Observation {
             }
         }
     }
+}
+
+/// The user's own command, or else the harness with the session's own provider and model.
+pub(super) fn reader(
+    store: &Store,
+    harness: &dyn Harness,
+    text: &str,
+    named: Option<&Model>,
+) -> Result<Option<Reader>> {
+    let config = store.git.config();
+    if let Some(line) = config.trusted_setting(&settings::OBSERVE_COMMAND) {
+        let command = Headless::new("sh", &["-c", &line]);
+        return Ok(Some(Reader { command, in_project: true }));
+    }
+    let Some(observer) = harness.observer() else { return Ok(None) };
+    let model = (observer.model)(text, named);
+    let Some(mut model) = model.filter(Model::is_usable) else {
+        bail!(
+            "nothing was observed, because {} did not name the session's model; set {}",
+            harness.name(),
+            settings::OBSERVE_COMMAND.key
+        );
+    };
+    if let Some(cheaper) = config.trusted_setting(&settings::OBSERVE_MODEL) {
+        model.name = cheaper;
+    }
+    Ok(Some(Reader { command: (observer.command)(&model), in_project: observer.in_project }))
 }
 
 /// The first unread turn, or a later one if the backlog is too long to send.
@@ -165,7 +176,7 @@ fn backlog_start(turns: &[Turn], unread: usize) -> usize {
 }
 
 /// As many turns from `start` as one run takes, and the index after them.
-fn region(turns: &[Turn], start: usize) -> (String, usize) {
+pub(super) fn region(turns: &[Turn], start: usize) -> (String, usize) {
     let mut text = String::new();
     for index in start..turns.len() {
         let turn = excerpt::turn(turns, index);
@@ -178,7 +189,7 @@ fn region(turns: &[Turn], start: usize) -> (String, usize) {
 }
 
 impl Reader {
-    fn ask(self, store: &Store, prompt: &str) -> Result<String> {
+    pub(super) fn ask(self, store: &Store, prompt: &str) -> Result<String> {
         let scratch = tempfile::tempdir().doing("create a folder in", &std::env::temp_dir())?;
         let folder = if self.in_project { store.git.work_dir()? } else { scratch.path() };
         let command = self
