@@ -220,7 +220,16 @@ mod tests {
         let record = Record { why: why.to_owned(), ..Record::new(title, Mechanism::Manual) };
         let (commits, matches) = Default::default();
         let (id, status) = (Id::of(title.as_bytes()), Status::Active);
-        Decision { id, record, status, ended_by: None, pending: false, commits, matches }
+        Decision {
+            id,
+            record,
+            status,
+            ended_by: None,
+            reverted_by: None,
+            pending: false,
+            commits,
+            matches,
+        }
     }
 
     #[test]

@@ -13,7 +13,7 @@ use super::placed::{Placed, Placements, own_telling_lines};
 use crate::git::Repo;
 use crate::model::anchor::blob_hash;
 use crate::model::lines::LineHash;
-use crate::model::{Id, Link, Oid, Origin, Sketch};
+use crate::model::{Link, Oid, Origin, Sketch};
 use crate::store::{BranchRow, LinkRef};
 use crate::track::similarity::Share;
 
@@ -180,16 +180,17 @@ fn best_versions(diff: &CommitDiff, mut candidates: Vec<Candidate>) -> Vec<Candi
             Reverse(candidate.of.order),
         )
     });
-    let mut chosen = HashMap::<Id, HashSet<LineHash>>::default();
+    let mut chosen = HashMap::<_, HashSet<LineHash>>::default();
     candidates.retain(|candidate| {
         let lines = present(candidate);
-        if let Some(known) = chosen.get(&candidate.of.record) {
+        let purpose = (candidate.of.record, candidate.link.confirms);
+        if let Some(known) = chosen.get(&purpose) {
             let share = Share::of(lines.iter().copied(), |it| known.contains(&it));
             if lines.is_empty() || share.is_most() {
                 return false;
             }
         }
-        chosen.entry(candidate.of.record).or_default().extend(lines);
+        chosen.entry(purpose).or_default().extend(lines);
         true
     });
     candidates.sort_by_key(|candidate| (candidate.of.order, candidate.of.commit));

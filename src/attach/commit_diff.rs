@@ -149,6 +149,7 @@ impl CommitDiff {
             from: None,
             evidence: None,
             overrides: Vec::new(),
+            confirms: None,
             change: self.sketch().clone(),
             anchors: Anchor::bounded(anchors),
         })

@@ -1,4 +1,4 @@
-//! Corrections by hand: rewording, retiring, attaching and detaching.
+//! Corrections by hand: rewording, confirming, retiring, attaching and detaching.
 
 use foldhash::HashSet;
 use miette::{Diagnostic, Result};
@@ -6,10 +6,12 @@ use thiserror::Error;
 
 use super::commit_diff::CommitDiff;
 use super::projection::project;
-use super::record::{Place, anchors_on, authored};
+use super::record::{Place, anchors_on, authored, in_work_tree};
 use super::span_search::{Relation, Source, find_spans};
 use crate::model::entry::Stored;
-use crate::model::{Anchor, Detach, Entry, Id, Link, Mechanism, Oid, Origin, Record, Target};
+use crate::model::{
+    Anchor, Confirmation, Decider, Detach, Entry, Id, Link, Mechanism, Oid, Origin, Record, Target,
+};
 use crate::store::{AnchorRequest, Ends, KeptIn, Pending, Store};
 
 #[derive(Debug, Error, Diagnostic)]
@@ -20,11 +22,9 @@ pub enum CorrectionError {
     #[error("decision {} is not attached to commit {}", .0.short(), .1.short())]
     #[diagnostic(help("`git snowball show {}` lists its commits", .0.short()))]
     NotAttached(Id, Oid),
-    #[error("decision {} is on {branch} already, so a new status or kind would count there before this branch is merged", id.short())]
-    #[diagnostic(help(
-        "use `git snowball retire` or `record --supersedes`, make all your changes in its file in docs/snowball/decisions, or run this on {branch}"
-    ))]
-    Merged { id: Id, branch: String },
+    #[error("decision {} still waits for a commit that brings its code", .0.short())]
+    #[diagnostic(help("commit that code first"))]
+    Waiting(Id),
 }
 
 fn pending(store: &Store, id: Id) -> Result<Option<Pending>> {
@@ -40,15 +40,19 @@ fn links(store: &Store, id: Id) -> Result<Vec<Link>> {
     links.into_iter().map(|link| cache.link(link.row)).collect()
 }
 
-/// Puts a new wording in a record's place, on the same commits and lines. Returns its id.
+/// Rewords a record, and returns the id that it then has.
+///
+/// The new wording takes its place on the same commits and lines. But what the default branch has
+/// already is only amended from another branch, so that the new words get there by a merge.
 pub fn edit(store: &Store, id: Id, wording: Record) -> Result<Id> {
     let _lock = store.lock()?;
     let (pending, links) = (pending(store, id)?, links(store, id)?);
     if pending.is_none() && store.cache()?.ledger_record(id)?.is_none() {
         return Err(CorrectionError::OnlyFiled(id).into());
     }
-    if let Some(branch) = would_change_on_default(store, id, &wording)? {
-        return Err(CorrectionError::Merged { id, branch }.into());
+    if wording.amends.is_none() && is_merged(store, id)? {
+        amend(store, id, &wording)?;
+        return Ok(id);
     }
     let record = wording.rewording(id).cleaned()?;
     let stored = Stored::from(record.clone());
@@ -71,6 +75,7 @@ pub fn edit(store: &Store, id: Id, wording: Record) -> Result<Id> {
         store.append(entries)?;
         store.render_notes()?;
     }
+    waiting_amendments(store, id)?.into_iter().try_for_each(|draft| store.remove_pending(draft))?;
     if let Some(pending) = pending {
         store.save_pending(&pending.with_record(record))?;
         store.remove_pending(id)?;
@@ -78,20 +83,49 @@ pub fn edit(store: &Store, id: Id, wording: Record) -> Result<Id> {
     Ok(new)
 }
 
-/// The default branch, if this is another, and that has the record with another status or kind.
-fn would_change_on_default(store: &Store, id: Id, new: &Record) -> Result<Option<String>> {
-    let is_same = |old: &Record| (old.status, old.kind) == (new.status, new.kind);
-    if store.record(id)?.is_some_and(|old| is_same(&old))
-        || store.git.refs().is_on_default_branch()?
-    {
-        return Ok(None);
+/// Whether this is not the default branch, and that has the record.
+fn is_merged(store: &Store, id: Id) -> Result<bool> {
+    if store.git.refs().is_on_default_branch()? {
+        return Ok(false);
     }
-    let Some((name, tip)) = store.git.refs().default_branch()? else { return Ok(None) };
+    let Some((_, tip)) = store.git.refs().default_branch()? else { return Ok(false) };
     super::carry_to(store, tip)?;
-    let (cache, view) = (store.cache()?, store.reachable(Some(tip))?);
-    let is_filed_so =
-        cache.records(id)?.iter().any(|(place, old)| view.has(*place) && is_same(old));
-    Ok((!is_filed_so && cache.links_of(id)?.iter().any(|link| view.counts(link))).then_some(name))
+    let history = store.reachable(Some(tip))?;
+    Ok(store.cache()?.links_of(id)?.iter().any(|link| history.counts(link)))
+}
+
+fn amend(store: &Store, id: Id, wording: &Record) -> Result<()> {
+    let drafts = waiting_amendments(store, id)?;
+    super::record(store, wording.amendment(id), Place::Nowhere)?;
+    drafts.into_iter().try_for_each(|draft| store.remove_pending(draft))
+}
+
+/// The amendments of a record that wait on this branch. A new wording starts from their words.
+fn waiting_amendments(store: &Store, id: Id) -> Result<Vec<Id>> {
+    let waiting = store.pending_here()?.into_iter();
+    Ok(waiting.filter(|it| it.record.amends == Some(id)).map(|it| it.id).collect())
+}
+
+/// Says that a decision holds on these places of the work tree, from the next commit on.
+/// They take the place of all that it had. Those in `inferred` stay a guess.
+pub fn confirm(
+    store: &Store,
+    id: Id,
+    given: &[Target],
+    inferred: &[Target],
+    by: Decider,
+) -> Result<()> {
+    let _lock = store.lock()?;
+    if pending(store, id)?.is_some_and(|pending| !pending.attached) {
+        return Err(CorrectionError::Waiting(id).into());
+    }
+    let stored = store.stored_record(id)?.ok_or(CorrectionError::OnlyFiled(id))?;
+    let mut anchoring = in_work_tree(&store.git, &[given, inferred].concat())?;
+    if let AnchorRequest::Anchors { anchors, .. } = &mut anchoring {
+        anchors[given.len()..].iter_mut().for_each(|anchor| anchor.given = false);
+    }
+    let confirmation = Confirmation { date: chrono::Utc::now(), by };
+    store.save_pending(&Pending::confirming(&store.git, stored, anchoring, confirmation)?)
 }
 
 fn later_wordings(store: &Store, id: Id) -> Result<Vec<Id>> {
@@ -124,6 +158,7 @@ pub fn wordings(store: &Store, id: Id) -> Result<Vec<Id>> {
     while let Some(&id) = all.get_index(next) {
         all.extend(later_wordings(store, id)?);
         all.extend(store.record(id)?.and_then(|record| record.replaces));
+        all.extend(store.cache()?.amendments(id)?);
         all.extend(
             store
                 .cache()?
@@ -136,7 +171,7 @@ pub fn wordings(store: &Store, id: Id) -> Result<Vec<Id>> {
             store
                 .pending()?
                 .iter()
-                .filter(|pending| pending.record.retires == Some(id))
+                .filter(|it| [it.record.retires, it.record.amends].contains(&Some(id)))
                 .map(|pending| pending.id),
         );
         next += 1;
@@ -185,7 +220,8 @@ pub fn attach(store: &Store, id: Id, commit: Oid, targets: Vec<Target>) -> Resul
         anchors = diff.inferred_anchors(repo)?;
     }
     let overrides = cache.detaches(id)?.into_iter().map(|(tombstone, _)| tombstone).collect();
-    let link = Link { overrides, ..diff.link(repo, id, Origin::Manual, anchors)? };
+    let confirms = pending.as_ref().and_then(|pending| pending.confirms);
+    let link = Link { overrides, confirms, ..diff.link(repo, id, Origin::Manual, anchors)? };
     store.append(pending.iter().map(Pending::stored).chain([link.into()]).collect::<Vec<_>>())?;
     store.remove_pending(id)?;
     store.render_notes()

@@ -25,7 +25,7 @@ impl Comparison<'_> {
     pub fn evidence(&self) -> Result<Option<CarryEvidence>> {
         let Candidate { link, is_same_commit, .. } = self.candidate;
         let has_lines = self.found() > 0;
-        if self.candidate.placed.has_link {
+        if self.candidate.placed.has_link_like(link) {
             // Only more of the record's lines, or another of its commits, add to what is here.
             if *is_same_commit && link.change.is_within(&self.diff.lines) {
                 return Ok(Some(CarryEvidence::SameCommit));

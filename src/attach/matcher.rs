@@ -129,7 +129,8 @@ impl<'a> RewriteMatcher<'a> {
                 .iter()
                 .any(|it| it.record == record && it.kept_in != KeptIn::File);
         // A second link on one commit is worth having only for more lines.
-        if is_there && !self.adds_lines(candidate, &anchors)? {
+        let has_its_like = self.placements.of(record)?.has_link_like(&candidate.link);
+        if is_there && has_its_like && !self.adds_lines(candidate, &anchors)? {
             return Ok(());
         }
         let is_own = self.is_own_rewrite(&diff.commit, candidate)?;
@@ -138,6 +139,7 @@ impl<'a> RewriteMatcher<'a> {
             from: Some(candidate.of.id),
             evidence: Some(evidence),
             overrides: candidate.link.overrides.clone(),
+            confirms: candidate.link.confirms,
             ..diff.link(self.repo, record, origin, anchors)?
         };
         self.placements.add(&link)?;

@@ -22,7 +22,7 @@ mod written;
 use miette::Result;
 
 pub use branches::{MOST_SKETCHED_COMMITS, expect_squash, sketch_branch};
-pub use correct::{attach, detach, edit, latest_wording, retire, wordings};
+pub use correct::{attach, confirm, detach, edit, latest_wording, retire, wordings};
 pub use fresh::{leftovers, take_pending, taken_by_index};
 pub use passages::{Clues, Passage, Tier};
 pub use record::{Place, Recorded, as_committed, authored, entries_on, record, record_on};

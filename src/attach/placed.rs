@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 use miette::Result;
 
 use crate::model::lines::LineHash;
-use crate::model::{Anchor, CarryEvidence, Id, Link};
+use crate::model::{Anchor, CarryEvidence, Confirmation, Id, Link};
 use crate::store::{Cache, KeptIn, LinkRef, LinkRow, Reachable};
 use crate::track::similarity::{telling, total_weight};
 use crate::track::thresholds::CONVINCING;
@@ -14,11 +14,19 @@ use crate::track::thresholds::CONVINCING;
 /// What one record has in the history.
 #[derive(Clone, Default)]
 pub struct Placed {
-    pub has_link: bool,
+    /// For each of its links, what that confirms, if anything.
+    roles: HashSet<Option<Confirmation>>,
     /// The telling lines of its links.
     pub lines: HashSet<LineHash>,
     /// The links that those were carried from, near or far, and whether a squash took them whole.
     sources: HashMap<Id, bool>,
+}
+
+impl Placed {
+    /// Whether some link here does what this one does: bring the record, or confirm it.
+    pub fn has_link_like(&self, link: &Link) -> bool {
+        self.roles.contains(&link.confirms)
+    }
 }
 
 pub struct Placements<'a> {
@@ -64,7 +72,7 @@ impl<'a> Placements<'a> {
     /// Counts a link as being in the history.
     pub fn add(&mut self, link: &Link) -> Result<()> {
         let mut placed = Rc::unwrap_or_clone(self.of(link.record)?);
-        placed.has_link = true;
+        placed.roles.insert(link.confirms);
         placed.lines.extend(own_telling_lines(&link.anchors));
         let others = self.cache.links_of(link.record)?;
         let mut is_whole = link.evidence == Some(CarryEvidence::Squash);
@@ -84,10 +92,13 @@ impl<'a> Placements<'a> {
     pub fn is_open(&mut self, orphan: &LinkRef) -> Result<bool> {
         let placed = self.of(orphan.record)?;
         let taken_whole = placed.sources.get(&orphan.id).copied();
-        if !placed.has_link || taken_whole == Some(true) {
-            return Ok(!placed.has_link);
+        if placed.roles.is_empty() || taken_whole == Some(true) {
+            return Ok(placed.roles.is_empty());
         }
         let link = self.link(orphan.row)?;
+        if !placed.has_link_like(&link) {
+            return Ok(true);
+        }
         let missing: Vec<_> =
             own_telling_lines(&link.anchors).filter(|line| !placed.lines.contains(line)).collect();
         // What is left of a link that was carried must be enough to be known alone.

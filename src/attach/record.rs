@@ -73,7 +73,7 @@ pub fn record(store: &Store, record: Record, place: Place) -> Result<Recorded> {
     Ok(Recorded { id: pending.id, new: true })
 }
 
-fn in_work_tree(repo: &Repo, targets: &[Target]) -> Result<AnchorRequest> {
+pub(super) fn in_work_tree(repo: &Repo, targets: &[Target]) -> Result<AnchorRequest> {
     let head = repo.refs().head()?.map(|head| repo.objects().tree_of(head)).transpose()?;
     let (mut anchors, mut awaited) = (Vec::new(), Vec::new());
     for Target { path, lines } in targets {

@@ -8,10 +8,10 @@ use crate::attach;
 use crate::model::{Record, Status};
 use crate::recall::Recall;
 
-/// Reword a decision; a new record takes its place on the same commits and lines
+/// Reword a decision, on the same commits and lines
 #[derive(clap::Args)]
 #[command(
-    after_help = "Without flags, git's editor opens. Each flag replaces its field, so give --rejected or --tag for every one\nthat is to stay. The new wording shows on every branch. The old one stays in the ledger; `forget` erases.\n\nExample:\n  git snowball edit 3f9a1c2e --why \"The gateway limits us to 10 a second\""
+    after_help = "Without flags, git's editor opens. Each flag replaces its field, so give --rejected or --tag for every one\nthat is to stay. If the default branch has the decision and you are on another, the new wording goes with your next\ncommit. The old one stays in the ledger; `forget` erases.\n\nExample:\n  git snowball edit 3f9a1c2e --why \"The gateway limits us to 10 a second\""
 )]
 pub struct Args {
     /// The decision's id, or a unique prefix
@@ -42,15 +42,26 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     if interactive {
         new = in_editor(&store, new)?;
     }
-    let redacted = new.redacted_lines();
-    let new_id = if new == old { id } else { attach::edit(&store, id, new)? };
-    if new_id != id {
+    let is_changed = new != old;
+    let mut new_id = id;
+    if is_changed {
+        let redacted = new.redacted_lines();
+        new.reworded_by =
+            store.git.config().user_name().filter(|name| Some(name) != old.author.as_ref());
+        new_id = attach::edit(&store, id, new)?;
         ui.redacted(&redacted);
     }
-    match args.json {
-        true => ui.json(&serde_json::json!({ "id": new_id })),
-        false if new_id == id => ui.line("Nothing changed."),
-        false => ui.line(format!("Reworded {} as {}.", id.short(), new_id.short())),
+    if args.json {
+        ui.json(&serde_json::json!({ "id": new_id }));
+    } else if !is_changed {
+        ui.line("Nothing changed.");
+    } else if new_id == id {
+        ui.line(format!(
+            "Reworded {} on this branch. That goes with your next commit.",
+            id.short()
+        ));
+    } else {
+        ui.line(format!("Reworded {} as {}.", id.short(), new_id.short()));
     }
     Ok(ExitCode::SUCCESS)
 }

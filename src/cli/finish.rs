@@ -19,6 +19,8 @@ use crate::text::count;
 /// How many files are listed before the rest are only counted.
 const MOST_LISTED: usize = 30;
 
+const NO_FILES: &str = "Decisions get no files here, since snowball.files is false.";
+
 /// Write the branch's decisions into docs/snowball/decisions, and commit just those files
 #[derive(clap::Args)]
 #[command(after_help = "On the default branch it writes every decision that lacks a file. \
@@ -48,7 +50,7 @@ pub struct Args {
     #[arg(long, value_name = "ID", conflicts_with = "check")]
     drop: Vec<String>,
     /// The commit's message
-    #[arg(long, short, value_name = "TEXT", default_value = "docs: record decisions")]
+    #[arg(long, short, value_name = "TEXT", default_value = materialize::MESSAGE)]
     message: String,
     /// Print JSON
     #[arg(long)]
@@ -62,6 +64,8 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
         let changes = Progress::during("Checking the files", || materialize::check(&store, base))?;
         if args.json {
             ui.json(&json!({ "files": changes }));
+        } else if !materialize::writes_files(&store.git) {
+            ui.line(NO_FILES);
         } else if changes.is_empty() {
             ui.line("The decision files are up to date.");
         } else {
@@ -106,7 +110,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
             "summary": summary, "pending": pending, "captured": unread,
         }));
     } else {
-        report(ui, &finished, args.no_commit);
+        report(ui, &store, &finished, args.no_commit);
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -198,7 +202,7 @@ fn list(ui: &mut Ui, changes: &[Change], [add, update, remove]: [&str; 3]) {
     }
 }
 
-fn report(ui: &mut Ui, finished: &Finished, no_commit: bool) {
+fn report(ui: &mut Ui, store: &Store, finished: &Finished, no_commit: bool) {
     list(ui, &finished.changes, ["wrote", "updated", "removed"]);
     match finished.summary {
         Refreshed::Unchanged => {}
@@ -214,6 +218,10 @@ fn report(ui: &mut Ui, finished: &Finished, no_commit: bool) {
     }
     let left = count(finished.uncommitted.len(), "file");
     ui.line(match finished.commit {
+        Some(commit) if finished.amended => {
+            format!("Amended the last finish's commit, now {}.", ui.paint(Role::Id, commit.short()))
+        }
+        None if !materialize::writes_files(&store.git) => NO_FILES.to_owned(),
         Some(commit) => format!("Committed as {}.", ui.paint(Role::Id, commit.short())),
         None if finished.uncommitted.is_empty() && finished.changes.is_empty() => {
             "The decision files are up to date.".to_owned()

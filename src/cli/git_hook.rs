@@ -12,6 +12,7 @@ use crate::attach::{self, Hints};
 use crate::materialize;
 use crate::model::Oid;
 use crate::os::{files, platform, process};
+use crate::recall::Recall;
 use crate::review::trailers;
 use crate::setup::listener;
 use crate::store::Store;
@@ -92,6 +93,8 @@ fn local_hook(store: &Store, ui: &mut Ui, name: &str, args: &[String]) -> Result
         }
     });
 
+    let action = std::env::var("GIT_REFLOG_ACTION");
+    let is_finishing = action.is_ok_and(|action| action == materialize::REFLOG_ACTION);
     let mut hints = Hints::default();
     match name {
         // A stop in a rebase may have a record waiting.
@@ -100,8 +103,7 @@ fn local_hook(store: &Store, ui: &mut Ui, name: &str, args: &[String]) -> Result
             return Ok(());
         }
         "post-commit" => {
-            let action = std::env::var("GIT_REFLOG_ACTION");
-            hints.committed = !action.is_ok_and(|action| action == materialize::REFLOG_ACTION);
+            hints.committed = !is_finishing;
             if hints.committed {
                 observe::after_commit(store).unwrap_or_else(|error| store.log(error));
             }
@@ -112,7 +114,7 @@ fn local_hook(store: &Store, ui: &mut Ui, name: &str, args: &[String]) -> Result
             fetch_if_skipped(store);
             hints = take_hints(store, name, &told)?;
             hints.amended = first == "amend";
-            hints.committed = hints.amended;
+            hints.committed = hints.amended && !is_finishing;
         }
         // With no commit before it, this checkout has made a worktree.
         "post-checkout" if !first.is_empty() && first.bytes().all(|byte| byte == b'0') => {
@@ -124,6 +126,10 @@ fn local_hook(store: &Store, ui: &mut Ui, name: &str, args: &[String]) -> Result
     ui.attached(&attach::take_pending(store, &hints)?);
     attach::catch_up(store, &hints)?;
     ui.follow_adrs(store);
+    ui.follow_deleted_files(store);
+    if name == "post-commit" && hints.committed {
+        ui.changed_lines_of(&Recall::changed_by_head(store)?);
+    }
     Ok(())
 }
 

@@ -11,7 +11,10 @@ use super::Cli;
 /// Every command is in one group; a test sees to that.
 pub const GROUPS: [(&str, &[&str]); 7] = [
     ("Set up", &["init", "doctor", "uninstall", "completions", "manual"]),
-    ("Record", &["record", "edit", "retire", "attach", "detach", "forget", "status"]),
+    (
+        "Record",
+        &["record", "edit", "retire", "confirm", "stale", "attach", "detach", "forget", "status"],
+    ),
     ("Recall", &["why", "blame", "recall", "check", "search", "log", "show"]),
     ("Finish and review", &["finish", "summary", "review", "site"]),
     ("Share", &["sync", "export", "import"]),

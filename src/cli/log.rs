@@ -135,7 +135,7 @@ pub fn by_commit(
     for (number, (commit, decisions)) in
         groups.into_iter().filter(|(_, decisions)| !decisions.is_empty()).enumerate()
     {
-        let heading = commit.map(|id| recall.store.git.objects().commit(id)).transpose()?;
+        let heading = commit.map(|id| recall.store.git.shown_commit(id)).transpose()?;
         let heading = heading
             .map_or_else(|| "From decision files".to_owned(), |commit| ui.commit_line(&commit));
         ui.line(format!("{}{heading}", if number > 0 && !brief { "\n" } else { "" }));

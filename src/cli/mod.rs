@@ -16,6 +16,7 @@ mod blame;
 mod check;
 mod companion;
 mod completions;
+mod confirm;
 mod detach;
 mod dispatch;
 mod doctor;
@@ -40,6 +41,7 @@ mod review;
 mod search;
 mod show;
 mod site;
+mod stale;
 mod status;
 mod summary;
 mod sync;
@@ -95,6 +97,8 @@ commands! {
     record => Record,
     edit => Edit,
     retire => Retire,
+    confirm => Confirm,
+    stale => Stale,
     attach => Attach,
     detach => Detach,
     forget => Forget,

@@ -36,6 +36,11 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     }
     ui.page(&store.git);
     ui.listing(&decisions, args.listing.json, "No decision has those words.");
+    if decisions.is_empty()
+        && let Some(hint) = crate::sync::missing_refs_hint(&store)
+    {
+        ui.line(hint);
+    }
     ui.history(&history);
     Ok(ExitCode::SUCCESS)
 }

@@ -78,7 +78,7 @@ fn show_decision(ui: &mut Ui, store: &Store, id: Id, json: bool) -> Result<()> {
     for (commit, anchors) in
         recall.anchors(id)?.into_iter().filter(|(commit, _)| decision.commits.contains(commit))
     {
-        ui.line(format!("    {}", ui.commit_line(&store.git.objects().commit(commit)?)));
+        ui.line(format!("    {}", ui.commit_line(&store.git.shown_commit(commit)?)));
         if let Some((_, evidence)) = carried.iter().find(|(to, _)| *to == commit) {
             ui.line(format!("        carried here because {}", evidence.reason()));
         }

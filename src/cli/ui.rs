@@ -83,6 +83,7 @@ impl Ui {
             ));
         }
         self.follow_adrs(&store);
+        self.follow_deleted_files(&store);
         Ok(store)
     }
 

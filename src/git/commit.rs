@@ -59,12 +59,22 @@ impl WorkTree<'_> {
 
     /// Commits these files as the work tree has them, with the user's hooks and signature.
     /// Whatever else is staged stays staged.
-    pub fn commit_only(&self, files: &[Dirty], message: &str, reflog_action: &str) -> Result<()> {
+    pub fn commit_only(
+        &self,
+        files: &[Dirty],
+        message: &str,
+        amend: bool,
+        reflog_action: &str,
+    ) -> Result<()> {
         let run = |args: &[&str], files: &[&Dirty]| self.run_on(args, files, reflog_action);
         let untracked: Vec<_> = files.iter().filter(|file| !file.is_tracked).collect();
         run(&["add", "--sparse", "--intent-to-add"], &untracked)?;
         let files: Vec<_> = files.iter().collect();
-        run(&["commit", "--quiet", "--only", "--message", message], &files).inspect_err(|_| {
+        let mut args = vec!["commit", "--quiet", "--only", "--message", message];
+        if amend {
+            args.extend(["--amend", "--allow-empty"]);
+        }
+        run(&args, &files).inspect_err(|_| {
             let _ = run(&["reset", "--quiet"], &untracked);
         })
     }

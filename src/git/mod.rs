@@ -9,6 +9,7 @@ mod diff;
 mod facets;
 mod file_log;
 mod generated;
+mod mailmap;
 mod message;
 mod network;
 mod new_objects;
@@ -118,6 +119,7 @@ pub struct Repo {
     boundary: OnceCell<Vec<Oid>>,
     /// The remote that a partial clone gets missing objects from.
     promisor: OnceCell<Option<String>>,
+    mailmap: OnceCell<Option<gix_mailmap::Snapshot>>,
     orders_in_second: RefCell<HashMap<Oid, u32>>,
     scratch: objects::Scratch,
     packs: Option<Arc<OnceLock<packs::Packs>>>,
@@ -135,6 +137,7 @@ impl Repo {
             reftable: storage.is_some_and(|name| name != "files"),
             boundary: OnceCell::new(),
             promisor: OnceCell::new(),
+            mailmap: OnceCell::new(),
             orders_in_second: RefCell::default(),
             scratch: objects::Scratch::default(),
             packs: None,

@@ -286,6 +286,15 @@ impl Refs<'_> {
         Ok(self.repo.config().get("init.defaultBranch").into_iter().chain(usual).collect())
     }
 
+    /// Whether a tag, a remote's branch, or a branch other than the current one has a commit.
+    pub fn is_shared(&self, commit: Oid) -> Result<bool> {
+        let contains = format!("--contains={commit}");
+        let places = ["refs/heads", "refs/remotes", "refs/tags"];
+        let args = [&["for-each-ref", "--format=%(refname)", &contains][..], &places].concat();
+        let own = self.branch()?.map(|branch| format!("refs/heads/{branch}"));
+        Ok(self.repo.run(&args)?.lines().any(|name| Some(name) != own.as_deref()))
+    }
+
     /// Where `tip` left the default branch.
     pub fn branch_base(&self, tip: Oid) -> Result<Option<Oid>> {
         self.default_branch()?

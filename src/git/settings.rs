@@ -35,6 +35,8 @@ settings! {
         "A glob, as in `.gitignore`, of files that count as generated: only lines given with `--at` have decisions there. It may be repeated.";
 
     // Review
+    FILES: "snowball.files" = Some("true"),
+        "Whether `finish` writes decisions into docs/snowball/decisions. With `false` they live in the refs alone, and nothing asks for files.";
     TRAILERS: "snowball.trailers" = Some("false"),
         "Whether a commit's message names its decisions. Run `init` after changing this.";
 

@@ -65,6 +65,8 @@ fn references(entry: &mut Entry) -> impl Iterator<Item = &mut Id> {
             .iter_mut()
             .chain(&mut record.retires)
             .chain(&mut record.replaces)
+            .chain(&mut record.amends)
+            .chain(&mut record.amended)
             .collect(),
         Entry::Link(link) => [&mut link.record]
             .into_iter()

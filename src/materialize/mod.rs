@@ -1,5 +1,6 @@
 //! Writes decisions into files that travel with the code, and keeps the project summary.
 
+mod deleted;
 mod plan;
 mod shelf;
 pub mod summary;
@@ -7,6 +8,7 @@ pub mod summary;
 use foldhash::HashSet;
 use miette::{Result, WrapErr};
 
+pub use deleted::follow_deletions;
 pub use plan::{Action, Change};
 
 use crate::attach::{self, Attached};
@@ -29,6 +31,8 @@ pub struct Options {
     pub message: String,
 }
 
+pub const MESSAGE: &str = "docs: record decisions";
+
 const KEPT_APART: &str =
     "# These decisions are kept off this remote. `git snowball finish --commit` commits them.\n*\n";
 
@@ -37,6 +41,8 @@ pub struct Finished {
     pub attached: Vec<Attached>,
     pub changes: Vec<Change>,
     pub commit: Option<Oid>,
+    /// The commit took the place of the one that the last `finish` made.
+    pub amended: bool,
     /// Files of ours that differ from HEAD and were not committed.
     pub uncommitted: Vec<String>,
     pub summary: summary::Refreshed,
@@ -78,8 +84,10 @@ pub fn finish(store: &Store, options: &Options) -> Result<Finished> {
     let mut dirty = repo.work_tree().dirty(&[FOLDER, summary::PATH])?;
     dirty.retain(|file| due.contains(&file.path) || is_deleted_file_of_ours(repo, file));
     let mut commit = None;
+    let mut amended = false;
     if !dirty.is_empty() && commits {
-        terminal::lend(|| repo.work_tree().commit_only(&std::mem::take(&mut dirty), &options.message, REFLOG_ACTION))
+        amended = is_own_unshared_tip(store, &options.message)?;
+        terminal::lend(|| repo.work_tree().commit_only(&std::mem::take(&mut dirty), &options.message, amended, REFLOG_ACTION))
             .wrap_err("the files are written but not committed; run `git snowball finish` again once git can commit")?;
         commit = repo.refs().head()?;
     }
@@ -95,10 +103,30 @@ pub fn finish(store: &Store, options: &Options) -> Result<Finished> {
         attached,
         changes,
         commit,
+        amended,
         uncommitted: dirty.into_iter().map(|file| file.path).collect(),
         summary: summary.map_or_else(|| summary::refresh(store), Ok)?,
         pending: Recall::open(store, None)?.pending()?,
     })
+}
+
+/// Whether HEAD is a commit of the user's own `finish` that no other ref has, and no record is on.
+fn is_own_unshared_tip(store: &Store, message: &str) -> Result<bool> {
+    let repo = &store.git;
+    let Some(head) = repo.refs().head()? else { return Ok(false) };
+    let commit = repo.objects().commit(head)?;
+    let is_ours = |path: &str| madr::is_named_as_ours(path) || path == summary::PATH;
+    let is_own = commit.parents.len() == 1
+        && [MESSAGE, message.lines().next().unwrap_or_default()].contains(&commit.subject())
+        && repo.config().user_name().is_some_and(|name| name == commit.author)
+        && repo.diffs().changed_files(&commit)?.iter().all(|file| is_ours(&file.path))
+        && store.cache()?.links_on(head)?.is_empty();
+    Ok(is_own && !repo.refs().is_shared(head)?)
+}
+
+/// Whether decisions get files at all.
+pub fn writes_files(repo: &Repo) -> bool {
+    repo.config().flag(&settings::FILES)
 }
 
 /// Whether the team keeps decisions off the remote that has the code, where files would put them.
@@ -141,19 +169,23 @@ fn attach_leftovers(store: &Store, may_commit: bool) -> Result<Vec<Attached>> {
 
 fn planned(store: &Store, base: Option<Oid>, with_edits: bool) -> Result<Planned> {
     let repo = &store.git;
+    if !writes_files(repo) {
+        return Ok(Planned::default());
+    }
     let shelf = Shelf::read(repo)?;
     let Some(head) = repo.refs().head()? else { return Ok(Planned::default()) };
     let base = base_or_default(repo, base)?;
     let recall = Recall::open(store, Some(head))?;
     let branch = repo.refs().branch()?.unwrap_or_default();
+    let withdrawn = plan::withdrawn(&recall, &shelf, base)?;
     store.cache()?.reading(|| {
         let mut records = records_beyond(&recall, base, head)?;
         if with_edits {
             records.extend(plan::rewordings(&recall, &shelf)?);
         }
-        let concerned = records.iter().flat_map(|record| plan::ended_by(record).chain([record.id]));
+        let concerned = records.iter().flat_map(|record| record.ended().chain([record.id]));
         let due = concerned.flat_map(|id| shelf.paths_of(id)).map(str::to_owned).collect();
-        Ok(Planned { changes: plan::changes(&recall, &shelf, records, &branch)?, due })
+        Ok(Planned { changes: plan::changes(&recall, &shelf, records, &withdrawn, &branch)?, due })
     })
 }
 
@@ -172,7 +204,7 @@ pub fn unfiled(store: &Store, base: Option<Oid>) -> Result<Vec<Decision>> {
     let shelf = Shelf::read(repo)?;
     let recall = Recall::open(store, Some(head))?;
     let mut records = records_beyond(&recall, base_or_default(repo, base)?, head)?;
-    records.retain(|record| shelf.paths_of(record.id).next().is_none());
+    records.retain(|record| !shelf.has(record.id));
     Ok(records)
 }
 
@@ -185,7 +217,12 @@ fn records_beyond(recall: &Recall, base: Option<Oid>, tip: Oid) -> Result<Vec<De
     let lessons = Filter { all: true, kind: Some(Kind::Lesson) };
     let mut records = recall.on_commits(&commits, &Filter { all: true, kind: None })?;
     records.extend(recall.on_commits(&commits, &lessons)?);
-    records.extend(recall.retirements_on(&commits)?);
+    let retirements = recall.retirements_on(&commits)?;
+    // What someone deleted is not written again.
+    let deletions = retirements.iter().filter(|it| it.is_deletion_of_a_file());
+    let deleted: HashSet<_> = deletions.map(|it| it.id).collect();
+    records.retain(|it| it.ended_by.as_ref().is_none_or(|ending| !deleted.contains(&ending.id)));
+    records.extend(retirements);
     Ok(records)
 }
 
@@ -194,7 +231,7 @@ fn records_beyond(recall: &Recall, base: Option<Oid>, tip: Oid) -> Result<Vec<De
 /// `previous` is where the remote had the branch before this push.
 pub fn behind(store: &Store, tip: Oid, previous: Option<Oid>) -> Result<usize> {
     let repo = &store.git;
-    if is_kept_apart(repo) {
+    if is_kept_apart(repo) || !writes_files(repo) {
         return Ok(0);
     }
     let base = match repo.refs().default_branch()? {
@@ -217,7 +254,9 @@ pub fn erase(store: &Store, ids: &[Id]) -> Result<Vec<String>> {
     if store.git.work_dir().is_err() {
         return Ok(Vec::new());
     }
-    let changes = plan::removals(&Shelf::read_what_can_be(&store.git)?, ids);
+    let shelf = Shelf::read_what_can_be(&store.git)?;
+    let mut changes = plan::removals(&shelf, ids);
+    changes.extend(plan::revivals(&Recall::open(store, None)?, &shelf, ids)?);
     plan::apply(&store.git, &changes)?;
     let summary = summary::derive_again(store)?.then(|| summary::PATH.to_owned());
     let mut paths: Vec<_> = changes.into_iter().map(|change| change.path).chain(summary).collect();

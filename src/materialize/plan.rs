@@ -8,7 +8,7 @@ use super::shelf::{self, File, Shelf};
 use crate::attach;
 use crate::git::Repo;
 use crate::model::madr::{self, FOLDER, Filed};
-use crate::model::{Decision, Id, Record};
+use crate::model::{Anchor, Decision, Id, Mechanism, Oid, Record, Status};
 use crate::os::files;
 use crate::recall::Recall;
 use crate::store::{Ends, Store};
@@ -55,13 +55,12 @@ pub fn apply(repo: &Repo, changes: &[Change]) -> Result<()> {
     repo.work_tree().stop_leaving_out(&left_out.map(|change| &*change.path).collect::<Vec<_>>())
 }
 
-/// An imported record has its file already.
-pub fn needs_a_file(record: &Record) -> bool {
-    record.source.file.is_none() && !record.is_about_process()
-}
-
-pub fn ended_by(record: &Record) -> impl Iterator<Item = Id> {
-    record.supersedes.iter().copied().chain(record.retires)
+/// An imported ADR has its file already, and a trailer travels with its commit.
+pub fn needs_a_file(decision: &Decision) -> bool {
+    decision.source.file.is_none()
+        && decision.source.mechanism != Mechanism::Trailer
+        && decision.status != Status::Reverted
+        && !decision.is_about_process()
 }
 
 /// The latest wordings of filed records that were edited since. An edit belongs to its record's
@@ -77,32 +76,80 @@ pub fn rewordings(recall: &Recall, shelf: &Shelf) -> Result<Vec<Decision>> {
     Ok(reworded)
 }
 
+/// The filed records whose commits are out of this history again: reverted, or dropped in a rebase.
+/// A branch answers only for what it did itself.
+pub fn withdrawn(recall: &Recall, shelf: &Shelf, base: Option<Oid>) -> Result<Vec<Id>> {
+    let repo = &recall.store.git;
+    let cache = recall.store.cache()?;
+    let at_base = base.map(|base| recall.store.reachable(Some(base))).transpose()?;
+    let mut withdrawn = Vec::new();
+    for id in shelf.ids() {
+        // An uncommitted file's record may be unknown here.
+        let Ok(decision) = recall.decision(id) else { continue };
+        let is_withdrawn = if let Some(revert) = decision.reverted_by {
+            !base.map_or(Ok(false), |base| repo.graph().is_ancestor(revert, base))?
+        } else if let Some(at_base) = at_base.as_ref().filter(|_| decision.commits.is_empty()) {
+            let is_inherited = cache.links_of(id)?.iter().any(|link| at_base.counts(link));
+            // Only the ledger can tell a dropped commit from a rewritten one.
+            !is_inherited
+                && !cache.commits_ever(id)?.is_empty()
+                && repo.objects().shallow_boundary()?.is_empty()
+                && !recall.located(id)?.matches.iter().any(|at| at.state.is_on_lines())
+        } else {
+            false
+        };
+        if is_withdrawn {
+            withdrawn.push(id);
+        }
+    }
+    Ok(withdrawn)
+}
+
+/// Whether an amendment or a confirmation has overtaken what a file says.
+fn is_overtaken(filed: &Record, now: &Record) -> bool {
+    filed.amended != now.amended || filed.confirmed_on != now.confirmed_on
+}
+
 /// New files come first, so that an interruption leaves a record twice and never not at all.
 pub fn changes(
     recall: &Recall,
     shelf: &Shelf,
     mut records: Vec<Decision>,
+    withdrawn: &[Id],
     branch: &str,
 ) -> Result<Vec<Change>> {
     let store = recall.store;
     records.sort_by_key(|record| (record.date, record.id));
     records.dedup_by_key(|record| record.id);
     let (mut added, mut lines, mut altered) = (Vec::new(), Vec::new(), IndexMap::new());
+    let mut removed: Vec<_> =
+        store.cache()?.forgotten()?.into_iter().filter(|&id| shelf.has(id)).collect();
+    removed.extend(withdrawn);
+    altered.extend(revivals(recall, shelf, &removed)?.into_iter().map(|c| (c.path.clone(), c)));
     for decision in &records {
-        for id in ended_by(decision).chain([decision.id]) {
+        for id in decision.ended().chain([decision.id]) {
             altered
                 .extend(restatements(recall, shelf, id)?.into_iter().map(|c| (c.path.clone(), c)));
         }
     }
-    for decision in records.into_iter().filter(|decision| needs_a_file(decision)) {
+    for decision in records.into_iter().filter(needs_a_file) {
         let mut earlier = earlier_wordings(store, &decision)?;
         earlier.retain(|&id| shelf.has(id));
-        let outdated =
-            earlier.iter().flat_map(|&id| shelf.files_of(id)).filter(|f| f.is_document());
-        let outdated: Vec<_> = outdated.collect();
+        let mut outdated: Vec<_> = earlier.iter().flat_map(|&id| shelf.files_of(id)).collect();
+        let mut is_filed = false;
+        if let Some(own) = shelf.record(decision.id) {
+            is_filed = !is_overtaken(&own.record, &decision);
+            if !is_filed {
+                outdated.splice(0..0, shelf.files_of(own.id));
+                if !madr::is_document(&own.record) {
+                    removed.push(own.id);
+                }
+            }
+        }
+        outdated.retain(|file| file.is_document());
         altered
             .extend(outdated.iter().map(|f| (f.path.clone(), Change::rewrite(f, String::new()))));
-        if shelf.has(decision.id) {
+        if is_filed {
             continue;
         }
         let mut filed = filed(recall, shelf, decision, earlier.first().copied())?;
@@ -110,17 +157,18 @@ pub fn changes(
             filed.record.status = recall.decision(filed.id)?.status;
             let additions = outdated.first().map(|file| madr::additions(&file.text));
             let text = madr::render(&filed) + &additions.unwrap_or_default();
-            added.push(Change::add(&madr::document_name(filed.id, &filed.record), text));
+            let new = Change::add(&madr::document_name(filed.id, &filed.record), text);
+            match outdated.iter().find(|file| file.path == new.path) {
+                Some(file) => _ = altered.insert(new.path, Change::rewrite(file, new.text)),
+                None => added.push(new),
+            }
         } else {
             lines.push(filed);
         }
     }
     added.extend(line_files(branch, &lines));
-    let forgotten: Vec<_> =
-        store.cache()?.forgotten()?.into_iter().filter(|&id| shelf.has(id)).collect();
-    altered.extend(
-        removals(shelf, &forgotten).into_iter().map(|change| (change.path.clone(), change)),
-    );
+    altered
+        .extend(removals(shelf, &removed).into_iter().map(|change| (change.path.clone(), change)));
     Ok(added.into_iter().chain(altered.into_values()).collect())
 }
 
@@ -158,13 +206,37 @@ fn filed(recall: &Recall, shelf: &Shelf, decision: Decision, earlier: Option<Id>
     {
         *ended = attach::latest_wording(recall.store, *ended)?;
     }
+    Ok(Filed { id, record, commits, anchors: anchors(recall, id)? })
+}
+
+fn anchors(recall: &Recall, id: Id) -> Result<Vec<Anchor>> {
     let mut anchors = Vec::new();
     for anchor in recall.anchors(id)?.into_iter().flat_map(|(_, anchors)| anchors) {
         if !anchors.contains(&anchor) {
             anchors.push(anchor);
         }
     }
-    Ok(Filed { id, record, commits, anchors })
+    Ok(anchors)
+}
+
+/// The documents that hold again once some records' files are gone, since only those ended them.
+pub fn revivals(recall: &Recall, shelf: &Shelf, removed: &[Id]) -> Result<Vec<Change>> {
+    let enders = removed.iter().filter_map(|&id| shelf.record(id));
+    let mut changes = Vec::new();
+    for id in enders.flat_map(|ender| ender.record.ended()).filter(|id| !removed.contains(id)) {
+        let Ok(decision) = recall.decision(id) else { continue };
+        if decision.ended_by.is_some_and(|ending| !removed.contains(&ending.id)) {
+            continue;
+        }
+        let status = recall.store.cache()?.ledger_record(id)?.unwrap_or_default().status;
+        for file in shelf.files_of(id).filter(|file| file.is_document()) {
+            let stated = file.records[0].record.status;
+            if matches!(stated, Status::Superseded | Status::Retired) && stated != status {
+                changes.push(Change::rewrite(file, madr::restate(&file.text, status)));
+            }
+        }
+    }
+    Ok(changes)
 }
 
 /// The documents of a record that no longer holds, where they still say that it does.
@@ -172,7 +244,9 @@ fn restatements(recall: &Recall, shelf: &Shelf, id: Id) -> Result<Vec<Change>> {
     let is_reworded = !shelf.has(id) && !recall.store.cache()?.enders(id)?.is_empty();
     let id = if is_reworded { attach::latest_wording(recall.store, id)? } else { id };
     let mut changes = Vec::new();
-    for file in shelf.files_of(id).filter(|file| file.is_document() && file.records[0].1.in_force())
+    for file in shelf
+        .files_of(id)
+        .filter(|file| file.is_document() && file.records[0].record.status.in_force())
     {
         // A forgotten record is unknown, and its file is about to go.
         if let Ok(Decision { status, ended_by: Some(_), .. }) = recall.decision(id) {
@@ -184,7 +258,7 @@ fn restatements(recall: &Recall, shelf: &Shelf, id: Id) -> Result<Vec<Change>> {
 
 pub fn removals(shelf: &Shelf, ids: &[Id]) -> Vec<Change> {
     let holding =
-        shelf.files.iter().filter(|file| file.records.iter().any(|(id, _)| ids.contains(id)));
+        shelf.files.iter().filter(|file| file.records.iter().any(|filed| ids.contains(&filed.id)));
     let rest = |file: &File| {
         if file.is_document() { String::new() } else { madr::without_lines(&file.text, ids) }
     };

@@ -9,7 +9,7 @@ use thiserror::Error;
 
 use crate::git::Repo;
 use crate::model::madr::{self, Contents, FOLDER, Filed};
-use crate::model::{Id, Oid, Status};
+use crate::model::{Id, Oid};
 use crate::os::files;
 
 #[derive(Debug, Error, Diagnostic)]
@@ -30,8 +30,7 @@ pub fn on_disk(repo: &Repo, path: &str) -> Result<PathBuf> {
 pub struct File {
     pub path: String,
     pub text: String,
-    /// Each record's id, and the status that the file states.
-    pub records: Vec<(Id, Status)>,
+    pub records: Vec<Filed>,
     /// Git tracks it, and keeps it off the disk.
     pub is_left_out: bool,
 }
@@ -53,7 +52,7 @@ impl File {
         Ok(Self {
             path: path.to_owned(),
             text: String::from_utf8_lossy(&bytes).into_owned(),
-            records: records.iter().map(|Filed { id, record, .. }| (*id, record.status)).collect(),
+            records,
             is_left_out: blob.is_some(),
         })
     }
@@ -97,13 +96,21 @@ impl Shelf {
         for (number, file) in shelf.files.iter().enumerate() {
             file.records
                 .iter()
-                .for_each(|(id, _)| shelf.holders.entry(*id).or_default().push(number));
+                .for_each(|filed| shelf.holders.entry(filed.id).or_default().push(number));
         }
         Ok(shelf)
     }
 
     pub fn ids(&self) -> impl Iterator<Item = Id> {
-        self.files.iter().flat_map(|file| &file.records).map(|&(id, _)| id)
+        self.records().map(|filed| filed.id)
+    }
+
+    pub fn records(&self) -> impl Iterator<Item = &Filed> {
+        self.files.iter().flat_map(|file| &file.records)
+    }
+
+    pub fn record(&self, id: Id) -> Option<&Filed> {
+        self.files_of(id).flat_map(|file| &file.records).find(|filed| filed.id == id)
     }
 
     pub fn has(&self, id: Id) -> bool {

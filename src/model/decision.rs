@@ -15,6 +15,8 @@ pub struct Decision {
     pub status: Status,
     /// The record that superseded or retired it here.
     pub ended_by: Option<Ending>,
+    /// The commit that backed it out here.
+    pub reverted_by: Option<Oid>,
     /// Waiting for a commit.
     pub pending: bool,
     /// Its commits in this history.
@@ -53,6 +55,27 @@ impl Match {
     pub fn target(&self) -> Target {
         let lines = self.state.is_on_lines().then(|| self.lines());
         Target { path: self.path.clone(), lines }
+    }
+
+    /// The places of some matches, with those that meet or overlap made one.
+    pub fn joined<'a>(matches: impl Iterator<Item = &'a Self>) -> Vec<Target> {
+        let mut files = std::collections::BTreeMap::<&str, Vec<_>>::new();
+        for at in matches {
+            files.entry(&at.path).or_default().extend(at.target().lines);
+        }
+        let mut targets = Vec::new();
+        for (path, ranges) in files {
+            if ranges.is_empty() {
+                targets.push(Target::whole(path));
+            }
+            for lines in super::anchor::joined(ranges.iter().map(|range| range.indexes())) {
+                targets.push(Target {
+                    path: path.into(),
+                    lines: Some(LineRange::from_indexes(lines)),
+                });
+            }
+        }
+        targets
     }
 
     /// Given lines come first, then other narrow ones, then broad lines, then whole files.
@@ -104,6 +127,11 @@ impl Decision {
             && self.is_narrow()
     }
 
+    /// Whether its matches only say where its code was.
+    pub fn is_gone(&self) -> bool {
+        !self.matches.is_empty() && self.matches.iter().all(|at| at.state == MatchState::Gone)
+    }
+
     /// Sorts into the order in which `why` answers.
     pub fn sort_by_bearing(decisions: &mut [Self]) {
         decisions.sort_by_cached_key(|decision| {
@@ -130,6 +158,7 @@ impl Serialize for Decision {
         }
         fields!(id, kind, status, date, title, why, context, rejected, tags, author, confidence);
         fields!(source, argument, supersedes, retires, ended_by, pending, commits, matches);
+        fields!(reverted_by, reworded_by, confirmed_on);
         map.end()
     }
 }

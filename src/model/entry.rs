@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use thiserror::Error;
 
 use super::record::MAX_RECORD_BYTES;
-use super::{Anchor, Id, Oid, Record, Sketch};
+use super::{Anchor, Decider, Id, Oid, Record, Sketch};
 
 /// The format version that this program writes, and the newest that it reads.
 pub const VERSION: u32 = 1;
@@ -56,10 +56,20 @@ pub struct Link {
     /// The `detach` tombstones that a manual `attach` set aside.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub overrides: Vec<Id>,
+    /// Set if the commit did not bring the record, and only says that it holds on these anchors.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub confirms: Option<Confirmation>,
     #[serde(default)]
     pub change: Sketch,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub anchors: Vec<Anchor>,
+}
+
+/// Someone's word that a decision still holds. Rewrites carry it unchanged, and the latest counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Confirmation {
+    pub date: chrono::DateTime<chrono::Utc>,
+    pub by: Decider,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -18,7 +18,7 @@ pub mod target;
 pub use anchor::{Anchor, Span};
 pub use change::FileChange;
 pub use decision::{Decision, Match, MatchState};
-pub use entry::{Branch, CarryEvidence, Detach, Entry, Link, Origin};
+pub use entry::{Branch, CarryEvidence, Confirmation, Detach, Entry, Link, Origin};
 pub use id::{Id, Oid};
 pub use record::{Confidence, Decider, Kind, Mechanism, Record, Rejected, Source, Status};
 pub use sketch::Sketch;

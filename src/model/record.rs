@@ -26,6 +26,11 @@ pub enum RecordError {
     #[error("the record takes {0} bytes, over the limit of 64 KB")]
     #[diagnostic(help("keep the reason here, and point to a document for the rest"))]
     TooLarge(usize),
+    #[error("`reverted` is not a status that a record can state")]
+    #[diagnostic(help(
+        "reverting its commit gives it that status; `git snowball retire` ends it by hand"
+    ))]
+    StatedReverted,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -64,6 +69,18 @@ pub struct Record {
     /// The earlier wording of this same decision, which this one hides.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub replaces: Option<Id>,
+    /// Set on a record that only gives another one new words, where its own commit counts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub amends: Option<Id>,
+    /// The last such record whose words this text has taken in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub amended: Option<Id>,
+    /// Who last changed the words, if that was not the author.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reworded_by: Option<String>,
+    /// When it was last confirmed. The ledger keeps that in links, and a decision file here.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub confirmed_on: Option<DateTime<Utc>>,
 }
 
 impl Record {
@@ -79,7 +96,40 @@ impl Record {
 
     /// A copy to be edited, which will take the place of the record `id`.
     pub fn rewording(&self, id: Id) -> Self {
-        Self { nonce: fresh_nonce(), replaces: Some(id), ..self.clone() }
+        Self { nonce: fresh_nonce(), replaces: Some(id), confirmed_on: None, ..self.clone() }
+    }
+
+    /// A record that gives the record `id` these words, and ends nothing itself.
+    pub fn amendment(&self, id: Id) -> Self {
+        Self {
+            nonce: fresh_nonce(),
+            source: Source { key: None, ..self.source.clone() },
+            supersedes: Vec::new(),
+            replaces: None,
+            amends: Some(id),
+            amended: None,
+            confirmed_on: None,
+            ..self.clone()
+        }
+    }
+
+    /// This record in the words of the amendment `id`.
+    pub fn amended_by(self, id: Id, amendment: Self) -> Self {
+        Self {
+            nonce: self.nonce,
+            source: Source { key: self.source.key, ..amendment.source },
+            supersedes: self.supersedes,
+            replaces: self.replaces,
+            amends: None,
+            amended: Some(id),
+            confirmed_on: self.confirmed_on,
+            ..amendment
+        }
+    }
+
+    /// The records that this one supersedes or retires.
+    pub fn ended(&self) -> impl Iterator<Item = Id> {
+        self.supersedes.iter().copied().chain(self.retires)
     }
 
     /// Whether a person made this decision or has confirmed it. No other record may stop anyone.
@@ -88,6 +138,13 @@ impl Record {
         let by_a_model = matches!(self.source.mechanism, Mechanism::Mcp | Mechanism::Transcript)
             || self.source.decided_by == Some(Decider::Agent);
         self.source.confirmed || !by_a_model
+    }
+
+    /// Whether this is the retirement that stands for the deletion of a decision's file.
+    pub fn is_deletion_of_a_file(&self) -> bool {
+        self.retires.is_some()
+            && self.source.mechanism == Mechanism::Manual
+            && self.source.file.is_some()
     }
 
     pub fn is_about_process(&self) -> bool {
@@ -103,6 +160,9 @@ impl Record {
         self.date = self.date.map(|date| date.trunc_subsecs(0));
         if self.title.is_empty() {
             return Err(RecordError::NoTitle);
+        }
+        if self.status == Status::Reverted {
+            return Err(RecordError::StatedReverted);
         }
         self.check_size()?;
         Ok(self)
@@ -128,7 +188,11 @@ impl Record {
     pub fn inert(mut self) -> Self {
         self.each_text(|text| printable(text).trim().to_owned());
         let options = self.rejected.iter_mut().map(|rejected| &mut rejected.option);
-        let lines = options.chain([&mut self.title]).chain(&mut self.tags).chain(&mut self.author);
+        let lines = options
+            .chain([&mut self.title])
+            .chain(&mut self.tags)
+            .chain(&mut self.author)
+            .chain(&mut self.reworded_by);
         lines.for_each(|text| *text = one_line(text));
         self
     }
@@ -141,7 +205,8 @@ impl Record {
 
     fn each_text(&mut self, change: impl Fn(&str) -> String) {
         let Source { session, evidence, file, .. } = &mut self.source;
-        let optional = [&mut self.author, &mut self.argument, session, evidence, file];
+        let optional =
+            [&mut self.author, &mut self.reworded_by, &mut self.argument, session, evidence, file];
         let rejected = self.rejected.iter_mut().flat_map(|r| [&mut r.option, &mut r.reason]);
         [&mut self.title, &mut self.why, &mut self.context]
             .into_iter()
@@ -257,6 +322,7 @@ words!(Status {
     Rejected = "rejected",
     Superseded = "superseded",
     Retired = "retired",
+    Reverted = "reverted",
 });
 
 impl Status {

@@ -14,14 +14,13 @@ use crate::store::{Ends, KeptIn, LinkRef};
 use crate::text::terms::terms;
 
 impl Recall<'_> {
-    /// Those of the decisions that nothing supersedes or retires here.
+    /// Those of the decisions that nothing supersedes, retires or reverts here.
     pub fn not_ended(&self, decisions: Vec<Decision>) -> Result<Vec<Decision>> {
         self.revision.cache.reading(|| {
             let mut kept = Vec::new();
             for decision in decisions {
-                let may_be_ended =
-                    decision.replaces.is_some() || !self.standing().enders(decision.id)?.is_empty();
-                if !may_be_ended || self.decision(decision.id)?.ended_by.is_none() {
+                let now = self.decision(decision.id)?;
+                if now.ended_by.is_none() && now.reverted_by.is_none() {
                     kept.push(decision);
                 }
             }
@@ -63,7 +62,9 @@ impl Recall<'_> {
             for &commit in commits {
                 let links = self.revision.cache.links_on(commit)?.into_iter();
                 let counted = links.filter(|link| self.revision.counts(link));
-                ids.extend(counted.map(|link| link.record).collect::<BTreeSet<_>>());
+                for id in counted.map(|link| link.record).collect::<BTreeSet<_>>() {
+                    ids.insert(self.standing().subject(id)?);
+                }
             }
             Ok(ids)
         })
@@ -125,6 +126,7 @@ impl Recall<'_> {
             }
         }
         list.decisions.truncate(limit);
+        self.mark_gone(&mut list.decisions)?;
         Ok(list.decisions)
     }
 
@@ -181,6 +183,7 @@ impl<'a> List<'a> {
 
     /// Returns whether there is room for more.
     fn add(&mut self, id: Id) -> Result<bool> {
+        let id = self.standing.subject(id)?;
         if self.decisions.len() < self.limit && self.seen.insert(id) {
             self.decisions.extend(self.standing.counted(id)?.filter(|it| self.filter.admits(it)));
         }

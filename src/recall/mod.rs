@@ -5,12 +5,14 @@
 
 mod breadth;
 mod check;
+mod culprit;
 mod kept;
 mod listing;
 mod locate;
 mod places;
 mod revision;
 mod scope;
+mod stale;
 mod standing;
 mod touched;
 
@@ -21,6 +23,7 @@ pub use kept::Basis;
 pub use places::RecallError;
 pub use revision::Twin;
 pub use scope::Scope;
+pub use stale::Stale;
 pub use touched::Touched;
 
 use crate::attach;
@@ -33,7 +36,7 @@ use standing::Standing;
 /// Which decisions a query lists. By default: those in force, without lessons.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Filter {
-    /// Also the rejected, superseded and retired ones, and those whose lines are all gone.
+    /// Also the rejected, superseded, retired and reverted ones, and those whose lines are all gone.
     pub all: bool,
     pub kind: Option<Kind>,
 }

@@ -60,7 +60,7 @@ impl Recall<'_> {
         Ok(by_record(found))
     }
 
-    /// One decision, with its matches in the files that it was made on.
+    /// One decision, with its matches in the files that it was made on, or with where its code was.
     pub fn located(&self, id: Id) -> Result<Decision> {
         const MOST_FILES: usize = 32;
         let mut decision = self.decision(id)?;
@@ -70,6 +70,9 @@ impl Recall<'_> {
             decision.matches.extend(matches.map(|(_, at)| at));
         }
         locator.save();
+        if decision.matches.is_empty() {
+            self.mark_gone(std::slice::from_mut(&mut decision))?;
+        }
         Ok(decision)
     }
 

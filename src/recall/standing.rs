@@ -6,7 +6,7 @@ use miette::Result;
 
 use super::revision::Revision;
 use crate::model::decision::Ending;
-use crate::model::{Decision, Id, Oid, Record, Status};
+use crate::model::{Decider, Decision, Id, Mechanism, Oid, Record, Status};
 use crate::store::{Ends, KeptIn, LinkRef, Pending, Slot, StoreError};
 
 #[derive(Clone, Copy)]
@@ -16,6 +16,8 @@ pub(super) struct Standing<'a>(pub &'a Revision<'a>);
 #[derive(Default)]
 struct Successors {
     ending: Option<(Ends, Ending)>,
+    /// A record that once ended it has been reverted.
+    was_revived: bool,
     is_reworded: bool,
 }
 
@@ -34,10 +36,16 @@ impl Standing<'_> {
     pub fn counted(self, id: Id) -> Result<Option<Decision>> {
         let Some((record, links)) = self.here(id)? else { return Ok(None) };
         let successors = self.successors(id, &record)?;
-        if successors.is_reworded {
+        if successors.is_reworded || record.amends.is_some() {
             return Ok(None);
         }
         self.assemble(id, record, &links, successors).map(Some)
+    }
+
+    /// The record that a listing shows for this one: itself, or the one that it amends.
+    pub fn subject(self, id: Id) -> Result<Id> {
+        let waiting = self.0.waiting(id).and_then(|pending| pending.record.amends);
+        Ok(waiting.or(self.0.cache.amended_by(id)?).unwrap_or(id))
     }
 
     /// A record and its links, if it counts here.
@@ -67,10 +75,8 @@ impl Standing<'_> {
         Ok(stored.map(|(_, record)| record).or_else(|| Some(self.0.waiting(id)?.record.clone())))
     }
 
-    fn successors(self, id: Id, record: &Record) -> Result<Successors> {
-        let mut successors = Successors::default();
-        let mut endings = Vec::new();
-        // What ended an earlier wording ends this one too.
+    /// A record's id, then those of its earlier wordings.
+    fn lineage(self, id: Id, record: &Record) -> Result<Vec<Id>> {
         let mut wordings = vec![id];
         let mut earlier = record.replaces;
         while let Some(wording) = earlier.filter(|wording| !wordings.contains(wording)) {
@@ -78,12 +84,27 @@ impl Standing<'_> {
             earlier =
                 self.0.cache.records(wording)?.into_iter().find_map(|(_, record)| record.replaces);
         }
-        for wording in wordings {
+        Ok(wordings)
+    }
+
+    fn successors(self, id: Id, record: &Record) -> Result<Successors> {
+        let mut successors = Successors::default();
+        let mut endings = Vec::new();
+        // What ended an earlier wording ends this one too.
+        for wording in self.lineage(id, record)? {
             for (how, ender) in self.enders(wording)?.into_iter().filter(|&(_, ender)| ender != id)
             {
-                let Some((by, _)) = self.here(ender)? else { continue };
+                let Some((by, links)) = self.here(ender)? else { continue };
                 if how == Ends::Replaces {
                     successors.is_reworded |= wording == id;
+                    continue;
+                }
+                let (by, _) = self.amended(ender, by)?;
+                // The deletion of a decision's file counts only while the file stays away.
+                let is_file_back = by.is_deletion_of_a_file()
+                    && self.0.links(id)?.iter().any(|link| link.kept_in == KeptIn::File);
+                if is_file_back || self.reverted_by(ender, &by, &links)?.is_some() {
+                    successors.was_revived = true;
                 } else if !matches!(by.status, Status::Proposed | Status::Rejected)
                     && !self.is_reworded(ender)?
                 {
@@ -108,6 +129,57 @@ impl Standing<'_> {
         Ok(false)
     }
 
+    /// What undid the last of the commits that brought a record, if all of them are undone.
+    fn reverted_by(self, id: Id, record: &Record, links: &[LinkRef]) -> Result<Option<Oid>> {
+        // An imported ADR follows its file, whatever commit changes that.
+        if record.source.mechanism == Mechanism::Adr {
+            return Ok(None);
+        }
+        let confirming = self.0.cache.confirmations(id)?;
+        let mut links = links.to_vec();
+        links.retain(|link| confirming.iter().all(|&(row, _)| row != link.row));
+        // The ledger knows of rewrites that a decision file does not.
+        if links.iter().any(|link| link.kept_in != KeptIn::File) {
+            links.retain(|link| link.kept_in != KeptIn::File);
+        }
+        let mut revert = None;
+        for link in &links {
+            revert = self.0.undoing(link)?;
+            if revert.is_none() {
+                break;
+            }
+        }
+        Ok(revert)
+    }
+
+    /// A record in the words of its latest amendment here, and the links of all its amendments.
+    fn amended(self, id: Id, mut record: Record) -> Result<(Record, Vec<LinkRef>)> {
+        let lineage = self.lineage(id, &record)?;
+        let mut links = Vec::new();
+        for &wording in &lineage {
+            for amendment in self.0.cache.amendments(wording)? {
+                for link in self.0.links(amendment)? {
+                    if self.0.undoing(&link)?.is_none() {
+                        links.push(link);
+                    } else if record.amended == Some(amendment) {
+                        // The decision's file has taken in words that are now backed out.
+                        record = self.0.cache.ledger_record(id)?.unwrap_or(record);
+                    }
+                }
+            }
+        }
+        links.sort_by_key(|link| (link.order, link.id));
+        let amends_it = |it: &&Pending| it.record.amends.is_some_and(|id| lineage.contains(&id));
+        let waiting = self.0.state.pending.iter().rfind(amends_it).map(|pending| pending.id);
+        if let Some(latest) = waiting.or(links.last().map(|link| link.record))
+            && record.amended != Some(latest)
+            && let Some(amendment) = self.wording(latest)?
+        {
+            record = record.amended_by(latest, amendment);
+        }
+        Ok((record, links))
+    }
+
     fn assemble(
         self,
         id: Id,
@@ -115,20 +187,60 @@ impl Standing<'_> {
         links: &[LinkRef],
         successors: Successors,
     ) -> Result<Decision> {
+        let (mut record, amending) = self.amended(id, record)?;
+        // `finish` writes these two into the file of a decision that another record ends.
+        if matches!(record.status, Status::Superseded | Status::Retired)
+            && successors.ending.is_none()
+            && (successors.was_revived || self.has_forgotten_ender(id)?)
+        {
+            record.status = self.0.cache.ledger_record(id)?.unwrap_or_default().status;
+        }
+        let confirmations = self.0.confirmations(id)?;
+        record.source.confirmed |= confirmations.iter().any(|(it, _)| it.by == Decider::Person);
+        record.confirmed_on = confirmations.last().map(|(it, _)| it.date).or(record.confirmed_on);
+        let commits = self.commits(&[links, &amending].concat())?;
+        self.follow_mailmap(&mut record, &commits)?;
+
+        let reverted_by = self.reverted_by(id, &record, links)?;
         let status = match successors.ending {
+            _ if reverted_by.is_some() => Status::Reverted,
             Some((Ends::Retires, _)) => Status::Retired,
             Some(_) => Status::Superseded,
             None => record.status,
         };
+        let ending = successors.ending.filter(|_| status != Status::Reverted);
         Ok(Decision {
             id,
             record,
             status,
-            ended_by: successors.ending.map(|(_, ending)| ending),
+            ended_by: ending.map(|(_, ending)| ending),
+            reverted_by,
             pending: links.is_empty() && self.0.waiting(id).is_some(),
-            commits: self.commits(links)?,
+            commits,
             matches: Vec::new(),
         })
+    }
+
+    fn has_forgotten_ender(self, id: Id) -> Result<bool> {
+        let files = self.0.cache.forgotten_enders(id)?;
+        Ok(files.into_iter().any(|file| self.0.state.reachable.has(file)))
+    }
+
+    /// A record has names and no addresses, so the address is that of its commit with the same name.
+    fn follow_mailmap(self, record: &mut Record, commits: &[Oid]) -> Result<()> {
+        let repo = self.0.repo();
+        if !repo.has_mailmap() {
+            return Ok(());
+        }
+        for &commit in commits {
+            let Some(commit) = repo.objects().try_commit(commit)? else { continue };
+            for name in record.author.iter_mut().chain(&mut record.reworded_by) {
+                if *name == commit.author {
+                    *name = crate::text::one_line(&repo.author_of(&commit));
+                }
+            }
+        }
+        Ok(())
     }
 
     /// The commits of some links. A decision file may name commits that this history lacks.

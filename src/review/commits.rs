@@ -63,7 +63,7 @@ pub fn explain(
         Ok(Some(ReviewedCommit {
             id,
             subject: one_line(commit.subject()),
-            author: one_line(&commit.author),
+            author: one_line(&repo.author_of(&commit)),
             date: DateTime::from_timestamp(commit.authored, 0),
             explained,
         }))

@@ -49,7 +49,7 @@ pub fn find(
                 is_overridden = true;
             }
         }
-        if is_overridden {
+        if is_overridden && !after.is_confirmed_since(before, decision.id)? {
             let binding = decision.is_binding()
                 && decision.matches.iter().any(|at| at.narrow && touched.has(at));
             found.push(Overridden { decision, excerpts, binding });

@@ -6,7 +6,7 @@ use std::path::Path;
 use miette::Result;
 
 use super::{Report, block};
-use crate::git::Repo;
+use crate::git::{Repo, settings};
 use crate::model::Id;
 use crate::os::files;
 use crate::store::Store;
@@ -24,14 +24,15 @@ const INCLUDED: &str = ".gitlab/snowball.yml";
 pub fn install(store: &Store, report: &mut Report) -> Result<()> {
     let (repo, root) = (&store.git, store.git.work_dir()?);
     let (github, gitlab) = forges(repo, root);
+    let has_files = repo.config().flag(&settings::FILES);
     if github || !gitlab {
         let branch =
             repo.refs().default_branch()?.map(|(name, _)| name).or(repo.refs().branch()?);
         let branch = serde_json::Value::from(branch.as_deref().unwrap_or("main")).to_string();
-        write(root, WORKFLOW, &GITHUB.replace("\"main\"", &branch), report)?;
+        write(root, WORKFLOW, &jobs(GITHUB, has_files).replace("\"main\"", &branch), report)?;
     }
     if gitlab || !github {
-        install_gitlab(root, report)?;
+        install_gitlab(root, &jobs(GITLAB, has_files), report)?;
     }
     if repo
         .remotes()
@@ -92,12 +93,19 @@ fn forges(repo: &Repo, root: &Path) -> (bool, bool) {
     }
 }
 
-fn install_gitlab(root: &Path, report: &mut Report) -> Result<()> {
+/// A template, without the check of the decision files where there are none.
+fn jobs(template: &str, has_files: bool) -> String {
+    let is_check =
+        |line: &str| line.contains("finish --check") || line.contains("the decision files");
+    template.split_inclusive('\n').filter(|line| has_files || !is_check(line)).collect()
+}
+
+fn install_gitlab(root: &Path, jobs: &str, report: &mut Report) -> Result<()> {
     let Some(pipeline) = read(root, PIPELINE)?.filter(|text| !text.starts_with(STAMP)) else {
-        return write(root, PIPELINE, GITLAB, report);
+        return write(root, PIPELINE, jobs, report);
     };
     // The project's stages may lack `test`, and every pipeline has `.post`.
-    write(root, INCLUDED, &GITLAB.replace("stage: test", "stage: .post"), report)?;
+    write(root, INCLUDED, &jobs.replace("stage: test", "stage: .post"), report)?;
     let include = format!("include:\n  - local: {INCLUDED}\n");
     // A second `include` key would hide the first, and a header must stay on top.
     let takes_a_block = !pipeline

@@ -21,6 +21,7 @@ pub fn install(repo: &Repo, report: &mut Report) -> Result<()> {
         }
         None => describe(repo, report),
     }
+    mention_upstream(repo, report);
     Ok(())
 }
 
@@ -42,6 +43,13 @@ pub fn check(repo: &Repo, report: &mut Report) {
             report.problem(format!("Fetching {remote} does not bring its decisions."), Report::FIX)
         }
         None => describe(repo, report),
+    }
+    mention_upstream(repo, report);
+}
+
+fn mention_upstream(repo: &Repo, report: &mut Report) {
+    if let Some(hint) = sync::upstream_hint(repo) {
+        report.note(hint);
     }
 }
 

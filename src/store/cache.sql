@@ -4,6 +4,12 @@ CREATE TABLE meta (key PRIMARY KEY, value) WITHOUT ROWID;
 CREATE TABLE slots (slot INTEGER PRIMARY KEY, object UNIQUE, is_commit);
 -- For a tip, one bit for each slot up to the last.
 CREATE TABLE reachable (tip UNIQUE, last, files, bits);
+-- `authored` is the undone commit's date, by which a later cherry-pick of it is found: its twin.
+CREATE TABLE reverts (undone, revert, authored, PRIMARY KEY (undone, revert)) WITHOUT ROWID;
+CREATE INDEX reverts_authored ON reverts (authored);
+CREATE TABLE reapplied (undone, revert, twin, PRIMARY KEY (undone, revert, twin)) WITHOUT ROWID;
+-- Commits that were reverted on a branch, before it was squashed.
+CREATE TABLE squashed_reverts (squash, undone, PRIMARY KEY (squash, undone)) WITHOUT ROWID;
 -- Every link and branch up to these rows has been held against the tip's history.
 CREATE TABLE examined (tip UNIQUE, links, branches);
 
@@ -15,7 +21,12 @@ CREATE INDEX records_key ON records (key) WHERE key NOT NULL;
 CREATE VIRTUAL TABLE search USING fts5 (title, prose, content = '', tokenize = 'ascii');
 CREATE TABLE options (hash, record, needs, PRIMARY KEY (hash, record, needs)) WITHOUT ROWID;
 CREATE TABLE endings (ended, ender, how, PRIMARY KEY (ended, ender, how)) WITHOUT ROWID;
+CREATE TABLE amendments (amended, amendment, PRIMARY KEY (amended, amendment)) WITHOUT ROWID;
+CREATE INDEX amendments_amendment ON amendments (amendment);
 CREATE TABLE forgotten (id PRIMARY KEY) WITHOUT ROWID;
+-- A decision file holds a forgotten record, which had ended this one.
+CREATE TABLE forgotten_endings (ended, slot, PRIMARY KEY (ended, slot)) WITHOUT ROWID;
+CREATE TABLE confirmations (record, link, body, PRIMARY KEY (record, link)) WITHOUT ROWID;
 CREATE TABLE detaches (record, id, body, PRIMARY KEY (record, id)) WITHOUT ROWID;
 
 CREATE TABLE links (link INTEGER PRIMARY KEY AUTOINCREMENT, id UNIQUE, record, slot, "commit", time,

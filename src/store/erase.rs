@@ -139,7 +139,12 @@ impl Store {
     pub(super) fn erase_echoes(&self) -> Result<()> {
         let forgotten = self.cache()?.forgotten()?;
         for pending in self.pending()? {
-            let named = [Some(pending.id), pending.record.replaces, pending.record.retires];
+            let named = [
+                Some(pending.id),
+                pending.record.replaces,
+                pending.record.retires,
+                pending.record.amends,
+            ];
             if named.iter().flatten().any(|id| forgotten.contains(id)) {
                 self.remove_pending(pending.id)?;
             }

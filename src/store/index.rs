@@ -115,8 +115,12 @@ impl Store {
                 if let Some(damage) = contents.damage {
                     cache.add_problem(&format!("{}/{name}", madr::FOLDER), &damage.cause())?;
                 }
-                for filed in contents.records.into_iter().filter(|it| !forgotten.contains(&it.id)) {
-                    cache.add_filed(filed, slot, blob)?;
+                for filed in contents.records {
+                    if forgotten.contains(&filed.id) {
+                        cache.add_forgotten_endings(&filed.record, slot)?;
+                    } else {
+                        cache.add_filed(filed, slot, blob)?;
+                    }
                 }
             }
         }

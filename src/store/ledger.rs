@@ -37,6 +37,14 @@ impl Store {
         commit.map(|commit| self.git.objects().tree_of(commit)).transpose()
     }
 
+    /// A record of the ledger, byte for byte.
+    pub fn stored_record(&self, id: Id) -> Result<Option<Stored>> {
+        let path = crate::model::entry::record_path(id);
+        let Some(tree) = self.tree(self.ledger_tip()?)? else { return Ok(None) };
+        let Some(blob) = self.git.objects().blob_at(tree, &path)? else { return Ok(None) };
+        Ok(read_entry(&self.git, &path, blob)?.ok())
+    }
+
     /// The readable entries that these changes bring, each with its blob.
     pub fn entries(&self, changes: &[TreeChange]) -> Result<Vec<(Stored, Oid)>> {
         let read = |repo: &Repo, change: &TreeChange| match change.new {

@@ -18,6 +18,7 @@ mod pending;
 mod problems;
 mod reachable;
 mod record_queries;
+mod reverts;
 mod rows;
 
 use std::cell::{Cell, OnceCell, RefCell};
@@ -144,6 +145,8 @@ impl Store {
     /// The one record whose id starts with `prefix`.
     pub fn resolve(&self, prefix: &str) -> Result<Id> {
         let start = prefix.trim().to_ascii_lowercase();
+        // This indexes HEAD's decision files, which may be all that a fork has.
+        self.reachable(self.git.refs().head()?)?;
         let mut ids = self.cache()?.ids_starting(&start)?;
         let pending = self.pending()?.into_iter().map(|pending| pending.id);
         ids.extend(pending.filter(|id| !start.is_empty() && id.to_string().starts_with(&start)));

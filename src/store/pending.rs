@@ -9,7 +9,7 @@ use super::Store;
 use crate::git::{MoveKind, Repo};
 use crate::model::entry::{Stored, Unreadable, VERSION};
 use crate::model::lines::{LineHash, LineHashes};
-use crate::model::{Anchor, Entry, Id, Oid, Record};
+use crate::model::{Anchor, Confirmation, Entry, Id, Oid, Record};
 use crate::os::files;
 
 /// Where a pending record wants to be anchored.
@@ -44,6 +44,9 @@ pub struct Pending {
     pub anchoring: AnchorRequest,
     /// The record is in the ledger already, and more of its code may come.
     pub attached: bool,
+    /// The record only waits for the commit from which it is confirmed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub confirms: Option<Confirmation>,
     pub branch: Option<String>,
     /// What tells that branch from a later one of its name.
     #[serde(rename = "birth", default, skip_serializing_if = "Option::is_none")]
@@ -89,6 +92,7 @@ impl Pending {
             record,
             anchoring,
             attached: false,
+            confirms: None,
             branch_creation_id: branch
                 .as_ref()
                 .map(|branch| repo.refs().branch_creation_id(branch))
@@ -108,6 +112,26 @@ impl Pending {
                     .map(|(name, _)| branch_hash(name))
                     .collect(),
             ),
+        })
+    }
+
+    /// A wait for the commit from which a record of the ledger is confirmed.
+    pub fn confirming(
+        repo: &Repo,
+        stored: Stored,
+        anchoring: AnchorRequest,
+        confirmation: Confirmation,
+    ) -> Result<Self> {
+        let record = match stored.entry {
+            Entry::Record(record) => *record,
+            _ => Record::default(),
+        };
+        Ok(Self {
+            entry: String::from_utf8_lossy(&stored.bytes).into_owned(),
+            id: stored.id,
+            attached: true,
+            confirms: Some(confirmation),
+            ..Self::new(repo, record, anchoring)?
         })
     }
 

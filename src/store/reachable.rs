@@ -39,6 +39,12 @@ impl Reachable {
         Ok(self.last == cache.last_slot()?)
     }
 
+    /// The same history, as if a commit had no links.
+    pub fn without(mut self, cache: &Cache, commit: Oid) -> Result<Self> {
+        self.set_object(cache, commit, false)?;
+        Ok(self)
+    }
+
     fn set(&mut self, Slot(slot): Slot, present: bool) {
         let byte = slot as usize / 8;
         self.bits.resize(self.bits.len().max(byte + 1), 0);
@@ -98,6 +104,7 @@ impl Store {
                 for commit in difference.lost {
                     reachable.set_object(cache, commit, false)?;
                 }
+                self.index_reverts(cache, &difference.gained)?;
                 for commit in difference.gained {
                     reachable.set_object(cache, commit, true)?;
                 }
@@ -105,6 +112,20 @@ impl Store {
         }
         self.advance_files(cache, &mut reachable, tip)?;
 
+        let reached = self.advance_slots(cache, &mut reachable, tip)?;
+        self.index_reverts(cache, &self.with_descendants(tip, &reached)?)?;
+        // Those reverts may have got slots.
+        self.advance_slots(cache, &mut reachable, tip)?;
+        Ok(reachable)
+    }
+
+    /// Sets the bits of the commits that have new slots. Returns those that the tip has.
+    fn advance_slots(
+        &self,
+        cache: &Cache,
+        reachable: &mut Reachable,
+        tip: Oid,
+    ) -> Result<Vec<Oid>> {
         let query = "SELECT slot, object FROM slots WHERE slot > ? AND is_commit";
         let mut unknown: Vec<(Slot, Oid)> =
             cache.rows(query, [reachable.last], |row| row.try_into())?;
@@ -115,7 +136,7 @@ impl Store {
             reachable.set(slot, reached.contains(&commit));
         }
         reachable.last = cache.last_slot()?;
-        Ok(reachable)
+        Ok(commits.into_iter().filter(|commit| reached.contains(commit)).collect())
     }
 
     /// Indexes the tip's decision files, and sets the bits of those that came and went.

@@ -7,7 +7,7 @@ use rusqlite::Row;
 use super::cache::{Cache, Json};
 use super::{LinkRow, Slot};
 use crate::check::Needs;
-use crate::model::{Detach, Id, Oid, Record};
+use crate::model::{Confirmation, Detach, Id, Oid, Record};
 
 /// How one record ends another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -73,6 +73,27 @@ impl Cache {
             Ok((how.unwrap_or(Ends::Supersedes), row.get(1)?))
         };
         self.rows("SELECT how, ender FROM endings WHERE ended = ?", [id], read)
+    }
+
+    /// The records that reword this one from their own commits on.
+    pub fn amendments(&self, id: Id) -> Result<Vec<Id>> {
+        self.column("SELECT amendment FROM amendments WHERE amended = ?", [id])
+    }
+
+    /// The record that this one amends.
+    pub fn amended_by(&self, id: Id) -> Result<Option<Id>> {
+        self.value("SELECT amended FROM amendments WHERE amendment = ?", [id])
+    }
+
+    /// Those of a record's links that only confirm it.
+    pub fn confirmations(&self, id: Id) -> Result<Vec<(LinkRow, Confirmation)>> {
+        let read = |row: &Row<'_>| Ok((row.get(0)?, row.get::<_, Json<Confirmation>>(1)?.0));
+        self.rows("SELECT link, body FROM confirmations WHERE record = ?", [id], read)
+    }
+
+    /// The decision files in which a forgotten record had ended this one.
+    pub fn forgotten_enders(&self, id: Id) -> Result<Vec<Slot>> {
+        self.column("SELECT slot FROM forgotten_endings WHERE ended = ?", [id])
     }
 
     /// Each carried link of a reworded record whose commit the new wording lacks, with that wording.

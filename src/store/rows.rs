@@ -72,8 +72,12 @@ impl Cache {
     }
 
     pub(super) fn add_filed(&self, filed: madr::Filed, slot: Slot, blob: Oid) -> Result<()> {
-        let madr::Filed { id, record, commits, mut anchors, .. } = filed;
-        let time = record.date.map_or(0, |date| date.timestamp());
+        let madr::Filed { id, record, mut commits, mut anchors, .. } = filed;
+        // Anchors are ordered by when they were made, and a confirmation makes them anew.
+        let made = record.confirmed_on.or(record.date).unwrap_or_default();
+        if record.confirmed_on.is_some() {
+            commits.reverse();
+        }
         self.add_record(id, slot, &record, &Words::of(&record))?;
         anchors.retain(crate::model::Anchor::has_safe_path);
         // A file that names no commit stands in for one.
@@ -86,13 +90,14 @@ impl Cache {
                 record: id,
                 commit,
                 parent: None,
-                time,
-                order_in_second: 0,
+                time: made.timestamp(),
+                order_in_second: made.timestamp_subsec_millis(),
                 commit_identity: 0,
                 origin,
                 from: None,
                 evidence: None,
                 overrides: Vec::new(),
+                confirms: None,
                 change: Default::default(),
                 anchors,
             };
@@ -102,6 +107,14 @@ impl Cache {
                 slot,
                 KeptIn::File,
             )?;
+        }
+        Ok(())
+    }
+
+    /// Keeps nothing of a forgotten record but which others it had ended.
+    pub(super) fn add_forgotten_endings(&self, record: &Record, slot: Slot) -> Result<()> {
+        for ended in record.ended() {
+            self.execute("INSERT OR IGNORE INTO forgotten_endings VALUES (?, ?)", (ended, slot))?;
         }
         Ok(())
     }
@@ -119,6 +132,9 @@ impl Cache {
         words.options.iter().try_for_each(|needs| self.add_option(id, needs))?;
         let mut endings: Vec<_> =
             Ends::all_of(record).map(|(how, ended)| (ended, id, how)).collect();
+        if let Some(amended) = record.amends {
+            self.execute("INSERT OR IGNORE INTO amendments VALUES (?, ?)", (amended, id))?;
+        }
         // Two clones may have imported one thing. The lower id stands for both.
         if let Some(key) = key.filter(|_| record.replaces.is_none()) {
             for twin in
@@ -174,6 +190,10 @@ impl Cache {
             Json(&link)
         ];
         let Some(row) = self.execute(insert, values)? else { return Ok(()) };
+        if let Some(confirmation) = link.confirms {
+            let insert = "INSERT INTO confirmations VALUES (?, ?, ?)";
+            self.execute(insert, (link.record, row, Json(confirmation)))?;
+        }
         for anchor in &anchors {
             let keys = LineHashes(keys::of_anchor(anchor));
             let no_file = anchor.given && anchor.blob.is_none();

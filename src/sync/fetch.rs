@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use miette::Result;
 
 use crate::attach;
-use crate::git::{Manner, Peer};
+use crate::git::{Manner, Peer, Repo};
 use crate::os::files::{self, Lock};
 use crate::store::Store;
 
@@ -44,6 +44,30 @@ pub fn fetch_in_background(store: &Store) -> Result<()> {
     let peer = store.git.remotes().fetch_peer(&remote).apart();
     fetch(store, &peer, Manner::within(BACKGROUND_PATIENCE))?;
     attach::refresh(store).map(drop)
+}
+
+/// Where decisions may be that this clone lacks, for an answer that has found none.
+pub fn missing_refs_hint(store: &Store) -> Option<String> {
+    if is_behind(store) {
+        let hint =
+            "The remote's decisions have not been fetched yet. `git snowball sync` fetches them.";
+        return Some(hint.to_owned());
+    }
+    upstream_hint(&store.git)
+}
+
+/// A forge's fork button copies no refs of ours, so a fork's decisions are still upstream.
+pub fn upstream_hint(repo: &Repo) -> Option<String> {
+    const UPSTREAM: &str = "upstream";
+    let is_fork = repo.remotes().names().iter().any(|name| name == UPSTREAM)
+        && super::remote(repo).is_some_and(|remote| remote != UPSTREAM);
+    if !is_fork {
+        return None;
+    }
+    let fetched = repo.refs().refs_under(&format!("refs/snowball/remotes/{UPSTREAM}/")).ok()?;
+    fetched.is_empty().then(|| {
+        format!("A fork does not copy decisions. `git snowball sync {UPSTREAM}` exchanges them with {UPSTREAM}.")
+    })
 }
 
 /// Whether code may have come from the remote without its decisions: before `init`, or by a

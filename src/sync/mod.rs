@@ -16,7 +16,7 @@ use thiserror::Error;
 
 pub use crate::git::Manner;
 pub use exchange::{Synced, sync};
-pub use fetch::{fetch, fetch_in_background, is_behind, refspec};
+pub use fetch::{fetch, fetch_in_background, is_behind, missing_refs_hint, refspec, upstream_hint};
 pub use forget::{Remains, erase_on_remote};
 pub use guard::{carries_our_refs, reason_to_stop};
 pub use jj::{JjCommand, jj_command};

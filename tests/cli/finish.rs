@@ -211,19 +211,134 @@ fn pushing_a_branch_that_is_behind_gives_a_hint() {
 }
 
 #[test]
-fn an_edit_fails_no_other_branch_and_ends_nothing_on_main() {
+fn a_rewording_of_a_merged_decision_counts_where_its_commit_does() {
     let repo = started();
     let id = write_hold(&repo);
     repo.commit("Hold");
     repo.sb(&["finish"]);
     repo.git(&["switch", "-qc", "topic"]);
-    assert!(repo.refused(&["edit", &id, "--status", "retired"]).contains("is on main already"));
-    repo.sb(&["edit", &id, "--why", "Tills are slow."]);
+    repo.git(&["config", "user.name", "Robin"]);
+    repo.sb(&["edit", &id, "--title", "A draft"]);
+    repo.sb(&["edit", &id, "--title", "Hold stock briefly"]);
+    assert_eq!(repo.why(FILE, HOLD_LINE), ["Hold stock briefly"]);
+    repo.write("README.md", "Reworded.\n");
+    let commit = repo.commit("Reword");
+    assert_eq!(repo.titles(&["search", "briefly"]), ["Hold stock briefly"]);
+    let shown = &repo.decisions(&["show", &id])[0];
+    assert_eq!((&shown["author"], &shown["reworded_by"]), (&"Test".into(), &"Robin".into()));
+    repo.refused(&["finish", "--check"]);
+    repo.sb(&["finish"]);
     repo.sb(&["finish", "--check"]);
+    assert_eq!(fork(&repo).titles(&["why", FILE]), ["Hold stock briefly"]);
+
     repo.git(&["switch", "-q", "main"]);
-    assert_eq!(repo.run(&["git", "snowball", "finish", "--check"], "").code, 1);
+    assert_eq!(repo.titles(&["log"]), [HOLD]);
+    repo.sb(&["finish", "--check"]);
+    repo.git(&["merge", "-q", "topic"]);
+    assert_eq!(repo.why(FILE, HOLD_LINE), ["Hold stock briefly"]);
+    repo.git(&["revert", "--no-edit", &commit]);
+    assert_eq!(repo.why(FILE, HOLD_LINE), [HOLD]);
     repo.sb(&["edit", &id, "--status", "retired"]);
     assert_eq!(repo.titles(&["why", FILE]), NONE);
+}
+
+#[test]
+fn a_second_finish_amends_its_own_commit_until_that_is_pushed() {
+    let (_origin, repo) = with_remote();
+    let (first, _) = feature(&repo);
+    let count = || repo.git(&["rev-list", "--count", "main.."]);
+    repo.sb(&["finish"]);
+    repo.record("An afterthought", &["--commit", &first]);
+    repo.record("Not yet", &["--at", &format!("{FILE}:5")]);
+    repo.sb(&["finish"]);
+    assert_eq!((count(), files(&repo).len()), ("3".into(), 3));
+    assert_eq!(repo.titles(&["status"]), ["Not yet"]);
+    repo.git(&["push", "-q", "origin", "feature"]);
+    repo.record("Another", &["--commit", &first]);
+    repo.sb(&["finish"]);
+    assert_eq!(count(), "4");
+}
+
+#[test]
+fn without_files_nothing_is_written_or_asked_for() {
+    let (_origin, repo) = with_remote();
+    repo.git(&["config", "snowball.files", "false"]);
+    let (_, tip) = feature(&repo);
+    repo.sb(&["finish", "--check"]);
+    repo.sb(&["finish"]);
+    assert_eq!(repo.git(&["rev-parse", "HEAD"]), tip);
+    assert!(!repo.path.join("docs").exists() && repo.read(".snowball/adr.md").contains(HOLD));
+    assert!(!repo.run(&["git", "push", "origin", "feature"], "").stderr.contains("finish"));
+    repo.sb(&["init", "--ci"]);
+    for name in [".github/workflows/snowball.yml", ".gitlab-ci.yml"] {
+        assert!(repo.read(name).contains("review") && !repo.read(name).contains("finish"));
+    }
+}
+
+#[test]
+fn an_imported_trailer_gets_no_file() {
+    let repo = started();
+    repo.write("README.md", "Changed.\n");
+    repo.commit("Use one till\n\nRejected: two tills | there is no room");
+    repo.sb(&["import", "--commits"]);
+    repo.sb(&["finish"]);
+    assert_eq!((repo.titles(&["log"]).len(), files(&repo).len()), (1, 0));
+}
+
+#[test]
+fn the_file_of_a_dropped_commit_goes() {
+    let repo = on_branch();
+    write_rounding(&repo);
+    let dropped = repo.commit("Round");
+    let hold = write_hold(&repo);
+    repo.commit("Hold");
+    repo.sb(&["finish"]);
+    repo.git(&["rebase", "-q", "--onto", "main", &dropped]);
+    repo.refused(&["finish", "--check"]);
+    repo.sb(&["finish"]);
+    assert_eq!(files(&repo), [file_of(&repo, &hold)]);
+    assert_eq!(repo.titles(&["search", "round", "hold"]), [HOLD]);
+}
+
+#[test]
+fn deleting_a_file_retires_its_decision_there_and_after_a_squash() {
+    let repo = on_branch();
+    let (rounding, _) = (write_rounding(&repo), write_hold(&repo));
+    repo.commit("Add both");
+    repo.sb(&["finish"]);
+    repo.git(&["rm", "-q", &file_of(&repo, &rounding)]);
+    repo.commit("That is no decision");
+    assert_eq!(repo.titles(&["why", FILE]), [HOLD]);
+    assert_eq!(repo.titles(&["why", FILE, "--rev", "HEAD~"]), [HOLD, ROUNDING]);
+    repo.sb(&["finish", "--check"]);
+    repo.git(&["switch", "-q", "main"]);
+    repo.git(&["merge", "-q", "--squash", "feature"]);
+    repo.commit("Both (#1)");
+    repo.sb(&["finish", "--check"]);
+    assert_eq!(repo.titles(&["why", FILE]), [HOLD]);
+}
+
+#[test]
+fn giving_up_the_whole_folder_ends_nothing() {
+    let repo = started();
+    feature(&repo);
+    repo.sb(&["finish"]);
+    repo.git(&["rm", "-qr", FOLDER]);
+    repo.commit("Keep decisions in the refs alone");
+    both_hold(&repo, FILE);
+}
+
+#[test]
+fn forgetting_a_successor_revives_its_predecessor() {
+    let repo = started();
+    let old = write_hold(&repo);
+    repo.commit("Hold");
+    let new = repo.record("Hold nothing", &["--supersedes", &old, "--commit", "HEAD"]);
+    repo.sb(&["finish"]);
+    repo.sb(&["forget", &new, "--yes"]);
+    assert_eq!(repo.why(FILE, HOLD_LINE), [HOLD]);
+    repo.sb(&["finish"]);
+    assert_eq!(fork(&repo).why(FILE, HOLD_LINE), [HOLD]);
 }
 
 #[test]

@@ -10,6 +10,7 @@ mod layers;
 mod main_loop;
 
 // Rewrites
+mod living;
 mod look_alikes;
 mod random_rewrites;
 mod rewrites;
@@ -47,6 +48,7 @@ mod summary;
 // Review
 mod ci;
 mod relevance;
+mod reverts;
 mod review;
 mod site;
 

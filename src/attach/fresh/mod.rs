@@ -16,7 +16,7 @@ use super::taken::Taken;
 use super::{Attached, Hints, Refreshed, session};
 use crate::git::{Commit, Repo};
 use crate::model::entry::Stored;
-use crate::model::{Id, Oid, Origin};
+use crate::model::{Id, Link, Oid, Origin};
 use crate::store::{AnchorRequest, Memos, Pending, Store};
 use crate::track::sketch::ChangedLines;
 use commits::{Position, Reflogs};
@@ -225,7 +225,8 @@ impl Outcome {
             lacks_lines: taken.anchors.is_empty() && pending.anchoring == AnchorRequest::Inferred,
         });
         self.entries.push(pending.stored());
-        self.entries.push(diff.link(repo, pending.id, Origin::Fresh, taken.anchors)?.into());
+        let link = diff.link(repo, pending.id, Origin::Fresh, taken.anchors)?;
+        self.entries.push(Link { confirms: pending.confirms, ..link }.into());
         pending.attached = true;
         let Some(rest) = taken.rest else { return Ok(false) };
         pending.anchoring = rest;

@@ -79,7 +79,7 @@ impl Summary {
     }
 
     fn at(store: &Store, recall: &Recall) -> Result<Self> {
-        let sources = store.cache()?.reading(|| {
+        let mut sources = store.cache()?.reading(|| {
             let decisions = Filter { all: false, kind: Some(Kind::Decision) };
             let mut sources = recall.newest(&decisions, MOST_DECISIONS)?;
             let recent = recall.newest(&Filter::default(), MOST_RECENT)?;
@@ -87,6 +87,8 @@ impl Summary {
             sources.retain(|source| !source.is_about_process());
             Ok(sources)
         })?;
+        let gone = recall.gone(&sources)?;
+        sources.retain(|source| !gone.contains(&source.id));
         Ok(Self { text: current_text(&store.git)?, digest: digest(&sources), sources })
     }
 

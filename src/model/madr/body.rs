@@ -11,11 +11,12 @@ use crate::text::one_line;
 const CONTEXT: &str = "Context and Problem Statement";
 const OPTIONS: &str = "Considered Options";
 const OUTCOME: &str = "Decision Outcome";
-/// MADR requires the section.
+const LINKS: &str = "Links";
+/// What version 0.1.0 wrote in a section that had nothing to say.
 const NO_CONTEXT: &str = "No context was recorded.";
 /// The language of a code block that only keeps its text from being read as Markdown.
 const VERBATIM: &str = "verbatim";
-const PLACES_LISTED: usize = 10;
+const PLACES_LISTED: usize = 3;
 
 /// What a line break inside a paragraph means.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -47,31 +48,39 @@ pub fn render(filed: &Filed) -> String {
             (option, reason) => format!("\n- **{option}** — {reason}"),
         }
     });
-    let blocks = [
-        format!("# {title}"),
-        format!("## {CONTEXT}"),
-        if record.context.is_empty() { NO_CONTEXT.to_owned() } else { block(&record.context) },
-        format!("## {OPTIONS}"),
-        format!("- **{title}** (chosen){}", options.collect::<String>()),
-        format!("## {OUTCOME}"),
-        format!("Chose **{title}**."),
-        block(&record.why),
-        links(filed),
+    let mut options: String = options.collect();
+    if !options.is_empty() {
+        options = format!("- **{title}** (chosen){options}");
+    }
+    let sections = [
+        (CONTEXT, block(&record.context)),
+        (OPTIONS, options),
+        (OUTCOME, block(&record.why)),
+        (LINKS, links(filed)),
     ];
-    blocks.into_iter().filter(|block| !block.is_empty()).collect::<Vec<_>>().join("\n\n") + "\n"
+    let mut text = format!("# {title}\n");
+    for (heading, body) in sections.iter().filter(|(_, body)| !body.is_empty()) {
+        text += &format!("\n## {heading}\n\n{body}\n");
+    }
+    text
 }
 
-/// Repeats for people what the front matter says.
+/// Says to people what the front matter says to programs.
 fn links(filed: &Filed) -> String {
     let quoted = |text: String| inline(&format!("`{}`", one_line(&text)));
-    let mut places = filed.anchors.iter().flat_map(|anchor| anchor.targets());
-    let listed = places.by_ref().take(PLACES_LISTED);
-    let mut links: Vec<_> =
-        listed.map(|at| format!("Applies to {}", quoted(at.to_string()))).collect();
-    links.extend(Some(places.count()).filter(|&n| n > 0).map(|n| format!("Applies to {n} more")));
-    links.extend(filed.record.supersedes.iter().map(|id| format!("Supersedes `{}`", id.short())));
-    links.extend(filed.record.argument.clone().map(|path| format!("Argued in {}", quoted(path))));
-    if links.is_empty() { String::new() } else { format!("## Links\n\n- {}", links.join("\n- ")) }
+    let places: Vec<_> = filed.anchors.iter().flat_map(|anchor| anchor.targets()).collect();
+    let mut listed: Vec<_> =
+        places.iter().take(PLACES_LISTED).map(|at| quoted(at.to_string())).collect();
+    if places.len() > PLACES_LISTED {
+        listed.push(format!("and {} more", places.len() - PLACES_LISTED));
+    }
+    let mut links = Vec::new();
+    if !listed.is_empty() {
+        links.push(format!("- Applies to {}", listed.join(", ")));
+    }
+    links.extend(filed.record.supersedes.iter().map(|id| format!("- Supersedes `{}`", id.short())));
+    links.extend(filed.record.argument.clone().map(|path| format!("- Argued in {}", quoted(path))));
+    links.join("\n")
 }
 
 /// The text as it is where that is harmless Markdown, and otherwise in a code block.
@@ -88,8 +97,9 @@ fn block(text: &str) -> String {
         && !text.contains("]:")
         && !text.contains(conflict::OPENING)
         && unfenced(text).is_none()
+        && split_outcome(text).0.is_none()
         && one_line(text) != NO_CONTEXT;
-    if harmless {
+    if harmless || text.is_empty() {
         return text.to_owned();
     }
     let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
@@ -103,7 +113,7 @@ fn unfenced(text: &str) -> Option<&str> {
     rest.strip_suffix(fence)
 }
 
-/// Fills in the prose. The record comes with the title of the front matter.
+/// Fills in the prose. The record comes with the title of the front matter, if that has one.
 pub fn read_into(record: &mut Record, body: &str, breaks: Breaks) {
     let sections = markdown::sections(body);
     let section = |name| {
@@ -116,7 +126,7 @@ pub fn read_into(record: &mut Record, body: &str, breaks: Breaks) {
         (None, Breaks::Wrapping) => markdown::unwrapped(text),
     };
     let (chosen, why) = split_outcome(section(OUTCOME));
-    // The title stands in three places, and the one that differs was edited.
+    // In an older file the title stands in three places, and the one that differs was edited.
     let heading = sections.iter().find(|s| s.level == 1).map(|section| section.heading.clone());
     let edited = heading.filter(|h| Some(h) != chosen.as_ref() || record.title.is_empty());
     if let Some(title) = edited.filter(|title| !title.is_empty()) {
@@ -134,7 +144,7 @@ pub fn read_into(record: &mut Record, body: &str, breaks: Breaks) {
 pub fn additions(document: &str) -> String {
     let document = markdown::normalized(document);
     let is_ours = |heading: &str| {
-        [CONTEXT, OPTIONS, OUTCOME, "Links"].iter().any(|ours| ours.eq_ignore_ascii_case(heading))
+        [CONTEXT, OPTIONS, OUTCOME, LINKS].iter().any(|ours| ours.eq_ignore_ascii_case(heading))
     };
     let sections = markdown::sections(markdown::front_matter(&document).1);
     let theirs = sections.iter().filter(|section| section.level == 2 && !is_ours(&section.heading));
@@ -143,7 +153,7 @@ pub fn additions(document: &str) -> String {
         .collect()
 }
 
-/// What the opening `Chose **…**.` names, and the reason after it.
+/// What an older file's opening `Chose **…**.` names, and the reason after it.
 fn split_outcome(text: &str) -> (Option<String>, &str) {
     let bold = markdown::events(text).find(|(event, _)| *event == Event::Start(Tag::Strong));
     match bold.filter(|(_, range)| text[..range.start].trim_end() == "Chose") {

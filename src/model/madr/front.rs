@@ -1,6 +1,6 @@
 //! A document's YAML front matter.
 
-use chrono::SecondsFormat;
+use chrono::{DateTime, SecondsFormat, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::body::Breaks;
@@ -29,12 +29,9 @@ enum Names {
 #[derive(Default, Deserialize, Serialize)]
 #[serde(default)]
 struct Snowball {
-    schema_version: String,
     id: Option<Id>,
     nonce: String,
     kind: Option<Kind>,
-    /// Only written: the mechanism implies it.
-    source: String,
     confidence: Option<Confidence>,
     capture_mechanism: Mechanism,
     session_id: Option<String>,
@@ -47,6 +44,9 @@ struct Snowball {
     supersedes: Vec<Id>,
     replaces: Option<Id>,
     retires: Option<Id>,
+    amended: Option<Id>,
+    reworded_by: Option<String>,
+    confirmed_on: Option<DateTime<Utc>>,
     tags: Vec<String>,
     argdown_path: Option<String>,
     line_breaks: Option<Breaks>,
@@ -56,9 +56,9 @@ struct Snowball {
 
 /// Found without parsing, so that other people's broken YAML is not an error of ours.
 pub fn version(yaml: &str) -> Option<&str> {
-    let ours = yaml.lines().skip_while(|line| line.trim_end() != "snowball:");
+    let ours = yaml.lines().skip_while(|line| !line.starts_with("snowball:"));
     let value = ours.map(str::trim).find_map(|line| line.strip_prefix("schema_version:"))?;
-    Some(value.trim_matches([' ', '"', '\'']))
+    Some(value.split(',').next()?.trim_matches([' ', '"', '\'', '}']))
 }
 
 pub fn parse(yaml: &str) -> Result<(Filed, Breaks), String> {
@@ -103,6 +103,9 @@ pub fn parse(yaml: &str) -> Result<(Filed, Breaks), String> {
         supersedes: ours.supersedes,
         retires: ours.retires,
         replaces: ours.replaces,
+        amended: ours.amended,
+        reworded_by: ours.reworded_by,
+        confirmed_on: ours.confirmed_on,
         ..Record::default()
     };
     let id = ours.id.ok_or("its front matter has no snowball.id")?;
@@ -112,7 +115,7 @@ pub fn parse(yaml: &str) -> Result<(Filed, Breaks), String> {
 
 pub fn render(filed: &Filed, breaks: Breaks) -> String {
     let record = filed.record.clone();
-    let mut yaml = format!("title: {}\nstatus: {}\n", flow(&record.title), word(record.status));
+    let mut yaml = format!("status: {}\n", word(record.status));
     if let Some(date) = record.date {
         yaml += &format!("date: {}\n", flow(&date.to_rfc3339_opts(SecondsFormat::AutoSi, true)));
     }
@@ -120,14 +123,9 @@ pub fn render(filed: &Filed, breaks: Breaks) -> String {
         yaml += &format!("deciders: {}\n", flow(&[author]));
     }
     let ours = Snowball {
-        schema_version: format!("{VERSION}.0"),
         id: Some(filed.id),
         nonce: record.nonce,
         kind: Some(record.kind).filter(|&kind| kind != Kind::Decision),
-        source: match record.source.mechanism {
-            Mechanism::Mcp | Mechanism::Transcript => "agent".into(),
-            _ => "operator".into(),
-        },
         confidence: record.confidence,
         capture_mechanism: record.source.mechanism,
         session_id: record.source.session,
@@ -139,25 +137,25 @@ pub fn render(filed: &Filed, breaks: Breaks) -> String {
         supersedes: record.supersedes,
         replaces: record.replaces,
         retires: record.retires,
+        amended: record.amended,
+        reworded_by: record.reworded_by,
+        confirmed_on: record.confirmed_on,
         tags: record.tags,
         argdown_path: record.argument,
         line_breaks: Some(breaks).filter(|&breaks| breaks == Breaks::Kept),
         commits: filed.commits.clone(),
-        anchors: filed.anchors.clone(),
+        anchors: Vec::new(),
     };
-    yaml += "snowball:\n";
     let ours = serde_json::to_value(ours).expect("front matter is plain data");
-    for (key, value) in ours.as_object().into_iter().flatten().filter(|(_, v)| !v.is_null()) {
-        match value.as_array() {
-            Some(values) if values.is_empty() => {}
-            Some(values) => {
-                yaml += &format!("  {key}:\n");
-                yaml.extend(values.iter().map(|value| format!("    - {}\n", flow(value))));
-            }
-            None => yaml += &format!("  {key}: {}\n", flow(value)),
+    yaml += "snowball:\n  {";
+    for (key, value) in ours.as_object().into_iter().flatten() {
+        if !value.is_null() && !value.as_array().is_some_and(Vec::is_empty) {
+            yaml += &format!("{key}: {}, ", flow(value));
         }
     }
-    yaml
+    // Readers find the version at the start of a line.
+    let anchors = flow(&filed.anchors);
+    format!("{}\n  schema_version: \"{VERSION}.1\", anchors: {anchors}}}\n", yaml.trim_end())
 }
 
 /// The document with another status, and every other byte as it was.

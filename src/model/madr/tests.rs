@@ -59,7 +59,6 @@ fn editors_and_formatters_change_nothing() {
     let formatted = text
         .replace("our rate, ", "our rate,\n")
         .replace("it breaks ", "it breaks\n  ")
-        .replace("Chose **Retry ", "Chose **Retry\n")
         .replace("\n- ", "\n* ")
         .replace("\":", "\": ")
         .replace('"', "'");
@@ -84,6 +83,29 @@ fn edits_to_the_prose_are_read() {
 }
 
 #[test]
+fn a_file_has_no_empty_section() {
+    let record = Record::new("Retry three times", Mechanism::Manual);
+    let filed = Filed { record, anchors: Vec::new(), ..retry() };
+    let text = render(&filed);
+    assert!(text.ends_with("---\n\n# Retry three times\n"), "{text}");
+    assert_eq!((text.lines().count(), read(&text)), (8, filed));
+}
+
+#[test]
+fn the_longer_form_of_the_first_release_is_read() {
+    let id = retry().id;
+    let text = format!(
+        "---\ntitle: \"Retry\"\nstatus: accepted\nsnowball:\n  schema_version: \"2.0\"\n  id: \"{id}\"\n  \
+         source: \"operator\"\n---\n\n# Retry\n\n## Context and Problem Statement\n\nNo context was recorded.\n\n\
+         ## Considered Options\n\n- **Retry** (chosen)\n\n## Decision Outcome\n\nChose **Retry**.\n\nIt is cheap.\n"
+    );
+    let expected =
+        Record { title: "Retry".into(), why: "It is cheap.".into(), ..Record::default() };
+    assert_eq!(read(&text).record, expected);
+    assert_eq!(read(&text.replacen("Retry", "Try again", 1)).record.title, "Try again");
+}
+
+#[test]
 fn restating_touches_one_line() {
     let text = render(&retry()).replace('\n', "\r\n") + "status: mine\r\n";
     let expected = text.replace("status: accepted", "status: superseded");
@@ -102,7 +124,7 @@ fn other_files_hold_nothing_and_newer_ones_say_so() {
     ] {
         assert_eq!(parse(name, text.as_bytes()).unwrap(), []);
     }
-    let newer = render(&retry()).replace("\"2.0\"", "\"3.0\"");
+    let newer = render(&retry()).replace("\"2.1\"", "\"3.0\"");
     assert!(matches!(parse("a.md", newer.as_bytes()), Err(MadrError::Newer { version: 3, .. })));
 }
 

@@ -1,0 +1,136 @@
+//! Which linked commits have been reverted.
+//!
+//! The rows are facts about commits, the same at every revision. A revert has a slot, so a
+//! revision's bits say which of the facts hold there.
+
+use foldhash::HashSet;
+use miette::Result;
+
+use super::{Cache, LinkRef, Reachable, Slot, Store};
+use crate::git::{Commit, Repo};
+use crate::model::Oid;
+use crate::model::revert::Claim;
+
+impl Cache {
+    /// The commit that reverts this one in a history, unless that has been undone in turn.
+    pub fn revert_of(&self, commit: Oid, history: &Reachable) -> Result<Option<Oid>> {
+        let reverts = "SELECT slot, revert FROM reverts JOIN slots ON object = revert \
+            WHERE undone = ? ORDER BY revert";
+        let twins = "SELECT slot, twin FROM reapplied JOIN slots ON object = twin \
+            WHERE undone = ? AND revert = ?";
+        let holds = |(slot, commit): (Slot, Oid)| -> Result<bool> {
+            Ok(history.has(slot) && self.revert_of(commit, history)?.is_none())
+        };
+        for (slot, revert) in self.rows(reverts, [commit], |row| row.try_into())? {
+            let mut is_reverted = holds((slot, revert))?;
+            for twin in self.rows(twins, [commit, revert], |row| row.try_into())? {
+                is_reverted = is_reverted && !holds(twin)?;
+            }
+            if is_reverted {
+                return Ok(Some(revert));
+            }
+        }
+        Ok(None)
+    }
+
+    /// What undid a link's change: a revert of its commit, or that commit itself, if it is a
+    /// squash of both the change and its revert.
+    pub fn undoing(&self, link: &LinkRef, history: &Reachable) -> Result<Option<Oid>> {
+        let within = r#"SELECT squash FROM squashed_reverts JOIN links ON "commit" = undone
+            WHERE squash = ? AND record = ?"#;
+        match self.revert_of(link.commit, history)? {
+            None if link.carried => self.value(within, (link.commit, link.record)),
+            revert => Ok(revert),
+        }
+    }
+}
+
+impl Store {
+    /// Takes note of the reverts among some commits, which come before their parents.
+    pub(super) fn index_reverts(&self, cache: &Cache, commits: &[Oid]) -> Result<()> {
+        let skim = |repo: &Repo, &id: &Oid| {
+            let commit = repo.objects().commit(id)?;
+            Ok((id, commit.authored, Claim::of(&commit.message)))
+        };
+        for (id, authored, claim) in self.git.in_parallel(commits, skim)?.into_iter().rev() {
+            if let Some(claim) = claim {
+                self.index_revert(cache, &self.git.objects().commit(id)?, &claim)?;
+            }
+            let same_date = "SELECT undone, revert FROM reverts WHERE authored = ?";
+            for (undone, revert) in cache.rows(same_date, [authored], |row| row.try_into())? {
+                if self.is_picked_again(id, undone, revert)? {
+                    cache.slot(id, true)?;
+                    let insert = "INSERT OR IGNORE INTO reapplied VALUES (?, ?, ?)";
+                    cache.execute(insert, [undone, revert, id])?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn index_revert(&self, cache: &Cache, revert: &Commit, claim: &Claim) -> Result<()> {
+        let graph = self.git.graph();
+        let mut ancestors = Vec::new();
+        for reverted in graph.reverted_by(revert)? {
+            ancestors.extend(graph.undone_with(&reverted)?);
+        }
+        // A commit that gets its slot later has its descendants read again then.
+        for &undone in &ancestors {
+            if cache.slot_of(undone)?.is_some() {
+                let authored = self.git.objects().commit(undone)?.authored;
+                cache.slot(revert.id, true)?;
+                let insert = "INSERT OR IGNORE INTO reverts VALUES (?, ?, ?)";
+                cache.execute(insert, (undone, revert.id, authored))?;
+            }
+        }
+        // A squash quotes its branch's messages, which do not say what a second revert undid.
+        if revert.message.contains("Reapply \"") || revert.message.contains("Revert \"Revert ") {
+            return Ok(());
+        }
+        for undone in claim.named.iter().filter_map(|named| named.id.parse().ok()) {
+            if !ancestors.contains(&undone) {
+                let insert = "INSERT OR IGNORE INTO squashed_reverts VALUES (?, ?)";
+                cache.execute(insert, [revert.id, undone])?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether a commit with the author date of a reverted one is a cherry-pick of it, made after the revert.
+    fn is_picked_again(&self, commit: Oid, undone: Oid, revert: Oid) -> Result<bool> {
+        let objects = self.git.objects();
+        let Some(original) = objects.try_commit(undone)? else { return Ok(false) };
+        let twin = objects.commit(commit)?;
+        Ok(twin.email == original.email
+            && twin.subject() == original.subject()
+            && commit != revert
+            && self.git.graph().is_ancestor(revert, commit)?)
+    }
+
+    /// Some of `tip`'s commits, each before its parents: at least these, and all that descend from them.
+    pub(super) fn with_descendants(&self, tip: Oid, commits: &[Oid]) -> Result<Vec<Oid>> {
+        let time = |repo: &Repo, &id: &Oid| Ok((repo.objects().commit(id)?.committed, id));
+        let dated = self.git.in_parallel(commits, time)?;
+        let Some(&(oldest, _)) = dated.iter().min() else { return Ok(Vec::new()) };
+        // Dates only guess which commit came first.
+        let guesses: Vec<_> = dated.iter().filter(|it| it.0 == oldest).map(|it| it.1).collect();
+        let listed = self.commits_from(tip, &guesses)?;
+        let found: HashSet<_> = listed.iter().collect();
+        let mut missed = commits.to_vec();
+        missed.retain(|commit| !found.contains(commit));
+        if missed.is_empty() {
+            return Ok(listed);
+        }
+        self.commits_from(tip, &[guesses, missed].concat())
+    }
+
+    /// The commits of `tip` from the common ancestor of some of them on.
+    fn commits_from(&self, tip: Oid, commits: &[Oid]) -> Result<Vec<Oid>> {
+        let graph = self.git.graph();
+        let before = match graph.common_ancestor(commits)? {
+            Some(first) => self.git.objects().commit(first)?.parents,
+            None => Vec::new(),
+        };
+        if commits == [tip] { Ok(vec![tip]) } else { graph.only_in(&[tip], &before) }
+    }
+}

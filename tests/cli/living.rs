@@ -1,0 +1,153 @@
+//! Decisions whose lines change or go: `stale`, `confirm`, and what a commit says.
+
+use serde_json::Value;
+
+use crate::project::*;
+use crate::sandbox::Repo;
+
+/// A repository with both decisions committed, and the id of the one on holding stock.
+fn decided() -> (Repo, String) {
+    let repo = started();
+    write_rounding(&repo);
+    let id = write_hold(&repo);
+    repo.commit("Add both");
+    (repo, id)
+}
+
+fn other_work(repo: &Repo, text: &str) -> String {
+    repo.write("README.md", text);
+    repo.commit(text)
+}
+
+/// Each stale decision's title and the commit that made it so.
+fn stale(repo: &Repo) -> Vec<[Value; 2]> {
+    let pair = |it: &Value| [it["title"].clone(), it["changed_by"].clone()];
+    repo.decisions(&["stale"]).iter().map(pair).collect()
+}
+
+fn strict_review(repo: &Repo) -> i32 {
+    repo.run(&["git", "snowball", "review", "--strict", "main..HEAD"], "").code
+}
+
+#[test]
+fn stale_names_the_commit_through_a_rename_and_a_merge() {
+    let (repo, _) = decided();
+    repo.git(&["mv", FILE, "src/store.py"]);
+    repo.commit("Rename");
+    assert_eq!(repo.titles(&["stale"]), NONE);
+    repo.git(&["switch", "-qc", "topic"]);
+    repo.replace("src/store.py", "minutes=10", "minutes=20");
+    let changed = repo.commit("Hold longer");
+    other_work(&repo, "One");
+    repo.git(&["switch", "-q", "main"]);
+    repo.replace("src/store.py", ROUNDING_CODE, "");
+    let deleted = repo.commit("Drop totals");
+    repo.git(&["merge", "-q", "--no-edit", "topic"]);
+    other_work(&repo, "Two");
+    assert_eq!(
+        stale(&repo),
+        [[HOLD, &changed].map(Value::from), [ROUNDING, &deleted].map(Value::from)]
+    );
+    assert_eq!(repo.titles(&["stale", "README.md"]), NONE);
+    repo.refused(&["stale", "no-such-file"]);
+}
+
+#[test]
+fn a_confirmation_counts_on_its_branch_and_survives_rewrites() {
+    let (repo, id) = decided();
+    repo.sb(&["finish"]);
+    repo.git(&["switch", "-qc", "topic"]);
+    repo.replace(FILE, "minutes=10", "minutes=10 + grace");
+    repo.commit("Add grace");
+    assert_eq!(strict_review(&repo), 1);
+    repo.sb(&["confirm", &id]);
+    assert_eq!(repo.titles(&["stale"]), NONE);
+    other_work(&repo, "Confirm");
+    assert_eq!((strict_review(&repo), repo.titles(&["stale"]).len()), (0, 0));
+    assert_eq!(repo.titles(&["why", "README.md"]), NONE);
+    repo.sb(&["finish"]);
+    assert_eq!(repo.sandbox.plain_clone(&repo, "fork", &[]).titles(&["stale"]), NONE);
+
+    repo.git(&["switch", "-q", "main"]);
+    repo.write("NEWS.md", "News.\n");
+    repo.commit("Meanwhile");
+    repo.git(&["rebase", "-q", "main", "topic"]);
+    assert_eq!(strict_review(&repo), 0);
+    repo.sb(&["finish", "--check"]);
+    repo.git(&["switch", "-q", "main"]);
+    repo.git(&["merge", "-q", "--squash", "topic"]);
+    repo.commit("Grace (#1)");
+    assert_eq!(repo.titles(&["stale"]), NONE);
+    both_hold(&repo, FILE);
+
+    repo.replace(FILE, "+ grace", "+ 2 * grace");
+    let again = repo.commit("More grace");
+    assert_eq!(stale(&repo), [[HOLD, &again].map(Value::from)]);
+}
+
+#[test]
+fn a_change_after_a_confirmation_overrides_again() {
+    let (repo, id) = decided();
+    repo.git(&["switch", "-qc", "topic"]);
+    repo.replace(FILE, "minutes=10", "minutes=11");
+    repo.commit("Longer");
+    repo.sb(&["confirm", &id, "--commit", "HEAD"]);
+    assert_eq!(strict_review(&repo), 0);
+    repo.replace(FILE, "minutes=11", "minutes=99");
+    repo.commit("Far longer");
+    assert_eq!(strict_review(&repo), 1);
+}
+
+#[test]
+fn gone_code_is_not_current_until_it_is_given_a_place() {
+    let (repo, id) = decided();
+    repo.replace(FILE, HOLD_CODE, "");
+    repo.replace(FILE, ROUNDING_CODE, "");
+    repo.write("src/totals.py", ROUNDING_CODE);
+    repo.write("src/holds.toml", "lifetime = 600\n");
+    repo.commit("Move totals, and configure holds");
+    let summary = repo.sb(&["summary"]);
+    assert!(summary.contains(ROUNDING) && !summary.contains(HOLD), "{summary}");
+    assert_eq!(repo.decisions(&["search", "stock"])[0]["matches"][0]["state"], "gone");
+    assert!(repo.refused(&["confirm", &id]).contains("--at"));
+    repo.sb(&["confirm", &id, "--at", "src/holds.toml:1"]);
+    other_work(&repo, "Confirm");
+    assert_eq!(repo.why("src/holds.toml", "lifetime"), [HOLD]);
+    assert_eq!(repo.titles(&["stale"]), NONE);
+}
+
+#[test]
+fn a_commit_names_the_decision_whose_lines_it_changes_unless_it_settles_it() {
+    let (repo, id) = decided();
+    let commit = |old, new| {
+        repo.replace(FILE, old, new);
+        repo.run(&["git", "commit", "-qam", "Change"], "").stderr
+    };
+    assert_eq!(commit("copies=2", "copies=3"), "");
+    let said = commit("minutes=10", "minutes=11");
+    assert!(said.contains(HOLD) && said.lines().count() == 1, "{said}");
+    repo.sb(&["retire", &id, "--why", "Stock is endless."]);
+    assert!(!commit("minutes=11", "minutes=12").contains("changed the lines"));
+}
+
+#[test]
+fn names_follow_the_mailmap() {
+    let (repo, id) = decided();
+    repo.write(".mailmap", "Present Name <TEST@example.com>\r\n");
+    assert_eq!(repo.decisions(&["show", &id])[0]["author"], "Present Name");
+    assert!(!repo.sb(&["show", "HEAD"]).contains("Test"));
+}
+
+#[test]
+fn a_fork_is_told_where_the_decisions_are() {
+    let (upstream, repo) = with_remote();
+    feature(&repo);
+    repo.git(&["push", "-q", "origin", "feature:main"]);
+    let fork = repo.sandbox.plain_clone(&upstream, "fork.git", &["--bare"]);
+    let clone = repo.sandbox.plain_clone(&fork, "contributor", &[]);
+    clone.git(&["remote", "add", "upstream", &upstream.url()]);
+    assert!(clone.sb(&["init"]).contains("sync upstream"));
+    clone.sb(&["sync", "upstream"]);
+    both_hold(&clone, FILE);
+    assert!(!clone.sb(&["doctor"]).contains("upstream"));
+}
