@@ -41,6 +41,7 @@ pub fn candidates(
     placements: &mut Placements<'_>,
     hints: &Hints,
     diff: &CommitDiff,
+    may_hold: &dyn Fn(&LinkRef) -> bool,
 ) -> Result<Vec<Candidate>> {
     let cache = placements.cache;
     let identity = commit_identity(&diff.commit);
@@ -61,6 +62,7 @@ pub fn candidates(
         }
     }
     links.retain(|link| placements.is_orphan(link));
+    by_content.retain(may_hold);
     links.extend(open_ones(placements, by_content)?);
 
     // A commit that is a copy of one commit is no squash of that commit's branch.

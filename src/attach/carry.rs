@@ -4,19 +4,18 @@
 //! that is not among its ancestors. This file picks the commits of the pairs that have not been
 //! examined yet, and [`RewriteMatcher`] examines them, oldest first.
 
-use foldhash::HashSet;
+use indexmap::IndexSet;
 use miette::Result;
 
 use super::candidates::open_ones;
-use super::commit_diff::{CommitDiff, commit_identity};
+use super::commit_diff::CommitDiff;
 use super::matcher::RewriteMatcher;
 use super::placed::Placements;
+use super::scope::{KnownAncestors, Scope};
 use super::{Hints, branches};
-use crate::git::{Difference, Repo, TreeChange};
-use crate::model::lines::LineHash;
-use crate::model::{Anchor, Link, Mechanism, Oid, Record};
+use crate::git::{Difference, Repo};
+use crate::model::{Link, Mechanism, Oid, Record};
 use crate::store::{Cache, Examined, LinkRef, Reachable, Store};
-use crate::track::sketch::name_hash;
 
 /// Up to this many commits are simply read. For more, it pays to work out which can be skipped.
 const FEW: usize = 24;
@@ -69,27 +68,27 @@ fn examine(
 
     cache.reading(|| {
         let mut commits = difference.gained;
+        let mut hidden = before.map(|before| before.tip);
         if !new_orphans.is_empty() {
-            let mut ancestors = known_ancestors(repo, cache, &new_orphans)?;
-            if let (Some(ancestors), Some(before)) = (&mut ancestors, before) {
-                ancestors.push(before.tip);
-            }
-            let base = repo.graph().common_ancestor(&ancestors.unwrap_or_default())?;
-            commits = repo.graph().only_in(&[tip], base.as_slice())?;
+            hidden = common_ancestor(repo, cache, &new_orphans, hidden)?;
+            commits = repo.graph().only_in(&[tip], hidden.as_slice())?;
         }
         // A post-commit hook examined it before git said what it replaced.
         if hints.amended_into(tip).is_some() && !commits.contains(&tip) {
             commits.insert(0, tip);
         }
-        let mut filter = None;
+        let mut scope = None;
         if commits.len() > FEW {
-            filter = Some(Filter::new(repo, tip, &mut placements)?);
+            scope = Some(Scope::new(repo, tip, hidden.as_slice(), &mut placements)?);
         }
+        let scope = scope.as_ref();
         let mut matcher = RewriteMatcher::new(repo, placements, hints);
         for chunk in commits.rchunks(AT_ONCE) {
-            let diffs = repo.in_parallel(chunk, |repo, &id| read(repo, id, filter.as_ref()))?;
+            let diffs = repo.in_parallel(chunk, |repo, &id| read(repo, id, scope))?;
             for diff in diffs.into_iter().rev().flatten() {
-                matcher.examine(&diff)?;
+                matcher.examine(&diff, &|orphan| {
+                    scope.is_none_or(|it| it.admits(diff.commit.id, orphan))
+                })?;
             }
         }
         Ok(matcher.carried)
@@ -107,105 +106,29 @@ fn new_links(cache: &Cache, before: Option<Examined>, lost: &[Oid]) -> Result<Ve
     Ok(links)
 }
 
-/// For each orphan, its commit or an ancestor that this clone has. `None` if one has no such commit.
-fn known_ancestors(repo: &Repo, cache: &Cache, orphans: &[LinkRef]) -> Result<Option<Vec<Oid>>> {
-    let mut ancestors = Vec::new();
-    // Each commit from which the way to a known ancestor has been found.
-    let mut solved = HashSet::default();
-    'orphans: for orphan in orphans {
-        let mut met = indexmap::IndexSet::from([orphan.commit]);
-        let mut next = 0;
-        while let Some(&commit) = met.get_index(next) {
-            if solved.contains(&commit) || repo.objects().has(commit) {
-                if solved.insert(commit) {
-                    ancestors.push(commit);
-                }
-                solved.insert(orphan.commit);
-                continue 'orphans;
-            }
-            for link in cache.links_on(commit)? {
-                met.extend(cache.link_without_anchors(link.row)?.parent);
-            }
-            for row in cache.branches_with(commit)? {
-                met.extend(cache.branch(row)?.base);
-            }
-            next += 1;
-        }
+/// A commit that all the orphans, and another commit, are known to descend from.
+fn common_ancestor(
+    repo: &Repo,
+    cache: &Cache,
+    orphans: &[LinkRef],
+    other: Option<Oid>,
+) -> Result<Option<Oid>> {
+    let mut known = KnownAncestors::default();
+    let mut ancestors: IndexSet<_> = other.into_iter().collect();
+    for orphan in orphans {
+        let Some(ancestor) = known.of(repo, cache, orphan.commit)? else { return Ok(None) };
+        ancestors.insert(ancestor);
+    }
+    repo.graph().common_ancestor(&Vec::from_iter(ancestors))
+}
+
+fn read(repo: &Repo, id: Oid, scope: Option<&Scope>) -> Result<Option<CommitDiff>> {
+    if let Some(scope) = scope
+        && !scope.may_hold_any(repo, &repo.objects().commit(id)?)?
+    {
         return Ok(None);
     }
-    Ok(Some(ancestors))
-}
-
-fn read(repo: &Repo, id: Oid, filter: Option<&Filter>) -> Result<Option<CommitDiff>> {
-    let commit = repo.objects().commit(id)?;
-    let filter = filter.filter(|filter| !filter.identities.contains(&commit_identity(&commit)));
-    if filter.is_some_and(|filter| filter.is_empty()) {
-        return Ok(None);
-    }
-    let files = repo.diffs().changed_files(&commit)?;
-    if filter.is_some_and(|filter| !files.iter().any(|file| filter.admits(file))) {
-        return Ok(None);
-    }
-    CommitDiff::read_files(repo, &commit, files).map(Some)
-}
-
-/// Tells, without reading its files, that a commit can hold no orphan.
-#[derive(Default)]
-struct Filter {
-    identities: HashSet<u32>,
-    has_open_orphans: bool,
-    /// The names of the files that open orphans and their branches changed.
-    names: HashSet<LineHash>,
-    /// One of those files is gone, and may have any name by now.
-    has_lost_a_file: bool,
-}
-
-impl Filter {
-    fn new(repo: &Repo, tip: Oid, placements: &mut Placements<'_>) -> Result<Self> {
-        let cache = placements.cache;
-        let mut orphans = cache.all_links()?;
-        orphans.retain(|link| placements.is_orphan(link));
-        let mut filter = Self::default();
-        let mut edited = HashSet::default();
-        let mut branches = HashSet::default();
-        for orphan in orphans {
-            filter.identities.insert(cache.link_without_anchors(orphan.row)?.commit_identity);
-            if !placements.is_open(&orphan)? {
-                continue;
-            }
-            let link = placements.link(orphan.row)?;
-            filter.has_open_orphans = true;
-            filter.names.extend(link.change.names.iter());
-            filter.names.extend(link.anchors.iter().map(|anchor| name_hash(&anchor.path)));
-            edited.extend(
-                link.anchors.iter().filter(|it| has_neighbours(it)).map(|it| it.path.clone()),
-            );
-            branches.extend(cache.branches_with(orphan.commit)?);
-        }
-        for row in branches {
-            filter.names.extend(cache.branch(row)?.change.names.iter());
-        }
-        let tree = repo.objects().tree_of(tip)?;
-        for path in edited {
-            filter.has_lost_a_file =
-                filter.has_lost_a_file || repo.objects().entry(tree, &path)?.is_none();
-        }
-        Ok(filter)
-    }
-
-    fn is_empty(&self) -> bool {
-        !self.has_open_orphans
-    }
-
-    /// A new file may be one that was renamed before a squash.
-    fn admits(&self, file: &TreeChange) -> bool {
-        self.has_lost_a_file || file.old.is_none() || self.names.contains(&name_hash(&file.path))
-    }
-}
-
-/// Whether an anchor is on part of a file, and not on all of a new one.
-fn has_neighbours(anchor: &Anchor) -> bool {
-    anchor.spans.iter().flat_map(|span| span.around.iter()).any(|&line| line != LineHash::BLANK)
+    CommitDiff::read(repo, id).map(Some)
 }
 
 /// Links for new wordings, on the commits that the old wording was carried to without them.

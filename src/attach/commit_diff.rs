@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use foldhash::HashMap;
 use miette::Result;
 
-use crate::git::{Commit, Generated, Repo, TreeChange};
+use crate::git::{Commit, Generated, Repo};
 use crate::model::lines::LineHash;
 use crate::model::{Anchor, FileChange, Id, Link, Oid, Origin, Sketch};
 use crate::track::sketch::{ChangedLines, name_hash};
@@ -56,11 +56,10 @@ fn text(repo: &Repo, blob: Option<Oid>) -> Result<Vec<u8>> {
 impl CommitDiff {
     pub fn read(repo: &Repo, id: Oid) -> Result<Self> {
         let commit = repo.objects().commit(id)?;
-        Self::read_files(repo, &commit, repo.diffs().changed_files(&commit)?)
-    }
-
-    pub fn read_files(repo: &Repo, commit: &Commit, files: Vec<TreeChange>) -> Result<Self> {
-        Self::new(commit.clone(), repo.diffs().each_change(commit, files)?)
+        Self::new(
+            commit.clone(),
+            repo.diffs().each_change(&commit, repo.diffs().changed_files(&commit)?)?,
+        )
     }
 
     pub fn new(commit: Commit, changes: impl Iterator<Item = Result<FileChange>>) -> Result<Self> {

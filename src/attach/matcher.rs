@@ -12,7 +12,7 @@ use super::projection::project;
 use super::span_search::{Relation, Source, SpanMatch, find_spans};
 use crate::git::{Commit, Move, MoveKind, Repo};
 use crate::model::{Anchor, CarryEvidence, Detach, Link, Origin};
-use crate::store::{Cache, KeptIn};
+use crate::store::{Cache, KeptIn, LinkRef};
 
 pub struct RewriteMatcher<'a> {
     repo: &'a Repo,
@@ -29,9 +29,13 @@ impl<'a> RewriteMatcher<'a> {
         Self { repo, cache: placements.cache, hints, placements, moves: None, carried: Vec::new() }
     }
 
-    /// Carries to a commit the orphans that it holds.
-    pub fn examine(&mut self, diff: &CommitDiff) -> Result<()> {
-        let candidates = candidates(self.repo, &mut self.placements, self.hints, diff)?;
+    /// Carries to a commit the orphans that it holds, of those that it `may_hold`.
+    pub fn examine(
+        &mut self,
+        diff: &CommitDiff,
+        may_hold: &dyn Fn(&LinkRef) -> bool,
+    ) -> Result<()> {
+        let candidates = candidates(self.repo, &mut self.placements, self.hints, diff, may_hold)?;
         let verdicts = self.verdicts(diff, &candidates)?;
         let mut winners = Vec::new();
         let mut evidence = Vec::new();

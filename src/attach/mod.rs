@@ -12,6 +12,7 @@ mod passages;
 mod placed;
 mod projection;
 mod record;
+mod scope;
 mod session;
 mod session_work;
 mod span_search;

@@ -1,5 +1,6 @@
 //! What of each record a history has already. An orphan is a link whose commit it lacks.
 
+use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
@@ -58,8 +59,8 @@ impl<'a> Placements<'a> {
     }
 
     pub fn of(&mut self, record: Id) -> Result<Rc<Placed>> {
-        if !self.records.contains_key(&record) {
-            self.records.insert(record, Rc::default());
+        if let Entry::Vacant(slot) = self.records.entry(record) {
+            slot.insert(Rc::default());
             for link in self.cache.links_of(record)? {
                 if link.kept_in != KeptIn::File && self.reachable.counts(&link) {
                     self.add(&self.cache.link(link.row)?)?;

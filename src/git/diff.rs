@@ -107,15 +107,27 @@ impl Diffs<'_> {
     /// The files that a commit changed from its first parent, without reading them.
     /// Of a merge, only those that differ from every parent.
     pub fn changed_files(&self, commit: &Commit) -> Result<Vec<TreeChange>> {
+        self.changed_files_where(commit, |_| true)
+    }
+
+    pub fn changed_files_where(
+        &self,
+        commit: &Commit,
+        is_wanted: impl Fn(&TreeChange) -> bool,
+    ) -> Result<Vec<TreeChange>> {
         let mut parents = commit.parents.iter().map(|&parent| self.repo.objects().tree_of(parent));
         let mut changes = Vec::new();
         self.compare_trees("", parents.next().transpose()?, Some(commit.tree), &mut changes)?;
+        changes.retain(is_wanted);
         for other in parents {
             let other = other?;
-            changes.retain(|change| {
-                !change.is_submodule
-                    && self.repo.objects().blob_at(other, &change.path).ok() != Some(change.new)
-            });
+            let mut differing = Vec::new();
+            for change in changes.into_iter().filter(|change| !change.is_submodule) {
+                if self.repo.objects().blob_at(other, &change.path)? != change.new {
+                    differing.push(change);
+                }
+            }
+            changes = differing;
         }
         Ok(changes)
     }

@@ -56,7 +56,7 @@ pub use saved::Saved;
 pub use shared::SharedFolders;
 pub use snapshot::{DirtyFile, Snapshot};
 pub use transfer::Node;
-pub use walk::Difference;
+pub use walk::{Difference, Reach};
 pub use write::Batch;
 
 use crate::model::Oid;

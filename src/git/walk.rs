@@ -15,9 +15,45 @@ pub struct Difference {
     pub lost: Vec<Oid>,
 }
 
+/// For some commits, a bit for each of some tips.
+#[derive(Default)]
+pub struct Reach(HashMap<Oid, Vec<u64>>);
+
+impl Reach {
+    /// Whether the tip with this index reaches a commit.
+    pub fn has(&self, tip: usize, commit: Oid) -> bool {
+        self.0.get(&commit).is_some_and(|bits| bits[tip / 64] >> (tip % 64) & 1 == 1)
+    }
+}
+
 impl Graph<'_> {
     /// The commits that `tips` reach and `hidden` do not, each before its parents.
     pub fn only_in(&self, tips: &[Oid], hidden: &[Oid]) -> Result<Vec<Oid>> {
+        Ok(self.only_in_with_parents(tips, hidden)?.into_iter().map(|(id, _)| id).collect())
+    }
+
+    /// Which of `tips` reach each commit that `hidden` do not.
+    pub fn reach(&self, tips: &[Oid], hidden: &[Oid]) -> Result<Reach> {
+        let mut bits = HashMap::<Oid, Vec<u64>>::default();
+        let none = || vec![0; tips.len().div_ceil(64)];
+        for (number, &tip) in tips.iter().enumerate() {
+            bits.entry(tip).or_insert_with(none)[number / 64] |= 1 << (number % 64);
+        }
+        for (id, parents) in self.only_in_with_parents(tips, hidden)? {
+            let own = bits.get(&id).cloned().unwrap_or_default();
+            for parent in parents {
+                for (theirs, own) in bits.entry(parent).or_insert_with(none).iter_mut().zip(&own) {
+                    *theirs |= own;
+                }
+            }
+        }
+        Ok(Reach(bits))
+    }
+
+    fn only_in_with_parents(&self, tips: &[Oid], hidden: &[Oid]) -> Result<Vec<(Oid, Vec<Oid>)>> {
+        if tips.is_empty() {
+            return Ok(Vec::new());
+        }
         let gix = &self.repo.gix;
         let mut hidden: Vec<_> = hidden.iter().copied().map(to_gix).collect();
         let commit_graph = gix.commit_graph_if_enabled().ok().flatten();
@@ -263,7 +299,7 @@ impl Graph<'_> {
 }
 
 /// Sorts commits, each given with its parents, before their parents and otherwise as they are.
-fn children_first(commits: &[(Oid, Vec<Oid>)]) -> Vec<Oid> {
+fn children_first(commits: &[(Oid, Vec<Oid>)]) -> Vec<(Oid, Vec<Oid>)> {
     let numbers: HashMap<_, _> =
         commits.iter().enumerate().map(|(at, &(id, _))| (id, at)).collect();
     let parents =
@@ -276,7 +312,7 @@ fn children_first(commits: &[(Oid, Vec<Oid>)]) -> Vec<Oid> {
         (0..commits.len()).filter(|&at| children[at] == 0).collect();
     let mut sorted = Vec::with_capacity(commits.len());
     while let Some(at) = ready.pop_first() {
-        sorted.push(commits[at].0);
+        sorted.push(commits[at].clone());
         for parent in parents(at) {
             children[parent] -= 1;
             if children[parent] == 0 {

@@ -19,8 +19,8 @@ use crate::model::{Anchor, Oid};
 use crate::store::{AnchorRef, AnchorRow};
 use crate::track::find::{Found, Haystack, Trust};
 use crate::track::rename::Contents;
-use crate::track::similarity::{Share, telling};
-use crate::track::thresholds::{CONVINCING, SUBSTANTIAL};
+use crate::track::similarity::{Share, sample, telling};
+use crate::track::thresholds::{BRANCH_SKETCH, CONVINCING, SUBSTANTIAL};
 use crate::track::{Block, keys};
 
 /// Fewer lookups than this are cheaper to repeat than to save.
@@ -56,8 +56,8 @@ struct Departure {
     given: bool,
     /// The parts of the anchor that its file no longer has.
     blocks: Vec<Block>,
-    /// The whole file is gone from its path, though another may have taken the name.
-    is_vacated: bool,
+    /// If the whole file is gone from its path, though another may have taken the name: a sample of it.
+    vacated: Option<Vec<LineHash>>,
 }
 
 impl Locator<'_> {
@@ -82,7 +82,7 @@ impl Locator<'_> {
         for (path, source) in &known.sources {
             let mut departed = Vec::new();
             for (&row, departure) in &source.anchors {
-                if (departure.is_vacated || !departure.blocks.is_empty())
+                if (departure.vacated.is_some() || !departure.blocks.is_empty())
                     && let Some(of) = cache.anchor_ref(row)?
                     && self.revision.is_in_use(&of)?
                 {
@@ -90,7 +90,10 @@ impl Locator<'_> {
                 }
             }
             departed.sort_by_key(|(of, _)| (of.link.order, of.link.id, of.row));
-            if let Some((last, _)) = departed.iter().rfind(|(_, departure)| departure.is_vacated)
+            let is_here = |line| file.haystack().has(line) || blob.map(blob_hash) == Some(line);
+            if let Some((last, departure)) = departed.iter().rfind(|(_, it)| it.vacated.is_some())
+                // The sample spares reading a file that is nothing like this one.
+                && Share::of(departure.vacated.iter().flatten().copied(), is_here).is_some()
                 && self.was_renamed(last, file, blob, &mut witness)?
             {
                 let last = last.link.order;
@@ -148,7 +151,8 @@ impl Locator<'_> {
                     Some(text) => self.is_another_file(&anchor, text, &haystack)?,
                     None => anchor.blob.is_some(),
                 };
-                source.anchors.insert(row, Departure { given: anchor.given, blocks, is_vacated });
+                let vacated = if is_vacated { Some(self.sample_then(&anchor)?) } else { None };
+                source.anchors.insert(row, Departure { given: anchor.given, blocks, vacated });
             }
         }
         Ok(has_examined)
@@ -161,6 +165,15 @@ impl Locator<'_> {
         }
         let Some(then) = self.contents_then(anchor)? else { return Ok(true) };
         Ok(!Share::of(telling(&then.lines), |line| file.has(line)).is_some())
+    }
+
+    /// Some lines of the file that an anchor was made on.
+    fn sample_then(&self, anchor: &Anchor) -> Result<Vec<LineHash>> {
+        Ok(match self.contents_then(anchor)? {
+            Some(then) if then.lines.is_empty() => Vec::from_iter(then.blob.map(blob_hash)),
+            Some(then) => sample(then.lines, BRANCH_SKETCH),
+            None => sample(remembered(anchor), BRANCH_SKETCH),
+        })
     }
 
     fn contents_then(&self, anchor: &Anchor) -> Result<Option<Contents>> {
@@ -193,9 +206,9 @@ impl Locator<'_> {
                 telling(&then.lines).chain(anchor.blob.map(blob_hash)).filter(|&it| is_here(it));
             return witness.saw_move(of, shared.collect());
         }
-        // It may have grown or been rewritten since, which only history can tell.
-        let has_some = Share::of(telling(&then.lines), is_here).is_some();
-        Ok(has_some && self.names.now(self.revision, of)?.is_some_and(|name| name == file.path))
+        // It may have grown since, which only history can tell.
+        let has_most = Share::of(telling(&then.lines), is_here).is_most();
+        Ok(has_most && self.names.now(self.revision, of)?.is_some_and(|name| name == file.path))
     }
 }
 
@@ -224,7 +237,8 @@ fn lost_blocks(anchor: &Anchor, file: &Haystack) -> Vec<Block> {
                     *neighbour = NO_LINE;
                 }
             }
-            if part.lines.iter().any(|line| line.is_telling()) {
+            let left = Share::of(telling(&part.lines), |line| file.has(line));
+            if left.total > 0 && !left.is_nearly_all() {
                 lost.push(part);
             }
         }

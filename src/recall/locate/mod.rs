@@ -11,6 +11,7 @@ mod key_hits;
 mod matches;
 mod names;
 mod reformats;
+mod stops;
 mod versions;
 mod witness;
 
@@ -36,6 +37,7 @@ use key_hits::KeyIndex;
 use matches::{Matches, Owner};
 use names::Names;
 use reformats::Reformats;
+use versions::Tracked;
 use witness::FirstParents;
 
 /// The matches in one file.
@@ -158,12 +160,18 @@ impl<'a> Locator<'a> {
         }
         let file = File::new(path, text);
         let mut matches = Matches::new(path, file.version.lines.len());
-        let Arrivals { from_former_names, moved } = self.arrivals(&file)?;
-        let mut anchors = self.revision.anchors_at(path)?;
-        anchors.extend(from_former_names);
         // Rows follow the order of the anchors within a link, which is all that is left to sort by.
-        anchors.sort_by_key(|of| (of.link.order, of.link.commit, of.link.id, of.row));
-        self.add_anchors(&file, &anchors, &mut matches)?;
+        let oldest_first = |of: &AnchorRef| (of.link.order, of.link.commit, of.link.id, of.row);
+        let mut anchors = self.revision.anchors_at(path)?;
+        anchors.sort_by_key(oldest_first);
+        let (mut tracked, Arrivals { from_former_names, moved }) =
+            self.track(&file, &anchors, || self.arrivals(&file))?;
+        if !from_former_names.is_empty() {
+            anchors.extend(from_former_names);
+            anchors.sort_by_key(oldest_first);
+            (tracked, ()) = self.track(&file, &anchors, || Ok(()))?;
+        }
+        self.add_anchors(&file, &anchors, &tracked, &mut matches)?;
         for (owner, block, found) in moved {
             matches.add_found(owner, false, &block, &found, file.haystack());
         }
@@ -209,9 +217,9 @@ impl<'a> Locator<'a> {
         &self,
         file: &File<'_>,
         anchors: &[AnchorRef],
+        tracked: &Tracked,
         matches: &mut Matches<'_>,
     ) -> Result<()> {
-        let tracked = self.track(file, anchors)?;
         let owner = |index: u32| Owner {
             record: anchors[index as usize].link.record,
             given: tracked.given[index as usize],

@@ -6,7 +6,7 @@ use miette::Result;
 use serde::{Deserialize, Serialize};
 
 use super::Locator;
-use super::versions::{Stop, advance, step_through};
+use super::stops::{Stop, advance, step_through};
 use crate::model::{FileChange, Oid};
 use crate::store::{AnchorRef, CommitOrder};
 use crate::track::{Label, Labels, Version};

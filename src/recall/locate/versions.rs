@@ -3,23 +3,20 @@
 //! So the cost follows the file's decisions, and not the repository's history. The labels as of the
 //! last of those versions are kept, with a hash of all that went into them.
 
-use std::sync::mpsc;
-
 use miette::Result;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::reformats::Reformat;
+use super::stops::{Stop, advance, read, step_through};
 use super::{File, Locator};
 use crate::git::Repo;
-use crate::model::lines::LineHash;
-use crate::model::{Anchor, Oid};
+use crate::model::Oid;
 use crate::store::AnchorRef;
-use crate::track::{Evidence, FileDiff, Label, Labels, Version, step};
+use crate::track::Labels;
 
-/// About how much of a file's versions is in memory at once.
-const BYTES_AT_ONCE: usize = 4 << 20;
-const VERSIONS_AT_ONCE: usize = 24;
+/// From this many new versions on, they are stepped through on a thread of their own.
+const WORTH_A_THREAD: usize = 6;
 
 /// The labels of a file. An owner is an index in the list of its anchors.
 #[derive(Default, Serialize, Deserialize)]
@@ -52,19 +49,34 @@ enum Commit<'a> {
     Decided(&'a [AnchorRef]),
 }
 
-/// One version to step to.
-pub(super) struct Stop {
-    pub blob: Oid,
-    pub is_reformat: bool,
-    /// The anchors that were made on it, with their indexes.
-    pub anchors: Vec<(u32, Anchor)>,
+impl Tracked {
+    fn step_through(
+        &mut self,
+        repo: &Repo,
+        stops: &[Stop],
+        size: usize,
+        may_read_ahead: bool,
+    ) -> Result<()> {
+        let Some(last) = stops.last() else { return Ok(()) };
+        let start = read(repo, self.blob)?;
+        self.text_hash =
+            xxh3_64(&step_through(repo, &mut self.labels, start, stops, size, may_read_ahead)?);
+        self.blob = Some(last.blob);
+        Ok(())
+    }
 }
 
 impl Locator<'_> {
-    /// The labels that these anchors, oldest first, put on a file.
-    pub(super) fn track(&self, file: &File<'_>, anchors: &[AnchorRef]) -> Result<Tracked> {
+    /// The labels that these anchors, oldest first, put on a file, and the result of other work
+    /// that is done meanwhile.
+    pub(super) fn track<T>(
+        &self,
+        file: &File<'_>,
+        anchors: &[AnchorRef],
+        meanwhile: impl FnOnce() -> Result<T>,
+    ) -> Result<(Tracked, T)> {
         if anchors.is_empty() {
-            return Ok(Tracked::default());
+            return Ok((Tracked::default(), meanwhile()?));
         }
         let repo = self.revision.repo();
         let reformats = self.reformats_after(anchors)?;
@@ -80,21 +92,24 @@ impl Locator<'_> {
         };
         let mut tracked = self.revision.store.memo(&name, fits)?.unwrap_or_default();
 
-        if tracked.commits < commits.len() {
-            let stops = self.stops(&mut tracked, &commits)?;
-            if let Some(last) = stops.last() {
-                let start = read(repo, tracked.blob)?;
-                let text = step_through(
-                    repo,
-                    &mut tracked.labels,
-                    start,
-                    &stops,
-                    file.text.len(),
-                    self.has_spare_cores,
-                )?;
-                tracked.blob = Some(last.blob);
-                tracked.text_hash = xxh3_64(&text);
-            }
+        let is_behind = tracked.commits < commits.len();
+        let stops = self.stops(&mut tracked, &commits)?;
+        let size = file.text.len();
+        let other = if stops.len() >= WORTH_A_THREAD && self.has_spare_cores {
+            std::thread::scope(|scope| -> Result<T> {
+                let mut repo = repo.clone();
+                repo.expect_many_reads();
+                let (tracked, stops) = (&mut tracked, &stops);
+                let stepping = scope.spawn(move || tracked.step_through(&repo, stops, size, true));
+                let other = meanwhile()?;
+                crate::os::joined(stepping)?;
+                Ok(other)
+            })?
+        } else {
+            tracked.step_through(repo, &stops, size, false)?;
+            meanwhile()?
+        };
+        if is_behind {
             tracked.commits = commits.len();
             tracked.inputs = hashes[commits.len()];
             self.memos.add(name, &tracked);
@@ -103,7 +118,7 @@ impl Locator<'_> {
             let last = read(repo, tracked.blob)?;
             advance(&mut tracked.labels, &file.version.sibling(&last), &file.version, None);
         }
-        Ok(tracked)
+        Ok((tracked, other))
     }
 
     /// The stops of the commits that have not gone in yet. Notes what of their anchors has no lines to step.
@@ -181,81 +196,4 @@ fn running_hashes(commits: &[Commit<'_>]) -> Vec<u64> {
         hashes.push(hash);
     }
     hashes
-}
-
-/// Moves labels from a text through some stops, and returns the text of the last.
-pub(super) fn step_through(
-    repo: &Repo,
-    labels: &mut Labels,
-    mut last: Vec<u8>,
-    stops: &[Stop],
-    file_size: usize,
-    may_read_ahead: bool,
-) -> Result<Vec<u8>> {
-    let batches = stops.chunks((BYTES_AT_ONCE / file_size.max(1)).clamp(1, VERSIONS_AT_ONCE));
-    let mut take = |stops: &[Stop], mut texts: Vec<Vec<u8>>| {
-        let mut old = Version::new(&last);
-        for (stop, text) in stops.iter().zip(texts.iter().rev()) {
-            let new = old.sibling(text);
-            advance(labels, &old, &new, Some(stop));
-            old = new;
-        }
-        last = texts.swap_remove(0);
-    };
-    if batches.len() < 2 || !may_read_ahead {
-        for stops in batches {
-            take(stops, read_batch(repo, stops)?);
-        }
-        return Ok(last);
-    }
-    // The next versions are read while these are compared.
-    std::thread::scope(|scope| -> Result<()> {
-        let (sender, receiver) = mpsc::sync_channel(1);
-        let repo = repo.clone();
-        let mut ahead = batches.clone();
-        scope.spawn(move || ahead.all(|stops| sender.send(read_batch(&repo, stops)).is_ok()));
-        for (stops, texts) in batches.zip(receiver) {
-            take(stops, texts?);
-        }
-        Ok(())
-    })?;
-    Ok(last)
-}
-
-/// Moves labels from one version to the next, and adds those of the anchors that were made on it.
-pub(super) fn advance(
-    labels: &mut Labels,
-    old: &Version<'_>,
-    new: &Version<'_>,
-    stop: Option<&Stop>,
-) {
-    let mut added = Vec::new();
-    let mut written = vec![false; new.lines.len()];
-    for (owner, anchor) in stop.iter().flat_map(|stop| &stop.anchors) {
-        for span in &anchor.spans {
-            let evidence = if span.edited { Evidence::Edited } else { Evidence::Kept };
-            let label = Label { owner: *owner, evidence, given: anchor.given };
-            for line in span.indexes().take_while(|&line| line < new.lines.len()) {
-                written[line] |= !span.old;
-                if new.hashes[line] != LineHash::BLANK {
-                    added.push((line, label));
-                }
-            }
-        }
-    }
-    if old.hashes != new.hashes && !labels.is_empty() {
-        let mut diff = FileDiff::with_written(old, new, &written);
-        diff.is_reformat = stop.is_some_and(|stop| stop.is_reformat);
-        step(std::slice::from_mut(labels), &[diff]);
-    }
-    labels.add(added);
-}
-
-/// The stops' versions, newest first, because packs store old versions as changes to new ones.
-fn read_batch(repo: &Repo, stops: &[Stop]) -> Result<Vec<Vec<u8>>> {
-    stops.iter().rev().map(|stop| read(repo, Some(stop.blob))).collect()
-}
-
-fn read(repo: &Repo, blob: Option<Oid>) -> Result<Vec<u8>> {
-    blob.map_or(Ok(Vec::new()), |blob| repo.objects().text(blob))
 }

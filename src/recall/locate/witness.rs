@@ -2,7 +2,6 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
 use miette::Result;
@@ -56,11 +55,18 @@ pub(super) fn commits_since(
     Ok(chain.pop().filter(|&(last, _)| last == earlier).map(|_| chain))
 }
 
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+struct Answer {
+    has_moved: bool,
+    /// At the tip, the file has the lines and their own file does not.
+    is_done: bool,
+}
+
 /// Answers at one tip, by a hash of the question.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Verdicts {
     tip: Option<Oid>,
-    answers: BTreeMap<u64, bool>,
+    answers: BTreeMap<u64, Answer>,
 }
 
 pub(super) struct Witness<'a> {
@@ -68,11 +74,13 @@ pub(super) struct Witness<'a> {
     /// The file that the code is in now.
     path: &'a str,
     earlier: Verdicts,
-    answers: BTreeMap<u64, bool>,
+    /// The commits since the earlier verdicts, once they have been looked for.
+    since: Option<Option<Vec<(Oid, i64)>>>,
+    answers: BTreeMap<u64, Answer>,
     /// This clone lacked something that the current question needed.
     is_in_doubt: bool,
     blobs: HashMap<(Oid, String), Option<Oid>>,
-    lines: HashMap<Oid, Option<Rc<HashSet<LineHash>>>>,
+    lines: HashMap<Oid, Option<HashSet<LineHash>>>,
 }
 
 impl<'a> Witness<'a> {
@@ -81,6 +89,7 @@ impl<'a> Witness<'a> {
             locator,
             path,
             earlier,
+            since: None,
             answers: BTreeMap::new(),
             is_in_doubt: false,
             blobs: HashMap::default(),
@@ -114,16 +123,14 @@ impl<'a> Witness<'a> {
         self.is_in_doubt = false;
         if let Some(answer) = self.earlier_answer(question, from, &lines, tip)? {
             self.answers.insert(question, answer);
-            return Ok(answer);
+            return Ok(answer.has_moved);
         }
-        let answer = self.search(from, &lines, tip)?;
-        if self.is_done_at(tip, from, &lines)?
-            && !self.is_in_doubt
-            && self.repo().remotes().is_complete()?
-        {
-            self.answers.insert(question, answer);
+        let has_moved = self.search(from, &lines, tip)?;
+        let is_done = self.is_done_at(tip, from, &lines)?;
+        if !self.is_in_doubt && self.repo().remotes().is_complete()? {
+            self.answers.insert(question, Answer { has_moved, is_done });
         }
-        Ok(answer || self.is_in_doubt)
+        Ok(has_moved || self.is_in_doubt)
     }
 
     /// The search takes it that every commit beyond the tip has the move behind it. So an answer
@@ -134,14 +141,20 @@ impl<'a> Witness<'a> {
         from: &AnchorRef,
         lines: &[LineHash],
         tip: Oid,
-    ) -> Result<Option<bool>> {
+    ) -> Result<Option<Answer>> {
         let (Some(&answer), Some(then)) = (self.earlier.answers.get(&question), self.earlier.tip)
         else {
             return Ok(None);
         };
-        let Some(commits) = commits_since(self.repo(), then, tip)? else { return Ok(None) };
+        if self.since.is_none() {
+            self.since = Some(commits_since(self.repo(), then, tip)?);
+        }
+        let Some(commits) = self.since.clone().flatten() else { return Ok(None) };
         for (commit, time) in commits {
-            if time < from.link.order.time || !self.is_done_at(commit, from, lines)? {
+            if !answer.is_done
+                || time < from.link.order.time
+                || !self.is_done_at(commit, from, lines)?
+            {
                 return Ok(None);
             }
         }
@@ -247,8 +260,7 @@ impl<'a> Witness<'a> {
         let Some(blob) = blob else { return Ok(Share::default()) };
         if !self.lines.contains_key(&blob) {
             let text = self.repo().objects().local_text(blob)?;
-            let own = text
-                .map(|text| Rc::new(hashes(&text).into_iter().chain([blob_hash(blob)]).collect()));
+            let own = text.map(|text| hashes(&text).into_iter().chain([blob_hash(blob)]).collect());
             self.lines.insert(blob, own);
         }
         let Some(own) = &self.lines[&blob] else {
