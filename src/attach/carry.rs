@@ -11,7 +11,7 @@ use super::candidates::open_ones;
 use super::commit_diff::CommitDiff;
 use super::matcher::RewriteMatcher;
 use super::placed::Placements;
-use super::scope::{KnownAncestors, Scope};
+use super::scope::{KnownAncestors, Scope, earliest_rewrite};
 use super::{Hints, branches};
 use crate::git::{Difference, Repo};
 use crate::model::{Link, Mechanism, Oid, Record};
@@ -71,7 +71,10 @@ fn examine(
         let mut hidden = before.map(|before| before.tip);
         if !new_orphans.is_empty() {
             hidden = common_ancestor(repo, cache, &new_orphans, hidden)?;
-            commits = repo.graph().only_in(&[tip], hidden.as_slice())?;
+            let since = earliest_rewrite(repo, tip, &new_orphans)?;
+            let mut all: IndexSet<_> = commits.into_iter().collect();
+            all.extend(repo.graph().only_in_since(&[tip], hidden.as_slice(), since)?);
+            commits = all.into_iter().collect();
         }
         // A post-commit hook examined it before git said what it replaced.
         if hints.amended_into(tip).is_some() && !commits.contains(&tip) {
@@ -87,7 +90,7 @@ fn examine(
             let diffs = repo.in_parallel(chunk, |repo, &id| read(repo, id, scope))?;
             for diff in diffs.into_iter().rev().flatten() {
                 matcher.examine(&diff, &|orphan| {
-                    scope.is_none_or(|it| it.admits(diff.commit.id, orphan))
+                    scope.is_none_or(|it| it.admits(&diff.commit, orphan))
                 })?;
             }
         }

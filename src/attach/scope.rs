@@ -1,6 +1,6 @@
 //! Which orphans each of many commits could hold, told without reading the commits' files.
 //!
-//! It only spares work: every pair that it rules out would have been found wanting.
+//! The graph rules out an orphan's ancestors, and names rule out commits on other files.
 
 use foldhash::{HashMap, HashSet};
 use miette::Result;
@@ -12,19 +12,41 @@ use crate::model::lines::LineHash;
 use crate::model::{Anchor, Oid};
 use crate::store::{Cache, LinkRef};
 use crate::track::sketch::name_hash;
+use crate::track::thresholds::MOST_BACKDATING;
 
-/// Orphans are numbered by their known ancestors, which are the tips of `reach`.
+/// What bounds the commits that can hold an orphan.
+#[derive(Clone, Copy)]
+struct Bounds {
+    /// The index, among the tips of `reach`, of its nearest known ancestor.
+    ancestor: Option<usize>,
+    since: i64,
+}
+
+/// The earliest date of a commit of `tip` that is searched for one of these orphans.
+///
+/// The graph alone does not bound a commit that came from an unrelated history, or whose ancestors
+/// are unknown. On git/git, which has merged such histories, one review took minutes without this.
+/// Counting from the tip too means that no fast clock can hide a rewrite.
+pub fn earliest_rewrite(repo: &Repo, tip: Oid, orphans: &[LinkRef]) -> Result<i64> {
+    let tip = repo.objects().commit(tip)?.committed;
+    Ok(orphans.iter().map(|orphan| bound(tip, orphan)).min().unwrap_or(i64::MAX))
+}
+
+fn bound(tip_time: i64, orphan: &LinkRef) -> i64 {
+    orphan.order.time.min(tip_time).saturating_sub(MOST_BACKDATING)
+}
+
 #[derive(Default)]
 pub struct Scope {
     reach: Reach,
-    /// By the commit of each open orphan. `None` if no ancestor of it is known.
-    numbers: HashMap<Oid, Option<usize>>,
+    /// By the commit of each open orphan.
+    bounds: HashMap<Oid, Bounds>,
     /// Of all orphans, open or not.
     identities: HashSet<u32>,
     /// The open orphans that changed a file of each name, themselves or with their branches.
-    by_name: HashMap<LineHash, Vec<Option<usize>>>,
+    by_name: HashMap<LineHash, Vec<Bounds>>,
     /// Those that changed a file which the tip lacks, and which may have any name by now.
-    with_lost_files: Vec<Option<usize>>,
+    with_lost_files: Vec<Bounds>,
 }
 
 impl Scope {
@@ -36,6 +58,7 @@ impl Scope {
         placements: &mut Placements<'_>,
     ) -> Result<Self> {
         let cache = placements.cache;
+        let tip = repo.objects().commit(tip)?;
         let mut scope = Self::default();
         let mut ancestors = KnownAncestors::default();
         let mut tips = indexmap::IndexSet::new();
@@ -49,14 +72,16 @@ impl Scope {
             if !placements.is_open(&orphan)? {
                 continue;
             }
-            let number = ancestors.of(repo, cache, orphan.commit)?.map(|it| tips.insert_full(it).0);
-            scope.numbers.insert(orphan.commit, number);
+            let ancestor = ancestors.of(repo, cache, orphan.commit)?;
+            let ancestor = ancestor.map(|commit| tips.insert_full(commit).0);
+            let bounds = Bounds { ancestor, since: bound(tip.committed, &orphan) };
+            scope.bounds.insert(orphan.commit, bounds);
             let link = placements.link(orphan.row)?;
             let mut names: HashSet<_> = link.change.names.iter().copied().collect();
             for anchor in &link.anchors {
                 names.insert(name_hash(&anchor.path));
                 if has_neighbours(anchor) {
-                    edited.push((anchor.path.clone(), number));
+                    edited.push((anchor.path.clone(), bounds));
                 } else {
                     created.insert(anchor.path.clone());
                 }
@@ -65,38 +90,35 @@ impl Scope {
                 names.extend(cache.branch(row)?.change.names.iter());
             }
             for name in names {
-                scope.by_name.entry(name).or_default().push(number);
+                scope.by_name.entry(name).or_default().push(bounds);
             }
         }
-        let tree = repo.objects().tree_of(tip)?;
         let mut exists = HashMap::default();
-        for (path, number) in edited.iter().filter(|(path, _)| !created.contains(path)) {
+        for (path, bounds) in edited.iter().filter(|(path, _)| !created.contains(path)) {
             if !exists.contains_key(path) {
-                exists.insert(path, repo.objects().entry(tree, path)?.is_some());
+                exists.insert(path, repo.objects().entry(tip.tree, path)?.is_some());
             }
             if !exists[path] {
-                scope.with_lost_files.push(*number);
+                scope.with_lost_files.push(*bounds);
             }
         }
         scope.reach = repo.graph().reach(&Vec::from_iter(tips), hidden)?;
         Ok(scope)
     }
 
-    /// Whether a commit is not known to be among an orphan's ancestors.
-    pub fn admits(&self, commit: Oid, orphan: &LinkRef) -> bool {
-        self.numbers.get(&orphan.commit).is_none_or(|&number| self.is_beside(commit, number))
+    /// Whether a commit is within an orphan's bounds.
+    pub fn admits(&self, commit: &Commit, orphan: &LinkRef) -> bool {
+        self.bounds.get(&orphan.commit).is_none_or(|bounds| self.is_within_any(commit, [bounds]))
     }
 
-    fn is_beside(&self, commit: Oid, number: Option<usize>) -> bool {
-        number.is_none_or(|tip| !self.reach.has(tip, commit))
-    }
-
-    fn any_is_beside<'a>(
+    fn is_within_any<'a>(
         &self,
-        commit: Oid,
-        numbers: impl IntoIterator<Item = &'a Option<usize>>,
+        commit: &Commit,
+        bounds: impl IntoIterator<Item = &'a Bounds>,
     ) -> bool {
-        numbers.into_iter().any(|&number| self.is_beside(commit, number))
+        bounds.into_iter().any(|Bounds { ancestor, since }| {
+            commit.committed >= *since && ancestor.is_none_or(|tip| !self.reach.has(tip, commit.id))
+        })
     }
 
     /// Whether a commit is worth reading.
@@ -104,16 +126,16 @@ impl Scope {
         if self.identities.contains(&commit_identity(commit)) {
             return Ok(true);
         }
-        if !self.any_is_beside(commit.id, self.numbers.values()) {
+        if !self.is_within_any(commit, self.bounds.values()) {
             return Ok(false);
         }
-        if self.any_is_beside(commit.id, &self.with_lost_files) {
+        if self.is_within_any(commit, &self.with_lost_files) {
             return Ok(true);
         }
         // A new file may be one that was renamed before a squash.
         let is_likely = |file: &TreeChange| {
-            let numbers = self.by_name.get(&name_hash(&file.path)).into_iter().flatten();
-            file.old.is_none() || self.any_is_beside(commit.id, numbers)
+            let bounds = self.by_name.get(&name_hash(&file.path)).into_iter().flatten();
+            file.old.is_none() || self.is_within_any(commit, bounds)
         };
         Ok(!repo.diffs().changed_files_where(commit, is_likely)?.is_empty())
     }

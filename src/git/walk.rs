@@ -15,6 +15,13 @@ pub struct Difference {
     pub lost: Vec<Oid>,
 }
 
+#[derive(Clone)]
+struct Node {
+    id: Oid,
+    time: i64,
+    parents: Vec<Oid>,
+}
+
 /// For some commits, a bit for each of some tips.
 #[derive(Default)]
 pub struct Reach(HashMap<Oid, Vec<u64>>);
@@ -29,7 +36,13 @@ impl Reach {
 impl Graph<'_> {
     /// The commits that `tips` reach and `hidden` do not, each before its parents.
     pub fn only_in(&self, tips: &[Oid], hidden: &[Oid]) -> Result<Vec<Oid>> {
-        Ok(self.only_in_with_parents(tips, hidden)?.into_iter().map(|(id, _)| id).collect())
+        Ok(self.only_in_with_parents(tips, hidden)?.into_iter().map(|it| it.id).collect())
+    }
+
+    /// As [`Graph::only_in`], less the commits that are dated before `since`.
+    pub fn only_in_since(&self, tips: &[Oid], hidden: &[Oid], since: i64) -> Result<Vec<Oid>> {
+        let commits = self.only_in_with_parents(tips, hidden)?.into_iter();
+        Ok(commits.filter(|it| it.time >= since).map(|it| it.id).collect())
     }
 
     /// Which of `tips` reach each commit that `hidden` do not.
@@ -39,7 +52,7 @@ impl Graph<'_> {
         for (number, &tip) in tips.iter().enumerate() {
             bits.entry(tip).or_insert_with(none)[number / 64] |= 1 << (number % 64);
         }
-        for (id, parents) in self.only_in_with_parents(tips, hidden)? {
+        for Node { id, parents, .. } in self.only_in_with_parents(tips, hidden)? {
             let own = bits.get(&id).cloned().unwrap_or_default();
             for parent in parents {
                 for (theirs, own) in bits.entry(parent).or_insert_with(none).iter_mut().zip(&own) {
@@ -50,7 +63,7 @@ impl Graph<'_> {
         Ok(Reach(bits))
     }
 
-    fn only_in_with_parents(&self, tips: &[Oid], hidden: &[Oid]) -> Result<Vec<(Oid, Vec<Oid>)>> {
+    fn only_in_with_parents(&self, tips: &[Oid], hidden: &[Oid]) -> Result<Vec<Node>> {
         if tips.is_empty() {
             return Ok(Vec::new());
         }
@@ -64,13 +77,14 @@ impl Graph<'_> {
             for commit in walk.sorting(Sorting::ByCommitTime(NewestFirst)).all().or_git()? {
                 let commit = commit.or_git()?;
                 let parents = commit.parent_ids.iter().map(|parent| from_gix(parent));
-                commits.push((from_gix(&commit.id), parents.collect::<Vec<_>>()));
+                let time = commit.commit_time();
+                commits.push(Node { id: from_gix(&commit.id), time, parents: parents.collect() });
             }
             // Like git's, this walk may stop early where clocks were wrong, and list hidden commits.
             // If it lists any, one of the oldest is among them. A merge base is exact, so that checks.
-            let listed: HashSet<_> = commits.iter().map(|&(id, _)| id).collect();
+            let listed: HashSet<_> = commits.iter().map(|it| it.id).collect();
             let known = hidden.len();
-            for (id, parents) in &commits {
+            for Node { id, parents, .. } in &commits {
                 if known > 0 && !parents.iter().any(|parent| listed.contains(parent)) {
                     let id = to_gix(*id);
                     let bases = gix.merge_bases_many_with_graph(id, &hidden[..known], &mut graph);
@@ -298,12 +312,11 @@ impl Graph<'_> {
     }
 }
 
-/// Sorts commits, each given with its parents, before their parents and otherwise as they are.
-fn children_first(commits: &[(Oid, Vec<Oid>)]) -> Vec<(Oid, Vec<Oid>)> {
-    let numbers: HashMap<_, _> =
-        commits.iter().enumerate().map(|(at, &(id, _))| (id, at)).collect();
+/// Sorts commits before their parents and otherwise as they are.
+fn children_first(commits: &[Node]) -> Vec<Node> {
+    let numbers: HashMap<_, _> = commits.iter().enumerate().map(|(at, it)| (it.id, at)).collect();
     let parents =
-        |at: usize| commits[at].1.iter().filter_map(|parent| numbers.get(parent).copied());
+        |at: usize| commits[at].parents.iter().filter_map(|parent| numbers.get(parent).copied());
     let mut children = vec![0; commits.len()];
     for parent in (0..commits.len()).flat_map(parents) {
         children[parent] += 1;

@@ -6,9 +6,12 @@ use std::ops::Range;
 use imara_diff::{Algorithm, Diff, IndentHeuristic, IndentLevel, InternedInput};
 
 use super::Version;
-use super::thresholds::DIFF_MARGIN as MARGIN;
+use super::thresholds::CONTEXT_REACH;
 use crate::model::FileChange;
 use crate::model::lines::{Hunk, list, skip};
+
+/// Equal lines kept on each side of a difference, so that a hunk can slide to where git puts it.
+const MARGIN: usize = 2 * CONTEXT_REACH;
 
 impl FileChange {
     pub fn with_hunks(mut self) -> Self {
@@ -175,6 +178,15 @@ mod tests {
             let parts = in_parts(&old, &new, |a, b| between(&old[a], &new[b]));
             assert_eq!(parts, between(&old, &new));
         }
+    }
+
+    #[test]
+    fn a_hunk_slides_over_a_long_run_of_repeated_lines() {
+        use crate::track::step::tests::code;
+        let body = code("shared", 40);
+        let old = format!("{}def first():\n{body}\n{}", code("head", 200), code("tail", 200));
+        let new = old.replace("\n\ntail_0", &format!("\n\ndef second():\n{body}\ntail_0"));
+        assert_eq!(between_texts(old.as_bytes(), new.as_bytes())[0].new, 242..284);
     }
 
     #[test]

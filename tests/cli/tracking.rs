@@ -301,3 +301,24 @@ fn recent_moves() {
         assert_eq!(repo.titles(&["log"]).len(), expected);
     }
 }
+
+#[test]
+fn most_backdating() {
+    for (days, expected) in [(13, 1), (15, 0)] {
+        let repo = started();
+        repo.git(&["switch", "-qc", "topic"]);
+        repo.write("tax.py", code("tax", 9));
+        commit_without_hooks(&repo, "Add tax");
+        repo.git(&["switch", "-q", "main"]);
+        repo.git(&["checkout", "-q", "topic", "--", "tax.py"]);
+        let date = chrono::Utc::now() - chrono::TimeDelta::days(days);
+        commit_without_hooks(
+            &repo.with_env("GIT_COMMITTER_DATE", &date.to_rfc3339()),
+            "Taken early",
+        );
+        commit_without_hooks(&repo, "Today");
+        repo.record(ROUNDING, &["--commit", "topic"]);
+        drop_cache(&repo);
+        assert_eq!(repo.titles(&["why", "tax.py"]).len(), expected);
+    }
+}

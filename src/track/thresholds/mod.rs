@@ -43,8 +43,6 @@ pub const EDIT_GROWTH: usize = 2;
 pub const EDIT_SLACK: usize = 8;
 /// People cut code in one commit and paste it in one of the next. Later than this, it was written anew.
 pub const MOVE_WINDOW: usize = 3;
-/// Equal lines kept on each side of a difference, so that a hunk can slide to where git puts it.
-pub const DIFF_MARGIN: usize = 48;
 
 // Bounds that keep the cost linear.
 
@@ -60,6 +58,8 @@ pub const LINES_PER_KEY: usize = 4;
 pub const MOST_KEYS: usize = 96;
 /// A longer run of commits is a history, not a branch that anyone squashes.
 pub const MOST_SKETCHED_COMMITS: usize = 1000;
+/// A commit dated this many seconds before both a link and the tip is no rewrite of that link.
+pub const MOST_BACKDATING: i64 = 14 * 24 * 60 * 60;
 /// How far back a reflog is read for what was done while no hook ran.
 pub const RECENT_MOVES: usize = 256;
 

@@ -7,7 +7,7 @@ use crate::track::find::{Haystack, Trust, could_replace};
 use crate::track::rename::Contents;
 use crate::track::sketch::ChangedLines;
 use crate::track::step::tests::{code, follow, move_across};
-use crate::track::{Block, diff, keys, words};
+use crate::track::{Block, keys, words};
 
 use super::*;
 
@@ -144,16 +144,6 @@ fn edit_growth() {
 fn edit_slack() {
     assert!(could_replace(0, 8));
     assert!(!could_replace(0, 9));
-}
-
-#[test]
-fn diff_margin() {
-    // Git puts a function that repeats the end of the one before it after the blank line.
-    let body = code("shared", 40);
-    let old = format!("{}def first():\n{body}\n{}", code("head", 200), code("tail", 200));
-    let new = old.replace("\n\ntail_0", &format!("\n\ndef second():\n{body}\ntail_0"));
-    assert_eq!(diff::between_texts(old.as_bytes(), new.as_bytes())[0].new, 242..284);
-    const { assert!(DIFF_MARGIN > 40) };
 }
 
 #[test]
