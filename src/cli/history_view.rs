@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::{Role, Ui};
 use crate::history::{Entry, History, Retried, Told};
 use crate::model::Decision;
-use crate::text::one_line;
+use crate::text::{one_line, shorten};
 
 /// How many lines of its message the best commit gets, and each of the others.
 const LINES_OF_BEST: usize = 30;
@@ -66,7 +66,7 @@ impl Ui {
         self.line(format!(
             "{verb} {} {} {}",
             self.paint(Role::Id, told.commit.short()),
-            self.paint(Role::Heading, one_line(&told.subject)),
+            self.paint(Role::Heading, shorten(&one_line(&told.subject), 200)),
             self.paint(Role::Faint, credit)
         ));
         let shown: Vec<_> = told.body.lines().take(most_lines).collect();

@@ -53,7 +53,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
         ..Record::new(args.title.clone().unwrap_or_default(), Mechanism::Manual)
     };
     if let Some(from) = from {
-        let told = Told::of_revert(&store.git.objects().commit(from)?);
+        let told = Told::of_revert(&store.git.shown_commit(from)?);
         record.title = args.title.clone().unwrap_or(told.subject);
         record.why = told.body;
         record.source.evidence = Some(format!("The message of commit {from}, by {}", told.author));

@@ -36,6 +36,8 @@ pub enum Effect {
 pub struct Sides<'a> {
     pub before: &'a [u8],
     pub after: &'a [u8],
+    /// The commit is known to change only the form of lines.
+    pub is_reformat: bool,
 }
 
 /// Where a line was before a commit.
@@ -74,8 +76,11 @@ pub fn sources(lines: &[Line], files: &[Sides<'_>]) -> Vec<Option<Source>> {
             (after, before)
         })
         .collect();
-    let diffs: Vec<_> =
+    let mut diffs: Vec<_> =
         versions.iter().map(|(after, before)| FileDiff::new(after, before)).collect();
+    for (diff, file) in diffs.iter_mut().zip(files) {
+        diff.is_reformat = file.is_reformat;
+    }
     let mut labels = vec![Labels::default(); files.len()];
     labels[0].add(lines.iter().zip(0..).map(|(line, number)| (line.index, Label::new(number))));
     step(&mut labels, &diffs);

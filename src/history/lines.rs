@@ -13,10 +13,10 @@ use crate::git::{Commit, Repo};
 use crate::model::lines::{self, LineHash};
 use crate::model::{Decision, Oid, Target};
 use crate::recall::Recall;
-use crate::store::{Memos, Store};
+use crate::store::Memos;
 
 /// Raise this when the same lines and history would give another answer.
-const GENERATION: u32 = 1;
+const GENERATION: u32 = 2;
 
 /// A commit that did something to the lines. It has ids only, so that the cache holds no text.
 #[derive(Clone, Serialize, Deserialize)]
@@ -33,6 +33,7 @@ struct Cause {
 struct Memo {
     tip: Oid,
     indexes: Vec<usize>,
+    reformats: Vec<Oid>,
     causes: Vec<Cause>,
 }
 
@@ -63,7 +64,7 @@ fn explain(recall: &Recall<'_>, targets: &[Target]) -> Result<History> {
         let committed = repo.objects().text(blob)?;
         let indexes = as_committed(chosen_lines(target, &text), &text, &committed);
         let file = File { commit: tip, path: target.path.clone(), blob, text: committed.into() };
-        let (found, is_cut) = causes_of(recall.store, target, file, indexes)?;
+        let (found, is_cut) = causes_of(recall, target, file, indexes)?;
         causes.extend(found);
         if is_cut {
             let is_shallow = !repo.objects().shallow_boundary()?.is_empty();
@@ -92,27 +93,32 @@ fn as_committed(indexes: Vec<usize>, text: &[u8], committed: &[u8]) -> Vec<usize
         return indexes;
     }
     let lines: Vec<_> = indexes.into_iter().map(|index| Line { index, owner: 0 }).collect();
-    let sources = crossing::sources(&lines, &[Sides { before: committed, after: text }]);
+    let sources =
+        crossing::sources(&lines, &[Sides { before: committed, after: text, is_reformat: false }]);
     sources.into_iter().flatten().map(|source| source.index).collect()
 }
 
 /// Also says whether some line is older than what this clone has.
 fn causes_of(
-    store: &Store,
+    recall: &Recall<'_>,
     target: &Target,
     file: File,
     indexes: Vec<usize>,
 ) -> Result<(Vec<Cause>, bool)> {
+    let store = recall.store;
+    let reformats = recall.ignored_commits()?;
     let name = format!("history {GENERATION} {target}");
     let tip = file.commit;
-    // A shallow clone's history changes with its depth, under the same tip.
-    let is_whole = store.git.objects().shallow_boundary()?.is_empty();
-    let fits = |memo: &Memo| is_whole && memo.tip == tip && memo.indexes == indexes;
+    // Under the same tip, what a shallow or partial clone has may change.
+    let is_whole = store.git.remotes().is_complete()?;
+    let fits = |memo: &Memo| {
+        is_whole && memo.tip == tip && memo.indexes == indexes && memo.reformats == reformats
+    };
     if let Some(memo) = store.memo(&name, fits)? {
         return Ok((memo.causes, false));
     }
     let repo = super::for_many_reads(&store.git);
-    let trails = trace::trace(&repo, file, &indexes)?;
+    let trails = trace::trace(&repo, file, &indexes, &reformats)?;
     let is_cut = trails.iter().any(|trail| trail.is_cut);
     let mut causes = ranked(&trails);
     if target.lines.is_none() {
@@ -126,9 +132,9 @@ fn causes_of(
         cause.merge = lender(&repo, cause)?;
     }
     causes.extend(moves);
-    if is_whole && store.git.remotes().is_complete()? && !is_cut {
+    if is_whole && !is_cut {
         let memos = Memos::default();
-        memos.add(name, &Memo { tip, indexes, causes: causes.clone() });
+        memos.add(name, &Memo { tip, indexes, reformats, causes: causes.clone() });
         store.save_memos(&memos);
     }
     Ok((causes, is_cut))
@@ -185,7 +191,7 @@ fn lender(repo: &Repo, cause: &Cause) -> Result<Option<Oid>> {
 
 impl History {
     fn add(&mut self, repo: &Repo, cause: Cause) -> Result<()> {
-        let commit = repo.objects().commit(cause.commit)?;
+        let commit = repo.shown_commit(cause.commit)?;
         let mut entry = match cause.deed {
             Deed::Moved { from } => {
                 if self.moves.iter().all(|known| known.commit != commit.id) {
@@ -202,7 +208,7 @@ impl History {
             Deed::Reverted { tried } => Entry::of_revert(repo, commit.id, tried)?,
         };
         if let Some(merge) = cause.merge {
-            entry.merge = Some(Told::from(&repo.objects().commit(merge)?));
+            entry.merge = Some(Told::from(&repo.shown_commit(merge)?));
         }
         let is_new = self.entries.iter().all(|known| known.told.commit != commit.id);
         if is_new && self.entries.len() < MOST_ENTRIES {

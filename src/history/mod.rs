@@ -101,10 +101,10 @@ impl Entry {
 
     fn of_revert(repo: &Repo, revert: Oid, tried: Oid) -> Result<Self> {
         Ok(Self {
-            told: Told::of_revert(&repo.objects().commit(revert)?),
+            told: Told::of_revert(&repo.shown_commit(revert)?),
             role: Some(Role::Reverted),
             refactoring: false,
-            tried: Some(Told::from(&repo.objects().commit(tried)?)),
+            tried: Some(Told::from(&repo.shown_commit(tried)?)),
             merge: None,
         })
     }

@@ -11,7 +11,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::Entry;
 use crate::check::patch::{self, Side};
-use crate::git::{Commit, Repo};
+use crate::git::{Commit, Repo, TreeChange};
 use crate::model::lines::{self, LineHash};
 use crate::model::paths::classify;
 use crate::model::revert::Claim;
@@ -85,6 +85,8 @@ pub struct Reverts {
     tip: Option<Oid>,
     boundary: Vec<Oid>,
     all: Vec<Revert>,
+    /// Commits that say that they revert, and whose files this clone lacked.
+    unread: Vec<Oid>,
 }
 
 /// The commit that this one reverts, unless that was a revert itself.
@@ -138,11 +140,14 @@ impl Reverts {
     pub(super) fn at(store: &Store, tip: Oid) -> Result<Self> {
         let mut known = Self::read(store)?;
         known.advance(store, tip)?;
+        for commit in std::mem::take(&mut known.unread) {
+            known.add(&store.git, &store.git.objects().commit(commit)?)?;
+        }
         Ok(known)
     }
 
     fn path(store: &Store) -> PathBuf {
-        store.folder().join("cache/reverts-1")
+        store.folder().join("cache/reverts-2")
     }
 
     /// What the cache has, if it is sound and still of use.
@@ -183,12 +188,13 @@ impl Reverts {
             let difference = repo.graph().difference(&[known], &[tip])?;
             let lost: HashSet<_> = difference.lost.into_iter().collect();
             self.all.retain(|revert| !lost.contains(&revert.commit));
+            self.unread.retain(|commit| !lost.contains(commit));
             for commit in difference.gained {
-                self.all.extend(Revert::of(repo, &repo.objects().commit(commit)?)?);
+                self.add(repo, &repo.objects().commit(commit)?)?;
             }
         } else {
             repo.graph().each_ancestor(tip, |commit| {
-                self.all.extend(Revert::of(repo, &commit)?);
+                self.add(repo, &commit)?;
                 Ok(true)
             })?;
         }
@@ -199,6 +205,18 @@ impl Reverts {
             &Self::path(store),
             &[&xxh3_64(&body).to_le_bytes(), &body[..]].concat(),
         );
+        Ok(())
+    }
+
+    fn add(&mut self, repo: &Repo, commit: &Commit) -> Result<()> {
+        if commit.parents.len() != 1 || Claim::of(&commit.message).is_none() {
+            return Ok(());
+        }
+        if Revert::is_readable(repo, commit)? {
+            self.all.extend(Revert::of(repo, commit)?);
+        } else {
+            self.unread.push(commit.id);
+        }
         Ok(())
     }
 
@@ -218,22 +236,27 @@ impl Reverts {
 }
 
 impl Revert {
-    fn of(repo: &Repo, commit: &Commit) -> Result<Option<Self>> {
+    /// Whether this clone has what a commit changed. A partial clone is not made to fetch it.
+    fn is_readable(repo: &Repo, commit: &Commit) -> Result<bool> {
         let objects = repo.objects();
-        let &[parent] = &commit.parents[..] else { return Ok(None) };
-        // A partial clone is not made to fetch.
-        if Claim::of(&commit.message).is_none()
-            || !objects.has(commit.tree)
-            || !objects.has(objects.tree_of(parent)?)
-        {
-            return Ok(None);
+        for &commit in commit.parents.iter().chain([&commit.id]) {
+            if !objects.has(objects.tree_of(commit)?) {
+                return Ok(false);
+            }
         }
-        let Some(tried) = tried(repo, commit)? else { return Ok(None) };
+        let files = Self::files(repo, commit)?;
+        Ok(files.iter().flat_map(|file| [file.old, file.new]).flatten().all(|it| objects.has(it)))
+    }
+
+    fn files(repo: &Repo, commit: &Commit) -> Result<Vec<TreeChange>> {
         let mut files = repo.diffs().changed_files(commit)?;
-        files.retain(|file| {
-            let is_here = [file.old, file.new].into_iter().flatten().all(|blob| objects.has(blob));
-            is_here && !classify(&file.path).is_inert()
-        });
+        files.retain(|file| !file.is_submodule && !classify(&file.path).is_inert());
+        Ok(files)
+    }
+
+    fn of(repo: &Repo, commit: &Commit) -> Result<Option<Self>> {
+        let Some(tried) = tried(repo, commit)? else { return Ok(None) };
+        let files = Self::files(repo, commit)?;
         let mut edits = Vec::new();
         for change in repo.diffs().each_change(commit, files)? {
             let change = change?;

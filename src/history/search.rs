@@ -41,7 +41,7 @@ pub fn search(store: &Store, words: &str, limit: usize) -> Result<History> {
     let repo = &store.git;
     let most = limit.saturating_mul(READ_PER_RESULT);
     for id in with_index(store, tip, |index| index.best(&wanted, most))? {
-        let entry = Entry::of(&repo.objects().commit(id)?, None);
+        let entry = Entry::of(&repo.shown_commit(id)?, None);
         let own: HashSet<_> =
             terms(&entry.told.subject).into_iter().chain(terms(&entry.told.body)).collect();
         // Among so many messages, some have any one word.

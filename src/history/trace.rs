@@ -13,6 +13,7 @@ use super::crossing::{self, Effect, Line, Sides, Source};
 use crate::git::{AtPath, Commit, FileLog, Repo, TreeChange};
 use crate::model::Oid;
 use crate::model::lines::Hunk;
+use crate::model::paths::classify;
 use crate::model::revert::Claim;
 use crate::track::diff;
 
@@ -64,16 +65,18 @@ struct Strand {
 struct Tracer<'a> {
     repo: &'a Repo,
     log: FileLog<'a>,
+    reformats: &'a [Oid],
     /// By time, so that lines which parted at a merge meet again and share the work.
     waiting: BTreeMap<(i64, Oid, String), Strand>,
     trails: Vec<Trail>,
 }
 
-/// A trail for each of these lines of a file.
-pub fn trace(repo: &Repo, file: File, indexes: &[usize]) -> Result<Vec<Trail>> {
+/// A trail for each of these lines of a file. `reformats` are known to change no meaning.
+pub fn trace(repo: &Repo, file: File, indexes: &[usize], reformats: &[Oid]) -> Result<Vec<Trail>> {
     let mut tracer = Tracer {
         repo,
         log: repo.graph().file_log()?,
+        reformats,
         waiting: BTreeMap::new(),
         trails: vec![Trail::default(); indexes.len()],
     };
@@ -143,7 +146,7 @@ impl Tracer<'_> {
         }
         if !is_cut {
             self.skip_reverted(&mut strand)?;
-            // A merge's own first parent is the last place where a line that is new to it comes from.
+            // What a merge edited was most often brought by the branch, so that is tried first.
             for (parent, earlier) in parents.into_iter().rev() {
                 if !strand.lines.is_empty() {
                     is_cut |= !self.search(&mut strand, parent, earlier)?;
@@ -215,13 +218,10 @@ impl Tracer<'_> {
     /// that they may have come from.
     fn search(&mut self, strand: &mut Strand, parent: Oid, mut own: Option<File>) -> Result<bool> {
         let text = strand.file.text.clone();
+        let is_reformat = self.reformats.contains(&strand.commit.id);
         if let Some(earlier) = &own {
-            let sides = [Sides { before: &earlier.text, after: &text }];
-            let mut sources = crossing::sources(&strand.lines, &sides);
-            // A line that seems changed may have come from another file, and only look like this one.
-            for source in &mut sources {
-                source.take_if(|source| source.effect == Effect::Changed);
-            }
+            let sides = [Sides { before: &earlier.text, after: &text, is_reformat }];
+            let sources = crossing::sources(&strand.lines, &sides);
             self.pass_found(strand, &sources, std::slice::from_ref(earlier))?;
             if strand.lines.is_empty() {
                 return Ok(true);
@@ -241,6 +241,10 @@ impl Tracer<'_> {
         }
         let own_path = own.as_ref().map(|earlier| earlier.path.as_str());
         files.retain(|file| file.path != strand.file.path && Some(file.path.as_str()) != own_path);
+        // Code does not come from documents or data, and reading files is most of the cost.
+        if !classify(&strand.file.path).is_inert() {
+            files.retain(|file| !classify(&file.path).is_inert());
+        }
         let is_complete = files.iter().filter_map(|file| file.old).all(|blob| objects.has(blob));
         if let Some(earlier) = own.as_ref().filter(|earlier| earlier.path != strand.file.path) {
             let hunks = diff::between_texts(&text, &earlier.text);
@@ -266,7 +270,7 @@ impl Tracer<'_> {
         }
         let sides = earlier.iter().zip(&later);
         let sides: Vec<_> =
-            sides.map(|(file, after)| Sides { before: &file.text, after }).collect();
+            sides.map(|(file, after)| Sides { before: &file.text, after, is_reformat }).collect();
         let sources = crossing::sources(&strand.lines, &sides);
         self.pass_found(strand, &sources, &earlier)?;
         Ok(is_complete)

@@ -93,6 +93,11 @@ impl<'a> Recall<'a> {
         self.revision.text(path)
     }
 
+    /// The commits that are known to change only the form of lines.
+    pub fn ignored_commits(&self) -> Result<Vec<Oid>> {
+        self.revision.ignored_commits()
+    }
+
     /// One record as it stands here, even if it does not count here.
     pub fn decision(&self, id: Id) -> Result<Decision> {
         self.standing().decision(id)

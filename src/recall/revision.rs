@@ -215,6 +215,25 @@ impl<'a> Revision<'a> {
         self.committed_blob(path)?.map(|blob| self.repo().objects().text(blob)).transpose()
     }
 
+    /// The commits that blame is told to ignore, of those that this clone has. They are sorted.
+    pub fn ignored_commits(&self) -> Result<Vec<Oid>> {
+        let repo = self.repo();
+        let mut lists = repo.config().all("blame.ignoreRevsFile");
+        lists.retain(|list| !list.is_empty());
+        lists.push(".git-blame-ignore-revs".to_owned());
+        let mut commits = Vec::new();
+        for list in lists {
+            let text = self.text(&list)?.unwrap_or_default();
+            for line in String::from_utf8_lossy(&text).trim_start_matches('\u{feff}').lines() {
+                let id = line.split('#').next().unwrap_or_default().trim().to_ascii_lowercase();
+                commits.extend(id.parse().ok().filter(|&id: &Oid| repo.objects().has(id)));
+            }
+        }
+        commits.sort_unstable();
+        commits.dedup();
+        Ok(commits)
+    }
+
     /// Whether a sparse checkout has the file in its index, and not on disk.
     fn is_left_out_of_checkout(&self, path: &str) -> Result<bool> {
         let repo = self.repo();

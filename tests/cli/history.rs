@@ -93,6 +93,19 @@ fn the_last_change_of_meaning_comes_first_with_the_words_of_its_merge() {
 }
 
 #[test]
+fn a_commit_that_blame_ignores_changes_no_meaning() {
+    let (repo, _) = tides();
+    repo.replace(FILE, "900", "9_00");
+    let reformat = repo.commit("Group digits");
+    assert_eq!(told(&why(&repo, FILE, "9_00"))[0], "changed: Group digits");
+    repo.write(".git-blame-ignore-revs", reformat);
+    repo.write(".mailmap", "Tess <test@example.com>\n");
+    let answer = why(&repo, FILE, "9_00");
+    assert_eq!(told(&answer), ["introduced: Refuse stale readings"]);
+    assert_eq!(answer["history"][0]["author"], "Tess");
+}
+
+#[test]
 fn a_commit_graph_changes_no_answer() {
     let (repo, _) = tides();
     let mut answers = Vec::new();

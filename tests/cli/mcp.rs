@@ -115,3 +115,17 @@ fn lessons_are_never_served() {
     }
     client.close();
 }
+
+#[test]
+fn the_history_answers_where_no_decision_does() {
+    let repo = project::started();
+    repo.write("bell.py", "BELL_VOLUME = 3\n");
+    repo.commit("Ring softly\n\nThe <neighbours> complained.");
+    let mut client = Client::new(&repo);
+    let why = client.call("why", json!({ "targets": ["bell.py:1"] })).unwrap();
+    assert!(why.contains("|   Why: The ‹neighbours› complained."), "{why}");
+    assert!(
+        client.call("search", json!({ "query": "neighbour" })).unwrap().contains("Ring softly")
+    );
+    client.close();
+}

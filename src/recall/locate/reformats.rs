@@ -11,8 +11,6 @@ use crate::model::{FileChange, Oid};
 use crate::store::{AnchorRef, CommitOrder};
 use crate::track::{Label, Labels, Version};
 
-const LIST: &str = ".git-blame-ignore-revs";
-
 /// What an ignored commit did to one file.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Reformat {
@@ -40,20 +38,7 @@ impl Locator<'_> {
         if let Some(commits) = self.reformats.0.get() {
             return Ok(commits);
         }
-        let repo = self.revision.repo();
-        let mut lists = repo.config().all("blame.ignoreRevsFile");
-        lists.retain(|list| !list.is_empty());
-        lists.push(LIST.to_owned());
-        let mut commits = Vec::new();
-        for list in lists {
-            let text = self.revision.text(&list)?.unwrap_or_default();
-            for line in String::from_utf8_lossy(&text).trim_start_matches('\u{feff}').lines() {
-                let id = line.split('#').next().unwrap_or_default().trim().to_ascii_lowercase();
-                commits.extend(id.parse().ok().filter(|&id: &Oid| repo.objects().has(id)));
-            }
-        }
-        commits.sort_unstable();
-        commits.dedup();
+        let commits = self.revision.ignored_commits()?;
         Ok(self.reformats.0.get_or_init(|| commits))
     }
 
