@@ -38,6 +38,7 @@ impl Quote {
             .iter()
             .take(REJECTED_SHOWN)
             .for_each(|option| quote.rejected(option, 220));
+        quote.detail("Forbids", &decision.forbid.join("  "), 160);
         if decision.why.len() > WHY_BYTES || decision.rejected.len() > REJECTED_SHOWN {
             quote.detail("In full", &format!("git snowball show {}", decision.id.short()), 80);
         }
@@ -54,6 +55,7 @@ impl Quote {
             .take(PLACES_SHOWN)
             .map(|found| ("At", found.target().to_string()));
         let details = [
+            ("Forbids", decision.forbid.join("  ")),
             ("Tags", decision.tags.join(", ")),
             ("Evidence", decision.source.evidence.clone().unwrap_or_default()),
             ("Argument", decision.argument.clone().unwrap_or_default()),

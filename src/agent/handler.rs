@@ -189,16 +189,14 @@ impl Handler<'_> {
         } else if self.event.subagent.is_none() {
             return Ok(());
         }
-        self.context.briefing.check_prose(self.store, self.deadline, text, "This request")
+        self.context.briefing.prompted(self.store, self.deadline, text)
     }
 
     fn before_tool(&mut self, call: &Call) -> Result<Reply> {
         let (store, Event { session, cwd, .. }) = (self.store, self.event);
         match &call.tool {
             Tool::Edit(edits) => return self.before_edit(edits),
-            Tool::Plan(plan) => {
-                self.context.briefing.check_prose(store, self.deadline, plan, "This plan")?
-            }
+            Tool::Plan(plan) => self.context.briefing.check_plan(store, self.deadline, plan)?,
             Tool::Shell { command, folder } => {
                 let start = cwd.join(folder.as_deref().unwrap_or(Path::new("")));
                 self.state.writing.watch(
@@ -221,7 +219,7 @@ impl Handler<'_> {
         self.state.writing.announced = true;
         let briefing = &mut self.context.briefing;
         for plan in edits.iter().filter_map(plan_text) {
-            briefing.check_prose(store, self.deadline, &plan, "This plan")?;
+            briefing.check_plan(store, self.deadline, &plan)?;
         }
         if changes.is_empty() {
             return Ok(Reply::default());

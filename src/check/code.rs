@@ -20,6 +20,8 @@ pub struct Reader {
     closer: Option<&'static str>,
     /// Whether a docstring may start on the next line.
     expects_docstring: bool,
+    /// Whether messages and other literals stay, so that only comments go.
+    keeps_text: bool,
 }
 
 impl Reader {
@@ -38,7 +40,17 @@ impl Reader {
             extension if among(extension, "clj el lisp scm ini") => &[";", "# "],
             _ => &["//", "# ", "-- ", "#!"],
         };
-        Self { line_comments, has_block_comments: !hashes, closer: None, expects_docstring: true }
+        Self {
+            line_comments,
+            has_block_comments: !hashes,
+            closer: None,
+            expects_docstring: true,
+            keeps_text: false,
+        }
+    }
+
+    pub fn keeping_text(language: &str) -> Self {
+        Self { keeps_text: true, ..Self::new(language) }
     }
 
     /// Reads past a line that is not wanted. Few can open or close a comment.
@@ -101,7 +113,8 @@ impl Reader {
                 let is_sought = ["if ", "elif ", "} else if ", "case ", "assert"]
                     .iter()
                     .any(|start| code.starts_with(start));
-                code.push_str(if is_sought || is_message(literal, 3) { "\"\"" } else { literal });
+                let is_dropped = !self.keeps_text && (is_sought || is_message(literal, 3));
+                code.push_str(if is_dropped { "\"\"" } else { literal });
                 rest = &rest[literal.len()..];
             } else {
                 code.push(next);
@@ -111,10 +124,10 @@ impl Reader {
         self.expects_docstring = code.trim_end().ends_with(':');
         // Text in markup, or in a comment that opened above the hunk.
         let pieces = || code.split_inclusive(['<', '>']);
-        match pieces().any(is_sentence) {
-            true => pieces().filter(|piece| !is_sentence(piece)).collect(),
-            false => code,
+        if self.keeps_text || !pieces().any(is_sentence) {
+            return code;
         }
+        pieces().filter(|piece| !is_sentence(piece)).collect()
     }
 }
 

@@ -3,8 +3,11 @@
 //! A false alarm costs more than a miss, since people stop reading a check that nags. So the words
 //! that set the option apart from the chosen one must all be there, close together, newly, in
 //! running code or an affirmative sentence, and either be unmistakable or be on the subject.
+//! They must also be strangers to the code that carried the decision out.
 
 mod code;
+mod forbidden;
+mod home;
 mod lexicon;
 mod needs;
 mod option;
@@ -17,10 +20,11 @@ mod vocabulary;
 mod words;
 
 use crate::model::paths::Class;
+pub use home::Home;
 pub use needs::Needs;
 use option::Idea;
-use proposal::Passage;
 pub use proposal::Proposal;
+use proposal::{Passage, Statement};
 use words::{Words, among};
 
 use crate::model::{Record, Rejected};
@@ -36,13 +40,9 @@ pub struct Uptake {
     pub evidence: String,
 }
 
-/// The first place at which the proposal takes up each of the record's rejected options.
-/// `governs` says whether the record is anchored in a file.
-pub fn takes_up(
-    proposal: &Proposal,
-    record: &Record,
-    governs: &dyn Fn(&str) -> bool,
-) -> Vec<Uptake> {
+/// The first place at which the proposal takes up each of the record's rejected options, or
+/// adds code that it forbids.
+pub fn takes_up(proposal: &Proposal, record: &Record, home: &Home<'_>) -> Vec<Uptake> {
     let title = option::sentence(&record.title);
     let first_place = |rejected: &Rejected| {
         let alternatives = option::alternatives(&rejected.option, &title);
@@ -50,15 +50,32 @@ pub fn takes_up(
             alternatives.iter().map(|ideas| (ideas, option::needed(ideas))).collect();
         proposal.passages.iter().find_map(|passage| {
             let statement = alternatives.iter().find_map(|(ideas, needed)| {
-                Search { proposal, passage, record, title: &title, ideas, governs }
-                    .statement(needed)
+                Search { proposal, passage, record, title: &title, ideas, home }.statement(needed)
             })?;
-            let statement = &passage.statements[statement];
-            let (path, line) = (passage.path.clone(), statement.line);
-            Some(Uptake { rejected: rejected.clone(), path, line, evidence: statement.evidence() })
+            Some(Uptake::new(rejected.clone(), passage, &passage.statements[statement]))
         })
     };
-    record.rejected.iter().filter_map(first_place).collect()
+    let mut found = Vec::new();
+    for code in &record.forbid {
+        if let Some((passage, statement)) = forbidden::first_place(proposal, code) {
+            found.push(Uptake::new(Rejected::forbidding(code), passage, statement));
+        }
+    }
+    for uptake in record.rejected.iter().filter_map(first_place) {
+        // Forbidden code spells out an option. Where both are found, the option has the reason.
+        found.retain(|other| {
+            record.rejected.contains(&other.rejected) || other.evidence != uptake.evidence
+        });
+        found.push(uptake);
+    }
+    found
+}
+
+impl Uptake {
+    fn new(rejected: Rejected, passage: &Passage, statement: &Statement) -> Self {
+        let path = passage.path.clone();
+        Self { rejected, path, line: statement.line, evidence: statement.evidence() }
+    }
 }
 
 /// Looks for one option in one passage.
@@ -68,9 +85,11 @@ struct Search<'a> {
     record: &'a Record,
     title: &'a Words,
     ideas: &'a [Idea],
-    governs: &'a dyn Fn(&str) -> bool,
+    home: &'a Home<'a>,
 }
 
+/// An option with no more ideas than this is a name, as "Prisma ORM" is, and not a description.
+const SHORT_OPTION: usize = 2;
 /// Words this close are read as one phrase.
 const PHRASE: usize = 3;
 /// How many statements apart the ideas of an option, and then its subject, may lie in code.
@@ -83,7 +102,7 @@ impl Search<'_> {
     fn statement(&self, needed: &[&Idea]) -> Option<usize> {
         let head =
             option::package(self.ideas).filter(|_| self.passage.role == Some(Class::Manifest));
-        self.first_new(needed, |place| self.is_meant(place, needed))
+        self.first_new(needed, |place| self.is_meant(place, needed) && self.is_sure(place, needed))
             .or_else(|| self.first_new(&[head?], |place| self.is_package(place)))
             .filter(|_| self.passage.role != Some(Class::Test) || self.is_about_tests())
     }
@@ -101,7 +120,6 @@ impl Search<'_> {
     fn meetings(&self, words: &Words, needed: &[&Idea]) -> Vec<usize> {
         let Some((first, others)) = needed.split_first() else { return Vec::new() };
         let mut places = first.places(words);
-        let reach = if self.passage.role.is_some() { TOGETHER } else { 0 };
         for idea in others {
             if places.is_empty() {
                 break;
@@ -109,11 +127,51 @@ impl Search<'_> {
             let found = idea.places(words);
             places.retain(|&place| match idea.is_common() || idea.shared {
                 true => is_beside(words, place, &found),
-                false => is_near(words, place, &found, reach),
+                false => is_near(words, place, &found, self.reach()),
             });
         }
         places.truncate(MOST_PLACES);
         places
+    }
+
+    /// Whether this place leaves no doubt. One word of a long option does so only if it is a name,
+    /// and no word does that the decision's own code has too.
+    fn is_sure(&self, place: usize, needed: &[&Idea]) -> bool {
+        let has_name = needed.iter().any(|idea| idea.is_name());
+        let is_known_name = needed.iter().any(|idea| idea.is_name() && idea.concept.is_some());
+        let is_plain_word = !has_name && matches!(needed, [word] if word.concept.is_none());
+        let is_enough = if is_known_name || (has_name && self.ideas.len() <= SHORT_OPTION) {
+            true
+        } else if self.is_governed() {
+            has_name || self.has_every_idea(place)
+        } else if is_plain_word {
+            self.is_spelled_out(place) || self.is_product(place)
+        } else {
+            self.has_every_idea(place)
+        };
+        is_enough && !self.is_in_own_code(needed)
+    }
+
+    /// Whether all that the option says is close by, but for its opening verb.
+    fn has_every_idea(&self, place: usize) -> bool {
+        let words = &self.passage.words;
+        self.ideas.iter().all(|idea| {
+            (idea.run.start == 0 && idea.is_verb())
+                || is_near(words, place, &idea.places(words), self.reach())
+                || !idea.places(self.passage.file_name()).is_empty()
+        })
+    }
+
+    /// Such words are the project's everyday ones, and do not tell the option from what was chosen.
+    fn is_in_own_code(&self, needed: &[&Idea]) -> bool {
+        // A test that fakes what the product calls must name it.
+        let only_tests = self.passage.role == Some(Class::Test);
+        self.home.code(only_tests).any(|code| !self.meetings(code, needed).is_empty())
+    }
+
+    /// How many statements apart the ideas of an option may lie.
+    fn reach(&self) -> usize {
+        if self.passage.role.is_some() { TOGETHER } else { 0 }
     }
 
     /// Whether the word is the whole name of the dependency that a manifest's line declares.
@@ -209,7 +267,7 @@ impl Search<'_> {
     }
 
     fn is_governed(&self) -> bool {
-        self.passage.path.as_deref().is_some_and(self.governs)
+        self.passage.path.as_deref().is_some_and(|path| self.home.governs(path))
     }
 }
 

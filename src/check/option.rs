@@ -83,8 +83,20 @@ pub fn alternatives(option: &str, title: &Words) -> Vec<Vec<Idea>> {
     let option = ends.iter().fold(option, |text, end| text.split(end).next().unwrap_or(text));
     let is_list = option.split(", ").all(|part| part.split_whitespace().count() <= 3);
     let parts = option.split(" or ").flat_map(|part| part.split(" / "));
-    let parts = parts.flat_map(|part| part.splitn(if is_list { 8 } else { 1 }, ", "));
-    parts.take(8).map(|part| ideas(shorten(part, 300).as_ref(), title)).collect()
+    let parts: Vec<_> =
+        parts.flat_map(|part| part.splitn(if is_list { 8 } else { 1 }, ", ")).take(8).collect();
+    let is_all_single_words = parts.iter().all(|part| !part.trim().contains(' '));
+    let mut alternatives = Vec::new();
+    for part in &parts {
+        let ideas = ideas(shorten(part, 300).as_ref(), title);
+        // In "random or clock-based names", the first word is no option by itself.
+        let is_plain_word = part.trim().chars().all(char::is_lowercase)
+            && ideas.iter().all(|idea| idea.concept.is_none());
+        if is_all_single_words || !is_plain_word {
+            alternatives.push(ideas);
+        }
+    }
+    alternatives
 }
 
 fn ideas(option: &str, title: &Words) -> Vec<Idea> {

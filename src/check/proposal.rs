@@ -9,7 +9,7 @@ use super::code::{self, Reader};
 use super::option;
 use super::patch::{self, File, Hunk, Side};
 use super::prose::{self, Block};
-use super::words::Words;
+use super::words::{Mood, Words};
 use crate::model::paths::{Class, classify};
 use crate::model::{FileChange, lines};
 use crate::text::{one_line, shorten};
@@ -22,8 +22,14 @@ const REACH: usize = 8;
 #[derive(Debug, Default)]
 pub struct Proposal {
     pub(super) passages: Vec<Passage>,
-    /// The code that goes from each file.
-    removed: Vec<Unread>,
+    pub(super) removed: Vec<Removed>,
+}
+
+/// The code that goes from one file.
+#[derive(Debug)]
+pub(super) struct Removed {
+    pub path: Option<String>,
+    pub code: Unread,
 }
 
 /// What is added to one file, or the sentences of a text.
@@ -51,6 +57,11 @@ pub(super) struct Unread {
 }
 
 impl Unread {
+    /// A whole file's code.
+    pub fn file(path: &str, text: String) -> Self {
+        Self { hunks: vec![text], ..Self::code(&Reader::new(path)) }
+    }
+
     fn code(reader: &Reader) -> Self {
         Self { reader: Some(reader.clone()), ..Self::default() }
     }
@@ -59,6 +70,10 @@ impl Unread {
         let mut hunk = String::with_capacity(lines.clone().map(|line| line.len() + 1).sum());
         lines.for_each(|line| hunk.extend([line, "\n"]));
         self.hunks.push(hunk);
+    }
+
+    pub fn lines(&self) -> impl Iterator<Item = &str> {
+        self.hunks.iter().flat_map(|hunk| hunk.lines())
     }
 
     pub fn words(&self) -> &Words {
@@ -125,9 +140,9 @@ impl Proposal {
         proposal
     }
 
-    pub fn changes(changes: &[FileChange]) -> Self {
+    pub fn changes<'a>(changes: impl IntoIterator<Item = &'a FileChange>) -> Self {
         let mut proposal = Self::default();
-        for change in changes.iter().filter(|change| !classify(&change.path).is_inert()) {
+        for change in changes.into_iter().filter(|change| !classify(&change.path).is_inert()) {
             let (old, new) = (change.old.to_str_lossy(), change.new.to_str_lossy());
             let (mut olds, mut news) = (lines::split_str(&old), lines::split_str(&new));
             // From the file's start as one hunk, so that a comment opened far above is known.
@@ -159,13 +174,34 @@ impl Proposal {
         proposal
     }
 
+    /// Forgets what is done to some files.
+    pub fn leave_out(&mut self, is_left_out: impl Fn(&str) -> bool) {
+        self.passages.retain(|passage| !passage.path.as_deref().is_some_and(&is_left_out));
+        self.removed.retain(|file| !file.path.as_deref().is_some_and(&is_left_out));
+    }
+
+    /// The words of each sentence, less those that it turns down or only describes.
+    pub fn requests(&self) -> Vec<String> {
+        let mut requests = Vec::new();
+        for passage in self.passages.iter().filter(|passage| passage.role.is_none()) {
+            let mut sentences = vec![String::new(); passage.statements.len()];
+            for (index, word) in passage.words.list.iter().enumerate() {
+                if word.mood == Mood::Affirmed {
+                    sentences[word.statement].extend([passage.words.spelling(index), " "]);
+                }
+            }
+            requests.extend(sentences.into_iter().filter(|sentence| !sentence.is_empty()));
+        }
+        requests
+    }
+
     /// Whether checking it is worth several threads.
     pub fn is_large(&self) -> bool {
         self.passages.iter().map(|passage| passage.statements.len()).sum::<usize>() > 1000
     }
 
     pub(super) fn removed(&self) -> impl Iterator<Item = &Words> {
-        self.removed.iter().map(Unread::words)
+        self.removed.iter().map(|file| file.code.words())
     }
 
     fn add(&mut self, file: &File, language: Option<&str>) {
@@ -207,7 +243,7 @@ impl Proposal {
                 number = number.map(|number| number.saturating_add(1));
             }
         }
-        self.removed.push(removed);
+        self.removed.push(Removed { path: file.path.clone(), code: removed });
         if !passage.statements.is_empty() {
             self.passages.push(passage);
         }

@@ -2,7 +2,7 @@ use std::process::ExitCode;
 
 use miette::Result;
 
-use super::view::Listing;
+use super::listing::Listing;
 use super::why::recall_at;
 use super::{Role, Ui, current_folder};
 use crate::model::lines::split;
@@ -73,7 +73,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
             }
         }
     }
-    if args.listing.json {
+    if args.listing.form.json {
         ui.json(&serde_json::json!({ "decisions": decisions, "lines": lines }));
         return Ok(ExitCode::SUCCESS);
     }
@@ -99,6 +99,9 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
         ));
     }
     ui.line("");
-    ui.listing(&decisions, false, "No decision in force is recorded here.");
+    ui.ranked(&recall, &decisions, args.listing.form.detail(), &[])?;
+    if decisions.is_empty() {
+        ui.line("No decision in force is recorded here.");
+    }
     Ok(ExitCode::SUCCESS)
 }

@@ -4,7 +4,8 @@ use std::process::ExitCode;
 use miette::Result;
 use serde::Serialize;
 
-use super::view::Listing;
+use super::listing::Listing;
+use super::view::Detail;
 use super::{Role, Ui};
 use crate::check::Proposal;
 use crate::history::{Edit, Retried, Reverts};
@@ -58,17 +59,18 @@ struct Row<'a> {
 pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let store = ui.settled_store()?;
     let retried;
-    let (proposal, revision) = match args.range.as_deref() {
+    let filter = args.listing.filter();
+    let findings = match args.range.as_deref() {
         Some("-") => {
             let input = read_bounded(Path::new("-"), MAX_INPUT_BYTES)?;
             retried = Reverts::retried(&store, &Edit::of_patch(&input))?;
-            (Proposal::parse(&input), None)
+            Recall::open(&store, None)?.check(Proposal::parse(&input), &filter)?
         }
         Some(range) => {
             let (base, tip) = store.git.graph().range_ends(range)?;
             let changes = store.git.diffs().changes_between(base, tip)?;
             retried = Reverts::retried_since(&store, base, &changes)?;
-            (Proposal::changes(&changes), Some(tip))
+            Recall::open(&store, Some(tip))?.check_since(base, &changes, &filter)?
         }
         None => {
             let changes = store.git.diffs().uncommitted(args.staged)?;
@@ -78,12 +80,12 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
                 );
             }
             retried = Reverts::retried(&store, &Edit::of_changes(&changes))?;
-            (Proposal::changes(&changes), None)
+            let recall = Recall::open(&store, None)?;
+            recall.check(recall.proposal(&changes), &filter)?
         }
     };
-    let findings = Recall::open(&store, revision)?.check(&proposal, &args.listing.filter())?;
     let by_decision: Vec<_> = findings.chunk_by(|a, b| a.decision.id == b.decision.id).collect();
-    if args.listing.json {
+    if args.listing.form.json {
         let decisions = by_decision.iter().map(|findings| &findings[0].decision).collect();
         ui.json(&Report {
             decisions,
@@ -93,7 +95,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     } else {
         ui.retried(&retried);
         if retried.is_empty() || !findings.is_empty() {
-            show(&by_decision, ui);
+            show(&by_decision, args.listing.form.detail(), ui);
         }
     }
     Ok(if args.strict && !findings.is_empty() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
@@ -104,21 +106,30 @@ fn row(finding: &Finding) -> Row<'_> {
     Row { decision: decision.id, rejected, path: path.as_deref(), line: *line, evidence }
 }
 
-fn show(by_decision: &[&[Finding]], ui: &mut Ui) {
+fn show(by_decision: &[&[Finding]], detail: Detail, ui: &mut Ui) {
+    if by_decision.is_empty() {
+        return ui.line("No rejected option was found.");
+    }
     for findings in by_decision {
+        let mut decision = findings[0].decision.clone();
         for Finding { rejected, path, line, evidence, .. } in *findings {
             let file = path.as_deref().map_or_else(|| "(input)".to_owned(), one_line);
             let place = line.map_or_else(|| file.clone(), |line| format!("{file}:{line}"));
-            let (place, option) =
-                (ui.paint(Role::Path, place), ui.paint(Role::Bad, &rejected.option));
-            ui.line(format!("{place}: takes up a rejected option: {option}"));
-            ui.line(format!("    {} {evidence}", ui.paint(Role::Faint, "│")));
+            let is_option = decision.rejected.contains(rejected);
+            let what = if is_option { "takes up a rejected option" } else { "adds forbidden code" };
+            let option = ui.paint(Role::Bad, &rejected.option);
+            ui.wrapped("", "  ", &format!("{}: {what}: {option}", ui.paint(Role::Path, place)));
+            if detail != Detail::Oneline {
+                ui.line(format!("    {} {evidence}", ui.paint(Role::Faint, "│")));
+            }
         }
-        ui.decision(&findings[0].decision, "    ");
+        // A brief decision names only its first options.
+        decision
+            .record
+            .rejected
+            .sort_by_key(|option| !findings.iter().any(|it| it.rejected == *option));
+        ui.shown(&decision, "    ", &detail.into());
         ui.line("");
     }
-    ui.line(match by_decision {
-        [] => "No rejected option was found.",
-        _ => "If the reason no longer holds, say so: git snowball record TITLE --supersedes ID",
-    });
+    ui.line("If the reason no longer holds: git snowball record TITLE --supersedes ID");
 }

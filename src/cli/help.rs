@@ -15,7 +15,7 @@ pub const GROUPS: [(&str, &[&str]); 7] = [
         "Record",
         &["record", "edit", "retire", "confirm", "stale", "attach", "detach", "forget", "status"],
     ),
-    ("Recall", &["why", "blame", "recall", "check", "search", "log", "show"]),
+    ("Recall", &["why", "blame", "recall", "check", "search", "list", "log", "show"]),
     ("Finish and review", &["finish", "summary", "review", "site"]),
     ("Share", &["sync", "export", "import"]),
     (

@@ -63,12 +63,13 @@ impl Ui {
 
     fn told(&mut self, verb: &str, told: &Told, most_lines: usize) {
         let credit = format!("({}, {})", one_line(&told.author), told.date.format("%F"));
-        self.line(format!(
+        let heading = format!(
             "{verb} {} {} {}",
             self.paint(Role::Id, told.commit.short()),
             self.paint(Role::Heading, shorten(&one_line(&told.subject), 200)),
             self.paint(Role::Faint, credit)
-        ));
+        );
+        self.wrapped("", "      ", &heading);
         let shown: Vec<_> = told.body.lines().take(most_lines).collect();
         self.prose("    ", "", &shown.join("\n"));
         if most_lines > 0 && told.body.lines().count() > most_lines {

@@ -3,12 +3,12 @@ use std::process::ExitCode;
 
 use miette::{Result, bail};
 
+use super::Ui;
+use super::listing::{Decisions, Form, Selecting};
 use super::progress::Progress;
-use super::view::Decisions;
-use super::{Ui, current_folder};
-use crate::model::target::is_within;
-use crate::model::{Decision, Id, Kind, Oid, Target};
-use crate::recall::{Filter, Recall, RecallError};
+use super::view::Detail;
+use crate::model::{Decision, Kind, Oid};
+use crate::recall::{Filter, Recall};
 
 /// List decisions commit by commit, newest first
 #[derive(clap::Args)]
@@ -27,13 +27,17 @@ pub struct Args {
     /// Only this kind; lessons are left out unless asked for
     #[arg(long, ignore_case = true)]
     kind: Option<Kind>,
-    /// Print JSON
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    selecting: Selecting,
+    #[command(flatten)]
+    form: Form,
 }
 
-pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
-    let (store, filter) = (ui.settled_store()?, Filter { all: true, kind: args.kind });
+pub fn run(mut args: Args, ui: &mut Ui) -> Result<ExitCode> {
+    let store = ui.settled_store()?;
+    let filter = Filter { all: true, kind: args.kind };
+    args.selecting.paths.append(&mut args.paths);
+    let selection = args.selecting.selection(&store)?;
     let repo = &store.git;
     let in_range = |range: String| match repo.graph().commits(&range) {
         Err(_) if Path::new(&range).exists() => bail!(
@@ -53,16 +57,14 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
         commits
             .retain(|&id| repo.objects().commit(id).is_ok_and(|commit| commit.committed >= since));
     }
-    let mut decisions = Progress::during("Reading", || recall.on_commits(&commits, &filter))?;
-    if !args.paths.is_empty() {
-        decisions = about(&recall, decisions, &args.paths, &filter)?;
-    }
-    if args.json {
+    let decisions = Progress::during("Reading", || recall.on_commits(&commits, &filter))?;
+    let mut decisions = recall.selected(decisions, &selection, &filter)?;
+    if args.form.json {
         ui.json(&Decisions { decisions: &decisions });
         return Ok(ExitCode::SUCCESS);
     }
     ui.page(repo);
-    if args.paths.is_empty() {
+    if selection.is_everything() {
         decisions.extend(recall.retirements_on(&commits)?);
     }
     match args.since {
@@ -72,43 +74,16 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
         }
         None => {}
     }
-    by_commit(ui, &recall, &commits, &decisions, since.is_some())?;
+    let detail = match args.form.detail() {
+        Detail::Brief if since.is_some() => Detail::Oneline,
+        detail => detail,
+    };
+    if args.form.oneline {
+        ui.ranked(&recall, &decisions, detail, &[])?;
+    } else {
+        by_commit(ui, &recall, &commits, &decisions, detail)?;
+    }
     Ok(ExitCode::SUCCESS)
-}
-
-/// The decisions that were made on the paths, or that bear on them now.
-fn about(
-    recall: &Recall<'_>,
-    decisions: Vec<Decision>,
-    paths: &[String],
-    filter: &Filter,
-) -> Result<Vec<Decision>> {
-    let cwd = current_folder()?;
-    let paths = paths
-        .iter()
-        .map(|path| recall.store.git.work_tree().relative(&cwd, path))
-        .collect::<Result<Vec<_>>>()?;
-    // Like `git log`, this takes a path that no longer exists.
-    let mut now = Vec::new();
-    for path in &paths {
-        match recall.why(&[Target::whole(path)], filter) {
-            Err(error) if error.downcast_ref::<RecallError>().is_some() => {}
-            found => now.extend(found?),
-        }
-    }
-    let (now, mut kept): (foldhash::HashSet<Id>, _) =
-        (now.iter().map(|decision| decision.id).collect(), Vec::new());
-    for decision in decisions {
-        let anchors = recall.anchors(decision.id)?.into_iter().flat_map(|(_, anchors)| anchors);
-        if now.contains(&decision.id)
-            || anchors
-                .into_iter()
-                .any(|anchor| paths.iter().any(|path| is_within(&anchor.path, path)))
-        {
-            kept.push(decision);
-        }
-    }
-    Ok(kept)
 }
 
 /// Prints each commit that has some of the decisions, with those under it.
@@ -117,7 +92,7 @@ pub fn by_commit(
     recall: &Recall<'_>,
     commits: &[Oid],
     decisions: &[Decision],
-    brief: bool,
+    detail: Detail,
 ) -> Result<()> {
     let mut groups: indexmap::IndexMap<_, Vec<_>> =
         commits.iter().map(|&commit| (Some(commit), Vec::new())).collect();
@@ -138,13 +113,12 @@ pub fn by_commit(
         let heading = commit.map(|id| recall.store.git.shown_commit(id)).transpose()?;
         let heading = heading
             .map_or_else(|| "From decision files".to_owned(), |commit| ui.commit_line(&commit));
-        ui.line(format!("{}{heading}", if number > 0 && !brief { "\n" } else { "" }));
+        if number > 0 && detail != Detail::Oneline {
+            ui.line("");
+        }
+        ui.wrapped("", "       ", &heading);
         for decision in decisions {
-            if brief {
-                ui.line(format!("  {}", ui.headline(decision)))
-            } else {
-                ui.decision(&Decision { commits: Vec::new(), ..decision.clone() }, "  ")
-            }
+            ui.shown(&Decision { commits: Vec::new(), ..decision.clone() }, "  ", &detail.into());
         }
     }
     Ok(())

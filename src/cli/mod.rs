@@ -2,6 +2,7 @@
 
 pub mod git_hook;
 pub mod help;
+mod listing;
 mod page;
 mod progress;
 mod report;
@@ -29,6 +30,7 @@ mod hook;
 mod import;
 mod import_sessions;
 mod init;
+mod list;
 mod log;
 mod manual;
 mod mcp;
@@ -109,6 +111,7 @@ commands! {
     recall => Recall,
     search => Search,
     status => Status,
+    list => List,
     log => Log,
     show => Show,
 

@@ -4,10 +4,11 @@ use miette::Result;
 
 use super::Ui;
 use super::history_view::WithHistory;
-use super::view::Listing;
+use super::listing::{Listing, Selecting};
+use super::view::Detail;
 use crate::history;
 use crate::model::Decision;
-use crate::recall::Scope;
+use crate::recall::{Recall, Scope};
 
 /// About how many bytes a model's token holds.
 const TOKEN_BYTES: usize = 4;
@@ -31,17 +32,21 @@ pub struct Args {
     #[arg(long, value_name = "TOKENS")]
     budget: Option<usize>,
     #[command(flatten)]
+    selecting: Selecting,
+    #[command(flatten)]
     listing: Listing,
 }
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
-    let (store, filter) = (ui.settled_store()?, args.listing.filter());
-    let (range, task) = (args.range.as_deref(), args.task.as_deref());
-    let mut decisions = Scope { range, staged: args.staged, task }.decisions(&store, &filter)?;
-    let (found, mut room) = (
-        decisions.len(),
-        args.budget.map_or(usize::MAX, |tokens| tokens.saturating_mul(TOKEN_BYTES)),
-    );
+    let store = ui.settled_store()?;
+    let filter = args.selecting.widened(args.listing.filter());
+    let task = args.task.as_deref();
+    let scope = Scope { range: args.range.as_deref(), staged: args.staged, task };
+    let decisions = scope.decisions(&store, &filter)?;
+    let recall = Recall::open(&store, None)?;
+    let mut decisions = recall.selected(decisions, &args.selecting.selection(&store)?, &filter)?;
+    let found = decisions.len();
+    let mut room = args.budget.map_or(usize::MAX, |tokens| tokens.saturating_mul(TOKEN_BYTES));
     let size = |decision: &Decision| {
         decision.prose().map(str::len).sum::<usize>() + decision.title.len() + 100
     };
@@ -56,16 +61,24 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
         }
         fits
     });
-    if args.listing.json {
+    if args.listing.form.json {
         ui.json(&WithHistory { decisions: &decisions, history: &history });
         return Ok(ExitCode::SUCCESS);
     }
     ui.page(&store.git);
-    ui.listing(
-        &decisions,
-        args.listing.json,
-        if found == 0 { "No decision bears on this." } else { "No decision fits the budget." },
-    );
+    // With a budget, the caller has said how much it wants to read.
+    let detail = match args.listing.form.detail() {
+        Detail::Brief if args.budget.is_some() => Detail::Full,
+        detail => detail,
+    };
+    ui.ranked(&recall, &decisions, detail, &[])?;
+    if decisions.is_empty() {
+        ui.line(if found == 0 {
+            "No decision bears on this."
+        } else {
+            "No decision fits the budget."
+        });
+    }
     if decisions.len() < found {
         ui.line(format!("\n{} more did not fit the budget.", found - decisions.len()));
     }

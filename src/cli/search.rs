@@ -4,8 +4,8 @@ use miette::Result;
 
 use super::Ui;
 use super::history_view::WithHistory;
-use super::view::Listing;
-use crate::history;
+use super::listing::{Listing, Selecting};
+use crate::history::{self, History};
 use crate::recall::{Filter, Recall};
 
 /// Search the decisions' text and then the commit messages, best match first
@@ -20,22 +20,37 @@ pub struct Args {
     #[arg(long, short = 'n', value_name = "N", default_value_t = 20)]
     limit: usize,
     #[command(flatten)]
+    selecting: Selecting,
+    #[command(flatten)]
     listing: Listing,
 }
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let store = ui.settled_store()?;
     let filter = Filter { all: true, ..args.listing.filter() };
+    let words = args.words.join(" ");
+    let selection = args.selecting.selection(&store)?;
+    let recall = Recall::open(&store, None)?;
+    let most = if selection.is_everything() { args.limit } else { usize::MAX };
     let mut decisions =
-        Recall::open(&store, None)?.search(&args.words.join(" "), &filter, args.limit)?;
+        recall.selected(recall.search(&words, &filter, most)?, &selection, &filter)?;
+    decisions.truncate(args.limit);
+    recall.mark_gone(&mut decisions)?;
     decisions.sort_by_key(|decision| !args.listing.all && !decision.status.in_force());
-    let history = history::search(&store, &args.words.join(" "), args.limit)?;
-    if args.listing.json {
+    let history = if selection.is_everything() {
+        history::search(&store, &words, args.limit)?
+    } else {
+        History::default()
+    };
+    if args.listing.form.json {
         ui.json(&WithHistory { decisions: &decisions, history: &history });
         return Ok(ExitCode::SUCCESS);
     }
     ui.page(&store.git);
-    ui.listing(&decisions, args.listing.json, "No decision has those words.");
+    ui.ranked(&recall, &decisions, args.listing.form.detail(), &[])?;
+    if decisions.is_empty() {
+        ui.line("No decision has those words.");
+    }
     if decisions.is_empty()
         && let Some(hint) = crate::sync::missing_refs_hint(&store)
     {

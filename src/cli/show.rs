@@ -2,8 +2,9 @@ use std::process::ExitCode;
 
 use miette::Result;
 
+use super::listing::{Decisions, staleness};
 use super::log::by_commit;
-use super::view::Decisions;
+use super::view::{Detail, Shown};
 use super::{Role, Ui};
 use crate::attach;
 use crate::model::{Anchor, Id};
@@ -41,7 +42,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
                 ui.listing(&decisions, args.json, "That commit has no decisions.");
             } else {
                 ui.page(&store.git);
-                by_commit(ui, &recall, &[commit], &decisions, false)?;
+                by_commit(ui, &recall, &[commit], &decisions, Detail::Full)?;
             }
         }
         Err(error) => return Err(error),
@@ -57,8 +58,9 @@ fn show_decision(ui: &mut Ui, store: &Store, id: Id, json: bool) -> Result<()> {
         return Ok(());
     }
     ui.page(&store.git);
-    ui.decision(&decision, "");
-    ui.places(&decision.matches, "unchanged since");
+    let warning = staleness(&recall, &decision, &[])?;
+    ui.shown(&decision, "", &Shown { detail: Detail::Full, warning });
+    ui.places(&decision.matches);
     ui.line("");
     let source = &decision.source;
     let fields = [

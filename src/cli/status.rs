@@ -1,10 +1,11 @@
+use std::collections::BTreeMap;
 use std::process::ExitCode;
 
 use miette::Result;
 use serde_json::json;
 
 use super::{Role, Ui};
-use crate::model::{Anchor, Decision, Id};
+use crate::model::{Anchor, Decision, Id, Status};
 use crate::recall::Recall;
 use crate::store::{Erasure, Problem, ProblemKind};
 use crate::text::{count, one_line};
@@ -13,7 +14,7 @@ use crate::{attach, sync};
 /// How many decisions a section lists before it only counts.
 const MOST_LISTED: usize = 20;
 
-/// Show the decisions that are pending, unplaced or not pushed yet
+/// Count the decisions, and show those that are pending, unplaced or not pushed yet
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  git snowball status")]
 pub struct Args {
@@ -41,6 +42,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let contested = recall.contested()?;
     let problems = store.problems()?;
     let erased = store.erasures()?;
+    let counts = recall.counts()?;
     if args.json {
         let contested: Vec<_> = contested
             .iter()
@@ -53,10 +55,12 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
             "contested": contested,
             "problems": problems,
             "erased": erased,
+            "counts": counts,
         }));
         return Ok(ExitCode::SUCCESS);
     }
 
+    show_counts(ui, &counts);
     let waiting = store.pending()?;
     if pending.is_empty() && problems.iter().all(|problem| problem.kind != ProblemKind::Pending) {
         ui.line("No decision is waiting for a commit.");
@@ -78,7 +82,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     );
     section(
         ui,
-        "\nNot pushed yet (they go with their commits, or by `git snowball sync`):",
+        "\nNot pushed yet; they go with their commits, or by `git snowball sync`:",
         &unpushed,
         |decision| {
             let commit = decision
@@ -103,6 +107,18 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     list_erasures(ui, &erased);
     list_problems(ui, &problems);
     Ok(ExitCode::SUCCESS)
+}
+
+fn show_counts(ui: &mut Ui, counts: &BTreeMap<Status, usize>) {
+    let in_force = counts.iter().filter(|(status, _)| status.in_force()).map(|(_, number)| number);
+    let mut line = format!("{} in force", count(in_force.sum(), "decision"));
+    if let Some(proposed) = counts.get(&Status::Proposed) {
+        line += &format!(" ({proposed} only proposed)");
+    }
+    for (status, number) in counts.iter().filter(|(status, _)| !status.in_force()) {
+        line += &format!(", {number} {status}");
+    }
+    ui.wrapped("", "", &format!("{line}."));
 }
 
 /// A teammate's `forget` arrives with any fetch, and would otherwise go unseen.
@@ -134,12 +150,14 @@ fn section(
     detail: impl Fn(&Decision) -> Option<String>,
 ) {
     if !decisions.is_empty() {
-        ui.line(heading);
+        let heading = heading.trim_end_matches(':');
+        ui.prose("", "", &format!("{heading} ({}):", decisions.len()));
     }
     for decision in decisions.iter().take(MOST_LISTED) {
-        ui.line(format!("  {}", ui.headline(decision)));
+        ui.oneline(decision, "  ");
         if let Some(detail) = detail(decision) {
-            ui.line(format!("           {}", ui.paint(Role::Faint, detail)));
+            let indent = " ".repeat(11);
+            ui.wrapped(&indent, &indent, &ui.paint(Role::Faint, detail));
         }
     }
     if decisions.len() > MOST_LISTED {

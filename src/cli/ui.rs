@@ -20,6 +20,9 @@ use crate::store::{Problem, ProblemKind, Store};
 use crate::text::{one_line, printable, shorten};
 use crate::{redact, setup};
 
+/// The fewest columns in which text is still worth reading.
+const LEAST_ROOM: usize = 20;
+
 /// What a piece of text is, which decides its colour.
 #[derive(Clone, Copy)]
 pub enum Role {
@@ -38,6 +41,8 @@ pub struct Ui {
     out: BufWriter<Box<dyn Write>>,
     pager: Option<Child>,
     colour: bool,
+    /// The columns that text is wrapped to. `None` where a program may be reading.
+    width: Option<usize>,
     /// The first failure to write. Later output is dropped.
     failure: Option<io::Error>,
 }
@@ -45,7 +50,7 @@ pub struct Ui {
 impl Default for Ui {
     fn default() -> Self {
         let out = BufWriter::with_capacity(1 << 16, Box::new(io::stdout()) as Box<dyn Write>);
-        Self { out, pager: None, colour: false, failure: None }
+        Self { out, pager: None, colour: false, width: width(), failure: None }
     }
 }
 
@@ -178,6 +183,31 @@ impl Ui {
         }
     }
 
+    /// Prints a line after `indent`, wrapped to the terminal. Its later parts come after `hanging`.
+    pub fn wrapped(&mut self, indent: &str, hanging: &str, text: &str) {
+        let Some(width) = self.width else {
+            return self.line(format!("{indent}{text}").trim_end());
+        };
+        let options = wrapping(width).initial_indent(indent).subsequent_indent(hanging);
+        for line in textwrap::wrap(text, options) {
+            self.line(line.trim_end());
+        }
+    }
+
+    /// How many columns are left beside `taken` ones, if text is wrapped at all.
+    pub fn room_after(&self, taken: usize) -> Option<usize> {
+        Some(self.width?.saturating_sub(taken).max(LEAST_ROOM))
+    }
+
+    /// As much of a plain line as fits beside `taken` columns of other text.
+    pub fn fitted(&self, text: &str, taken: usize) -> String {
+        let room = self.room_after(taken).unwrap_or(usize::MAX);
+        if textwrap::core::display_width(text) <= room {
+            return text.to_owned();
+        }
+        format!("{}…", textwrap::wrap(text, wrapping(room - 1))[0])
+    }
+
     /// Prints a value as one line of JSON.
     pub fn json(&mut self, value: &impl Serialize) {
         self.line(serde_json::to_string(value).expect("output is plain data"));
@@ -228,6 +258,20 @@ impl Ui {
             ExitCode::FAILURE
         })
     }
+}
+
+/// Like git, it lets `COLUMNS` outrank the terminal.
+fn width() -> Option<usize> {
+    let given = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
+    let measured = || Some(usize::from(terminal_size::terminal_size_of(io::stdout())?.0.0));
+    given.or_else(measured).map(|width: usize| width.max(2 * LEAST_ROOM))
+}
+
+/// Only at blanks, so that paths and flags stay whole.
+fn wrapping<'a>(width: usize) -> textwrap::Options<'a> {
+    textwrap::Options::new(width)
+        .word_separator(textwrap::WordSeparator::AsciiSpace)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation)
 }
 
 pub fn current_folder() -> Result<PathBuf> {

@@ -1,143 +1,185 @@
-//! Decisions as people read them, and the options that every listing shares.
-
-use serde::Serialize;
+//! One decision, commit or piece of code, as people read it.
 
 use super::{Role, Ui};
 use crate::git::Commit;
-use crate::model::anchor::runs;
+use crate::model::lines::split;
 use crate::model::{Decision, Kind, LineRange, Match, MatchState, Status};
-use crate::recall::Filter;
-use crate::text::{one_line, printable, shorten};
+use crate::text::{count, one_line, printable, shorten};
 
-#[derive(clap::Args)]
-pub struct Listing {
-    /// Include rejected, superseded and retired decisions
-    #[arg(long)]
-    pub all: bool,
-    /// Only this kind; lessons are left out unless asked for
-    #[arg(long, ignore_case = true)]
-    pub kind: Option<Kind>,
-    /// Print JSON
-    #[arg(long)]
-    pub json: bool,
+/// What a brief decision gives its reason and each option, and how many options it names.
+const BRIEF_WHY_BYTES: usize = 400;
+const BRIEF_OPTION_BYTES: usize = 160;
+const BRIEF_OPTIONS: usize = 3;
+/// Puts the later lines of a title under its first, past the id.
+const UNDER_TITLE: &str = "         ";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Detail {
+    Oneline,
+    Brief,
+    Full,
 }
 
-impl Listing {
-    pub fn filter(&self) -> Filter {
-        Filter { all: self.all, kind: self.kind }
+/// How a decision is shown.
+pub struct Shown {
+    pub detail: Detail,
+    /// Comes before all else that is said of it.
+    pub warning: Option<String>,
+}
+
+impl From<Detail> for Shown {
+    fn from(detail: Detail) -> Self {
+        Self { detail, warning: None }
     }
 }
 
-/// The JSON shape of every listing.
-#[derive(Serialize)]
-pub struct Decisions<'a> {
-    pub decisions: &'a [Decision],
+/// What sets a decision apart from a plain active one.
+fn marks(decision: &Decision) -> Vec<(Role, String)> {
+    let mut marks = Vec::new();
+    if decision.kind != Kind::Decision {
+        marks.push((Role::Faint, format!(" ({})", decision.kind)));
+    }
+    if decision.status != Status::Active {
+        marks.push((Role::Warning, format!(" [{}]", decision.status)));
+    }
+    marks
 }
 
 impl Ui {
-    /// Prints decisions as JSON or in full, or `none` if there are none.
-    pub fn listing(&mut self, decisions: &[Decision], json: bool, none: &str) {
-        if json {
-            return self.json(&Decisions { decisions });
-        }
-        if decisions.is_empty() {
-            self.line(none);
-        }
-        for (number, decision) in decisions.iter().enumerate() {
-            if number > 0 {
-                self.line("");
-            }
-            self.decision(decision, "");
-            self.places(&decision.matches, "");
-        }
+    /// A decision's id and title, with whatever sets it apart.
+    pub fn headline(&self, decision: &Decision) -> String {
+        self.titled(decision, &decision.title, marks(decision))
     }
 
-    /// A decision's id and title, with whatever sets it apart from a plain active decision.
-    pub fn headline(&self, decision: &Decision) -> String {
-        let kind = (decision.kind != Kind::Decision)
-            .then(|| self.paint(Role::Faint, format!(" ({})", decision.kind)));
-        let status = (decision.status != Status::Active)
-            .then(|| self.paint(Role::Warning, format!(" [{}]", decision.status)));
-        let (id, title) =
-            (self.paint(Role::Id, decision.id.short()), self.paint(Role::Heading, &decision.title));
-        format!("{id} {title}{}{}", kind.unwrap_or_default(), status.unwrap_or_default())
+    fn titled(&self, decision: &Decision, title: &str, marks: Vec<(Role, String)>) -> String {
+        let id = self.paint(Role::Id, decision.id.short());
+        let mut line = format!("{id} {}", self.paint(Role::Heading, title));
+        for (role, mark) in marks {
+            line += &self.paint(role, mark);
+        }
+        line
+    }
+
+    /// A decision's headline, cut to one line of the terminal.
+    pub fn oneline(&mut self, decision: &Decision, indent: &str) {
+        let mut marks = marks(decision);
+        if decision.is_gone() {
+            marks.push((Role::Warning, " [code gone]".to_owned()));
+        } else if decision.matches.iter().any(|at| at.narrow && at.state == MatchState::Changed) {
+            marks.push((Role::Warning, " [may be stale]".to_owned()));
+        }
+        let marked: usize = marks.iter().map(|(_, mark)| mark.len()).sum();
+        let title = self.fitted(&decision.title, indent.len() + UNDER_TITLE.len() + marked);
+        self.line(format!("{indent}{}", self.titled(decision, &title, marks)));
     }
 
     /// A decision in full, each line after `indent`.
     pub fn decision(&mut self, decision: &Decision, indent: &str) {
-        self.line(format!("{indent}{}", self.headline(decision)));
+        self.shown(decision, indent, &Detail::Full.into());
+    }
+
+    pub fn shown(&mut self, decision: &Decision, indent: &str, shown: &Shown) {
+        if shown.detail == Detail::Oneline {
+            return self.oneline(decision, indent);
+        }
+        self.wrapped(indent, &format!("{indent}{UNDER_TITLE}"), &self.headline(decision));
         let indent = format!("{indent}    ");
-        self.prose(&indent, "", &decision.why);
-        for rejected in &decision.rejected {
-            self.prose(&indent, &self.paint(Role::Bad, "Rejected "), &rejected.to_string());
+        if let Some(warning) = &shown.warning {
+            self.wrapped(&indent, &indent, &self.paint(Role::Warning, one_line(warning)));
+        }
+        self.ending(decision, &indent);
+        if shown.detail == Detail::Brief {
+            self.brief_reasons(decision, &indent);
+        } else {
+            self.prose(&indent, "", &decision.why);
+            for rejected in &decision.rejected {
+                self.prose(&indent, &self.paint(Role::Bad, "Rejected "), &rejected.to_string());
+            }
+        }
+        for code in &decision.forbid {
+            self.prose(&indent, &self.paint(Role::Bad, "Forbids "), code);
         }
         for old in &decision.supersedes {
             self.line(format!("{indent}Supersedes {}", self.paint(Role::Id, old.short())));
+        }
+        let credit = credit(decision);
+        if !credit.is_empty() {
+            self.wrapped(&indent, &indent, &self.paint(Role::Faint, credit));
+        }
+    }
+
+    fn ending(&mut self, decision: &Decision, indent: &str) {
+        if let Some(revert) = decision.reverted_by {
+            let reverted = self.paint(Role::Warning, format!("Reverted in {}", revert.short()));
+            self.line(format!("{indent}{reverted}"));
         }
         if let Some(ending) = &decision.ended_by {
             let (label, text) = match decision.status {
                 Status::Retired => ("Retired: ".to_owned(), &ending.why),
                 _ => (format!("Superseded by {} ", ending.id.short()), &ending.title),
             };
-            self.prose(&indent, &self.paint(Role::Warning, label), text);
+            self.prose(indent, &self.paint(Role::Warning, label), text);
         }
-        let mut credit: Vec<_> = decision.author.iter().cloned().collect();
-        credit.extend(decision.date.map(|date| date.format("%F").to_string()));
-        credit.extend(decision.pending.then(|| "not committed yet".to_owned()));
-        credit.extend(
-            decision.commits.iter().take(3).map(|commit| format!("commit {}", commit.short())),
-        );
-        if !credit.is_empty() {
-            self.line(format!("{indent}{}", self.paint(Role::Faint, credit.join(", "))));
+    }
+
+    fn brief_reasons(&mut self, decision: &Decision, indent: &str) {
+        let mut is_cut = decision.why.len() > BRIEF_WHY_BYTES;
+        if is_cut {
+            self.prose(indent, "", &opening(&decision.why.replace("\n\n", "\n"), BRIEF_WHY_BYTES));
+        } else {
+            self.prose(indent, "", &decision.why);
         }
+        for rejected in decision.rejected.iter().take(BRIEF_OPTIONS) {
+            let text = one_line(&rejected.to_string());
+            is_cut |= text.len() > BRIEF_OPTION_BYTES;
+            let label = self.paint(Role::Bad, "Rejected ");
+            self.prose(indent, &label, &opening(&text, BRIEF_OPTION_BYTES));
+        }
+        let command = format!("git snowball show {}", decision.id.short());
+        let rest = match decision.rejected.len().saturating_sub(BRIEF_OPTIONS) {
+            0 if !is_cut => return,
+            0 => format!("In full: {command}"),
+            more => format!("{}: {command}", count(more, "more rejected option")),
+        };
+        self.wrapped(indent, indent, &self.paint(Role::Faint, rest));
     }
 
     /// Text of any number of lines, the first after `label`.
     pub fn prose(&mut self, indent: &str, label: &str, text: &str) {
-        for (number, line) in printable(text).lines().enumerate() {
+        let mut text = printable(text);
+        if let Some(room) = self.room_after(indent.len())
+            && text.lines().any(|line| line.chars().count() > room)
+        {
+            text = unwrapped(&text).into();
+        }
+        for (number, line) in text.lines().enumerate() {
+            let words = line.trim_start_matches(' ');
+            let mut hanging = format!("{indent}{}", &line[..line.len() - words.len()]);
+            if !label.is_empty() || words.starts_with("- ") {
+                hanging += "  ";
+            }
             let label = if number == 0 { label } else { "" };
-            self.line(format!("{indent}{label}{line}").trim_end());
+            self.wrapped(indent, &hanging, &format!("{label}{line}"));
         }
     }
 
-    /// Where a decision lies, and whether that code has changed since. `intact` is said if not.
-    pub fn places(&mut self, matches: &[Match], intact: &str) {
-        const MOST_FILES: usize = 6;
+    /// Where a decision lies, file by file.
+    pub fn places(&mut self, matches: &[Match]) {
+        const MOST_FILES: usize = 3;
         let files: Vec<_> = matches.chunk_by(|a, b| a.path == b.path).collect();
         for file in files.iter().take(MOST_FILES) {
-            let lines = |state: Option<MatchState>| {
-                let chosen = file
-                    .iter()
-                    .filter(|at| state.map_or(at.state.is_on_lines(), |state| at.state == state));
-                let joined = runs(chosen.flat_map(|at| at.lines().indexes()));
-                let ranges: Vec<_> = joined
-                    .into_iter()
-                    .map(|run| LineRange::from_indexes(run).to_string())
-                    .collect();
-                shorten(&ranges.join(","), 48).into_owned()
+            let path = one_line(&file[0].path);
+            let lines = Match::joined(file.iter().filter(|at| at.state.is_on_lines()));
+            let place = match lines.iter().filter_map(|target| target.lines).collect::<Vec<_>>() {
+                ranges if ranges.is_empty() => path,
+                ranges => format!("{path}:{}", some_of(&ranges)),
             };
-            let (all, changed, path) =
-                (lines(None), lines(Some(MatchState::Changed)), one_line(&file[0].path));
-            let (place, state) = match (all.is_empty(), changed.is_empty()) {
-                (true, _) if file[0].state == MatchState::Gone => {
-                    (path, self.paint(Role::Warning, "its lines are gone from here"))
-                }
-                (true, _) => {
-                    (path, self.paint(Role::Faint, "the file as a whole, or code deleted from it"))
-                }
-                (false, true) => (format!("{path}:{all}"), self.paint(Role::Good, intact)),
-                (false, false) => (
-                    format!("{path}:{all}"),
-                    self.paint(
-                        Role::Warning,
-                        format!("changed since at {changed}, so the reason may be stale"),
-                    ),
-                ),
-            };
-            self.line(format!("    {}  {state}", self.paint(Role::Path, place)).trim_end());
+            let (role, state) = state_in(file);
+            let line = format!("{}  {}", self.paint(Role::Path, place), self.paint(role, state));
+            self.wrapped("    ", "      ", &line);
         }
         if files.len() > MOST_FILES {
-            self.line(format!("    and {} more files", files.len() - MOST_FILES));
+            self.line(format!("    and {}", count(files.len() - MOST_FILES, "more file")));
         }
     }
 
@@ -153,6 +195,17 @@ impl Ui {
         )
     }
 
+    /// At most `most` of a file's lines.
+    pub fn code_lines(&mut self, text: &[u8], range: LineRange, most: usize) {
+        let lines = range.indexes();
+        for (index, line) in split(text).enumerate().skip(lines.start).take(lines.len().min(most)) {
+            self.line(self.code(index + 1, line));
+        }
+        if lines.len() > most {
+            self.line(self.paint(Role::Faint, "      ┆"));
+        }
+    }
+
     /// One line of a file, after its number.
     pub fn code(&self, number: usize, line: &[u8]) -> String {
         let text = String::from_utf8_lossy(line.trim_ascii_end());
@@ -161,5 +214,67 @@ impl Ui {
             self.paint(Role::Faint, format!("{number:>5} │")),
             shorten(&printable(&text), 400)
         )
+    }
+}
+
+/// At most `bytes` of a text, cut between words where it has any.
+fn opening(text: &str, bytes: usize) -> String {
+    let short = shorten(text, bytes);
+    match short.rfind(char::is_whitespace) {
+        Some(end) if text.len() > bytes && end > bytes / 2 => format!("{} …", &short[..end]),
+        _ => short.into_owned(),
+    }
+}
+
+/// Joins the lines that an editor broke, as in a commit message, which wrapping again would fray.
+fn unwrapped(text: &str) -> String {
+    const FULL_LINE: std::ops::RangeInclusive<usize> = 55..=100;
+    let mut joined = String::new();
+    let mut was_full = false;
+    for line in text.lines() {
+        let goes_on = line.starts_with(|c: char| c.is_alphabetic() || "`\"(".contains(c));
+        if !joined.is_empty() {
+            joined.push(if was_full && goes_on { ' ' } else { '\n' });
+        }
+        joined.push_str(line);
+        was_full = FULL_LINE.contains(&line.chars().count());
+    }
+    joined
+}
+
+fn credit(decision: &Decision) -> String {
+    let mut credit: Vec<_> = decision.author.iter().cloned().collect();
+    credit.extend(decision.reworded_by.iter().map(|name| format!("reworded by {name}")));
+    credit.extend(decision.date.map(|date| date.format("%F").to_string()));
+    if decision.pending {
+        credit.push("not committed yet".to_owned());
+    }
+    credit
+        .extend(decision.commits.iter().take(3).map(|commit| format!("commit {}", commit.short())));
+    credit.join(", ")
+}
+
+/// The first few ranges.
+fn some_of(ranges: &[LineRange]) -> String {
+    const MOST: usize = 4;
+    let shown: Vec<_> = ranges.iter().take(MOST).map(LineRange::to_string).collect();
+    format!("{}{}", shown.join(","), if ranges.len() > MOST { ",…" } else { "" })
+}
+
+/// What a decision's matches in one file amount to.
+fn state_in(file: &[Match]) -> (Role, String) {
+    let has = |state| file.iter().any(|at| at.state == state);
+    let first = &file[0];
+    if has(MatchState::Changed) {
+        let state = if has(MatchState::Exact) { "partly edited since" } else { "edited since" };
+        (Role::Warning, state.to_owned())
+    } else if has(MatchState::Exact) {
+        (Role::Good, "unchanged".to_owned())
+    } else if has(MatchState::Gone) {
+        (Role::Warning, "its lines are gone from here".to_owned())
+    } else if first.given || first.end <= 1 {
+        (Role::Faint, "about the whole file".to_owned())
+    } else {
+        (Role::Faint, format!("about code that was deleted near line {}", first.start))
     }
 }

@@ -2,11 +2,11 @@ use std::process::ExitCode;
 
 use miette::Result;
 
-use super::view::{Decisions, Listing};
+use super::listing::{Decisions, Listing};
+use super::view::Detail;
 use super::{Role, Ui, current_folder};
 use crate::history::{self, History};
-use crate::model::lines::split;
-use crate::model::{Decision, LineRange, Target};
+use crate::model::Target;
 use crate::recall::Recall;
 use crate::store::Store;
 use crate::sync;
@@ -23,7 +23,7 @@ const MOST_LINES: usize = 12;
     after_help = "Examples:\n  git snowball why src/client.py:42\n  git snowball why src/ --all"
 )]
 pub struct Args {
-    /// PATH, PATH:12, PATH:12-20 or PATH#L12; a folder means all under it
+    /// PATH, PATH:12, PATH:12-20, PATH:12:5 or PATH#L12; a folder means all under it
     #[arg(required = true, value_name = "TARGET")]
     targets: Vec<String>,
     /// Ask about this revision, not the work tree
@@ -50,11 +50,16 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
         .map(|text| store.git.work_tree().target(&cwd, text))
         .collect::<Result<Vec<_>>>()?;
     let recall = recall_at(&store, args.rev.as_deref())?;
-    let decisions = recall.why(&targets, &args.listing.filter())?;
+    let mut decisions = recall.why(&targets, &args.listing.filter())?;
+    let detail = args.listing.form.detail();
+    let mut wider = 0;
+    if !args.listing.all && detail != Detail::Full {
+        wider = recall.thin_out_wide_ones(&targets, &mut decisions)?;
+    }
     ui.warn_of(&store.problems_at(recall.tip())?);
     let history = history::behind(&recall, &targets, if args.history { &[] } else { &decisions })?;
     let unfetched = decisions.is_empty() && sync::is_behind(&store);
-    if args.listing.json {
+    if args.listing.form.json {
         #[derive(serde::Serialize)]
         struct Answer<'a> {
             #[serde(flatten)]
@@ -62,29 +67,28 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
             #[serde(flatten)]
             history: &'a History,
             unfetched: bool,
+            /// How many decisions about the whole file or a folder were left out.
+            wider: usize,
         }
         ui.json(&Answer {
             found: Decisions { decisions: &decisions },
             history: &history,
             unfetched,
+            wider,
         });
         return Ok(ExitCode::SUCCESS);
     }
     ui.page(&store.git);
-    for target in &targets {
-        show_lines(ui, &recall, target)?;
+    if detail != Detail::Oneline {
+        for target in &targets {
+            show_lines(ui, &recall, target)?;
+        }
     }
-    let is_one_file =
-        matches!(&targets[..], [Target { lines: None, path }] if recall.text(path)?.is_some());
-    for (number, decision) in decisions.iter().enumerate() {
-        if number > 0 {
-            ui.line("");
-        }
-        ui.decision(decision, "");
-        ui.places(&decision.matches, "unchanged since");
-        if is_one_file {
-            show_opening(ui, &recall, decision)?;
-        }
+    ui.ranked(&recall, &decisions, detail, &targets)?;
+    if wider > 0 {
+        let more =
+            format!("\nLeft out: {wider} about the whole file or a folder, which --full shows.");
+        ui.prose("", "", &more);
     }
     if unfetched {
         ui.line(
@@ -106,25 +110,7 @@ fn show_lines(ui: &mut Ui, recall: &Recall<'_>, target: &Target) -> Result<()> {
         return Ok(());
     };
     ui.line(ui.paint(Role::Path, one_line(&target.to_string())));
-    show_code(ui, &text, range, MOST_LINES);
+    ui.code_lines(&text, range, MOST_LINES);
     ui.line("");
     Ok(())
-}
-
-/// The first lines that a decision explains.
-fn show_opening(ui: &mut Ui, recall: &Recall<'_>, decision: &Decision) -> Result<()> {
-    if let Some(at) = decision.matches.iter().find(|at| at.state.is_on_lines()) {
-        show_code(ui, &recall.text(&at.path)?.unwrap_or_default(), at.lines(), 3);
-    }
-    Ok(())
-}
-
-fn show_code(ui: &mut Ui, text: &[u8], range: LineRange, most: usize) {
-    let lines = range.indexes();
-    for (index, line) in split(text).enumerate().skip(lines.start).take(lines.len().min(most)) {
-        ui.line(ui.code(index + 1, line));
-    }
-    if lines.len() > most {
-        ui.line(ui.paint(Role::Faint, "      ┆"));
-    }
 }

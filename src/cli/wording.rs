@@ -24,6 +24,9 @@ pub struct Wording {
     /// An option that lost, and why; may be repeated
     #[arg(long, value_name = "OPTION: REASON", allow_hyphen_values = true)]
     rejected: Vec<String>,
+    /// Code whose addition `check` reports, such as 'time.sleep('; may be repeated
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, value_parser = code)]
+    forbid: Vec<String>,
     /// The problem or question behind it
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     context: Option<String>,
@@ -39,6 +42,14 @@ pub struct Wording {
     /// An Argdown map that argues the case
     #[arg(long, value_name = "PATH")]
     argument: Option<String>,
+}
+
+fn code(text: &str) -> Result<String, &'static str> {
+    match text.trim() {
+        "" => Err("it is blank"),
+        code if code.contains('\n') => Err("it must fit in one line of code"),
+        code => Ok(code.to_owned()),
+    }
 }
 
 impl Wording {
@@ -60,6 +71,7 @@ impl Wording {
             status: self.status.unwrap_or(record.status),
             argument: argument.transpose()?.or(record.argument),
             rejected: if rejected.is_empty() { record.rejected } else { rejected },
+            forbid: if self.forbid.is_empty() { record.forbid } else { self.forbid },
             tags: if self.tags.is_empty() { record.tags } else { self.tags },
             ..record
         })

@@ -1,7 +1,7 @@
 //! The formats that records and maps are written in, and the handling of free text.
 
 use super::{fuzz, fuzz_bytes, seeds};
-use crate::check::{Needs, Proposal, takes_up};
+use crate::check::{Home, Needs, Proposal, takes_up};
 use crate::model::entry::{self, Stored};
 use crate::model::madr::{self, Filed};
 use crate::model::{Anchor, Id, Mechanism, Oid, Record, Rejected, Span, Target, note, stated};
@@ -202,7 +202,8 @@ fn diffs_plans_and_options() {
         let record = Record { rejected: vec![Rejected::parse(option)], ..filed().record };
         let proposal = Proposal::parse(text);
         let shown = proposal.hashes();
-        for found in takes_up(&proposal, &record, &|_| true) {
+        let whole_project = || vec![String::new()];
+        for found in takes_up(&proposal, &record, &Home::new(&whole_project, &|_| None)) {
             assert!(!found.evidence.contains(char::is_control), "evidence is not inert");
             let needs = Needs::of(&found.rejected.option, &record.title);
             assert!(needs.iter().any(|needs| needs.are_among(&shown)), "the index would miss it");

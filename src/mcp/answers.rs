@@ -25,7 +25,10 @@ pub fn why(request: &requests::Why) -> Result<String> {
     }
     let targets = targets(&store, &folder, &request.targets)?;
     let recall = Recall::open(&store, None)?;
-    let decisions = recall.why(&targets, &Filter { all: request.all, kind: None })?;
+    let mut decisions = recall.why(&targets, &Filter { all: request.all, kind: None })?;
+    if !request.all {
+        recall.thin_out_wide_ones(&targets, &mut decisions)?;
+    }
     let history =
         history::behind(&recall, &targets, if request.history { &[] } else { &decisions })?;
     Ok(listing_with_history(&decisions, &history, "git snowball why TARGET"))
@@ -79,7 +82,7 @@ pub fn check(request: &requests::Check) -> Result<String> {
         }
     };
     let retried = Reverts::retried(&store, &edits)?;
-    let findings = Recall::open(&store, None)?.check(&proposal, &Filter::default())?;
+    let findings = Recall::open(&store, None)?.check(proposal, &Filter::default())?;
     if findings.is_empty() && retried.is_empty() {
         return Ok("No rejected option is taken up.".to_owned());
     }
@@ -99,6 +102,7 @@ pub fn record(request: requests::Record) -> Result<String> {
     let record = Record {
         why: request.why,
         rejected: request.rejected.iter().map(|text| Rejected::parse(text)).collect(),
+        forbid: request.forbid,
         tags: request.tags,
         supersedes: request
             .supersedes

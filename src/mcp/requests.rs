@@ -77,6 +77,9 @@ pub struct Record {
     /// The options that lost, each as "OPTION: REASON".
     #[serde(default)]
     pub rejected: Vec<String>,
+    /// Code that would only appear if a rejected option came back, such as "time.sleep(".
+    #[serde(default)]
+    pub forbid: Vec<String>,
     /// The code it explains: PATH, PATH:12 or PATH:12-20. Without it, the lines of the next commit.
     #[serde(default)]
     pub at: Vec<String>,

@@ -156,7 +156,9 @@ impl Serialize for Decision {
         macro_rules! fields {
             ($($field:ident),+) => { $(map.serialize_entry(stringify!($field), &self.$field)?;)+ };
         }
-        fields!(id, kind, status, date, title, why, context, rejected, tags, author, confidence);
+        fields!(
+            id, kind, status, date, title, why, context, rejected, forbid, tags, author, confidence
+        );
         fields!(source, argument, supersedes, retires, ended_by, pending, commits, matches);
         fields!(reverted_by, reworded_by, confirmed_on);
         map.end()

@@ -47,6 +47,9 @@ pub struct Record {
     pub context: String,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub rejected: Vec<Rejected>,
+    /// Code whose addition `check` reports.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub forbid: Vec<String>,
     /// As stated by the author. Later records may end it at some revisions.
     pub status: Status,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -191,16 +194,38 @@ impl Record {
         let lines = options
             .chain([&mut self.title])
             .chain(&mut self.tags)
+            .chain(&mut self.forbid)
             .chain(&mut self.author)
             .chain(&mut self.reworded_by);
         lines.for_each(|text| *text = one_line(text));
+        self.forbid.retain(|code| !code.is_empty());
         self
     }
 
     /// All the prose, for searching.
     pub fn prose(&self) -> impl Iterator<Item = &str> {
         let rejected = self.rejected.iter().flat_map(|r| [&r.option, &r.reason]);
-        [&self.why, &self.context].into_iter().chain(rejected).chain(&self.tags).map(String::as_str)
+        let texts = [&self.why, &self.context].into_iter().chain(rejected);
+        texts.chain(&self.tags).chain(&self.forbid).map(String::as_str)
+    }
+
+    /// What was ruled out, without the reasons.
+    pub fn option_names(&self) -> impl Iterator<Item = &str> {
+        self.rejected.iter().map(|it| &it.option).chain(&self.forbid).map(String::as_str)
+    }
+
+    /// How much it deserves a place in a short summary, as far as the record alone can tell.
+    pub fn weight(&self) -> u8 {
+        // An ADR is a document that people wrote and reviewed.
+        let was_looked_over = self.source.confirmed || self.source.mechanism == Mechanism::Adr;
+        let rules_out = self.option_names().next().is_some();
+        u8::from(self.is_backed_by_a_person()) + u8::from(was_looked_over) + u8::from(rules_out)
+    }
+
+    /// All that a change should not take up: the rejected options, then the forbidden code.
+    pub fn ruled_out(&self) -> Vec<Rejected> {
+        let forbidden = self.forbid.iter().map(|code| Rejected::forbidding(code));
+        self.rejected.iter().cloned().chain(forbidden).collect()
     }
 
     fn each_text(&mut self, change: impl Fn(&str) -> String) {
@@ -237,6 +262,10 @@ pub struct Rejected {
 }
 
 impl Rejected {
+    pub fn forbidding(code: &str) -> Self {
+        Self { option: code.to_owned(), reason: "the decision forbids this code".to_owned() }
+    }
+
     /// Reads `OPTION: REASON`. The colon of `std::map` or of a URL does not split it.
     pub fn parse(text: &str) -> Self {
         let (option, reason) = text.split_once(": ").unwrap_or((text.trim_end_matches(':'), ""));

@@ -81,12 +81,23 @@ impl Target {
         Self { path: path.into(), lines: None }
     }
 
-    /// Splits `PATH`, `PATH:12`, `PATH:12-20` or `PATH#L12`, leaving the path as typed.
+    /// Splits `PATH`, `PATH:12`, `PATH:12-20` or `PATH#L12`, leaving the path as typed. It also
+    /// takes what compilers and grep print: `PATH:12:5` and `PATH:12:`.
     pub fn split(text: &str) -> Self {
-        let numbered = text.rsplit_once([':', '#']).and_then(|(path, lines)| {
-            Some(Self { path: path.to_owned(), lines: Some(LineRange::parse(lines)?) })
-        });
-        numbered.unwrap_or_else(|| Self::whole(text))
+        let bare = text.strip_suffix(':').unwrap_or(text);
+        let is_number = |text: &str| !text.is_empty() && text.bytes().all(|b| b.is_ascii_digit());
+        if let Some((line, column)) = bare.rsplit_once(':')
+            && is_number(column)
+            && let Some(target) = Self::with_lines(line)
+        {
+            return target;
+        }
+        Self::with_lines(bare).unwrap_or_else(|| Self::whole(text))
+    }
+
+    fn with_lines(text: &str) -> Option<Self> {
+        let (path, lines) = text.rsplit_once([':', '#'])?;
+        Some(Self { path: path.to_owned(), lines: Some(LineRange::parse(lines)?) })
     }
 }
 
@@ -111,6 +122,9 @@ mod tests {
     fn lines_are_split_off_in_every_spelling() {
         for (text, shown) in [
             ("a.py:12", "a.py:12"),
+            ("a.py:3:5", "a.py:3"),
+            ("a.py:3:5:", "a.py:3"),
+            ("a.py:3:", "a.py:3"),
             ("a.py:12-20", "a.py:12-20"),
             ("a.py#L12-L20", "a.py:12-20"),
             ("a: b.py:3,4", "a: b.py:3-4"),

@@ -6,6 +6,7 @@ use miette::Result;
 use super::locate::Matched;
 use super::revision::Revision;
 use crate::model::{Decision, Id, MatchState};
+use crate::store::Claim;
 
 impl Revision<'_> {
     /// Those of a file's matches that count, with the narrow ones marked.
@@ -19,7 +20,7 @@ impl Revision<'_> {
                 continue;
             }
             if !at.given && !has_few_lines.contains_key(id) {
-                has_few_lines.insert(*id, self.claims_few_lines(*id)?);
+                has_few_lines.insert(*id, self.are_few(self.claims(*id)?));
             }
             at.narrow = at.given || has_few_lines[id];
         }
@@ -34,27 +35,39 @@ impl Revision<'_> {
         Ok(!self.cache.has_given_anchor(path)?)
     }
 
-    /// Whether a record claims few enough lines, in all its files, to be narrow wherever it is.
-    pub fn claims_few_lines(&self, id: Id) -> Result<bool> {
-        let mut counts = Vec::new();
-        for link in self.links(id)? {
-            counts.extend(self.cache.line_counts(link.row)?);
-        }
-        let pending = self.waiting(id).into_iter().flat_map(|pending| pending.anchors());
-        counts.extend(pending.map(|anchor| (anchor.path.clone(), anchor.line_count())));
+    /// Whether a record was made on lines that were given, or on few.
+    pub fn is_narrow_anywhere(&self, id: Id) -> Result<bool> {
+        let claims = self.claims(id)?;
+        let has_given_lines = claims.iter().any(|claim| claim.given && claim.lines > 0);
+        Ok(has_given_lines || (claims.iter().any(|claim| claim.lines > 0) && self.are_few(claims)))
+    }
 
+    fn claims(&self, id: Id) -> Result<Vec<Claim>> {
+        let mut claims = Vec::new();
+        for link in self.links(id)? {
+            claims.extend(self.cache.claims(link.row)?);
+        }
+        for anchor in self.waiting(id).into_iter().flat_map(|pending| pending.anchors()) {
+            let path = anchor.path.clone();
+            claims.push(Claim { path, given: anchor.given, lines: anchor.line_count() });
+        }
+        Ok(claims)
+    }
+
+    /// Whether they have few enough lines, in all their files, to be narrow wherever they are.
+    fn are_few(&self, mut claims: Vec<Claim>) -> bool {
         // A cherry-pick or a decision file repeats lines, so a file counts once, at its largest.
-        counts.sort_unstable_by(|a, b| a.0.cmp(&b.0).then(b.1.cmp(&a.1)));
-        counts.dedup_by(|a, b| a.0 == b.0);
+        claims.sort_unstable_by(|a, b| a.path.cmp(&b.path).then(b.lines.cmp(&a.lines)));
+        claims.dedup_by(|a, b| a.path == b.path);
         let mut total = 0_u32;
-        for (path, lines) in counts {
+        for Claim { path, lines, .. } in claims {
             if lines > 0 && !self.is_generated(&path) {
                 total = total.saturating_add(lines);
             }
             if total > Decision::MOST_NARROW_LINES {
-                return Ok(false);
+                return false;
             }
         }
-        Ok(true)
+        true
     }
 }

@@ -5,11 +5,11 @@ use std::cmp::Reverse;
 
 use miette::Result;
 
+use super::revision::{Revision, State};
 use super::{Filter, Recall};
-use crate::check::{Proposal, Uptake, takes_up};
+use crate::check::{Home, Proposal, Uptake, takes_up};
 use crate::git::Repo;
-use crate::model::target::is_within;
-use crate::model::{Decision, Rejected};
+use crate::model::{Decision, FileChange, Oid, Rejected};
 
 /// Marks a decision about how the work goes, such as which branch to use.
 pub const PROCESS_TAG: &str = "process";
@@ -26,21 +26,75 @@ pub struct Finding {
 }
 
 impl Recall<'_> {
+    /// What some changes do to the files that people write.
+    pub fn proposal(&self, changes: &[FileChange]) -> Proposal {
+        Proposal::changes(changes.iter().filter(|change| !self.is_generated(&change.path)))
+    }
+
+    pub fn is_generated(&self, path: &str) -> bool {
+        self.revision.is_generated(path)
+    }
+
+    /// As [`Recall::check`], for the change from `base` to this revision.
+    pub fn check_since(
+        &self,
+        base: Option<Oid>,
+        changes: &[FileChange],
+        filter: &Filter,
+    ) -> Result<Vec<Finding>> {
+        let findings = self.findings(self.proposal(changes), filter)?;
+        if findings.is_empty() || base.is_none() {
+            return Ok(Vec::new());
+        }
+        Recall::open(self.store, base)?.standing_here(findings, filter)
+    }
+
+    /// Those of a later revision's findings whose decisions stood here already. A change's own
+    /// decisions are never held against it: their authors weighed that very code.
+    pub fn standing_here(&self, findings: Vec<Finding>, filter: &Filter) -> Result<Vec<Finding>> {
+        let mut earlier = Vec::new();
+        for finding in findings {
+            let Decision { id, record, .. } = &finding.decision;
+            let first_wording = record.replaces.unwrap_or(*id);
+            if self.standing().here(*id)?.is_some()
+                || self.standing().here(first_wording)?.is_some()
+            {
+                earlier.push(finding);
+            }
+        }
+        // A change that swaps a decision's code for its rejected option is the one to report.
+        self.without_gone(earlier, filter)
+    }
+
     /// One finding for each option taken up. Those of one decision are together, the newest first.
-    pub fn check(&self, proposal: &Proposal, filter: &Filter) -> Result<Vec<Finding>> {
-        let pending = self
-            .revision
-            .state
-            .pending
-            .iter()
-            .filter(|pending| !pending.record.rejected.is_empty());
-        let mut records: Vec<_> = pending.map(|pending| pending.id).collect();
-        if self.revision.cache.rejects_anything()? {
-            records.extend(
-                self.revision
-                    .cache
-                    .reading(|| self.revision.cache.rejecting(&proposal.hashes()))?,
-            );
+    pub fn check(&self, proposal: Proposal, filter: &Filter) -> Result<Vec<Finding>> {
+        let findings = self.findings(proposal, filter)?;
+        if findings.is_empty() || !self.revision.state.is_work_tree {
+            return self.without_gone(findings, filter);
+        }
+        // An uncommitted edit may be the very one that takes the decision's code away.
+        let state = State { is_work_tree: false, ..self.revision.state.clone() };
+        let committed = Recall { store: self.store, revision: Revision::new(self.store, state)? };
+        committed.without_gone(findings, filter)
+    }
+
+    fn without_gone(&self, mut findings: Vec<Finding>, filter: &Filter) -> Result<Vec<Finding>> {
+        let decisions = findings.iter().map(|finding| finding.decision.clone()).collect();
+        let alive = self.alive(decisions, filter)?;
+        findings.retain(|finding| alive.iter().any(|decision| decision.id == finding.decision.id));
+        Ok(findings)
+    }
+
+    /// With the decisions whose code is gone, and a range's own.
+    pub fn findings(&self, mut proposal: Proposal, filter: &Filter) -> Result<Vec<Finding>> {
+        proposal.leave_out(|path| self.is_generated(path));
+        let proposal = &proposal;
+        let cache = self.revision.cache;
+        let mut records: Vec<_> = self.pending_ids().collect();
+        if cache.rejects_anything()? {
+            records.extend(cache.reading(|| cache.rejecting(&proposal.hashes()))?);
+            let forbidden = cache.forbidden()?.into_iter();
+            records.extend(forbidden.filter(|(_, code)| proposal.may_add(code)).map(|(id, _)| id));
         }
         let mut candidates = self.listed(records, filter)?;
         candidates.sort_by_key(|decision| (Reverse(decision.date), decision.id));
@@ -53,19 +107,23 @@ impl Recall<'_> {
             let twin = self.twin();
             self.store.git.on_each_core(&candidates, |repo, share| {
                 twin.run(repo, |recall| {
-                    share.drain(|decision| Ok(recall.findings(proposal, decision)))
+                    share.drain(|decision| Ok(recall.uptakes(proposal, decision)))
                 })
             })?
         } else {
-            candidates.iter().map(|decision| self.findings(proposal, decision)).collect()
+            candidates.iter().map(|decision| self.uptakes(proposal, decision)).collect()
         };
         Ok(found.into_iter().flatten().collect())
     }
 
-    fn findings(&self, proposal: &Proposal, decision: &Decision) -> Vec<Finding> {
-        // Few candidates get far enough to need their anchors.
-        let paths = LazyCell::new(|| self.revision.anchored_paths(decision.id));
-        let governs = |file: &str| paths.iter().flatten().any(|path| is_within(file, path));
+    fn uptakes(&self, proposal: &Proposal, decision: &Decision) -> Vec<Finding> {
+        let paths = || self.revision.anchored_paths(decision.id).unwrap_or_default();
+        let anchors = LazyCell::new(|| self.anchors(decision.id).unwrap_or_default());
+        let read = |path: &str| {
+            let mut anchors = anchors.iter().flat_map(|(_, anchors)| anchors);
+            let blob = anchors.find(|anchor| anchor.path == path)?.blob?;
+            String::from_utf8(self.store.git.objects().local_text(blob).ok()??).ok()
+        };
         let finding = |Uptake { rejected, path, line, evidence }| Finding {
             decision: decision.clone(),
             rejected,
@@ -73,6 +131,6 @@ impl Recall<'_> {
             line,
             evidence,
         };
-        takes_up(proposal, decision, &governs).into_iter().map(finding).collect()
+        takes_up(proposal, decision, &Home::new(&paths, &read)).into_iter().map(finding).collect()
     }
 }

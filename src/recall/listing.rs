@@ -1,7 +1,7 @@
-//! Questions that name no place: by commit, by date and by words.
+//! Questions that name no place: by commit, by date and by weight.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashSet;
 use indexmap::IndexSet;
@@ -9,9 +9,8 @@ use miette::Result;
 
 use super::standing::Standing;
 use super::{Filter, Recall};
-use crate::model::{Decision, Id, Oid, Record};
+use crate::model::{Decision, Id, Oid, Status};
 use crate::store::{Ends, KeptIn, LinkRef};
-use crate::text::terms::terms;
 
 impl Recall<'_> {
     /// Those of the decisions that nothing supersedes, retires or reverts here.
@@ -78,6 +77,15 @@ impl Recall<'_> {
         )
     }
 
+    /// How many decisions and observations have each status here.
+    pub fn counts(&self) -> Result<BTreeMap<Status, usize>> {
+        let mut counts = BTreeMap::new();
+        for decision in self.all(&Filter { all: true, kind: None })? {
+            *counts.entry(decision.status).or_default() += 1;
+        }
+        Ok(counts)
+    }
+
     /// The commits that have decisions here, newest first, without a walk over history.
     pub fn decided_commits(&self) -> Result<Vec<Oid>> {
         let commits: IndexSet<_> = self.every_link()?.iter().map(|link| link.commit).collect();
@@ -103,31 +111,22 @@ impl Recall<'_> {
         Ok(list.decisions)
     }
 
-    /// The decisions that best match some words, by BM25.
-    pub fn search(&self, words: &str, filter: &Filter, limit: usize) -> Result<Vec<Decision>> {
-        const MOST_TERMS: usize = 64;
-        let distinct: IndexSet<_> = terms(words).into_iter().collect();
-        let wanted: Vec<_> = distinct.into_iter().take(MOST_TERMS).collect();
-        let shared = |record: &Record| {
-            let own: HashSet<_> =
-                record.prose().chain([record.title.as_str()]).flat_map(terms).collect();
-            wanted.iter().filter(|&term| own.contains(term)).count()
-        };
-        let mut list = List::new(self.standing(), filter, limit);
-        self.revision.cache.each_match(&wanted, |id| list.add(id))?;
-        // Pending records are in no index. Each goes before the first that has fewer of the terms.
-        for pending in
-            self.listed(self.pending_ids().filter(|id| !list.seen.contains(id)), filter)?
-        {
-            let own = shared(&pending);
-            if own > 0 {
-                let place = list.decisions.iter().position(|other| shared(other) <= own);
-                list.decisions.insert(place.unwrap_or(list.decisions.len()), pending);
-            }
+    /// The decisions that most deserve a place in a short summary: those that a person made or
+    /// confirmed, that rule something out and that are narrow. Of equals, the newer comes first.
+    pub fn weightiest(&self, filter: &Filter, limit: usize) -> Result<Vec<Decision>> {
+        // The index knows a record's own weight. Its links are read only for the best few.
+        let mut list = List::new(self.standing(), filter, 3 * limit);
+        for id in self.pending_ids() {
+            list.add(id)?;
         }
-        list.decisions.truncate(limit);
-        self.mark_gone(&mut list.decisions)?;
-        Ok(list.decisions)
+        self.revision.cache.each_weightiest(|id| list.add(id))?;
+        let mut weighed = Vec::new();
+        for decision in list.decisions {
+            let is_narrow = self.revision.is_narrow_anywhere(decision.id)?;
+            weighed.push((decision.weight() + u8::from(is_narrow), decision));
+        }
+        weighed.sort_by_key(|(weight, decision)| Reverse((*weight, decision.date, decision.id)));
+        Ok(weighed.into_iter().map(|(_, decision)| decision).take(limit).collect())
     }
 
     /// Decisions that two branches each superseded or reworded, with their successors that are in force.
@@ -149,7 +148,7 @@ impl Recall<'_> {
         Ok(contested)
     }
 
-    fn pending_ids(&self) -> impl Iterator<Item = Id> {
+    pub(super) fn pending_ids(&self) -> impl Iterator<Item = Id> {
         self.revision.state.pending.iter().rev().map(|pending| pending.id)
     }
 

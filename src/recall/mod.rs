@@ -12,6 +12,8 @@ mod locate;
 mod places;
 mod revision;
 mod scope;
+mod search;
+mod selection;
 mod stale;
 mod standing;
 mod touched;
@@ -23,6 +25,7 @@ pub use kept::Basis;
 pub use places::RecallError;
 pub use revision::Twin;
 pub use scope::Scope;
+pub use selection::Selection;
 pub use stale::Stale;
 pub use touched::Touched;
 

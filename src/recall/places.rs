@@ -52,6 +52,34 @@ impl Recall<'_> {
         self.decisions_with(found, filter)
     }
 
+    /// In an answer about lines, keeps decisions on a whole file or folder only while the answer
+    /// is short, a file's before a folder's. Returns how many it takes out.
+    pub fn thin_out_wide_ones(
+        &self,
+        targets: &[Target],
+        decisions: &mut Vec<Decision>,
+    ) -> Result<usize> {
+        const SHORT_ANSWER: usize = 3;
+        if decisions.len() <= SHORT_ANSWER || targets.iter().any(|target| target.lines.is_none()) {
+            return Ok(0);
+        }
+        let is_on_asked_lines = |at: &Match| {
+            let is_asked = |target: &Target| {
+                target.path == at.path && target.lines.is_some_and(|it| it.overlaps(at.lines()))
+            };
+            at.state != MatchState::File && targets.iter().any(is_asked)
+        };
+        let mut wide = Vec::new();
+        for decision in decisions.extract_if(.., |it| !it.matches.iter().any(is_on_asked_lines)) {
+            let paths = self.revision.anchored_paths(decision.id)?;
+            wide.push((targets.iter().any(|target| paths.contains(&target.path)), decision));
+        }
+        wide.sort_by_key(|(names_the_file, _)| !names_the_file);
+        let left_out = wide.split_off(wide.len().min(SHORT_ANSWER.saturating_sub(decisions.len())));
+        decisions.extend(wide.into_iter().map(|(_, decision)| decision));
+        Ok(left_out.len())
+    }
+
     /// Every match in every file, and for a record with none, where its lines were.
     pub fn every_match(&self) -> Result<IndexMap<Id, Vec<Match>>> {
         let locator = Locator::new(&self.revision, true);

@@ -26,7 +26,7 @@ impl Scope<'_> {
                 None => here.behind_uncommitted(&repo.diffs().uncommitted(self.staged)?, filter)?,
             };
         if let Some(task) = self.task {
-            let mut relevant = here.search(task, filter, MOST_FOR_A_TASK)?;
+            let mut relevant = here.for_task(task, filter, MOST_FOR_A_TASK)?;
             let rank =
                 |decision: &Decision| relevant.iter().position(|other| other.id == decision.id);
             decisions.sort_by_key(|decision| rank(decision).unwrap_or(usize::MAX));

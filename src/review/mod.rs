@@ -25,13 +25,12 @@ pub use words::ChangedWords;
 
 use self::related_files::History;
 use self::taken_up::Checked;
-use crate::check::Proposal;
 use crate::git::{Generated, Repo};
 use crate::history::{Retried, Reverts};
 use crate::model::target::is_within;
 use crate::model::{Anchor, Decision, FileChange, Id, Kind, Oid, madr};
 use crate::os::joined;
-use crate::recall::Recall;
+use crate::recall::{Filter, Recall};
 use crate::store::Store;
 
 #[derive(Debug, Error, Diagnostic)]
@@ -145,12 +144,11 @@ fn without_related_files(store: &Store, ends: Ends) -> Result<(Review, Vec<FileC
     let (net, own_repo) = (&changes[..], repo.clone());
     let review = std::thread::scope(|scope| -> Result<_> {
         let before = base.map(|base| Recall::open(store, Some(base))).transpose()?;
-        let (basis, known) = (after.basis()?, Checked::known(&after, base)?);
+        let (basis, known) = (after.basis()?, Checked::known(&after, base, net)?);
         let checking = (known.is_none() && store.cache()?.rejects_anything()?).then(|| {
             let (twin, repo) = (after.twin(), repo.clone());
             scope.spawn(move || {
-                let proposal = Proposal::changes(net);
-                twin.run(repo, |after| Checked::afresh(after, base, &proposal))
+                twin.run(repo, |after| after.findings(after.proposal(net), &Filter::default()))
             })
         });
         let Made { decisions, retirements, anchored } =
@@ -159,10 +157,13 @@ fn without_related_files(store: &Store, ends: Ends) -> Result<(Review, Vec<FileC
         let superseded = endings::ended(&after, decisions.iter().chain(&retirements))?;
         let rivals =
             endings::rivals(&after, &decisions, &superseded, target.filter(|_| target != base))?;
-        let overridden = before.map(|before| overridden::find(&before, &after, net));
+        let overridden = before.as_ref().map(|before| overridden::find(before, &after, net));
         let overridden = overridden.transpose()?.unwrap_or_default();
-        let checked =
-            known.or(checking.map(joined).transpose()?.inspect(|new| new.keep(&after, basis)));
+        let mut checked = known;
+        if let (Some(findings), Some(before)) = (checking.map(joined).transpose()?, &before) {
+            let findings = before.standing_here(findings, &Filter::default())?;
+            checked.insert(Checked::afresh(&after, base, net, findings)).keep(&after, basis);
+        }
         let taken_up = checked.map(|it| it.shown(&after, net)).transpose()?.unwrap_or_default();
         let commits = joined(commits)?;
         let overridden = overriders::find(repo, overridden, &commits, net)?;

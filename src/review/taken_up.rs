@@ -4,9 +4,8 @@ use miette::Result;
 use serde::{Deserialize, Serialize};
 
 use super::excerpt::{Excerpts, Side};
-use crate::check::Proposal;
 use crate::model::{Decision, FileChange, Id, LineRange, Oid, Rejected};
-use crate::recall::{Basis, Filter, Finding, Recall};
+use crate::recall::{Basis, Finding, Recall};
 
 const MEMO: &str = "taken up";
 
@@ -23,6 +22,8 @@ pub struct TakenUp {
 #[derive(Serialize, Deserialize)]
 pub struct Checked {
     base: Option<Oid>,
+    /// The changed files that were left out, which depends on settings.
+    generated: Vec<String>,
     places: Vec<Place>,
 }
 
@@ -36,18 +37,27 @@ struct Place {
 }
 
 impl Checked {
-    pub fn known(after: &Recall<'_>, base: Option<Oid>) -> Result<Option<Self>> {
-        after.kept(MEMO, |known: &Self| known.base == base)
+    pub fn known(
+        after: &Recall<'_>,
+        base: Option<Oid>,
+        changes: &[FileChange],
+    ) -> Result<Option<Self>> {
+        let generated = generated(after, changes);
+        after.kept(MEMO, |known: &Self| known.base == base && known.generated == generated)
     }
 
-    pub fn afresh(after: &Recall<'_>, base: Option<Oid>, proposal: &Proposal) -> Result<Self> {
+    pub fn afresh(
+        after: &Recall<'_>,
+        base: Option<Oid>,
+        changes: &[FileChange],
+        findings: Vec<Finding>,
+    ) -> Self {
         let place = |Finding { decision, rejected, path, line, .. }| {
-            let option = decision.rejected.iter().position(|option| *option == rejected)?;
+            let option = decision.ruled_out().iter().position(|option| *option == rejected)?;
             Some(Place { decision: decision.id, option, path, line })
         };
-        let findings = after.check(proposal, &Filter::default())?;
         let places = findings.into_iter().filter_map(place).collect();
-        Ok(Self { base, places })
+        Self { base, generated: generated(after, changes), places }
     }
 
     pub fn keep(&self, after: &Recall<'_>, basis: Option<Basis>) {
@@ -65,9 +75,15 @@ impl Checked {
                     excerpts.add(change, Side::New, &[line.indexes()]);
                 }
             }
-            let options = places.iter().filter_map(|place| decision.rejected.get(place.option));
+            let ruled_out = decision.ruled_out();
+            let options = places.iter().filter_map(|place| ruled_out.get(place.option));
             Ok(TakenUp { options: options.cloned().collect(), decision, excerpts })
         };
         self.places.chunk_by(|a, b| a.decision == b.decision).map(show).collect()
     }
+}
+
+fn generated(recall: &Recall<'_>, changes: &[FileChange]) -> Vec<String> {
+    let paths = changes.iter().map(|change| &change.path);
+    paths.filter(|path| recall.is_generated(path)).cloned().collect()
 }

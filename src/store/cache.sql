@@ -14,12 +14,14 @@ CREATE TABLE squashed_reverts (squash, undone, PRIMARY KEY (squash, undone)) WIT
 CREATE TABLE examined (tip UNIQUE, links, branches);
 
 -- Slot 0 is the ledger. Any other is the decision file that has this wording.
-CREATE TABLE records (id, slot, date, key, body);
+CREATE TABLE records (id, slot, date, key, weight, body);
 CREATE UNIQUE INDEX records_id ON records (id, slot);
 CREATE INDEX records_date ON records (date, id);
+CREATE INDEX records_weight ON records (weight, date, id);
 CREATE INDEX records_key ON records (key) WHERE key NOT NULL;
-CREATE VIRTUAL TABLE search USING fts5 (title, prose, content = '', tokenize = 'ascii');
+CREATE VIRTUAL TABLE search USING fts5 (title, options, prose, content = '', tokenize = 'ascii');
 CREATE TABLE options (hash, record, needs, PRIMARY KEY (hash, record, needs)) WITHOUT ROWID;
+CREATE TABLE forbidden (record, code, PRIMARY KEY (record, code)) WITHOUT ROWID;
 CREATE TABLE endings (ended, ender, how, PRIMARY KEY (ended, ender, how)) WITHOUT ROWID;
 CREATE TABLE amendments (amended, amendment, PRIMARY KEY (amended, amendment)) WITHOUT ROWID;
 CREATE INDEX amendments_amendment ON amendments (amendment);
@@ -44,7 +46,7 @@ CREATE INDEX anchors_path ON anchors (path, barred, link, id, record, slot, "com
     order_in_second, kept_in, carried);
 CREATE INDEX anchors_no_file ON anchors (no_file, barred, link, id, record, slot, "commit", time,
     order_in_second, kept_in, carried, path) WHERE no_file = 1;
-CREATE INDEX anchors_link ON anchors (link, anchor, lines, path);
+CREATE INDEX anchors_link ON anchors (link, anchor, given, lines, path);
 -- The path is a hash of it.
 CREATE TABLE anchor_keys (key INTEGER, anchor INTEGER, path INTEGER, PRIMARY KEY (key, anchor)) WITHOUT ROWID;
 

@@ -12,6 +12,13 @@ use crate::model::{Anchor, Branch, Id, Link, Oid};
 const LINK_COLUMNS: &str =
     r#"link, id, record, slot, "commit", time, order_in_second, kept_in, carried"#;
 
+/// How many lines an anchor has, known without reading it.
+pub struct Claim {
+    pub path: String,
+    pub given: bool,
+    pub lines: u32,
+}
+
 fn link_ref(row: &Row<'_>) -> rusqlite::Result<LinkRef> {
     Ok(LinkRef {
         row: row.get(0)?,
@@ -103,9 +110,10 @@ impl Cache {
         self.rows("SELECT body FROM anchors WHERE link = ?", [link], body)
     }
 
-    /// The path of each of a link's anchors, and how many lines it claims there.
-    pub fn line_counts(&self, link: LinkRow) -> Result<Vec<(String, u32)>> {
-        self.rows("SELECT path, lines FROM anchors WHERE link = ?", [link], |row| row.try_into())
+    pub fn claims(&self, link: LinkRow) -> Result<Vec<Claim>> {
+        self.rows("SELECT path, given, lines FROM anchors WHERE link = ?", [link], |row| {
+            Ok(Claim { path: row.get(0)?, given: row.get(1)?, lines: row.get(2)? })
+        })
     }
 
     pub fn anchor(&self, row: AnchorRow) -> Result<Anchor> {

@@ -37,13 +37,14 @@ pub use handles::{
 };
 pub use history_filter::BACKUP_REF;
 pub use ledger::LEDGER_REF;
+pub use link_queries::Claim;
 pub use memo::{Examined, Memos};
 pub use notes::{NOTES_ALIAS, NOTES_REF, STOCK_NOTES_REF};
 pub use peers::{SHARED_REFS, shared_ref, tracking_ref};
 pub use pending::{AnchorRequest, Pending};
 pub use problems::{Problem, ProblemKind};
 pub use reachable::Reachable;
-pub use record_queries::Ends;
+pub use record_queries::{Ends, WordingRow};
 
 use crate::git::{Repo, SharedFolders};
 use crate::model::{Id, Record};

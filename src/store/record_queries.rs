@@ -9,6 +9,9 @@ use super::{LinkRow, Slot};
 use crate::check::Needs;
 use crate::model::{Confirmation, Detach, Id, Oid, Record};
 
+/// The row of one wording of a record.
+pub type WordingRow = i64;
+
 /// How one record ends another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Ends {
@@ -126,15 +129,36 @@ impl Cache {
         self.each("SELECT id FROM records ORDER BY date DESC, id DESC", [], visit)
     }
 
-    /// Visits the records that have any of the terms, by falling BM25 score.
-    pub fn each_match(
-        &self,
-        terms: &[String],
-        visit: impl FnMut(Id) -> Result<bool>,
-    ) -> Result<()> {
-        let ranked = "SELECT (SELECT id FROM records WHERE rowid = hit) FROM \
-            (SELECT rowid AS hit, bm25(search, 3, 1) AS score FROM search WHERE search MATCH ? ORDER BY score, rowid DESC LIMIT -1)";
-        if terms.is_empty() { Ok(()) } else { self.each(ranked, [any_of(terms)], visit) }
+    /// Visits records by falling [`Record::weight`], and then from the newest date back.
+    pub fn each_weightiest(&self, visit: impl FnMut(Id) -> Result<bool>) -> Result<()> {
+        self.each("SELECT id FROM records ORDER BY weight DESC, date DESC, id DESC", [], visit)
+    }
+
+    /// The wordings that have any of the terms, by falling BM25 score.
+    pub fn ranked_wordings(&self, terms: &[String]) -> Result<Vec<WordingRow>> {
+        let query = "SELECT rowid FROM search WHERE search MATCH ? \
+            ORDER BY bm25(search, 3, 1, 1), rowid DESC";
+        if terms.is_empty() { Ok(Vec::new()) } else { self.column(query, [any_of(terms)]) }
+    }
+
+    /// The wordings that have a term: anywhere, or in a title or the name of an option.
+    pub fn wordings_with(&self, term: &String, in_heading: bool) -> Result<Vec<WordingRow>> {
+        let columns = if in_heading { "{title options}: " } else { "" };
+        let term = format!("{columns}{}", any_of(std::slice::from_ref(term)));
+        self.column("SELECT rowid FROM search WHERE search MATCH ?", [term])
+    }
+
+    pub fn wording_count(&self) -> Result<u32> {
+        Ok(self.value("SELECT max(rowid) FROM records", [])?.unwrap_or_default())
+    }
+
+    pub fn record_of(&self, wording: WordingRow) -> Result<Option<Id>> {
+        self.value("SELECT id FROM records WHERE rowid = ?", [wording])
+    }
+
+    /// Each piece of forbidden code, with its record.
+    pub fn forbidden(&self) -> Result<Vec<(Id, String)>> {
+        self.rows("SELECT record, code FROM forbidden", [], |row| row.try_into())
     }
 
     /// The records with a rejected option whose needs are among these hashes.
@@ -159,7 +183,9 @@ impl Cache {
     }
 
     pub fn rejects_anything(&self) -> Result<bool> {
-        Ok(self.value::<i64>("SELECT 1 FROM options LIMIT 1", [])?.is_some())
+        Ok(self
+            .value::<i64>("SELECT 1 FROM options UNION ALL SELECT 1 FROM forbidden LIMIT 1", [])?
+            .is_some())
     }
 
     /// The ledger that the cache is in step with.

@@ -17,6 +17,7 @@ use crate::track::keys;
 #[derive(Default)]
 pub(super) struct Words {
     title: String,
+    option_names: String,
     prose: String,
     options: Vec<Needs>,
 }
@@ -26,6 +27,7 @@ impl Words {
         let option = |it: &Rejected| Needs::of(&it.option, &record.title);
         Self {
             title: terms(&record.title).join(" "),
+            option_names: record.option_names().flat_map(terms).collect::<Vec<_>>().join(" "),
             prose: record.prose().flat_map(terms).collect::<Vec<_>>().join(" "),
             options: record.rejected.iter().flat_map(option).collect(),
         }
@@ -121,14 +123,19 @@ impl Cache {
 
     fn add_record(&self, id: Id, slot: Slot, record: &Record, words: &Words) -> Result<()> {
         let (date, key) = (record.date.map(|date| date.timestamp()), record.source.key);
-        let insert = "INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?, ?)";
-        let Some(row) = self.execute(insert, (id, slot, date, key, Json(record)))? else {
+        let insert = "INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?, ?, ?)";
+        let Some(row) =
+            self.execute(insert, (id, slot, date, key, record.weight(), Json(record)))?
+        else {
             return Ok(());
         };
         self.execute(
-            "INSERT INTO search (rowid, title, prose) VALUES (?, ?, ?)",
-            (row, &words.title, &words.prose),
+            "INSERT INTO search (rowid, title, options, prose) VALUES (?, ?, ?, ?)",
+            (row, &words.title, &words.option_names, &words.prose),
         )?;
+        for code in &record.forbid {
+            self.execute("INSERT OR IGNORE INTO forbidden VALUES (?, ?)", (id, code))?;
+        }
         words.options.iter().try_for_each(|needs| self.add_option(id, needs))?;
         let mut endings: Vec<_> =
             Ends::all_of(record).map(|(how, ended)| (ended, id, how)).collect();

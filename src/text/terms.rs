@@ -13,7 +13,7 @@ use unicode_normalization::char::{decompose_canonical, is_combining_mark};
 /// without spaces give overlapping pairs of characters. No term holds a space or punctuation.
 pub fn terms(text: &str) -> Vec<String> {
     let mut terms = Vec::new();
-    for run in runs(&normalized(text)) {
+    for run in runs(&normalized(text)).flat_map(by_script) {
         let mut parts = Vec::new();
         each_part(run, &mut |part| parts.push(part.to_owned()));
         let is_one_name = parts.len() == 2 || (parts.len() > 2 && run.len() <= 6);
@@ -90,6 +90,17 @@ fn runs(text: &str) -> impl Iterator<Item = &str> {
         };
         let runs = word.split('\'').filter(|run| run.contains(char::is_alphanumeric)).enumerate();
         runs.filter(move |&(index, run)| index == 0 || !is_ending(run)).map(|(_, run)| run)
+    })
+}
+
+/// Cuts a run where a script without spaces begins or ends, as around the name in `SQLiteを使う`.
+fn by_script(mut run: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let first = is_unspaced(run.chars().next()?);
+        let (piece, rest) =
+            run.split_at(run.find(|c| is_unspaced(c) != first).unwrap_or(run.len()));
+        run = rest;
+        Some(piece)
     })
 }
 
@@ -184,6 +195,7 @@ mod tests {
     #[test]
     fn unspaced_scripts_give_pairs() {
         assert_eq!(joined("再試行はRedisで"), "再試 試行 行は redi で");
+        assert_eq!(joined("保存はSQLiteで"), "保存 存は sq lite sqlite で");
         assert_eq!(terms("ｷｬｯｼｭ"), terms("キャッシュ"));
     }
 

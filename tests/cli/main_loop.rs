@@ -55,7 +55,7 @@ fn why_shows_the_code_the_reason_and_what_has_changed() {
         ROUNDING_WHY,
         "Rejected floating point: it drifts",
         "Test, 2",
-        "unchanged since",
+        "unchanged",
     ] {
         assert!(shown.contains(part), "{part} is not in {shown}");
     }
@@ -64,7 +64,10 @@ fn why_shows_the_code_the_reason_and_what_has_changed() {
         states(&repo, &at(&repo, ROUNDING_LINE)),
         ["10-11 exact", "12-12 changed", "13-13 exact"]
     );
-    assert!(repo.sb(&["why", &at(&repo, ROUNDING_LINE)]).contains("changed since at 12"));
+    assert!(
+        repo.sb(&["why", &at(&repo, ROUNDING_LINE)])
+            .contains("May be stale: src/shop.py:12 was edited")
+    );
     let none = repo.sb(&["why", &at(&repo, PLAIN_LINE)]);
     assert!(none.contains("No decision") && none.contains("Start"), "{none}");
 }
@@ -88,7 +91,7 @@ fn given_lines_come_before_inferred_lines_and_whole_files() {
     repo.record("Inferred", &[]);
     write_rounding(&repo);
     repo.commit("Add totals");
-    let order = repo.decisions(&["why", &at(&repo, ROUNDING_LINE)]);
+    let order = repo.decisions(&["why", &at(&repo, ROUNDING_LINE), "--full"]);
     let order: Vec<_> = order.iter().map(|found| found["title"].as_str().unwrap()).collect();
     assert_eq!(order, [ROUNDING, "Inferred", "File", "Folder"]);
     assert_eq!(repo.why(FILE, PLAIN_LINE), ["File", "Folder"]);

@@ -54,7 +54,7 @@ pub fn capture(question: &Question) -> Option<Captured> {
         option: label(&option.label).to_owned(),
         reason: match shorten(&redact(option.description.trim()), 1000).as_ref() {
             "" => "not chosen".to_owned(),
-            description => format!("not chosen; offered as: {description}"),
+            description => format!("not chosen. The agent had described it so: {description}"),
         },
     });
 

@@ -8,11 +8,16 @@ use crate::check::Proposal;
 use crate::git::settings;
 use crate::materialize::summary;
 use crate::model::{Decision, FileChange, Kind, LineRange, Match, MatchState, Target};
-use crate::recall::{Filter, Recall};
+use crate::recall::{Filter, Finding, Recall};
 
 /// Of a branch that changes more files, only its own decisions are recalled.
 const MAX_BRANCH_FILES: usize = 150;
 const MAX_BRANCH_COMMITS: usize = 500;
+/// More than fit in the start's budget.
+const MAX_BRANCH_DECISIONS: usize = 60;
+/// How many sentences of a prompt are looked up, and how many decisions it may draw.
+const MAX_REQUESTS: usize = 6;
+const MAX_DRAWN: usize = 3;
 const SUMMARY_BYTES: usize = 2800;
 
 /// A question that can be put off, if the answer is late.
@@ -23,10 +28,10 @@ pub enum Lookup {
 }
 
 impl Lookup {
-    pub fn answer(&self, recall: &Recall, seen: &Seen) -> Result<Vec<Notice>> {
+    pub fn answer(&self, recall: &Recall, seen: &Seen, ranking: &[String]) -> Result<Vec<Notice>> {
         match self {
             Self::Introduction => introduction(recall, seen),
-            Self::Files(targets) => Ok(vec![on_files(recall, targets, seen)?]),
+            Self::Files(targets) => Ok(vec![on_files(recall, targets, seen, ranking)?]),
         }
     }
 }
@@ -67,6 +72,8 @@ fn introduction(recall: &Recall, seen: &Seen) -> Result<Vec<Notice>> {
     }
     let mut listed = foldhash::HashSet::default();
     decisions.retain(|found| !found.is_about_process() && listed.insert(found.id));
+    let gone = recall.gone(&decisions[..decisions.len().min(MAX_BRANCH_DECISIONS)])?;
+    decisions.retain(|found| !gone.contains(&found.id));
     let branch = Notice::new("Decisions around this branch's work.", rest).with_decisions(
         &decisions,
         seen,
@@ -75,8 +82,14 @@ fn introduction(recall: &Recall, seen: &Seen) -> Result<Vec<Notice>> {
     Ok(vec![summary, branch])
 }
 
-/// The decisions of some files, with those on the targets' lines first.
-fn on_files(recall: &Recall, targets: &[Target], seen: &Seen) -> Result<Notice> {
+/// The decisions of some files, with those on the targets' lines first, and then those that bear
+/// on the task. `ranking` has their short ids, best first.
+fn on_files(
+    recall: &Recall,
+    targets: &[Target],
+    seen: &Seen,
+    ranking: &[String],
+) -> Result<Notice> {
     let paths = targets.iter().map(|target| target.path.as_str());
     let mut decisions = in_files(recall, paths.clone())?;
     let is_read = |at: &Match| {
@@ -85,7 +98,11 @@ fn on_files(recall: &Recall, targets: &[Target], seen: &Seen) -> Result<Notice> 
         targets.iter().any(|target| target.path == at.path && target.lines.is_some_and(on_lines))
     };
     decisions.iter_mut().for_each(|found| found.matches.sort_by_key(|at| !is_read(at)));
-    decisions.sort_by_cached_key(|found| !found.matches.first().is_some_and(is_read));
+    decisions.sort_by_cached_key(|found| {
+        let id = found.id.short();
+        let rank = ranking.iter().position(|ranked| *ranked == id);
+        (!found.matches.first().is_some_and(is_read), rank.unwrap_or(usize::MAX))
+    });
     Ok(Notice::new("Why this code is as it is.", why_command(paths)).with_decisions(
         &decisions,
         seen,
@@ -108,17 +125,46 @@ pub fn under_changes(recall: &Recall, changes: &[FileChange]) -> Result<Vec<Deci
 /// Whether a decision says enough about its lines to be worth stopping an edit for.
 pub fn guards(decision: &Decision) -> bool {
     decision.is_binding()
-        && (!decision.rejected.is_empty() || decision.matches.iter().any(|at| at.given))
+        && (decision.option_names().next().is_some() || decision.matches.iter().any(|at| at.given))
 }
 
-/// The rejected options that a proposal takes up. `what` names it, as in "This plan".
-pub fn uptakes(recall: &Recall, proposal: &Proposal, what: &str, seen: &Seen) -> Result<Notice> {
+/// The rejected options that a change or a plan takes up. `what` names it, as in "This plan".
+pub fn uptakes(recall: &Recall, proposal: Proposal, what: &str, seen: &Seen) -> Result<Notice> {
+    Ok(reminders(&recall.check(proposal, &Filter::default())?, what, seen))
+}
+
+fn reminders(findings: &[Finding], what: &str, seen: &Seen) -> Notice {
     let heading = format!("{what} seems to take up an option that was rejected.");
     let mut notice = Notice::new(heading, "git snowball check");
-    for finding in &recall.check(proposal, &Filter::default())? {
+    for finding in findings {
         notice.add_uptake(finding, seen);
     }
-    Ok(notice)
+    notice
+}
+
+/// The rejected options that a prompt takes up, and the decisions on the very thing that it asks
+/// for. Words cannot tell whether it goes against those, so the model is left to.
+pub fn on_prompt(recall: &Recall, text: &str, seen: &Seen) -> Result<[Notice; 2]> {
+    let proposal = Proposal::prose(text);
+    let requests = proposal.requests();
+    let findings = recall.check(proposal, &Filter::default())?;
+    let filter = Filter { all: false, kind: Some(Kind::Decision) };
+    let mut drawn: Vec<Decision> = Vec::new();
+    for request in requests.iter().take(MAX_REQUESTS) {
+        for decision in recall.for_request(request, &filter, MAX_DRAWN)? {
+            let mut told = findings.iter().map(|finding| &finding.decision).chain(&drawn);
+            if !told.any(|other| other.id == decision.id) && !decision.is_about_process() {
+                drawn.push(decision);
+            }
+        }
+    }
+    drawn.truncate(MAX_DRAWN);
+    let heading =
+        "Earlier decisions on what this request asks for. If it goes against one, say so.";
+    let budget = recall.store.git.config().bytes(&settings::BUDGET);
+    let drawn =
+        Notice::new(heading, "git snowball search WORDS").with_decisions(&drawn, seen, budget);
+    Ok([reminders(&findings, "This request", seen), drawn])
 }
 
 pub fn why_command<'a>(paths: impl Iterator<Item = &'a str>) -> String {

@@ -19,6 +19,7 @@ use crate::model::{FileChange, Id, Target};
 use crate::recall::Recall;
 use crate::store::Store;
 
+const MAX_RANKED: usize = 60;
 const MAX_REFUSALS: u8 = 3;
 /// How often a lookup is late before it is given up.
 const MAX_DELAYS: u8 = 3;
@@ -38,6 +39,8 @@ pub struct Briefing {
     due: Vec<Notice>,
     put_off: Vec<Lookup>,
     delays: u8,
+    /// The short ids of the records that bear on the latest prompts, best first. No words are kept.
+    ranking: Vec<String>,
 }
 
 impl Briefing {
@@ -70,17 +73,30 @@ impl Briefing {
         self.due.clear();
     }
 
-    /// Looks for rejected options in a prompt or a plan.
-    pub fn check_prose(
-        &mut self,
-        store: &Store,
-        deadline: Deadline,
-        text: &str,
-        what: &'static str,
-    ) -> Result<()> {
+    /// Takes a prompt as the task at hand, and looks for decisions that it may go against.
+    pub fn prompted(&mut self, store: &Store, deadline: Deadline, text: &str) -> Result<()> {
         let (text, seen) = (text.to_owned(), self.seen.clone());
-        let check =
-            move |recall: &Recall| lookup::uptakes(recall, &Proposal::prose(&text), what, &seen);
+        let look = move |recall: &Recall| {
+            Ok((lookup::on_prompt(recall, &text, &seen)?, recall.ranking_for(&text, MAX_RANKED)?))
+        };
+        let Some((notices, ranking)) = ask(store, deadline, Vec::new(), look)? else {
+            return Ok(());
+        };
+        self.owe(notices);
+        // A prompt such as "go on" leaves the task what it was.
+        let ranking: Vec<_> = ranking.iter().map(|id| id.short()).collect();
+        self.ranking.retain(|earlier| !ranking.contains(earlier));
+        self.ranking.splice(0..0, ranking);
+        self.ranking.truncate(2 * MAX_RANKED);
+        Ok(())
+    }
+
+    /// Looks for rejected options in a plan.
+    pub fn check_plan(&mut self, store: &Store, deadline: Deadline, text: &str) -> Result<()> {
+        let (text, seen) = (text.to_owned(), self.seen.clone());
+        let check = move |recall: &Recall| {
+            lookup::uptakes(recall, Proposal::prose(&text), "This plan", &seen)
+        };
         let notice = ask(store, deadline, Vec::new(), check)?;
         self.owe(notice);
         Ok(())
@@ -97,8 +113,7 @@ impl Briefing {
         let paths: Vec<_> = changes.iter().map(|change| change.path.clone()).collect();
         let seen = self.seen.clone();
         let look = move |recall: &Recall| {
-            let uptakes =
-                lookup::uptakes(recall, &Proposal::changes(&changes), "This edit", &seen)?;
+            let uptakes = lookup::uptakes(recall, recall.proposal(&changes), "This edit", &seen)?;
             let retries = retries::notice(recall.store, &changes).unwrap_or_else(|error| {
                 recall.store.log(error);
                 Notice::default()
@@ -158,8 +173,12 @@ impl Briefing {
         });
         let paths = paths.map(|target| target.path.clone()).collect();
         let (asked, seen) = (lookups.clone(), self.seen.clone());
+        let ranking = self.ranking.clone();
         let answer = move |recall: &Recall| {
-            asked.iter().map(|lookup| lookup.answer(recall, &seen)).collect::<Result<Vec<_>>>()
+            asked
+                .iter()
+                .map(|lookup| lookup.answer(recall, &seen, &ranking))
+                .collect::<Result<Vec<_>>>()
         };
         match ask(store, deadline, paths, answer)? {
             Some(notices) => self.owe(notices.into_iter().flatten()),
@@ -210,6 +229,6 @@ impl Warming {
         let recall = Recall::open(store, None)?;
         [files, Lookup::Introduction]
             .iter()
-            .try_for_each(|lookup| lookup.answer(&recall, &Seen::new()).map(drop))
+            .try_for_each(|lookup| lookup.answer(&recall, &Seen::new(), &[]).map(drop))
     }
 }

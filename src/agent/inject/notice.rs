@@ -67,14 +67,15 @@ impl Notice {
     }
 
     /// Having seen a decision and taking up its rejected option anyway is worth one reminder.
+    /// A reminder tells of one option, so it does not make the decision seen.
     pub fn add_uptake(&mut self, finding: &Finding, seen: &Seen) {
         let Finding { decision, rejected, .. } = finding;
-        let (id, place) =
-            (decision.id.short(), decision.rejected.iter().position(|other| other == rejected));
+        let id = decision.id.short();
+        let place = decision.ruled_out().iter().position(|other| other == rejected);
         let mark = format!("{id}-{}", place.unwrap_or_default());
         if !seen.contains(&mark) && self.items.len() < MAX_UPTAKES {
             let quote = if seen.contains(&id) { Quote::against } else { Quote::against_in_full };
-            self.items.push(Item { marks: vec![mark, id], quote: quote(finding) });
+            self.items.push(Item { marks: vec![mark], quote: quote(finding) });
         }
     }
 

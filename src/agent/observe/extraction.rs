@@ -8,6 +8,8 @@ use crate::text::shorten;
 
 /// A shorter quotation could be found in any conversation.
 const MIN_EVIDENCE_BYTES: usize = 12;
+/// Less code than this is in every file.
+const MIN_FORBID_BYTES: usize = 5;
 const MAX_FINDINGS: usize = 16;
 const MAX_REJECTED: usize = 8;
 /// The types of observation, which become tags.
@@ -92,6 +94,10 @@ fn finding(object: &Value, said: &str) -> Option<Finding> {
     record.why = bounded(field("why"), 2000);
     record.rejected = listed(&object["rejected"]).iter().filter_map(rejected).collect();
     record.rejected.truncate(MAX_REJECTED);
+    // Forbidden code is checked to the letter, so a model may not make any up.
+    let forbid = listed(&object["forbid"]).iter().filter_map(Value::as_str).map(str::trim);
+    let was_said = |code: &&str| code.len() >= MIN_FORBID_BYTES && said.contains(&comparable(code));
+    record.forbid = forbid.filter(was_said).take(MAX_REJECTED).map(|it| bounded(it, 200)).collect();
     record.confidence = clap::ValueEnum::from_str(field("confidence"), true).ok();
     record.source.evidence = Some(bounded(evidence, 600));
     if is("type", "decision") {

@@ -98,6 +98,7 @@ fn reworded(draft: &Record, wording: Record) -> Record {
     if record.rejected.is_empty() {
         record.rejected = wording.rejected;
     }
+    record.forbid = wording.forbid;
     record.source.evidence = wording.source.evidence;
     record
 }

@@ -1,6 +1,7 @@
 //! A review for a terminal.
 
 use super::sections::{self, Section, Tone};
+use crate::cli::view::Detail;
 use crate::cli::{Role, Ui};
 use crate::model::Decision;
 use crate::review::{ChangedWords, Excerpts, Review};
@@ -32,7 +33,8 @@ fn print_commits(review: &Review, ui: &mut Ui) {
         for explained in &commit.explained {
             ui.line("");
             for decision in review.decisions_of(explained) {
-                ui.decision(&Decision { commits: Vec::new(), ..decision.clone() }, "  ");
+                let decision = Decision { commits: Vec::new(), ..decision.clone() };
+                ui.shown(&decision, "  ", &Detail::Brief.into());
             }
             print_excerpts(&explained.excerpts.brief(), ui);
         }
@@ -63,7 +65,7 @@ fn print_section(section: &Section<'_>, ui: &mut Ui) {
             ui.prose("      ", "", &remark);
             continue;
         };
-        ui.decision(decision, "  ");
+        ui.shown(decision, "  ", &Detail::Brief.into());
         ui.prose("      ", "", &remark);
         print_excerpts(&excerpts, ui);
         if let Some(changed) = sections::changed_words(&excerpts.hunks) {

@@ -15,7 +15,7 @@ const MOST_OPTIONS: usize = 3;
 const MOST_THEMES: usize = 8;
 const SENTENCE_BYTES: usize = 180;
 
-/// `records` are in force, newest first.
+/// `records` are in force, the weightiest first.
 pub fn prose(records: &[Decision]) -> Prose {
     let of_kind = |kind| records.iter().filter(move |record| record.kind == kind);
     let list = |records: &mut dyn Iterator<Item = &Decision>| {

@@ -23,7 +23,7 @@ use crate::text::{printable, shorten};
 
 pub const PATH: &str = ".snowball/adr.md";
 
-/// The summary and its digest cover this many of the newest decisions, which bounds their cost.
+/// The summary and its digest cover this many decisions, which bounds their cost.
 const MOST_DECISIONS: usize = 80;
 /// Observations count if they are among this many of the newest records.
 const MOST_RECENT: usize = 40;
@@ -67,7 +67,7 @@ pub enum Refreshed {
 pub struct Summary {
     text: String,
     pub digest: String,
-    /// What the two sections are written from, newest first.
+    /// What the two sections are written from, the weightiest first.
     pub sources: Vec<Decision>,
 }
 
@@ -81,7 +81,7 @@ impl Summary {
     fn at(store: &Store, recall: &Recall) -> Result<Self> {
         let mut sources = store.cache()?.reading(|| {
             let decisions = Filter { all: false, kind: Some(Kind::Decision) };
-            let mut sources = recall.newest(&decisions, MOST_DECISIONS)?;
+            let mut sources = recall.weightiest(&decisions, MOST_DECISIONS)?;
             let recent = recall.newest(&Filter::default(), MOST_RECENT)?;
             sources.extend(recent.into_iter().filter(is_firm_observation));
             sources.retain(|source| !source.is_about_process());

@@ -48,6 +48,7 @@ struct Snowball {
     reworded_by: Option<String>,
     confirmed_on: Option<DateTime<Utc>>,
     tags: Vec<String>,
+    forbid: Vec<String>,
     argdown_path: Option<String>,
     line_breaks: Option<Breaks>,
     commits: Vec<Oid>,
@@ -84,6 +85,7 @@ pub fn parse(yaml: &str) -> Result<(Filed, Breaks), String> {
         title: front.title.unwrap_or_default(),
         status: status.transpose()?.unwrap_or_default(),
         tags: ours.tags,
+        forbid: ours.forbid,
         author: front.deciders.and_then(|names| match names {
             Names::One(name) => Some(name),
             Names::Many(names) => (!names.is_empty()).then(|| names.join(", ")),
@@ -141,6 +143,7 @@ pub fn render(filed: &Filed, breaks: Breaks) -> String {
         reworded_by: record.reworded_by,
         confirmed_on: record.confirmed_on,
         tags: record.tags,
+        forbid: record.forbid,
         argdown_path: record.argument,
         line_breaks: Some(breaks).filter(|&breaks| breaks == Breaks::Kept),
         commits: filed.commits.clone(),

@@ -1,0 +1,48 @@
+use std::process::ExitCode;
+
+use miette::Result;
+
+use super::Ui;
+use super::listing::{Decisions, Listing, Selecting};
+use super::progress::Progress;
+use super::view::Detail;
+use crate::recall::Recall;
+
+/// List the decisions in force, newest first, one to a line
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  git snowball list\n  git snowball list --path src/ --tag security --full\n  git snowball list --status retired --author ada"
+)]
+pub struct Args {
+    #[command(flatten)]
+    selecting: Selecting,
+    #[command(flatten)]
+    listing: Listing,
+}
+
+pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
+    let store = ui.settled_store()?;
+    let filter = args.selecting.widened(args.listing.filter());
+    let selection = args.selecting.selection(&store)?;
+    let recall = Recall::open(&store, None)?;
+    let decisions = Progress::during("Reading", || -> Result<_> {
+        let mut decisions = recall.selected(recall.all(&filter)?, &selection, &filter)?;
+        recall.mark_gone(&mut decisions)?;
+        Ok(decisions)
+    })?;
+    if args.listing.form.json {
+        ui.json(&Decisions { decisions: &decisions });
+        return Ok(ExitCode::SUCCESS);
+    }
+    ui.page(&store.git);
+    let detail = if args.listing.form.full { Detail::Full } else { Detail::Oneline };
+    ui.ranked(&recall, &decisions, detail, &[])?;
+    if decisions.is_empty() {
+        ui.line(if selection.is_everything() {
+            "No decision is in force."
+        } else {
+            "No decision matches."
+        });
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,225 @@
+//! Lists of decisions, and the options that they share.
+
+use miette::Result;
+use serde::Serialize;
+
+use super::view::{Detail, Shown};
+use super::{Role, Ui, current_folder};
+use crate::model::{Decision, Kind, Match, MatchState, Oid, Status, Target};
+use crate::recall::{Filter, Recall, Selection};
+use crate::store::Store;
+
+/// A brief listing gives this many decisions a paragraph, and this many more a line.
+const MOST_PARAGRAPHS: usize = 4;
+const MOST_LINES: usize = 16;
+
+#[derive(clap::Args)]
+pub struct Listing {
+    /// Include rejected, superseded, retired and reverted decisions
+    #[arg(long)]
+    pub all: bool,
+    /// Only this kind; lessons are left out unless asked for
+    #[arg(long, ignore_case = true)]
+    pub kind: Option<Kind>,
+    #[command(flatten)]
+    pub form: Form,
+}
+
+impl Listing {
+    pub fn filter(&self) -> Filter {
+        Filter { all: self.all, kind: self.kind }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Form {
+    /// Give each decision one line
+    #[arg(long, conflicts_with = "full")]
+    pub oneline: bool,
+    /// Give each decision in full
+    #[arg(long)]
+    pub full: bool,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+impl Form {
+    pub fn detail(&self) -> Detail {
+        if self.oneline {
+            Detail::Oneline
+        } else if self.full {
+            Detail::Full
+        } else {
+            Detail::Brief
+        }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Selecting {
+    /// Only decisions about this file or folder; may be repeated
+    #[arg(long = "path", id = "selected_paths", value_name = "PATH")]
+    pub paths: Vec<String>,
+    /// Only decisions with this tag; may be repeated
+    #[arg(long = "tag", value_name = "TAG")]
+    tags: Vec<String>,
+    /// Only decisions whose author's name has this text; may be repeated
+    #[arg(long = "author", value_name = "NAME")]
+    authors: Vec<String>,
+    /// Only decisions that stand so here; may be repeated
+    #[arg(long = "status", value_name = "STATUS", ignore_case = true, value_parser = status)]
+    statuses: Vec<Status>,
+}
+
+/// A record cannot state `reverted`, so the parser of stated statuses lacks it.
+fn status(word: &str) -> Result<Status, String> {
+    serde_json::from_value(word.to_lowercase().into()).map_err(|error| error.to_string())
+}
+
+impl Selecting {
+    /// The filter, widened if a status is asked for.
+    pub fn widened(&self, filter: Filter) -> Filter {
+        Filter { all: filter.all || !self.statuses.is_empty(), ..filter }
+    }
+
+    pub fn selection(self, store: &Store) -> Result<Selection> {
+        let cwd = current_folder()?;
+        let paths = self.paths.iter().map(|path| store.git.work_tree().relative(&cwd, path));
+        let paths = paths.collect::<Result<_>>()?;
+        Ok(Selection { paths, tags: self.tags, authors: self.authors, statuses: self.statuses })
+    }
+}
+
+/// The JSON shape of every listing.
+#[derive(Serialize)]
+pub struct Decisions<'a> {
+    pub decisions: &'a [Decision],
+}
+
+impl Ui {
+    /// Prints decisions as JSON or in full, or `none` if there are none.
+    pub fn listing(&mut self, decisions: &[Decision], json: bool, none: &str) {
+        if json {
+            return self.json(&Decisions { decisions });
+        }
+        if decisions.is_empty() {
+            self.line(none);
+        }
+        for (number, decision) in decisions.iter().enumerate() {
+            if number > 0 {
+                self.line("");
+            }
+            self.decision(decision, "");
+        }
+    }
+
+    /// Prints decisions, best first, with their places. A brief listing fits a few screens however
+    /// many there are. `asked` has the places that the question named.
+    pub fn ranked(
+        &mut self,
+        recall: &Recall<'_>,
+        decisions: &[Decision],
+        detail: Detail,
+        asked: &[Target],
+    ) -> Result<()> {
+        let (paragraphs, lines) = match detail {
+            Detail::Oneline => (0, usize::MAX),
+            Detail::Brief => (MOST_PARAGRAPHS, MOST_LINES),
+            Detail::Full => (usize::MAX, 0),
+        };
+        let (best, rest) = decisions.split_at(paragraphs.min(decisions.len()));
+        for (number, decision) in best.iter().enumerate() {
+            if number > 0 {
+                self.line("");
+            }
+            let warning = staleness(recall, decision, asked)?;
+            self.shown(decision, "", &Shown { detail, warning });
+            self.places(&decision.matches);
+            self.opening_lines(recall, decision, asked)?;
+        }
+        if rest.is_empty() {
+            return Ok(());
+        }
+        if !best.is_empty() {
+            self.line("");
+        }
+        for decision in rest.iter().take(lines) {
+            self.oneline(decision, "");
+        }
+        if detail == Detail::Brief {
+            let hint = match rest.len().saturating_sub(lines) {
+                0 => "`git snowball show ID` gives one in full, and --full all.".to_owned(),
+                more => {
+                    format!("And {more} more. --oneline lists all, and --full gives them in full.")
+                }
+            };
+            self.wrapped("", "", &self.paint(Role::Faint, hint));
+        }
+        Ok(())
+    }
+
+    /// In an answer about one whole file, the first lines that a narrow decision explains.
+    fn opening_lines(
+        &mut self,
+        recall: &Recall<'_>,
+        decision: &Decision,
+        asked: &[Target],
+    ) -> Result<()> {
+        let [Target { path, lines: None }] = asked else { return Ok(()) };
+        let is_shown = |at: &&Match| at.path == *path && at.narrow && at.state.is_on_lines();
+        if let Some(at) = decision.matches.iter().find(is_shown) {
+            self.code_lines(&recall.text(path)?.unwrap_or_default(), at.lines(), 3);
+        }
+        Ok(())
+    }
+}
+
+/// Which lines have changed or gone since a decision, and by whose commit. A broad decision loses
+/// lines all the time, so only those that were asked about are worth a warning.
+pub fn staleness(
+    recall: &Recall<'_>,
+    decision: &Decision,
+    asked: &[Target],
+) -> Result<Option<String>> {
+    if !decision.status.in_force() {
+        return Ok(None);
+    }
+    if decision.is_gone() {
+        let cause = cause(recall, decision, None)?;
+        return Ok(Some(format!("Stale: its code was removed{cause}")));
+    }
+    let is_asked = |at: &Match| {
+        asked
+            .iter()
+            .any(|it| it.path == at.path && it.lines.is_some_and(|it| it.overlaps(at.lines())))
+    };
+    let counts = |at: &&Match| at.state == MatchState::Changed && (at.narrow || is_asked(at));
+    let changed = Match::joined(decision.matches.iter().filter(counts));
+    let Some(first) = changed.first() else { return Ok(None) };
+    let places = match changed.len() {
+        1 => format!("{first} was"),
+        2 => format!("{first} and {} were", changed[1]),
+        count => format!("{first} and {} other places were", count - 1),
+    };
+    // The commit that first edited a broad decision may have nothing to do with these lines.
+    let cause =
+        if decision.is_narrow() { cause(recall, decision, Some(&changed))? } else { String::new() };
+    let when = if cause.is_empty() { " after this was decided" } else { &cause };
+    Ok(Some(format!("May be stale: {places} edited{when}")))
+}
+
+/// Such as " by Ada in commit 5d30b80e21"; empty if no commit did it, or none at those places.
+fn cause(recall: &Recall<'_>, decision: &Decision, places: Option<&[Target]>) -> Result<String> {
+    let repo = &recall.store.git;
+    let culprit: Option<Oid> = recall.changed_by(std::slice::from_ref(decision))?.pop().flatten();
+    let Some(id) = culprit else { return Ok(String::new()) };
+    let commit = repo.objects().commit(id)?;
+    if let Some(places) = places {
+        let files = repo.diffs().changed_files(&commit)?;
+        if !files.iter().any(|file| places.iter().any(|place| place.path == file.path)) {
+            return Ok(String::new());
+        }
+    }
+    Ok(format!(" by {} in commit {}", repo.author_of(&commit), id.short()))
+}
