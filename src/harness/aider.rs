@@ -63,7 +63,7 @@ impl Adapter for Aider {
 
     fn observer(&self) -> Option<&'static Observer> {
         Some(&Observer {
-            model: model,
+            model,
             command: observer,
             in_project: true,
             provider_variables: &[

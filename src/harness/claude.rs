@@ -69,7 +69,7 @@ impl Adapter for Claude {
 
     fn observer(&self) -> Option<&'static Observer> {
         Some(&Observer {
-            model: model,
+            model,
             command: observer,
             in_project: true,
             provider_variables: &["ANTHROPIC_", "CLAUDE_CODE_USE_", "CLAUDE_CONFIG_DIR", "AWS_"],

@@ -45,7 +45,7 @@ impl Adapter for Codex {
 
     fn observer(&self) -> Option<&'static Observer> {
         Some(&Observer {
-            model: model,
+            model,
             command: observer,
             in_project: false,
             provider_variables: &["OPENAI_", "CODEX_HOME", "CODEX_OSS_", "CODEX_API_KEY"],

@@ -52,7 +52,7 @@ impl Adapter for Pi {
 
     fn observer(&self) -> Option<&'static Observer> {
         Some(&Observer {
-            model: model,
+            model,
             command: observer,
             in_project: true,
             provider_variables: &["PI_CODING_AGENT_DIR", "AWS_", "AZURE_", "GOOGLE_"],

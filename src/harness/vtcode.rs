@@ -36,7 +36,7 @@ impl Adapter for VtCode {
 
     fn observer(&self) -> Option<&'static Observer> {
         Some(&Observer {
-            model: model,
+            model,
             command: observer,
             in_project: true,
             provider_variables: &["VTCODE_CONFIG", "OPENAI_", "ANTHROPIC_", "OLLAMA_"],

@@ -18,7 +18,7 @@ fn captured() -> (Repo, [String; 3]) {
 }
 
 fn filed(repo: &Repo) -> String {
-    repo.git(&["grep", "-h", "^title:", "--", "docs/snowball/decisions"])
+    repo.git(&["grep", "-h", "^# ", "--", "docs/snowball/decisions"])
 }
 
 #[test]
