@@ -15,8 +15,7 @@ use crate::store::Store;
 use crate::text::{count, one_line, shorten};
 use crate::{harness, materialize};
 
-/// How many places of one decision are listed, and how many of its changed lines are shown.
-const MOST_PLACES: usize = 3;
+/// How many of a decision's changed lines are shown.
 const MOST_LINES: usize = 8;
 
 /// List the decisions in force whose lines have changed or gone, and settle them
@@ -78,20 +77,18 @@ fn changed(decision: &Decision) -> impl Iterator<Item = &Match> {
 }
 
 fn show_cause(ui: &mut Ui, store: &Store, Stale { decision, changed_by }: &Stale) -> Result<()> {
-    let mut places: Vec<_> =
-        Match::joined(changed(decision)).iter().map(|at| at.to_string()).collect();
-    let mut what = "changed at";
-    if decision.is_gone() {
-        what = "gone from";
-        places = decision.matches.iter().map(|at| at.path.clone()).collect();
-        places.dedup();
+    let is_gone = decision.is_gone();
+    let what = if is_gone { "gone from" } else { "changed at" };
+    let mut places = Vec::new();
+    for at in Match::joined(
+        decision.matches.iter().filter(|at| is_gone || at.state == MatchState::Changed),
+    ) {
+        places.push(at.to_string());
     }
-    if places.len() > MOST_PLACES {
-        let more = places.split_off(MOST_PLACES).len();
-        places.push(format!("and {more} more"));
-    }
-    let places = ui.paint(Role::Path, one_line(&places.join(", ")));
-    ui.line(format!("    {} {places}", ui.paint(Role::Warning, what)));
+    let more = places.split_off(1).len();
+    let more = if more > 0 { format!(" and {}", count(more, "more place")) } else { String::new() };
+    let places = ui.paint(Role::Path, one_line(&places[0]));
+    ui.line(format!("    {} {places}{more}", ui.paint(Role::Warning, what)));
     if let Some(commit) = changed_by {
         ui.line(format!("    in {}", ui.commit_line(&store.git.shown_commit(*commit)?)));
     }

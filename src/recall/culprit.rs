@@ -2,24 +2,25 @@
 //!
 //! It bisects first parents, so it reads a few versions of a file however long its history is.
 
+use std::cell::RefCell;
+use std::rc::Rc;
+
 use foldhash::{HashMap, HashSet};
 use miette::Result;
 
-use crate::git::Repo;
+use crate::git::{Commit, Repo};
 use crate::model::lines::{self, LineHash};
 use crate::model::{Anchor, Oid};
 use crate::track::similarity::telling;
 
 /// How many moves between files are followed.
 const MOST_MOVES: usize = 8;
-/// How far into a merged branch the commit is looked for. Beyond that, the merge is named.
-const MOST_MERGED: usize = 500;
 
 /// What happened to an anchor's lines.
 pub(super) struct Fate {
     /// `None` if no commit did it, or if this clone lacks the history.
     pub commit: Option<Oid>,
-    /// The file that last had them, then the others that the commit changed.
+    /// The file that last had them, then others to which they may have gone.
     pub paths: Vec<String>,
 }
 
@@ -35,17 +36,38 @@ enum Test {
     Exists,
 }
 
-impl Test {
-    fn passes(&self, text: Option<&[u8]>) -> bool {
-        let Some(text) = text else { return false };
-        match self {
-            Self::Intact(spans) => {
-                let text = squeezed(text);
+/// Versions of files, each read and hashed once however many anchors are held against it.
+struct Blobs<'a> {
+    repo: &'a Repo,
+    lines: RefCell<HashMap<Oid, HashSet<LineHash>>>,
+}
+
+impl Blobs<'_> {
+    fn at(&self, commit: Oid, path: &str) -> Result<Option<Oid>> {
+        self.repo.objects().blob_at(self.repo.objects().tree_of(commit)?, path)
+    }
+
+    /// How many of some lines a file has. A partial clone fetches nothing for this.
+    fn count_among(&self, wanted: &HashSet<LineHash>, blob: Option<Oid>) -> Result<usize> {
+        let Some(blob) = blob else { return Ok(0) };
+        let mut known = self.lines.borrow_mut();
+        if !known.contains_key(&blob) {
+            let text = self.repo.objects().local_text(blob)?.unwrap_or_default();
+            known.insert(blob, lines::hashes(&text).into_iter().collect());
+        }
+        Ok(wanted.intersection(&known[&blob]).count())
+    }
+
+    fn passes(&self, test: &Test, blob: Option<Oid>) -> Result<bool> {
+        let Some(id) = blob else { return Ok(false) };
+        Ok(match test {
+            Test::Intact(spans) => {
+                let text = squeezed(&self.repo.objects().local_text(id)?.unwrap_or_default());
                 spans.iter().all(|span| memchr::memmem::find(&text, span).is_some())
             }
-            Self::HasMore { lines, than } => count_among(lines, text) > *than,
-            Self::Exists => true,
-        }
+            Test::HasMore { lines, than } => self.count_among(lines, blob)? > *than,
+            Test::Exists => true,
+        })
     }
 }
 
@@ -53,22 +75,21 @@ fn squeezed(text: &[u8]) -> Vec<u8> {
     text.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).collect()
 }
 
-fn count_among(wanted: &HashSet<LineHash>, text: &[u8]) -> usize {
-    let found = lines::hashes(text).into_iter().filter(|line| wanted.contains(line));
-    found.collect::<HashSet<_>>().len()
-}
-
 /// Serves any number of anchors at one tip.
 pub(super) struct Culprits<'a> {
     repo: &'a Repo,
-    /// The tip and its first parents, as far back as any anchor has needed.
-    chain: Vec<Oid>,
-    positions: HashMap<Oid, usize>,
+    tip: Oid,
+    /// False if the merge that brought a commit will do in its place, which is cheaper.
+    enters_merges: bool,
+    /// By their newest commits.
+    chains: HashMap<Oid, Chain>,
+    blobs: Rc<Blobs<'a>>,
 }
 
 impl<'a> Culprits<'a> {
-    pub fn new(repo: &'a Repo, tip: Oid) -> Self {
-        Self { repo, chain: vec![tip], positions: HashMap::from_iter([(tip, 0)]) }
+    pub fn new(repo: &'a Repo, tip: Oid, enters_merges: bool) -> Self {
+        let blobs = Rc::new(Blobs { repo, lines: RefCell::default() });
+        Self { repo, tip, enters_merges, chains: HashMap::default(), blobs }
     }
 
     /// Who first edited the lines of an anchor that was made on a commit.
@@ -90,90 +111,103 @@ impl<'a> Culprits<'a> {
             return self.follow(made_on, &anchor.path, &Test::Exists);
         }
         // Some common line may still be elsewhere in the file.
-        let now = self.repo.objects().file_at(self.chain[0], &anchor.path)?;
-        let than = count_among(&lines, &now.unwrap_or_default());
+        let than = self.blobs.count_among(&lines, self.blobs.at(self.tip, &anchor.path)?)?;
         self.follow(made_on, &anchor.path, &Test::HasMore { lines, than })
     }
 
     fn follow(&mut self, made_on: Oid, path: &str, test: &Test) -> Result<Fate> {
+        let repo = self.repo;
+        let blobs = self.blobs.clone();
+        let passes = |commit, path: &str| blobs.passes(test, blobs.at(commit, path)?);
         let mut fate = Fate { commit: None, paths: vec![path.to_owned()] };
-        let Some(mut start) = self.arrival_of(made_on)? else { return Ok(fate) };
-        let mut good = made_on;
+        let mut since = made_on;
         for _ in 0..MOST_MOVES {
             let path = fate.paths[0].clone();
-            let passes = |commit| self.passes(test, commit, &path);
-            if passes(self.chain[0])? || !passes(good)? {
+            if !repo.objects().has(since) || passes(self.tip, &path)? || !passes(since, &path)? {
                 break;
             }
-            let failing = count_while(start + 1, |at| Ok(!passes(self.chain[at])?))?;
-            start = failing.saturating_sub(1);
-            good = self.within_merge(self.chain[start], made_on, &passes)?;
-
-            let changed = self.repo.diffs().changed_files(&self.repo.objects().commit(good)?)?;
+            let Some(culprit) = self.first_failing(since, &|commit| passes(commit, &path))? else {
+                break;
+            };
+            let before = culprit.parents.first().map(|&parent| repo.objects().tree_of(parent));
+            let changed = repo.diffs().tree_changes(before.transpose()?, Some(culprit.tree))?;
             let old = changed.iter().find(|file| file.path == path).and_then(|file| file.old);
             let mut moved_to = None;
             for file in changed.iter().filter(|file| file.path != path && file.new.is_some()) {
-                let has_them = match test {
+                let has_gained_them = match test {
                     Test::Exists => file.new == old,
-                    _ => self.passes(test, good, &file.path)?,
+                    _ => blobs.passes(test, file.new)? && !blobs.passes(test, file.old)?,
                 };
-                if has_them && moved_to.is_none() {
+                if has_gained_them {
                     moved_to = Some(file.path.clone());
+                    break;
                 }
-                fate.paths.push(file.path.clone());
+                // Lines may have been edited on their way, and a whole file too.
+                let may_have_some = match test {
+                    Test::HasMore { lines, .. } => blobs.count_among(lines, file.new)? > 0,
+                    _ => file.old.is_none(),
+                };
+                if may_have_some {
+                    fate.paths.push(file.path.clone());
+                }
             }
-            match moved_to {
-                Some(path) => fate.paths.insert(0, path),
-                None => return Ok(Fate { commit: Some(good), ..fate }),
-            }
+            let Some(path) = moved_to else { return Ok(Fate { commit: Some(culprit.id), ..fate }) };
+            fate.paths.insert(0, path);
+            since = culprit.id;
         }
         Ok(fate)
     }
 
-    fn passes(&self, test: &Test, commit: Oid, path: &str) -> Result<bool> {
-        Ok(test.passes(self.repo.objects().file_at(commit, path)?.as_deref()))
-    }
-
-    /// The commit of a merged branch at which the test starts to fail, or else the given commit.
-    fn within_merge(
-        &self,
-        merge: Oid,
-        made_on: Oid,
+    /// The commit after `since` from which a test fails, given that it does at the tip.
+    fn first_failing(
+        &mut self,
+        since: Oid,
         passes: &dyn Fn(Oid) -> Result<bool>,
-    ) -> Result<Oid> {
-        let objects = self.repo.objects();
-        let mut later = merge;
-        let mut next = objects.commit(merge)?.parents.get(1).copied();
-        for _ in 0..MOST_MERGED {
-            let Some(commit) = next else { break };
-            if passes(commit)? {
-                return Ok(later);
+    ) -> Result<Option<Commit>> {
+        let mut found = None;
+        let mut tip = self.tip;
+        loop {
+            let chain = self.chains.entry(tip).or_insert_with(|| Chain::new(tip));
+            let length = chain.count_after(self.repo, since)?;
+            let failing = count_while(length, |at| Ok(!passes(chain.commits[at])?))?;
+            let Some(oldest) = failing.checked_sub(1) else { return Ok(found) };
+            let commit = self.repo.objects().commit(chain.commits[oldest])?;
+            match commit.parents.get(1) {
+                Some(&merged) if self.enters_merges => tip = merged,
+                _ => return Ok(Some(commit)),
             }
-            if commit == made_on || self.positions.contains_key(&commit) {
-                break;
-            }
-            later = commit;
-            next = objects.commit(commit)?.parents.first().copied();
+            found = Some(commit);
         }
-        Ok(merge)
+    }
+}
+
+/// A commit and its first parents, as far back as has been needed.
+struct Chain {
+    commits: Vec<Oid>,
+    /// For a commit, how many of those have it in their history.
+    counts: HashMap<Oid, usize>,
+}
+
+impl Chain {
+    fn new(tip: Oid) -> Self {
+        Self { commits: vec![tip], counts: HashMap::from_iter([(tip, 1)]) }
     }
 
-    /// The position of the oldest first parent that has a commit in its history.
-    fn arrival_of(&mut self, commit: Oid) -> Result<Option<usize>> {
-        let Some(made) = self.repo.objects().try_commit(commit)? else { return Ok(None) };
-        if !self.positions.contains_key(&commit) {
-            let last = self.chain[self.chain.len() - 1];
-            let is_last = |id, time| id == commit || time < made.committed;
-            for (id, _) in self.repo.graph().first_parents(last, is_last)?.into_iter().skip(1) {
-                self.positions.insert(id, self.chain.len());
-                self.chain.push(id);
+    fn count_after(&mut self, repo: &Repo, commit: Oid) -> Result<usize> {
+        if !self.counts.contains_key(&commit) {
+            let made = repo.objects().commit(commit)?.committed;
+            let last = self.commits[self.commits.len() - 1];
+            let is_last = |id, time| id == commit || time < made;
+            for (id, _) in repo.graph().first_parents(last, is_last)?.into_iter().skip(1) {
+                self.commits.push(id);
+                self.counts.insert(id, self.commits.len());
             }
         }
-        if let Some(&position) = self.positions.get(&commit) {
-            return Ok(Some(position));
+        if !self.counts.contains_key(&commit) {
+            let has_it = |at: usize| repo.graph().is_ancestor(commit, self.commits[at]);
+            self.counts.insert(commit, count_while(self.commits.len(), has_it)?);
         }
-        let has_it = |at: usize| self.repo.graph().is_ancestor(commit, self.chain[at]);
-        Ok(count_while(self.chain.len(), has_it)?.checked_sub(1))
+        Ok(self.counts[&commit])
     }
 }
 

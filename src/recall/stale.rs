@@ -1,5 +1,7 @@
 //! Decisions in force whose lines have changed or gone.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use foldhash::{HashMap, HashSet};
 use miette::Result;
 use serde::Serialize;
@@ -11,11 +13,14 @@ use super::{Filter, Recall};
 use crate::model::lines::{self, LineHash};
 use crate::model::target::is_within;
 use crate::model::{Anchor, Decision, Id, Kind, LineRange, Match, MatchState, Oid};
-use crate::store::Store;
-use crate::track::similarity::Share;
+use crate::store::{Memos, Store};
+use crate::track::similarity::{Share, total_weight};
+use crate::track::thresholds::CONVINCING;
 
 /// How many of a decision's anchors, or of a commit's files, are looked into.
 const MOST_FILES: usize = 32;
+/// Of the commits that changed a decision's files, the latest among this many is named.
+const MOST_SUSPECTS: usize = 3;
 
 #[derive(Debug, Serialize)]
 pub struct Stale {
@@ -56,11 +61,20 @@ impl Recall<'_> {
     pub fn changed_by(&self, decisions: &[Decision]) -> Result<Vec<Option<Oid>>> {
         let Some(tip) = self.tip() else { return Ok(vec![None; decisions.len()]) };
         let repo = &self.store.git;
-        let mut culprits = Culprits::new(repo, tip);
+        let mut culprits = Culprits::new(repo, tip, true);
         let mut commits = Vec::new();
         for decision in decisions {
             let mut suspects = Vec::new();
-            for (made_on, anchor) in self.anchors_in_use(decision.id)?.iter().take(MOST_FILES) {
+            let mut anchors = self.anchors_in_use(decision.id)?;
+            anchors.sort_by_key(|(_, anchor)| {
+                let is_changed =
+                    |at: &Match| at.state == MatchState::Changed && at.path == anchor.path;
+                !decision.matches.iter().any(is_changed)
+            });
+            for (made_on, anchor) in anchors.iter().take(MOST_FILES) {
+                if suspects.len() == MOST_SUSPECTS {
+                    break;
+                }
                 let fate = if decision.is_gone() {
                     culprits.of_removal(*made_on, anchor)?
                 } else {
@@ -78,13 +92,17 @@ impl Recall<'_> {
     /// Those of the decisions whose code is all gone, and has not just moved.
     pub fn gone(&self, decisions: &[Decision]) -> Result<HashSet<Id>> {
         let Some(tip) = self.tip() else { return Ok(HashSet::default()) };
+        let known = self.store.memo::<(Oid, Leads)>(LEADS, |(then, _)| *then == tip)?;
         let mut search = Survivors {
             recall: self,
             locator: Locator::new(&self.revision, false),
-            culprits: Culprits::new(&self.store.git, tip),
+            culprits: Culprits::new(&self.store.git, tip, false),
             lines: HashMap::default(),
             matched: HashMap::default(),
+            uncommitted: None,
+            leads: known.map(|(_, leads)| leads).unwrap_or_default(),
         };
+        let known = search.leads.len();
         let mut gone = HashSet::default();
         for decision in decisions {
             if self.revision.waiting(decision.id).is_none() && search.is_gone(decision.id)? {
@@ -92,6 +110,11 @@ impl Recall<'_> {
             }
         }
         search.locator.save();
+        if search.leads.len() > known && self.store.git.remotes().is_complete()? {
+            let memos = Memos::default();
+            memos.add(LEADS.to_owned(), &(tip, search.leads));
+            self.store.save_memos(&memos);
+        }
         Ok(gone)
     }
 
@@ -179,6 +202,11 @@ impl Recall<'_> {
     }
 }
 
+/// At one tip, by a hash of some anchors: the files to which their lines may have gone, and whether
+/// commits account for all that is missing.
+type Leads = BTreeMap<Id, (BTreeSet<String>, bool)>;
+const LEADS: &str = "leads to code that is gone";
+
 /// Looks for any of a decision's code, in the cheapest places first.
 struct Survivors<'a> {
     recall: &'a Recall<'a>,
@@ -187,13 +215,18 @@ struct Survivors<'a> {
     /// By path: the file's lines, and the decisions that have a match in it.
     lines: HashMap<String, HashSet<LineHash>>,
     matched: HashMap<String, HashSet<Id>>,
+    leads: Leads,
+    uncommitted: Option<Vec<String>>,
 }
 
 impl Survivors<'_> {
     fn is_gone(&mut self, id: Id) -> Result<bool> {
         let anchors = self.recall.anchors_in_use(id)?;
+        if anchors.is_empty() {
+            return Ok(false);
+        }
         for (_, anchor) in &anchors {
-            if self.has_most_of(anchor)? {
+            if self.has_enough_of(anchor)? {
                 return Ok(false);
             }
         }
@@ -202,26 +235,39 @@ impl Survivors<'_> {
                 return Ok(false);
             }
         }
-        let mut paths = Vec::new();
-        let mut is_explained = true;
-        for (made_on, anchor) in anchors.iter().take(MOST_FILES) {
-            let fate = self.culprits.of_removal(*made_on, anchor)?;
-            is_explained &= fate.commit.is_some();
-            paths.extend(fate.paths);
-        }
+        let (mut paths, is_explained) = self.leads(&anchors)?;
         if !is_explained && self.recall.revision.state.is_work_tree {
-            let uncommitted = self.recall.store.git.diffs().uncommitted(false)?;
-            paths.extend(uncommitted.into_iter().map(|change| change.path));
+            if self.uncommitted.is_none() {
+                let changes = self.recall.store.git.diffs().uncommitted(false)?;
+                self.uncommitted = Some(changes.into_iter().map(|change| change.path).collect());
+            }
+            paths.extend(self.uncommitted.iter().flatten().cloned());
         }
         for path in paths {
             if self.has_match(id, &path)? {
                 return Ok(false);
             }
         }
-        Ok(!anchors.is_empty())
+        Ok(true)
     }
 
-    fn has_most_of(&mut self, anchor: &Anchor) -> Result<bool> {
+    fn leads(&mut self, anchors: &[(Oid, Anchor)]) -> Result<(BTreeSet<String>, bool)> {
+        let key = Id::of(&serde_json::to_vec(anchors).expect("anchors are plain data"));
+        if !self.leads.contains_key(&key) {
+            let mut paths = BTreeSet::new();
+            let mut is_explained = true;
+            for (made_on, anchor) in anchors.iter().take(MOST_FILES) {
+                let fate = self.culprits.of_removal(*made_on, anchor)?;
+                is_explained &= fate.commit.is_some();
+                paths.extend(fate.paths);
+            }
+            self.leads.insert(key, (paths, is_explained));
+        }
+        Ok(self.leads[&key].clone())
+    }
+
+    /// Whether an anchor's own file has too many of its lines for chance, which spares following them.
+    fn has_enough_of(&mut self, anchor: &Anchor) -> Result<bool> {
         if !self.lines.contains_key(&anchor.path) {
             let text = self.recall.text(&anchor.path)?.unwrap_or_default();
             self.lines.insert(anchor.path.clone(), lines::hashes(&text).into_iter().collect());
@@ -230,7 +276,10 @@ impl Survivors<'_> {
         let own =
             anchor.spans.iter().flat_map(|span| span.lines.iter()).chain(anchor.sample.iter());
         let own: Vec<_> = own.copied().filter(|line| line.is_telling()).collect();
-        Ok(!own.is_empty() && Share::of(own, |line| file.contains(&line)).is_most())
+        let kept: HashSet<_> = own.iter().filter(|line| file.contains(line)).collect();
+        let weight = total_weight(kept);
+        Ok(weight >= u64::from(CONVINCING)
+            || (weight > 0 && Share::new(weight, total_weight(&own)).is_most()))
     }
 
     fn has_match(&mut self, id: Id, path: &str) -> Result<bool> {

@@ -130,6 +130,27 @@ fn a_commit_names_the_decision_whose_lines_it_changes_unless_it_settles_it() {
     assert!(!commit("minutes=11", "minutes=12").contains("changed the lines"));
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn on_a_terminal_each_stale_decision_is_offered() {
+    let (repo, _) = decided();
+    let at = format!("{FILE}:{}", repo.line(FILE, "copies=2"));
+    repo.record("Print two copies", &["--at", &at, "--commit", "HEAD"]);
+    repo.replace(FILE, "minutes=10", "minutes=11");
+    repo.replace(FILE, "copies=2", "copies=3");
+    repo.replace(FILE, ROUNDING_CODE, "");
+    repo.commit("Change all three");
+    let changed = repo.decisions(&["stale"]);
+    let repo = repo.with_env("GIT_EDITOR", "sed -i 1s/^/Successor/");
+    repo.ok(
+        &["script", "-qec", "git snowball stale", "/dev/null"],
+        "y\nc\nwhat\ns\nr\nNo totals.\n",
+    );
+    other_work(&repo, "Settle");
+    assert_eq!(repo.titles(&["stale"]), NONE);
+    assert_eq!(repo.titles(&["why", FILE]), [changed[0]["title"].as_str().unwrap(), "Successor"]);
+}
+
 #[test]
 fn names_follow_the_mailmap() {
     let (repo, id) = decided();
