@@ -38,7 +38,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     recall.mark_gone(&mut decisions)?;
     decisions.sort_by_key(|decision| !args.listing.all && !decision.status.in_force());
     let history = if selection.is_everything() {
-        history::search(&store, &words, args.limit)?
+        Progress::during("Reading commit messages", || history::search(&store, &words, args.limit)?
     } else {
         History::default()
     };
@@ -47,7 +47,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
     ui.page(&store.git);
-    ui.ranked(&recall, &decisions, args.listing.form.detail(), &[])?;
+    ui.ranked(&recall, &decisions, args.listing.form.detail(), &[]))?;
     if decisions.is_empty() {
         ui.line("No decision has those words.");
     }
