@@ -53,7 +53,8 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     };
     decisions
         .retain(|decision| room.checked_sub(size(decision)).inspect(|&left| room = left).is_some());
-    let mut history = Progress::during("Reading commit messages", || history::for_task(&store, task))?;
+    let mut history =
+        Progress::during("Reading commit messages", || history::for_task(&store, task))?;
     history.entries.retain(|entry| {
         let size = entry.told.subject.len() + entry.told.body.len() + 100;
         let fits = size <= room;

@@ -5,6 +5,7 @@ use miette::Result;
 use super::Ui;
 use super::history_view::WithHistory;
 use super::listing::{Listing, Selecting};
+use super::progress::Progress;
 use crate::history::{self, History};
 use crate::recall::{Filter, Recall};
 
@@ -38,7 +39,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     recall.mark_gone(&mut decisions)?;
     decisions.sort_by_key(|decision| !args.listing.all && !decision.status.in_force());
     let history = if selection.is_everything() {
-        Progress::during("Reading commit messages", || history::search(&store, &words, args.limit)?
+        Progress::during("Reading commit messages", || history::search(&store, &words, args.limit))?
     } else {
         History::default()
     };
@@ -47,7 +48,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
     ui.page(&store.git);
-    ui.ranked(&recall, &decisions, args.listing.form.detail(), &[]))?;
+    ui.ranked(&recall, &decisions, args.listing.form.detail(), &[])?;
     if decisions.is_empty() {
         ui.line("No decision has those words.");
     }

@@ -58,7 +58,9 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
         wider = recall.thin_out_wide_ones(&targets, &mut decisions)?;
     }
     ui.warn_of(&store.problems_at(recall.tip())?);
-    let history = Progress::during("Reading the history", || history::behind(&recall, &targets, if args.history { &[] } else { &decisions }))?;
+    let history = Progress::during("Reading the history", || {
+        history::behind(&recall, &targets, if args.history { &[] } else { &decisions })
+    })?;
     let unfetched = decisions.is_empty() && sync::is_behind(&store);
     if args.listing.form.json {
         #[derive(serde::Serialize)]
