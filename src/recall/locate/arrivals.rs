@@ -33,6 +33,8 @@ pub(super) struct Arrivals {
     pub from_former_names: Vec<AnchorRef>,
     /// Blocks that moved here, with where they are.
     pub moved: Vec<(Owner, Block, Found)>,
+    /// The other files that were looked at, with their versions.
+    pub sources: Vec<(String, u64)>,
 }
 
 /// What is kept of the work for one path.
@@ -64,9 +66,6 @@ impl Locator<'_> {
     pub(super) fn arrivals(&self, file: &File<'_>) -> Result<Arrivals> {
         let cache = self.revision.cache;
         let mut arrivals = Arrivals::default();
-        if !cache.has_links()? {
-            return Ok(arrivals);
-        }
         let mut blob = None;
         let mut file_keys = keys::of_file(&file.version.hashes);
         if file.text.is_empty() {
@@ -80,6 +79,7 @@ impl Locator<'_> {
 
         let mut witness = Witness::new(self, file.path, std::mem::take(&mut known.verdicts));
         for (path, source) in &known.sources {
+            arrivals.sources.push((path.clone(), source.version));
             let mut departed = Vec::new();
             for (&row, departure) in &source.anchors {
                 if (departure.vacated.is_some() || !departure.blocks.is_empty())

@@ -6,6 +6,7 @@
 //!
 //! Each is a function of the ledger and the history. Their memos only spare work.
 
+mod answers;
 mod arrivals;
 mod key_hits;
 mod matches;
@@ -158,13 +159,29 @@ impl<'a> Locator<'a> {
             all.extend(self.pending(path, text)?);
             return Ok(all);
         }
+        let mut all = self.revision.weigh(path, self.attached(path, text)?)?;
+        let mut pending = self.pending(path, text)?;
+        pending.retain(|at| !all.contains(at));
+        all.extend(pending);
+        Ok(all)
+    }
+
+    /// The matches of the records that have their commits.
+    fn attached(&self, path: &str, text: &[u8]) -> Result<Matched> {
+        if !self.revision.cache.has_links()? {
+            return Ok(Vec::new());
+        }
+        let inputs = self.inputs(text)?;
+        if let Some(matches) = self.kept_matches(path, &inputs)? {
+            return Ok(matches);
+        }
         let file = File::new(path, text);
         let mut matches = Matches::new(path, file.version.lines.len());
         // Rows follow the order of the anchors within a link, which is all that is left to sort by.
         let oldest_first = |of: &AnchorRef| (of.link.order, of.link.commit, of.link.id, of.row);
         let mut anchors = self.revision.anchors_at(path)?;
         anchors.sort_by_key(oldest_first);
-        let (mut tracked, Arrivals { from_former_names, moved }) =
+        let (mut tracked, Arrivals { from_former_names, moved, sources }) =
             self.track(&file, &anchors, || self.arrivals(&file))?;
         if !from_former_names.is_empty() {
             anchors.extend(from_former_names);
@@ -176,11 +193,11 @@ impl<'a> Locator<'a> {
             matches.add_found(owner, false, &block, &found, file.haystack());
         }
         self.add_folders(path, &mut matches)?;
-        let mut all = self.revision.weigh(path, matches.finish(&file.version.hashes))?;
-        let mut pending = self.pending(path, text)?;
-        pending.retain(|at| !all.contains(at));
-        all.extend(pending);
-        Ok(all)
+        let matches = matches.finish(&file.version.hashes);
+        if tracked.has_every_version() {
+            self.keep_matches(path, inputs, sources, &matches)?;
+        }
+        Ok(matches)
     }
 
     /// The matches that a file has only by lying in a folder.

@@ -34,7 +34,7 @@ impl Reformat {
 pub(super) struct Reformats(OnceCell<Vec<Oid>>);
 
 impl Locator<'_> {
-    fn ignored_commits(&self) -> Result<&[Oid]> {
+    pub(super) fn ignored_commits(&self) -> Result<&[Oid]> {
         if let Some(commits) = self.reformats.0.get() {
             return Ok(commits);
         }

@@ -50,6 +50,10 @@ enum Commit<'a> {
 }
 
 impl Tracked {
+    pub fn has_every_version(&self) -> bool {
+        self.missing.is_empty()
+    }
+
     fn step_through(
         &mut self,
         repo: &Repo,
