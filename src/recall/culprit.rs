@@ -3,6 +3,7 @@
 //! It bisects first parents, so it reads a few versions of a file however long its history is.
 
 use std::cell::RefCell;
+use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
@@ -51,9 +52,9 @@ impl Blobs<'_> {
     fn count_among(&self, wanted: &HashSet<LineHash>, blob: Option<Oid>) -> Result<usize> {
         let Some(blob) = blob else { return Ok(0) };
         let mut known = self.lines.borrow_mut();
-        if !known.contains_key(&blob) {
+        if let Entry::Vacant(unread) = known.entry(blob) {
             let text = self.repo.objects().local_text(blob)?.unwrap_or_default();
-            known.insert(blob, lines::hashes(&text).into_iter().collect());
+            unread.insert(lines::hashes(&text).into_iter().collect());
         }
         Ok(wanted.intersection(&known[&blob]).count())
     }

@@ -169,6 +169,13 @@ impl Standing<'_> {
             }
         }
         links.sort_by_key(|link| (link.order, link.id));
+        // A file may have taken in a later amendment, which this clone has yet to fetch.
+        if let Some(taken_in) = record.amended
+            && self.0.cache.amended_by(taken_in)?.is_none()
+            && self.0.cache.ledger_record(id)?.is_none_or(|own| own.amended != record.amended)
+        {
+            links.clear();
+        }
         let amends_it = |it: &&Pending| it.record.amends.is_some_and(|id| lineage.contains(&id));
         let waiting = self.0.state.pending.iter().rfind(amends_it).map(|pending| pending.id);
         if let Some(latest) = waiting.or(links.last().map(|link| link.record))
