@@ -82,7 +82,7 @@ impl Unread {
             let mut numbers = 0..;
             for hunk in &self.hunks {
                 let mut reader = self.reader.clone();
-                for (line, number) in lines::split_str(hunk).map(legible).zip(&mut numbers) {
+                for (line, number) in hunk.lines().map(legible).zip(&mut numbers) {
                     let code = reader.as_mut().map(|reader| reader.code(line));
                     let line = words.push(code.as_deref().unwrap_or(line), number);
                     code::mark_negations(&mut words, line);
@@ -144,7 +144,7 @@ impl Proposal {
         let mut proposal = Self::default();
         for change in changes.into_iter().filter(|change| !classify(&change.path).is_inert()) {
             let (old, new) = (change.old.to_str_lossy(), change.new.to_str_lossy());
-            let (mut olds, mut news) = (lines::split_str(&old), lines::split_str(&new));
+            let (mut olds, mut news) = (old.lines(), new.lines());
             // From the file's start as one hunk, so that a comment opened far above is known.
             let (mut lines, mut done) = (Vec::new(), lines::Hunk { old: 0..0, new: 0..0 });
             for hunk in &change.hunks {

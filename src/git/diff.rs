@@ -22,28 +22,10 @@ pub struct TreeChange {
 /// Deeper trees are not real projects, and would exhaust the stack.
 const MAX_DEPTH: usize = 200;
 
-/// Two trees without the entries that they both start with, and those that they both end with.
-/// Stepping over an entry is far quicker than parsing it.
-fn differing<'a>(old: &'a [u8], new: &'a [u8], id_length: usize) -> (&'a [u8], &'a [u8]) {
-    let next =
-        |tree: &[u8], at: usize| Some(at + memchr::memchr(0, tree.get(at..)?)? + 1 + id_length);
-    let starts = |tree, from| std::iter::successors(Some(from), move |&at| next(tree, at));
-    let same = |(old, new): &(&[u8], &[u8])| old == new;
-    let head = old.chunks_exact(64).zip(new.chunks_exact(64)).take_while(same).count() * 64;
-    let head = starts(old, 0).take_while(|&at| at <= head).last().unwrap_or(0);
-    let (old, new) = (&old[head..], &new[head..]);
-    let tail = old.rchunks_exact(64).zip(new.rchunks_exact(64)).take_while(same).count() * 64;
-    let rest = |tree: &'a [u8]| {
-        starts(tree, 0).find_map(|at| tree.get(at..).filter(|rest| rest.len() <= tail))
-    };
-    match rest(old).filter(|&ending| Some(ending) == rest(new)) {
-        Some(ending) => (&old[..old.len() - ending.len()], &new[..new.len() - ending.len()]),
-        None => (old, new),
-    }
-}
-
 impl Diffs<'_> {
     /// The files whose contents or modes differ. Equal subtrees are not read.
+    ///
+    /// gix's own tree diff cannot fetch a tree that a partial clone lacks, which this does.
     pub fn tree_changes(&self, old: Option<Oid>, new: Option<Oid>) -> Result<Vec<TreeChange>> {
         let mut changes = Vec::new();
         self.compare_trees("", old, new, &mut changes)?;
@@ -66,9 +48,8 @@ impl Diffs<'_> {
         };
         // The new side first, because packs store old versions as changes to new ones.
         let (new, old) = (read(new)?, read(old)?);
-        let (old, new) = differing(&old, &new, self.repo.gix.object_hash().len_in_bytes());
         let entries = |bytes| TreeRefIter::from_bytes(bytes, self.repo.gix.object_hash());
-        let (mut olds, mut news) = (entries(old), entries(new));
+        let (mut olds, mut news) = (entries(&old), entries(&new));
         let (mut left, mut right) =
             (olds.next().transpose().or_git()?, news.next().transpose().or_git()?);
         loop {

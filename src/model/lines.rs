@@ -5,7 +5,6 @@ use std::ops::Range;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD_NO_PAD as BASE64;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
-use wide::u8x16;
 use xxhash_rust::xxh3::xxh3_64;
 
 /// Larger files, like binary ones, have no lines: their anchors are whole-file.
@@ -81,38 +80,7 @@ pub fn is_text(bytes: &[u8]) -> bool {
 
 /// The lines of a text, each with its line ending.
 pub fn split(text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    // Lines are short, so one search of a block that marks all its line ends beats a search for each.
-    let (mut start, mut block, mut ends) = (0, 0, line_ends(text));
-    std::iter::from_fn(move || {
-        while ends == 0 && block < text.len() {
-            block += BLOCK;
-            ends = line_ends(text.get(block..).unwrap_or_default());
-        }
-        let end = text.len().min(block + ends.trailing_zeros() as usize + 1);
-        ends &= ends.wrapping_sub(1);
-        (start < end).then(|| &text[std::mem::replace(&mut start, end)..end])
-    })
-}
-
-/// As [`str::lines`], and quicker on long texts.
-pub fn split_str(mut text: &str) -> impl Iterator<Item = &str> {
-    split(text.as_bytes()).map(move |bytes| {
-        let line;
-        (line, text) = text.split_at(bytes.len());
-        line.strip_suffix('\n').map_or(line, |line| line.strip_suffix('\r').unwrap_or(line))
-    })
-}
-
-const BLOCK: usize = 64;
-
-/// One bit for each line feed in the text's first block.
-#[inline]
-fn line_ends(text: &[u8]) -> u64 {
-    let Some(block) = text.first_chunk::<BLOCK>() else {
-        return memchr::memchr_iter(b'\n', text).fold(0, |ends, at| ends | 1 << at);
-    };
-    let ends = |&part| u64::from(u8x16::from_array(part).simd_eq(u8x16::splat(b'\n')).to_bitmask());
-    block.as_chunks().0.iter().rev().fold(0, |later, part| later << 16 | ends(part))
+    bstr::ByteSlice::lines_with_terminator(text)
 }
 
 /// How many lines a text has.
@@ -204,22 +172,5 @@ impl<'de> Deserialize<'de> for LineHashes {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let bytes = BASE64.decode(String::deserialize(deserializer)?).map_err(de::Error::custom)?;
         Ok(Self::from_bytes(&bytes))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn lines_are_split_alike_wherever_blocks_end() {
-        let mut dice = fastrand::Rng::with_seed(1);
-        for length in 0..400 {
-            let longest = dice.usize(1..100);
-            let byte = |_| if dice.usize(..longest) == 0 { b'\n' } else { b'x' };
-            let text: Vec<_> = (0..length).map(byte).collect();
-            let expected: Vec<_> = text.split_inclusive(|&byte| byte == b'\n').collect();
-            assert_eq!((count(&text), list(&text)), (expected.len(), expected));
-        }
     }
 }

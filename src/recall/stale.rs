@@ -165,7 +165,7 @@ impl Recall<'_> {
         let state = State { tip: Some(parent), reachable, ..after.revision.state.clone() };
         let before = Recall { store, revision: Revision::new(store, state)? };
         let filter = Filter { kind: Some(Kind::Decision), ..Filter::default() };
-        let touched = before.touched_by(&changes, None, &filter)?;
+        let touched = before.altered_by(&changes, None, &filter)?;
         let mut found = Vec::new();
         for then in &touched.decisions {
             if then.matches.iter().any(|at| at.narrow && at.state.is_on_lines() && touched.has(at))

@@ -29,24 +29,48 @@ impl<'a> Touched<'a> {
 
 impl Recall<'_> {
     /// The decisions on the lines that some changes edit or delete, and on their files as a whole.
-    ///
-    /// If the changes lead from this revision to a later commit, `until` is at that commit. What
-    /// blame ignores on the way there touches nothing.
     pub fn touched_by<'a>(
         &self,
         changes: &'a [FileChange],
         until: Option<&Recall<'_>>,
         filter: &Filter,
     ) -> Result<Touched<'a>> {
-        let locator = Locator::new(&self.revision, false);
-        let is_new = |change: &FileChange| change.old_blob.is_none() && change.old.is_empty();
-        let matches = locator.for_each(changes, |locator, change| {
-            if is_new(change) {
-                locator.on_folders(&change.path)
-            } else {
-                locator.in_file(change.old_path(), &change.old)
+        self.touched(changes, until, filter, |locator, change| {
+            if change.old_blob.is_none() && change.old.is_empty() {
+                return locator.on_folders(&change.path);
             }
-        })?;
+            locator.in_file(change.old_path(), &change.old)
+        })
+    }
+
+    /// As [`Recall::touched_by`], for a caller that asks only about lines and files that go. It is
+    /// quicker, since it may leave out any other match.
+    pub fn altered_by<'a>(
+        &self,
+        changes: &'a [FileChange],
+        until: Option<&Recall<'_>>,
+        filter: &Filter,
+    ) -> Result<Touched<'a>> {
+        self.touched(changes, until, filter, |locator, change| {
+            let removed: HashSet<_> = change.removed().into_iter().collect();
+            if removed.is_empty() && change.new_blob.is_some() {
+                return Ok(Vec::new());
+            }
+            locator.in_file_near(change.old_path(), &change.old, Some(&removed))
+        })
+    }
+
+    /// If the changes lead from this revision to a later commit, `until` is at that commit. What
+    /// blame ignores on the way there touches nothing.
+    fn touched<'a>(
+        &self,
+        changes: &'a [FileChange],
+        until: Option<&Recall<'_>>,
+        filter: &Filter,
+        locate: impl Fn(&Locator<'_>, &FileChange) -> Result<Matched> + Sync,
+    ) -> Result<Touched<'a>> {
+        let locator = Locator::new(&self.revision, false);
+        let matches = locator.for_each(changes, locate)?;
         locator.save();
 
         let mut altered =

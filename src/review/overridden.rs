@@ -28,7 +28,7 @@ pub fn find(
 ) -> Result<Vec<Overridden>> {
     // Observations are guesses, and too many to fail a build on.
     let filter = Filter { all: false, kind: Some(Kind::Decision) };
-    let mut touched = before.touched_by(changes, Some(after), &filter)?;
+    let mut touched = before.altered_by(changes, Some(after), &filter)?;
     let mut found = Vec::new();
     for decision in after.not_ended(std::mem::take(&mut touched.decisions))? {
         let mut paths: Vec<_> = decision.matches.iter().map(|place| place.path.as_str()).collect();

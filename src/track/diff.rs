@@ -8,7 +8,7 @@ use imara_diff::{Algorithm, Diff, IndentHeuristic, IndentLevel, InternedInput};
 use super::Version;
 use super::thresholds::CONTEXT_REACH;
 use crate::model::FileChange;
-use crate::model::lines::{Hunk, list, skip};
+use crate::model::lines::{Hunk, skip};
 
 /// Equal lines kept on each side of a difference, so that a hunk can slide to where git puts it.
 const MARGIN: usize = 2 * CONTEXT_REACH;
@@ -36,71 +36,31 @@ impl FileChange {
     }
 }
 
-/// The hunks between two texts. Only the part in which they differ is fingerprinted.
+/// The hunks between two texts. Only the part in which they differ is split and hashed.
 pub fn between_texts(old: &[u8], new: &[u8]) -> Vec<Hunk> {
+    /// Comparing so many bytes at a time is far quicker than one by one.
     const BLOCK: usize = 256;
-    let start = common(old.chunks_exact(BLOCK), new.chunks_exact(BLOCK)) * BLOCK;
-    let rest = |text: &[u8]| (start + BLOCK).min(text.len());
-    let (old_rest, new_rest) = (&old[rest(old)..], &new[rest(new)..]);
-    let ending = common(old_rest.rchunks_exact(BLOCK), new_rest.rchunks_exact(BLOCK)) * BLOCK;
-    let head = memchr::memchr_iter(b'\n', &old[..start]).count().saturating_sub(MARGIN);
-    let (skipped, tail) =
-        (old.len() - skip(old, head).len(), skip(&old[old.len() - ending..], MARGIN + 1).len());
-    let (old, new) = (list(&old[skipped..old.len() - tail]), list(&new[skipped..new.len() - tail]));
-    let hunks = in_parts(&old, &new, |old_part, new_part| {
-        let old = Version::of_lines(old[old_part].to_vec());
-        let new = old.sibling_of_lines(new[new_part].to_vec());
-        slid((&old.hashes, &old.lines), (&new.hashes, &new.lines))
-    });
-    shifted(hunks, (head, head))
+    let same_start = common(old.chunks_exact(BLOCK), new.chunks_exact(BLOCK)) * BLOCK;
+    let rest = |text: &[u8]| (same_start + BLOCK).min(text.len());
+    let endings = [&old[rest(old)..], &new[rest(new)..]].map(|text| text.rchunks_exact(BLOCK));
+    let [old_ending, new_ending] = endings;
+    let same_end = common(old_ending, new_ending) * BLOCK;
+
+    let head_lines = memchr::memchr_iter(b'\n', &old[..same_start]).count().saturating_sub(MARGIN);
+    let head = old.len() - skip(old, head_lines).len();
+    let tail = skip(&old[old.len() - same_end..], MARGIN + 1).len();
+    let old = Version::new(&old[head..old.len() - tail]);
+    let new = old.sibling(&new[head..new.len() - tail]);
+    shifted(between_versions(&old, &new, &[]), head_lines)
 }
 
-fn shifted(hunks: Vec<Hunk>, (old, new): (usize, usize)) -> Vec<Hunk> {
-    let shift = |range: Range<usize>, by| range.start + by..range.end + by;
-    hunks
-        .into_iter()
-        .map(|hunk| Hunk { old: shift(hunk.old, old), new: shift(hunk.new, new) })
-        .collect()
-}
-
-/// Runs a diff on each part in which two sequences differ, leaving out long stretches that are equal.
-fn in_parts<T: PartialEq>(
-    old: &[T],
-    new: &[T],
-    diff: impl Fn(Range<usize>, Range<usize>) -> Vec<Hunk>,
-) -> Vec<Hunk> {
-    let head = common(old.iter(), new.iter());
-    let tail = common(old[head..].iter().rev(), new[head..].iter().rev()).saturating_sub(MARGIN);
-    let (old, new) = (&old[..old.len() - tail], &new[..new.len() - tail]);
-    let (mut hunks, mut at, mut margin) = (Vec::new(), (head, head), head.min(MARGIN));
-    loop {
-        let stretch = next_stretch(&old[at.0..], &new[at.1..]).map(|(a, b)| (at.0 + a, at.1 + b));
-        let start = (at.0 - margin, at.1 - margin);
-        let end = stretch.map_or((old.len(), new.len()), |(a, b)| (a + MARGIN, b + MARGIN));
-        hunks.extend(shifted(diff(start.0..end.0, start.1..end.1), start));
-        let Some((a, b)) = stretch else { return hunks };
-        let length = common(old[a..].iter(), new[b..].iter());
-        (at, margin) = ((a + length, b + length), MARGIN);
-    }
+fn shifted(hunks: Vec<Hunk>, by: usize) -> Vec<Hunk> {
+    let shift = |range: Range<usize>| range.start + by..range.end + by;
+    hunks.into_iter().map(|hunk| Hunk { old: shift(hunk.old), new: shift(hunk.new) }).collect()
 }
 
 fn common<T: PartialEq>(old: impl Iterator<Item = T>, new: impl Iterator<Item = T>) -> usize {
     old.zip(new).take_while(|(old, new)| old == new).count()
-}
-
-/// Where both sequences go on alike, for longer than they took to get there and in only one way.
-/// No shorter diff would leave such a stretch out.
-fn next_stretch<T: PartialEq>(old: &[T], new: &[T]) -> Option<(usize, usize)> {
-    [4, 16, 48, 128, 256, 512].into_iter().find_map(|skipped| {
-        let probe = old.get(skipped..skipped + 2 * MARGIN + 1)?;
-        let windows = new.windows(probe.len()).enumerate().take(2 * skipped + 8 * MARGIN);
-        let mut places = windows.filter(|(_, window)| window[0] == probe[0] && *window == probe);
-        let (place, _) = places.next().filter(|_| places.next().is_none())?;
-        let back = common(old[..skipped].iter().rev(), new[..place].iter().rev());
-        let length = back + common(old[skipped..].iter(), new[place..].iter());
-        let start = (skipped - back, place - back);
-        (length > start.0 + start.1).then_some(start)
-    })
 }
 
 /// The hunks between two versions. New lines that are marked as `written` equal no old line.
@@ -110,9 +70,14 @@ pub fn between_versions(old: &Version<'_>, new: &Version<'_>, written: &[bool]) 
     for (key, &is_written) in new_keys.iter_mut().zip(written) {
         *key |= u64::from(is_written) << 32;
     }
-    in_parts(&old_keys, &new_keys, |from, to| {
-        slid((&old_keys[from.clone()], &old.lines[from]), (&new_keys[to.clone()], &new.lines[to]))
-    })
+    let head = common(old_keys.iter(), new_keys.iter());
+    let tail = common(old_keys[head..].iter().rev(), new_keys[head..].iter().rev());
+    let middle = |length: usize| head.saturating_sub(MARGIN)..length - tail.saturating_sub(MARGIN);
+    let from = middle(old_keys.len());
+    let to = middle(new_keys.len());
+    let hunks =
+        slid((&old_keys[from.clone()], &old.lines[from]), (&new_keys[to.clone()], &new.lines[to]));
+    shifted(hunks, head.saturating_sub(MARGIN))
 }
 
 /// The hunks, each slid to where git's indent heuristic would put it.
@@ -162,22 +127,6 @@ mod tests {
     #[test]
     fn whitespace_and_line_endings_are_no_change() {
         assert_eq!(between_texts(b"a = 1\n  b(x, y)\n", b"a=1\r\n\tb(x,y)"), []);
-    }
-
-    #[test]
-    fn a_diff_in_parts_is_the_diff_of_the_whole() {
-        let mut dice = fastrand::Rng::with_seed(1);
-        for _ in 0..200 {
-            let (old, mut fresh) = (Vec::from_iter(0..dice.u32(..2000)), 5000..);
-            let mut new = old.clone();
-            for _ in 0..dice.usize(..12) {
-                let start = dice.usize(..=new.len());
-                let end = new.len().min(start + dice.usize(..60));
-                new.splice(start..end, fresh.by_ref().take(dice.usize(..60)));
-            }
-            let parts = in_parts(&old, &new, |a, b| between(&old[a], &new[b]));
-            assert_eq!(parts, between(&old, &new));
-        }
     }
 
     #[test]

@@ -11,22 +11,16 @@ pub struct Version<'a> {
 
 impl<'a> Version<'a> {
     pub fn new(text: &'a [u8]) -> Self {
-        Self::of_lines(lines::list(text))
-    }
-
-    pub(super) fn of_lines(lines: Vec<&'a [u8]>) -> Self {
+        let lines = lines::list(text);
         Self { hashes: lines::hashes_of(lines.iter().copied()), lines }
     }
 
     /// Another version of the same file. It is the same as [`Version::new`] gives, but lines that
     /// run alike in both are compared and not hashed again.
     pub fn sibling<'b>(&self, text: &'b [u8]) -> Version<'b> {
-        self.sibling_of_lines(lines::list(text))
-    }
-
-    pub(super) fn sibling_of_lines<'b>(&self, lines: Vec<&'b [u8]>) -> Version<'b> {
         /// How far to look for the place at which the two versions run alike again.
         const LOOK_AHEAD: usize = 256;
+        let lines = lines::list(text);
         let mut hashes = Vec::with_capacity(lines.len());
         let mut buffer = Vec::new();
         let mut next = 0;

@@ -4,6 +4,7 @@
 //! A copy takes nothing along.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use foldhash::HashSet;
 use miette::Result;
@@ -12,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::key_hits::KeyHits;
 use super::matches::Owner;
 use super::witness::{Verdicts, Witness};
-use super::{File, Locator};
+use super::{File, Focus, Locator};
 use crate::model::anchor::{blob_hash, runs};
 use crate::model::lines::{LineHash, hashes, weight};
 use crate::model::{Anchor, Oid};
@@ -63,7 +64,7 @@ struct Departure {
 }
 
 impl Locator<'_> {
-    pub(super) fn arrivals(&self, file: &File<'_>) -> Result<Arrivals> {
+    pub(super) fn arrivals(&self, file: &File<'_>, focus: Focus<'_>) -> Result<Arrivals> {
         let cache = self.revision.cache;
         let mut arrivals = Arrivals::default();
         let mut blob = None;
@@ -75,7 +76,7 @@ impl Locator<'_> {
         let name = format!("arrivals in {}", file.path);
         let mut known: Known = self.revision.store.memo(&name, |_| true)?.unwrap_or_default();
         let lookups = known.hits.update(cache, &self.keys, file.path, file_keys)?;
-        let has_examined = self.update_sources(&mut known)?;
+        let has_examined = self.update_sources(&mut known, focus)?;
 
         let mut witness = Witness::new(self, file.path, std::mem::take(&mut known.verdicts));
         for (path, source) in &known.sources {
@@ -119,7 +120,7 @@ impl Locator<'_> {
 
     /// Makes the sources those of the suggested anchors, as their files are now. Returns whether
     /// that took any work.
-    fn update_sources(&self, known: &mut Known) -> Result<bool> {
+    fn update_sources(&self, known: &mut Known, focus: Focus<'_>) -> Result<bool> {
         let mut wanted: HashSet<_> = known.hits.anchors().into_iter().collect();
         for (path, source) in &mut known.sources {
             if source.version != self.file_version(path)? {
@@ -137,30 +138,59 @@ impl Locator<'_> {
                 by_path.entry(of.path).or_default().push(row);
             }
         }
-        let has_examined = !by_path.is_empty();
+        let mut has_examined = false;
         for (path, rows) in by_path {
             let version = self.file_version(&path)?;
-            let text = self.revision.text(&path)?;
-            let haystack = Haystack::new(&hashes(text.as_deref().unwrap_or_default()));
-            let source =
-                known.sources.entry(path).or_insert(Source { version, ..Source::default() });
             for row in rows {
                 let anchor = self.revision.cache.anchor(row)?;
-                let blocks = lost_blocks(&anchor, &haystack);
-                let is_vacated = match &text {
-                    Some(text) => self.is_another_file(&anchor, text, &haystack)?,
-                    None => anchor.blob.is_some(),
-                };
-                let vacated = if is_vacated { Some(self.sample_then(&anchor)?) } else { None };
-                source.anchors.insert(row, Departure { given: anchor.given, blocks, vacated });
+                let is_gone = version == 0;
+                if !is_gone
+                    && focus.is_some_and(|focus| !remembered(&anchor).any(|it| focus.contains(&it)))
+                {
+                    continue;
+                }
+                let departure = self.departure(&anchor)?;
+                let source = known
+                    .sources
+                    .entry(path.clone())
+                    .or_insert(Source { version, ..Source::default() });
+                source.anchors.insert(row, departure);
+                has_examined = true;
             }
         }
         Ok(has_examined)
     }
 
+    fn departure(&self, anchor: &Anchor) -> Result<Departure> {
+        let file = self.source(&anchor.path)?;
+        let is_vacated = match &file {
+            Some(file) => self.is_another_file(anchor, file)?,
+            None => anchor.blob.is_some(),
+        };
+        Ok(Departure {
+            given: anchor.given,
+            blocks: lost_blocks(anchor, &file.unwrap_or_else(|| Haystack::new(&[]).into())),
+            vacated: if is_vacated { Some(self.sample_then(anchor)?) } else { None },
+        })
+    }
+
+    /// A file as it is now. A question about many files meets the same ones again and again.
+    fn source(&self, path: &str) -> Result<Option<Rc<Haystack>>> {
+        const KEPT: usize = 256;
+        let mut sources = self.sources.borrow_mut();
+        if !sources.contains_key(path) {
+            if sources.len() == KEPT {
+                sources.clear();
+            }
+            let text = self.revision.text(path)?;
+            sources.insert(path.to_owned(), text.map(|text| Haystack::new(&hashes(&text)).into()));
+        }
+        Ok(sources[path].clone())
+    }
+
     /// Whether the file at an anchor's path has next to nothing of the one that it was made on.
-    fn is_another_file(&self, anchor: &Anchor, text: &[u8], file: &Haystack) -> Result<bool> {
-        if text.is_empty() || Share::of(remembered(anchor), |line| file.has(line)).is_some() {
+    fn is_another_file(&self, anchor: &Anchor, file: &Haystack) -> Result<bool> {
+        if file.is_empty() || Share::of(remembered(anchor), |line| file.has(line)).is_some() {
             return Ok(false);
         }
         let Some(then) = self.contents_then(anchor)? else { return Ok(true) };

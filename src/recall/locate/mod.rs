@@ -18,6 +18,7 @@ mod witness;
 
 use std::cell::{LazyCell, OnceCell, RefCell};
 use std::ops::Range;
+use std::rc::Rc;
 use std::sync::Mutex;
 
 use foldhash::{HashMap, HashSet};
@@ -43,6 +44,9 @@ use witness::FirstParents;
 
 /// The matches in one file.
 pub(super) type Matched = Vec<(Id, Match)>;
+
+/// The only lines that a question is about, if it is not about all.
+type Focus<'a> = Option<&'a HashSet<LineHash>>;
 
 /// A file that is asked about.
 struct File<'a> {
@@ -75,6 +79,8 @@ pub(super) struct Locator<'a> {
     reformats: Reformats,
     first_parents: FirstParents,
     file_versions: RefCell<HashMap<String, u64>>,
+    /// Files that code may have come from; `None` for one that is gone.
+    sources: RefCell<HashMap<String, Option<Rc<Haystack>>>>,
 }
 
 impl<'a> Locator<'a> {
@@ -89,6 +95,7 @@ impl<'a> Locator<'a> {
             reformats: Reformats::default(),
             first_parents: FirstParents::default(),
             file_versions: RefCell::default(),
+            sources: RefCell::default(),
         }
     }
 
@@ -151,6 +158,12 @@ impl<'a> Locator<'a> {
 
     /// Every match in a file that has this text.
     pub fn in_file(&self, path: &str, text: &[u8]) -> Result<Matched> {
+        self.in_file_near(path, text, None)
+    }
+
+    /// Given some lines, it may leave out code that moved in and has none of them. On a wide
+    /// change, finding all such code was half of the cost of a review.
+    pub fn in_file_near(&self, path: &str, text: &[u8], focus: Focus<'_>) -> Result<Matched> {
         // A bundle is costly to follow, and seldom has a line that counts.
         if self.revision.has_only_inferred_output(path)? {
             let mut matches = Matches::new(path, lines::count(text));
@@ -159,7 +172,7 @@ impl<'a> Locator<'a> {
             all.extend(self.pending(path, text)?);
             return Ok(all);
         }
-        let mut all = self.revision.weigh(path, self.attached(path, text)?)?;
+        let mut all = self.revision.weigh(path, self.attached(path, text, focus)?)?;
         let mut pending = self.pending(path, text)?;
         pending.retain(|at| !all.contains(at));
         all.extend(pending);
@@ -167,7 +180,7 @@ impl<'a> Locator<'a> {
     }
 
     /// The matches of the records that have their commits.
-    fn attached(&self, path: &str, text: &[u8]) -> Result<Matched> {
+    fn attached(&self, path: &str, text: &[u8], focus: Focus<'_>) -> Result<Matched> {
         if !self.revision.cache.has_links()? {
             return Ok(Vec::new());
         }
@@ -182,7 +195,7 @@ impl<'a> Locator<'a> {
         let mut anchors = self.revision.anchors_at(path)?;
         anchors.sort_by_key(oldest_first);
         let (mut tracked, Arrivals { from_former_names, moved, sources }) =
-            self.track(&file, &anchors, || self.arrivals(&file))?;
+            self.track(&file, &anchors, || self.arrivals(&file, focus))?;
         if !from_former_names.is_empty() {
             anchors.extend(from_former_names);
             anchors.sort_by_key(oldest_first);
@@ -194,7 +207,7 @@ impl<'a> Locator<'a> {
         }
         self.add_folders(path, &mut matches)?;
         let matches = matches.finish(&file.version.hashes);
-        if tracked.has_every_version() {
+        if tracked.has_every_version() && focus.is_none() {
             self.keep_matches(path, inputs, sources, &matches)?;
         }
         Ok(matches)

@@ -99,6 +99,10 @@ impl Haystack {
         &rest[..rest.partition_point(|&(other, _)| other == hash)]
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.lines.is_empty()
+    }
+
     pub fn has(&self, hash: LineHash) -> bool {
         !self.places(hash).is_empty()
     }
