@@ -16,7 +16,7 @@ use crate::recall::Recall;
 use crate::store::Memos;
 
 /// Raise this when the same lines and history would give another answer.
-const GENERATION: u32 = 2;
+const GENERATION: u32 = 3;
 
 /// A commit that did something to the lines. It has ids only, so that the cache holds no text.
 #[derive(Clone, Serialize, Deserialize)]

@@ -3,7 +3,9 @@
 //! Lines stay on the first parent for as long as it has them, so a branch is entered only at the
 //! merge that brought a change to them.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::rc::Rc;
 
 use miette::Result;
@@ -86,6 +88,14 @@ pub fn trace(repo: &Repo, file: File, indexes: &[usize], reformats: &[Oid]) -> R
         tracer.cross(strand)?;
     }
     Ok(tracer.trails)
+}
+
+/// Where two files lose the same lines, as a source and its build output do, they came from the one
+/// of the same type, or else from the nearer one.
+fn kinship(path: &str, other: &str) -> (bool, usize) {
+    let is_same_type = Path::new(path).extension() == Path::new(other).extension();
+    let names = path.split('/').zip(other.split('/'));
+    (is_same_type, names.take_while(|(one, other)| one == other).count())
 }
 
 /// What a parent has of a file.
@@ -245,6 +255,7 @@ impl Tracer<'_> {
         if !classify(&strand.file.path).is_inert() {
             files.retain(|file| !classify(&file.path).is_inert());
         }
+        files.sort_by_cached_key(|file| Reverse(kinship(&strand.file.path, &file.path)));
         let is_complete = files.iter().filter_map(|file| file.old).all(|blob| objects.has(blob));
         if let Some(earlier) = own.as_ref().filter(|earlier| earlier.path != strand.file.path) {
             let hunks = diff::between_texts(&text, &earlier.text);

@@ -65,6 +65,19 @@ fn lines_are_followed_through_a_move_a_rename_and_a_refactoring() {
 }
 
 #[test]
+fn a_move_is_not_followed_into_build_output() {
+    let (repo, _) = tides();
+    repo.write("out/tides.py", repo.read(FILE));
+    repo.commit("Commit the build");
+    for (old, new) in [(FILE, "src/gauges.py"), ("out/tides.py", "out/gauges.py")] {
+        repo.write(old, HEAD);
+        repo.write(new, FORECAST);
+    }
+    repo.commit("Split the module");
+    assert_eq!(told(&why(&repo, "src/gauges.py", "900")), ["introduced: Refuse stale readings"]);
+}
+
+#[test]
 fn a_message_is_followed_when_it_moves_alone() {
     let (repo, _) = tides();
     repo.replace(FILE, "\"the gauge has gone quiet\"", "QUIET");
