@@ -32,11 +32,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let words = args.words.join(" ");
     let selection = args.selecting.selection(&store)?;
     let recall = Recall::open(&store, None)?;
-    let most = if selection.is_everything() { args.limit } else { usize::MAX };
-    let mut decisions =
-        recall.selected(recall.search(&words, &filter, most)?, &selection, &filter)?;
-    decisions.truncate(args.limit);
-    recall.mark_gone(&mut decisions)?;
+    let mut decisions = recall.search(&words, &filter, &selection, args.limit)?;
     decisions.sort_by_key(|decision| !args.listing.all && !decision.status.in_force());
     let history = if selection.is_everything() {
         Progress::during("Reading commit messages", || history::search(&store, &words, args.limit))?

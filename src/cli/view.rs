@@ -246,6 +246,7 @@ fn credit(decision: &Decision) -> String {
     let mut credit: Vec<_> = decision.author.iter().cloned().collect();
     credit.extend(decision.reworded_by.iter().map(|name| format!("reworded by {name}")));
     credit.extend(decision.date.map(|date| date.format("%F").to_string()));
+    credit.extend(decision.confirmed_on.map(|date| format!("confirmed {}", date.format("%F"))));
     if decision.pending {
         credit.push("not committed yet".to_owned());
     }

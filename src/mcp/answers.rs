@@ -10,7 +10,7 @@ use crate::attach::{self, Place};
 use crate::check::Proposal;
 use crate::history::{self, Edit, History, Reverts};
 use crate::model::{Decision, Kind, Mechanism, Record, Rejected, Target};
-use crate::recall::{Filter, Recall, Scope};
+use crate::recall::{Filter, Recall, Scope, Selection};
 use crate::store::{Store, StoreError};
 
 const LISTING_BYTES: usize = 12_000;
@@ -46,7 +46,12 @@ pub fn recall(request: &requests::Recall) -> Result<String> {
 pub fn search(request: &requests::Search) -> Result<String> {
     let (store, _) = settled(&request.folder)?;
     let filter = Filter { all: request.all, kind: None };
-    let decisions = Recall::open(&store, None)?.search(&request.query, &filter, MOST_FOUND)?;
+    let decisions = Recall::open(&store, None)?.search(
+        &request.query,
+        &filter,
+        &Selection::default(),
+        MOST_FOUND,
+    )?;
     let history = history::search(&store, &request.query, MOST_FOUND)?;
     Ok(listing_with_history(&decisions, &history, "git snowball search WORDS"))
 }

@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 use indexmap::IndexSet;
 use miette::Result;
 
-use super::{Filter, Recall};
+use super::{Filter, Recall, Selection};
 use crate::model::{Decision, Id, Kind};
 use crate::store::WordingRow;
 use crate::text::terms::terms;
@@ -56,9 +56,20 @@ struct PendingTerms {
 }
 
 impl Recall<'_> {
-    /// The decisions that best match some keywords.
-    pub fn search(&self, words: &str, filter: &Filter, limit: usize) -> Result<Vec<Decision>> {
-        self.best(words, KEYWORDS, filter, limit)
+    /// The selected decisions that best match some keywords. Those whose code is gone say so.
+    pub fn search(
+        &self,
+        words: &str,
+        filter: &Filter,
+        selection: &Selection,
+        limit: usize,
+    ) -> Result<Vec<Decision>> {
+        let most = if selection.is_everything() { limit } else { usize::MAX };
+        let mut decisions =
+            self.selected(self.best(words, KEYWORDS, filter, most)?, selection, filter)?;
+        decisions.truncate(limit);
+        self.mark_gone(&mut decisions)?;
+        Ok(decisions)
     }
 
     /// The decisions that bear on a task, without those whose code is gone.
