@@ -119,12 +119,15 @@ impl Decision {
         self.matches.iter().any(|at| at.narrow)
     }
 
-    /// Whether a change to its matches may refuse an edit or fail a strict review.
-    pub fn is_binding(&self) -> bool {
-        self.kind == Kind::Decision
+    /// Whether a change to one of its matches may refuse an edit or fail a strict review.
+    pub fn binds(&self, at: &Match) -> bool {
+        // Lines that nobody chose, under a decision that rules nothing out, only explain a commit.
+        let is_firm = at.given || self.option_names().next().is_some();
+        at.narrow
+            && is_firm
+            && self.kind == Kind::Decision
             && self.status == Status::Active
             && self.is_backed_by_a_person()
-            && self.is_narrow()
     }
 
     /// Whether its matches only say where its code was.

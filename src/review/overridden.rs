@@ -50,8 +50,7 @@ pub fn find(
             }
         }
         if is_overridden && !after.is_confirmed_since(before, decision.id)? {
-            let binding = decision.is_binding()
-                && decision.matches.iter().any(|at| at.narrow && touched.has(at));
+            let binding = decision.matches.iter().any(|at| decision.binds(at) && touched.has(at));
             found.push(Overridden { decision, excerpts, binding });
         }
     }

@@ -124,8 +124,7 @@ pub fn under_changes(recall: &Recall, changes: &[FileChange]) -> Result<Vec<Deci
 
 /// Whether a decision says enough about its lines to be worth stopping an edit for.
 pub fn guards(decision: &Decision) -> bool {
-    decision.is_binding()
-        && (decision.option_names().next().is_some() || decision.matches.iter().any(|at| at.given))
+    decision.matches.iter().any(|at| decision.binds(at))
 }
 
 /// The rejected options that a change or a plan takes up. `what` names it, as in "This plan".
