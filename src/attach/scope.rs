@@ -2,6 +2,8 @@
 //!
 //! The graph rules out an orphan's ancestors, and names rule out commits on other files.
 
+use std::collections::hash_map::Entry;
+
 use foldhash::{HashMap, HashSet};
 use miette::Result;
 
@@ -9,8 +11,8 @@ use super::commit_diff::commit_identity;
 use super::placed::Placements;
 use crate::git::{Commit, Reach, Repo, TreeChange};
 use crate::model::lines::LineHash;
-use crate::model::{Anchor, Oid};
-use crate::store::{Cache, LinkRef};
+use crate::model::{Anchor, Branch, Oid};
+use crate::store::{BranchRow, Cache, LinkRef};
 use crate::track::sketch::name_hash;
 use crate::track::thresholds::MOST_BACKDATING;
 
@@ -87,7 +89,7 @@ impl Scope {
                 }
             }
             for row in cache.branches_with(orphan.commit)? {
-                names.extend(cache.branch(row)?.change.names.iter());
+                names.extend(ancestors.branch(cache, row)?.change.names.iter());
             }
             for name in names {
                 scope.by_name.entry(name).or_default().push(bounds);
@@ -148,9 +150,20 @@ fn has_neighbours(anchor: &Anchor) -> bool {
 
 /// For each commit that was asked about: itself or an ancestor that this clone has.
 #[derive(Default)]
-pub struct KnownAncestors(HashMap<Oid, Option<Oid>>);
+pub struct KnownAncestors {
+    ancestors: HashMap<Oid, Option<Oid>>,
+    /// Each of a branch's commits leads to its sketch, which is slow to read.
+    branches: HashMap<BranchRow, Branch>,
+}
 
 impl KnownAncestors {
+    fn branch(&mut self, cache: &Cache, row: BranchRow) -> Result<&Branch> {
+        Ok(match self.branches.entry(row) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(slot) => slot.insert(cache.branch(row)?),
+        })
+    }
+
     /// Links name their commits' parents, and branch sketches their bases.
     pub fn of(&mut self, repo: &Repo, cache: &Cache, commit: Oid) -> Result<Option<Oid>> {
         let mut met = indexmap::IndexSet::from([commit]);
@@ -160,7 +173,7 @@ impl KnownAncestors {
             && found.is_none()
         {
             next += 1;
-            if let Some(&known) = self.0.get(&id) {
+            if let Some(&known) = self.ancestors.get(&id) {
                 found = known;
             } else if repo.objects().has(id) {
                 found = Some(id);
@@ -169,14 +182,14 @@ impl KnownAncestors {
                     met.extend(cache.link_without_anchors(link.row)?.parent);
                 }
                 for row in cache.branches_with(id)? {
-                    met.extend(cache.branch(row)?.base);
+                    met.extend(self.branch(cache, row)?.base);
                 }
             }
         }
         if found.is_none() {
-            self.0.extend(met.into_iter().map(|id| (id, None)));
+            self.ancestors.extend(met.into_iter().map(|id| (id, None)));
         }
-        self.0.insert(commit, found);
+        self.ancestors.insert(commit, found);
         Ok(found)
     }
 }
