@@ -15,6 +15,8 @@ pub(super) struct Inputs {
     tip: Option<Oid>,
     ledger: Option<Oid>,
     ignored_commits: Vec<Oid>,
+    /// The records whose anchors give way to a confirmation that waits for its commit.
+    being_confirmed: Vec<Id>,
     with_gone: bool,
 }
 
@@ -33,7 +35,9 @@ fn name(path: &str) -> String {
 
 impl Locator<'_> {
     pub(super) fn inputs(&self, text: &[u8]) -> Result<Inputs> {
+        let pending = self.revision.state.pending.iter();
         Ok(Inputs {
+            being_confirmed: pending.filter(|it| it.confirms.is_some()).map(|it| it.id).collect(),
             text: xxh3_64(text),
             tip: self.revision.state.tip,
             ledger: self.revision.cache.indexed_ledger()?,
