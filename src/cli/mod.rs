@@ -147,6 +147,7 @@ commands! {
 }
 
 pub fn main() -> ExitCode {
+    crate::os::platform::withhold_inherited_handles();
     if let Some(code) = hook::shortcut() {
         return code;
     }

@@ -5,6 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use encoding_rs::Encoding;
 use miette::{Diagnostic, Result};
 use thiserror::Error;
+use unicode_normalization::UnicodeNormalization;
 
 use super::WorkTree;
 use crate::model::Target;
@@ -31,6 +32,20 @@ pub(super) fn absolute(path: &Path) -> PathBuf {
     clean
 }
 
+/// A path under `root` in the letter case that the file system has, as far as it exists.
+fn in_stored_case(root: &Path, inside: &Path) -> PathBuf {
+    let mut stored = PathBuf::new();
+    for typed in inside {
+        let real = root.join(&stored).join(typed).canonicalize().unwrap_or_default();
+        let name = real.file_name().unwrap_or_default();
+        // A symbolic link leads to another name, and git knows it by its own.
+        let is_same =
+            name.to_string_lossy().to_lowercase() == typed.to_string_lossy().to_lowercase();
+        stored.push(if is_same { name } else { typed });
+    }
+    stored
+}
+
 impl WorkTree<'_> {
     /// A path typed in `cwd`, as the repository names it. In a bare repository it starts at the root.
     pub fn relative(&self, cwd: &Path, path: impl AsRef<Path>) -> Result<String> {
@@ -44,7 +59,18 @@ impl WorkTree<'_> {
             path.strip_prefix(same?).ok()
         });
         let inside = inside.ok_or_else(|| Outside { path: path.clone(), root: root.clone() })?;
-        Ok(inside.iter().map(|name| name.to_string_lossy()).collect::<Vec<_>>().join("/"))
+        let config = self.repo.config();
+        let mut inside = inside.to_owned();
+        if config.boolean("core.ignoreCase") == Some(true) {
+            inside = in_stored_case(root, &inside);
+        }
+        let names: Vec<_> = inside.iter().map(|name| name.to_string_lossy()).collect();
+        let path = names.join("/");
+        // macOS gives names with their accents apart, and git stores them joined.
+        if !path.is_ascii() && config.boolean("core.precomposeUnicode") == Some(true) {
+            return Ok(path.nfc().collect());
+        }
+        Ok(path)
     }
 
     /// Reads `PATH`, `PATH:12`, `PATH:12-20` or `PATH#L12`, typed in `cwd`.

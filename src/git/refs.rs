@@ -157,7 +157,7 @@ impl Refs<'_> {
         lock.with_mut(|file| file.write_all(format!("{new}\n").as_bytes()))
             .doing("write", &path)?;
         if durable {
-            lock.with_mut(|file| file.sync_all()).doing("sync", &path)?;
+            lock.with_mut(|file| platform::sync_file(file)).doing("sync", &path)?;
         }
         lock.commit().map_err(|failed| failed.error).doing("write", &path)?;
         if durable

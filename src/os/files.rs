@@ -88,7 +88,8 @@ pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
 
 /// As [`replace`], and on disk by the time it returns.
 pub fn replace_durably(path: &Path, bytes: &[u8]) -> Result<()> {
-    write_then_rename(path, bytes, |file| file.as_file().sync_all()).doing("write", path)?;
+    write_then_rename(path, bytes, |file| platform::sync_file(file.as_file()))
+        .doing("write", path)?;
     platform::sync_folder(folder_of(path)).doing("write", path)
 }
 

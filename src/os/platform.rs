@@ -1,34 +1,73 @@
 //! Everything that differs between Unix and Windows.
 
+use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
+/// A file that is always empty, and swallows what is written to it.
+pub const NULL_FILE: &str = if cfg!(windows) { "nul" } else { "/dev/null" };
+/// The POSIX shell, as [`program`] knows it.
+pub const SHELL: &str = "sh";
+
+/// Makes a file's contents durable.
+pub fn sync_file(file: &File) -> io::Result<()> {
+    match file.sync_all() {
+        // That asks the drive itself to flush, which macOS cannot do over SMB or FUSE.
+        #[cfg(target_os = "macos")]
+        Err(error) if is_unsupported(&error) => Ok(rustix::fs::fsync(file)?),
+        other => other,
+    }
+}
+
 /// Makes the names in a folder durable. Windows does that with the file itself.
 pub fn sync_folder(folder: &Path) -> io::Result<()> {
-    if cfg!(unix) {
-        std::fs::File::open(folder)?.sync_all()?;
+    if cfg!(windows) {
+        return Ok(());
     }
-    Ok(())
+    match sync_file(&File::open(folder)?) {
+        // Network file systems leave that to the server.
+        #[cfg(unix)]
+        Err(error) if is_unsupported(&error) => Ok(()),
+        other => other,
+    }
+}
+
+#[cfg(unix)]
+fn is_unsupported(error: &io::Error) -> bool {
+    use rustix::io::Errno;
+    let refusals = [Errno::NOTSUP, Errno::OPNOTSUPP, Errno::NOTTY, Errno::INVAL, Errno::NOSYS];
+    Errno::from_io_error(error).is_some_and(|code| refusals.contains(&code))
 }
 
 /// Makes files that a library wrote durable.
 pub fn sync_files(paths: &[PathBuf]) -> io::Result<()> {
-    let mut files = Vec::new();
-    for path in paths {
-        // Windows flushes only through a handle that may write, which git's read-only objects refuse.
-        match std::fs::File::options().read(true).write(cfg!(windows)).open(path) {
-            Err(error) if cfg!(windows) && error.kind() == io::ErrorKind::PermissionDenied => {}
-            file => files.push(file?),
-        }
-    }
+    let files = paths.iter().map(|path| open_to_sync(path)).collect::<io::Result<Vec<_>>>()?;
     // This starts all the writes at once, so that one journal commit covers them.
     #[cfg(target_os = "linux")]
     for file in &files {
         let _ = rustix::fs::fadvise(file, 0, None, rustix::fs::Advice::DontNeed);
     }
-    files.iter().try_for_each(std::fs::File::sync_all)
+    files.iter().try_for_each(sync_file)
+}
+
+#[cfg(unix)]
+fn open_to_sync(path: &Path) -> io::Result<File> {
+    File::open(path)
+}
+
+/// Windows flushes only through a handle that may write, and git's objects are read-only.
+#[cfg(windows)]
+#[allow(clippy::permissions_set_readonly_false, reason = "it is only an attribute on Windows")]
+fn open_to_sync(path: &Path) -> io::Result<File> {
+    let before = std::fs::metadata(path)?.permissions();
+    let mut writable = before.clone();
+    writable.set_readonly(false);
+    std::fs::set_permissions(path, writable)?;
+    let file = File::options().write(true).open(path);
+    std::fs::set_permissions(path, before)?;
+    file
 }
 
 /// Lets the file be run as a program.
@@ -143,16 +182,45 @@ pub struct Tether(Option<Child>);
 
 impl Tether {
     pub fn to(child: &Child) -> Self {
+        if cfg!(windows) {
+            return Self(None);
+        }
         // Our end of the pipe closes when we die, and then the `read` fails.
         let mut watcher = shell(&format!("read _ || kill -9 -{}", child.id()));
         watcher.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
-        Self(cfg!(unix).then(|| isolate(&mut watcher).spawn().ok()).flatten())
+        Self(isolate(&mut watcher).spawn().ok())
     }
 }
 
 impl Drop for Tether {
     fn drop(&mut self) {
         self.0.iter_mut().for_each(kill_tree);
+    }
+}
+
+/// On Windows a child gets every handle that this process inherited, whatever its own streams are.
+/// A detached one would keep our caller's pipes open, and the caller waiting. Call this first.
+pub fn withhold_inherited_handles() {
+    #[cfg(windows)]
+    {
+        use std::os::windows::io::AsRawHandle;
+
+        use windows_sys::Win32::Foundation::{HANDLE, HANDLE_FLAG_INHERIT, SetHandleInformation};
+        use windows_sys::Win32::System::Threading::{GetCurrentProcess, GetProcessHandleCount};
+
+        // SAFETY: this only clears a flag, and fails for a value that is no handle.
+        let withhold =
+            |handle| unsafe { SetHandleInformation(handle, HANDLE_FLAG_INHERIT, 0) != 0 };
+        withhold(io::stdin().as_raw_handle());
+        withhold(io::stdout().as_raw_handle());
+        withhold(io::stderr().as_raw_handle());
+
+        // A shell may have passed on copies of those. Handles are small multiples of four.
+        let mut open = 0;
+        // SAFETY: the pointer is to a live number.
+        unsafe { GetProcessHandleCount(GetCurrentProcess(), &raw mut open) };
+        let handles = (4..1 << 14).step_by(4).map(|value: usize| value as HANDLE);
+        handles.filter(|&handle| withhold(handle)).take(open as usize).for_each(drop);
     }
 }
 
@@ -169,18 +237,66 @@ pub fn respawn_detached(args: &[&str], folder: &Path) -> io::Result<()> {
     detached_self(args)?.current_dir(folder).spawn().map(drop)
 }
 
-/// The file that running a program by this name would start.
+/// The file on `PATH` that a shell would start for this name.
 pub fn find_program(name: &str) -> Option<PathBuf> {
-    let name = format!("{name}{}", std::env::consts::EXE_SUFFIX);
-    let folders = std::env::var_os("PATH")?;
-    std::env::split_paths(&folders)
-        .map(|folder| folder.join(&name))
-        .find(|file| is_executable(file))
+    // npm and others install batch files.
+    let endings: &[&str] = if cfg!(windows) { &[".exe", ".cmd", ".bat"] } else { &[""] };
+    for folder in std::env::split_paths(&std::env::var_os("PATH")?) {
+        let mut files = endings.iter().map(|ending| folder.join(format!("{name}{ending}")));
+        if let Some(file) = files.find(|file| is_executable(file)) {
+            return Some(file);
+        }
+    }
+    None
 }
 
-/// A command that runs one shell line. Git for Windows brings its own `sh`.
+/// A command that runs a program by its name. On Windows, `Command::new` finds only an `.exe`.
+pub fn program(name: &str) -> Command {
+    let found = if !cfg!(windows) {
+        None
+    } else if name == SHELL {
+        find_program(name).or_else(shell_of_git)
+    } else {
+        find_program(name)
+    };
+    Command::new(found.unwrap_or_else(|| name.into()))
+}
+
+/// Git for Windows brings `sh`, but by default puts only its `cmd` folder on `PATH`.
+fn shell_of_git() -> Option<PathBuf> {
+    let git = find_program("git")?;
+    // The first also puts the shell's usual tools on `PATH`. MinGit has only the second.
+    let places = ["bin/sh.exe", "usr/bin/sh.exe"];
+    let roots = git.ancestors().skip(2).take(2);
+    roots.flat_map(|root| places.map(|place| root.join(place))).find(|file| file.is_file())
+}
+
+/// Adds prose as one argument. A batch file cannot be given line breaks, so it gets spaces.
+pub fn add_text(command: &mut Command, text: &str) {
+    let ending = Path::new(command.get_program()).extension();
+    if cfg!(windows) && ending.is_some_and(|ending| ending != "exe") {
+        command.arg(text.replace(['\r', '\n'], " "));
+    } else {
+        command.arg(text);
+    }
+}
+
+/// A command that runs one POSIX shell line.
 pub fn shell(line: &str) -> Command {
-    let mut command = Command::new("sh");
+    let mut command = program(SHELL);
     command.arg("-c").arg(line);
     command
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_folder_that_its_file_system_cannot_sync_is_no_error() {
+        let folder = Path::new("/proc");
+        assert!(File::open(folder).unwrap().sync_all().is_err());
+        sync_folder(folder).unwrap();
+        assert!(sync_folder(&folder.join("missing")).is_err());
+    }
 }

@@ -25,7 +25,16 @@ impl Process {
         name == "git" || (name.starts_with("git-") && name != "git-snowball")
     }
 
+    /// Whether it only passes a command on, as a shell does, or git for an alias.
+    pub fn is_go_between(&self) -> bool {
+        const SHELLS: [&str; 7] = ["sh", "bash", "dash", "zsh", "cmd", "powershell", "pwsh"];
+        self.is_git() || SHELLS.iter().any(|shell| self.name().eq_ignore_ascii_case(shell))
+    }
+
     pub fn parent(&self) -> Option<Self> {
+        if self.parent == 0 {
+            return None;
+        }
         describe(self.parent)
     }
 }
@@ -52,23 +61,23 @@ fn status(id: u32, field: &str) -> Option<String> {
 
 #[cfg(not(target_os = "linux"))]
 fn describe(id: u32) -> Option<Process> {
-    let output = if cfg!(windows) {
-        let query = format!(
-            "Get-CimInstance Win32_Process -Filter ProcessId={id} | \
-             % {{ '' + $_.ParentProcessId + ' ' + $_.CommandLine }}"
-        );
-        Command::new("powershell").args(["-NoProfile", "-Command", &query]).output()
-    } else {
-        Command::new("ps").args(["-o", "ppid=", "-o", "args=", "-p", &id.to_string()]).output()
-    };
-    let line = String::from_utf8(output.ok()?.stdout).ok()?;
-    let (parent, line) = line.trim().split_once(' ')?;
-    let parent = parent.parse().ok().filter(|&parent| parent != id)?;
-    // Windows quotes a program whose path has a space, as git's usual one does.
-    let quoted = line.strip_prefix('"').and_then(|rest| rest.split_once('"'));
-    let (program, rest) = quoted.or_else(|| line.split_once(' ')).unwrap_or((line, ""));
-    let words = std::iter::once(program).chain(rest.split_whitespace());
-    Some(Process { id, parent, arguments: words.map(str::to_owned).collect() })
+    use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
+
+    let pid = Pid::from_u32(id);
+    let mut system = System::new();
+    let wanted = ProcessRefreshKind::nothing().with_cmd(UpdateKind::Always);
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), true, wanted);
+    let process = system.process(pid)?;
+    if process.status() == sysinfo::ProcessStatus::Zombie {
+        return None;
+    }
+    let mut words = process.cmd().to_vec();
+    // The command line of another user's process is not given.
+    if words.is_empty() {
+        words.push(process.name().to_owned());
+    }
+    let arguments = words.iter().map(|word| word.to_string_lossy().into_owned()).collect();
+    Some(Process { id, parent: process.parent().map_or(0, Pid::as_u32), arguments })
 }
 
 /// A process that has ended, and that its parent has yet to wait for, does not run.

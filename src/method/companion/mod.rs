@@ -219,7 +219,7 @@ impl Companion {
         let write = || {
             let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
             file.write_all(&serde_json::to_vec(value)?)?;
-            file.as_file().sync_all()?;
+            platform::sync_file(file.as_file())?;
             file.persist(&path)?;
             Ok(())
         };

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Read, Seek};
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::sync::mpsc;
 use std::time::Duration;
 
@@ -238,7 +238,7 @@ impl<'a> Ogham<'a> {
         let (program, folder) = (PathBuf::from("ogham"), self.store.folder());
         std::fs::create_dir_all(&folder).doing("create", &folder)?;
         let mut errors = tempfile::tempfile().doing("write in", &std::env::temp_dir())?;
-        let mut command = Command::new(&program);
+        let mut command = platform::program("ogham");
         command
             .args([verb, "--profile", &self.profile])
             .args(arguments)
