@@ -1,3 +1,3 @@
 load: .aider.snowball.load
 notifications: true
-notifications-command: echo {} | git-snowball hook aider stop 2>/dev/null || true
+notifications-command: echo null | git-snowball hook aider stop 2>/dev/null || true

@@ -194,11 +194,18 @@ pub struct Reach {
     pub at_prompt: bool,
     pub before_tool: bool,
     pub after_tool: bool,
+    /// The model is told why a tool call was refused, and not only the user.
+    pub with_refusal: bool,
 }
 
 impl Reach {
-    pub const USUAL: Self =
-        Self { at_start: true, at_prompt: true, before_tool: false, after_tool: true };
+    pub const USUAL: Self = Self {
+        at_start: true,
+        at_prompt: true,
+        before_tool: false,
+        after_tool: true,
+        with_refusal: true,
+    };
 
     pub fn covers(self, moment: &Moment) -> bool {
         match moment {

@@ -24,6 +24,9 @@ use crate::text::shorten;
 /// How long a parallel hook of the same session is waited for.
 const PATIENCE: Duration = Duration::from_secs(5);
 
+const LATE_REASON: &str = "A hook denied an earlier tool call for the reason below. \
+    If you have since repeated that call and it ran, do not repeat it again.";
+
 /// Speaks to the agent beside the memory, as the development method does.
 pub trait Advisor {
     /// What the main conversation is told first.
@@ -73,7 +76,9 @@ pub fn handle(
     }
     harness.name().clone_into(&mut session.harness);
     work_dir.clone_into(&mut session.work_dir);
-    session.began.get_or_insert_with(|| chrono::Utc::now().timestamp());
+    let now = chrono::Utc::now().timestamp();
+    session.began.get_or_insert(now);
+    session.last_call = Some(now);
 
     let name = event.subagent.clone().unwrap_or_default();
     let mut context = session.take_context(&name);
@@ -114,21 +119,42 @@ impl Handler<'_> {
         let ours = self.remember();
         let ours = self.or_log(ours);
         if ours.refuses {
-            return ours;
+            return self.refuse(ours);
         }
         let advice =
             self.advisor.advise(self.store, self.event, self.harness, &mut self.state.extras);
         let advice = self.or_log(advice);
         if advice.refuses && matches!(self.event.moment, Moment::BeforeTool(_)) {
-            return advice;
+            return self.refuse(advice);
         }
         let held = Reply::context(std::mem::take(&mut self.context.held)).and(advice);
         if self.harness.reach().covers(&self.event.moment) {
+            self.context.owed_reason = false;
             return self.deliver(held.text);
         }
-        self.context.held =
-            shorten(&held.text, self.store.git.config().bytes(&settings::BUDGET)).into_owned();
+        // An agent that gives up without knowing why it was refused is started again.
+        if self.context.owed_reason && matches!(self.event.moment, Moment::Stop { .. }) {
+            self.context.owed_reason = false;
+            return held;
+        }
+        let mut room = self.store.git.config().bytes(&settings::BUDGET);
+        if self.context.owed_reason {
+            // The reason itself may fill the budget.
+            room = room.saturating_add(Reply::context(LATE_REASON).size_with_gap());
+        }
+        self.context.held = shorten(&held.text, room).into_owned();
         Reply::default()
+    }
+
+    /// Where the model is not told why, the reason is kept for the next text that reaches it.
+    fn refuse(&mut self, refusal: Reply) -> Reply {
+        if !self.harness.reach().with_refusal && !self.context.held.contains(&refusal.text) {
+            let reason = Reply::context(LATE_REASON).and(Reply::context(&refusal.text));
+            let earlier = Reply::context(std::mem::take(&mut self.context.held));
+            self.context.held = reason.and(earlier).text;
+            self.context.owed_reason = true;
+        }
+        refusal
     }
 
     /// Captures, notes what is written, and works out what the context is owed.

@@ -2,7 +2,7 @@
 
 use std::io::{Read, Write};
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::sync::mpsc;
 use std::thread;
 use std::time::{Duration, Instant};
@@ -19,6 +19,12 @@ pub const OBSERVER_VARIABLE: &str = "SNOWBALL_OBSERVER";
 /// Names a dispatched process. Hooks under it treat its session as a subagent's.
 pub const SUBAGENT_VARIABLE: &str = "SNOWBALL_SUBAGENT";
 
+/// Set by `doctor`. A hook that understands its event answers with this word, and does no more.
+pub const PROBE_VARIABLE: &str = "SNOWBALL_PROBE";
+
+/// As an argument, a file that holds the prompt.
+pub const PROMPT_FILE: &str = "/dev/stdin";
+
 /// Names a folder in which an observer may keep files while it runs.
 pub const SCRATCH_VARIABLE: &str = "SNOWBALL_SCRATCH";
 
@@ -33,6 +39,8 @@ pub struct Headless {
     pub environment: Vec<(String, String)>,
     /// The prompt is the last argument, for a program that does not read stdin.
     pub prompt_as_argument: bool,
+    /// The agent can run no command, not even `git diff`.
+    pub lacks_shell: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -78,6 +86,30 @@ impl Observer {
     }
 }
 
+/// Which of a harness's approvals the user has waived for dispatched agents.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Waiver {
+    /// The harness's own settings decide, and what they would ask about is refused.
+    #[default]
+    Nothing,
+    /// Changes to files in the work tree.
+    Edits,
+    All,
+}
+
+impl Waiver {
+    pub const EACH: [Self; 3] = [Self::Nothing, Self::Edits, Self::All];
+
+    /// As a value of the setting.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Nothing => "nothing",
+            Self::Edits => "edits",
+            Self::All => "all",
+        }
+    }
+}
+
 /// What a dispatched agent may do.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Permit {
@@ -87,6 +119,15 @@ pub struct Permit {
     pub read_only: bool,
     /// Paths of extensions or plugins to load, where the harness has them.
     pub extensions: Vec<String>,
+    pub waiver: Waiver,
+    /// `init` has wired the harness here, so the project has hooks for it to load.
+    pub is_wired: bool,
+}
+
+impl Permit {
+    pub fn has_shell(&self) -> bool {
+        self.tools.is_empty() || self.tools.iter().any(|tool| tool == "shell")
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -112,9 +153,21 @@ impl Headless {
     /// Runs it in `folder`. Past `patience`, it is ended with all that it started.
     pub fn run(&self, prompt: &str, folder: &Path, patience: Duration) -> Result<Ran> {
         let program = Path::new(&self.program);
-        let mut command = Command::new(program);
-        command.args(&self.arguments).envs(self.environment.iter().cloned()).current_dir(folder);
-        command.args(self.prompt_as_argument.then_some(prompt));
+        let mut command = platform::program(&self.program);
+        command.envs(self.environment.iter().cloned()).current_dir(folder);
+        // Windows has no path for standard input. The file goes when the run is over.
+        let mut prompt_file = None;
+        for argument in &self.arguments {
+            if cfg!(windows) && argument == PROMPT_FILE {
+                let file = temporary_file(prompt).doing("write the prompt for", program)?;
+                command.arg(prompt_file.insert(file).as_os_str());
+            } else {
+                command.arg(argument);
+            }
+        }
+        if self.prompt_as_argument {
+            platform::add_text(&mut command, prompt);
+        }
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = platform::isolate(&mut command).spawn().doing("run", program)?;
         let tether = platform::Tether::to(&child);
@@ -136,6 +189,12 @@ impl Headless {
         };
         Ok(Ran { succeeded, stdout: text(stdout), stderr: text(stderr) })
     }
+}
+
+fn temporary_file(text: &str) -> std::io::Result<tempfile::TempPath> {
+    let mut file = tempfile::NamedTempFile::new()?;
+    file.write_all(text.as_bytes())?;
+    Ok(file.into_temp_path())
 }
 
 fn collect(mut stream: impl Read + Send + 'static) -> mpsc::Receiver<Vec<u8>> {

@@ -32,6 +32,8 @@ pub struct State {
     pub work_dir: PathBuf,
     /// The time of its first event, in seconds.
     pub began: Option<i64>,
+    /// The time of its latest event, in seconds.
+    pub last_call: Option<i64>,
     pub deliveries: Deliveries,
     pub conversation: Conversation,
     pub writing: Writing,
@@ -85,6 +87,9 @@ pub struct Context {
     /// Text that the harness could not take when it was ready.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub held: String,
+    /// That text includes why a tool call was refused.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub owed_reason: bool,
     pub briefing: Briefing,
     /// It has had the text for the start of a session.
     pub started: bool,

@@ -6,6 +6,7 @@ use miette::{Diagnostic, Result};
 use thiserror::Error;
 
 use super::{Role, Ui};
+use crate::agent::headless::Waiver;
 use crate::harness;
 use crate::method::dispatch::definition::{self, Definition};
 use crate::method::dispatch::{self, Status, Task, TaskResult};
@@ -61,14 +62,25 @@ enum HarnessError {
     #[error("the harness {name:?} cannot run the agent {agent} headless")]
     #[diagnostic(help("name another with --harness: {able}"))]
     Unable { name: String, agent: String, able: String },
+    #[error(
+        "with no user to ask, {name} approves {approves} by itself, and you have not allowed that"
+    )]
+    #[diagnostic(help(
+        "the user can allow it with `git config snowball.dispatchAllow {approves}`; \
+         until then, use the harness's own subagents"
+    ))]
+    NotWaived { name: String, approves: &'static str },
 }
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let store = ui.open_store()?;
     let work_dir = store.git.work_dir()?;
     let Some(name) = &args.agent else { return list(work_dir, ui) };
-    let agent = Definition::find(work_dir, name)?;
+    let mut agent = Definition::find(work_dir, name)?;
     let harness = args.harness.map_or_else(|| usual_harness(&store), |name| Ok(Some(name)))?;
+    agent.permit.waiver = dispatch::waiver(&store.git)?;
+    let wired = setup::harness::wired(&store)?;
+    agent.permit.is_wired = harness.as_deref().is_some_and(|name| wired.contains(&name));
 
     let typed = args.briefs.into_iter().map(|brief| match brief.as_str() {
         "-" => read_bounded(Path::new("-"), MAX_BRIEF_BYTES),
@@ -89,6 +101,12 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
         }
     }
     dispatch::check(&tasks)?;
+    if !agent.permit.read_only && agent.permit.waiver == Waiver::Nothing {
+        ui.remark(
+            "The agents can edit and run only what the harness allows without asking. \
+             The user can allow more with `git config snowball.dispatchAllow edits`, or `all`.",
+        );
+    }
 
     let hints = lessons::relevant(&store, &briefs.join("\n"));
     let hints = hints.inspect_err(|error| store.log(error)).unwrap_or_default();
@@ -123,9 +141,15 @@ fn task(agent: Definition, brief: &str, harness: Option<&str>) -> Result<Task> {
         harness::ADAPTERS.iter().filter(|adapter| adapter.dispatcher(&agent.permit).is_some());
     let able = able.map(|adapter| adapter.name()).collect::<Vec<_>>().join(", ");
     let Some(name) = harness else { return Err(HarnessError::Unclear(able).into()) };
-    let command = harness::named(name).and_then(|adapter| adapter.dispatcher(&agent.permit));
-    let unable = || HarnessError::Unable { name: name.to_owned(), agent: agent.name.clone(), able };
-    Ok(Task { command: command.ok_or_else(unable)?, brief: brief.to_owned(), agent })
+    let unable = HarnessError::Unable { name: name.to_owned(), agent: agent.name.clone(), able };
+    let Some(adapter) = harness::named(name) else { return Err(unable.into()) };
+    let command = adapter.dispatcher(&agent.permit).ok_or(unable)?;
+    let approves = adapter.approves_unasked(&agent.permit);
+    if approves > agent.permit.waiver {
+        let name = name.to_owned();
+        return Err(HarnessError::NotWaived { name, approves: approves.name() }.into());
+    }
+    Ok(Task { command, brief: brief.to_owned(), agent })
 }
 
 fn list(work_dir: &Path, ui: &mut Ui) -> Result<ExitCode> {

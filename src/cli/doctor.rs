@@ -8,6 +8,7 @@ use crate::setup::{self, Outcome};
 
 /// Check hooks, refspecs, refs, the cache and harnesses
 ///
+/// Each harness's hook command is sent a test event, which changes nothing.
 /// Exits 1 while a problem remains.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  git snowball doctor\n  git snowball doctor --fix")]

@@ -9,9 +9,9 @@ use serde_json::Value;
 
 use super::{Ui, git_hook};
 use crate::agent::background::Job;
-use crate::agent::event::{Harness, Reach, Turn};
+use crate::agent::event::{Harness, Reach, Reply, Turn};
 use crate::agent::handler;
-use crate::agent::headless::{OBSERVER_VARIABLE, Observer, SUBAGENT_VARIABLE};
+use crate::agent::headless::{OBSERVER_VARIABLE, Observer, PROBE_VARIABLE, SUBAGENT_VARIABLE};
 use crate::agent::inject::{Indexing, Warming};
 use crate::agent::observe::Observation;
 use crate::harness::{self, Adapter};
@@ -80,8 +80,13 @@ fn answer(adapter: &'static dyn Adapter, event_name: Option<&str>) {
 
 fn reply(adapter: &'static dyn Adapter, event_name: Option<&str>) -> Result<Option<String>> {
     let began = Instant::now();
-    let payload: Value =
+    let mut payload: Value =
         read_json().wrap_err_with(|| format!("ignored a payload from {}", adapter.name()))?;
+    if let Ok(token) = std::env::var(PROBE_VARIABLE) {
+        let event = adapter.event(&payload, event_name);
+        return Ok(event.map(|event| adapter.render(&payload, &event, &Reply::context(token))));
+    }
+    harness::caller::complete(adapter, &mut payload).unwrap_or_else(log);
     let event = adapter
         .event(&payload, event_name)
         .filter(|_| std::env::var_os(OBSERVER_VARIABLE).is_none());
@@ -93,10 +98,7 @@ fn reply(adapter: &'static dyn Adapter, event_name: Option<&str>) -> Result<Opti
         let reply = handler::handle(&store, &event, &Adapted(adapter), &Method, began);
         reply.inspect_err(|error| store.log(error)).ok()
     });
-    Ok(Some(match reply.filter(|reply| !reply.is_empty()) {
-        Some(reply) => adapter.render(&payload, &event, &reply),
-        None => adapter.silence_at(&event.moment).to_owned(),
-    }))
+    Ok(Some(adapter.answer(&payload, &event, &reply.unwrap_or_default())))
 }
 
 /// Does the job that a hook left to a detached process.

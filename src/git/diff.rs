@@ -113,6 +113,11 @@ impl Diffs<'_> {
         Ok(changes)
     }
 
+    /// The tracked files' changes since a commit, uncommitted ones included, as a patch.
+    pub fn patch_since(&self, commit: Oid) -> Result<String> {
+        self.repo.run(&["diff", "--no-color", "--no-ext-diff", &commit.to_string(), "--"])
+    }
+
     /// The tree that a commit of the index would have.
     pub fn write_index_tree(&self) -> Result<Oid> {
         Ok(self.repo.run(&["write-tree"])?.parse()?)

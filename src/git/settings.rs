@@ -51,6 +51,8 @@ settings! {
         "The seconds that one extraction may take.";
     OBSERVE_LIMIT: "snowball.observeLimit" = Some("40"),
         "The most extractions in a day, for all of a repository's sessions together.";
+    DISPATCH_ALLOW: "snowball.dispatchAllow" = Some("nothing"),
+        "What a dispatched agent may do unasked, beyond what its harness's own settings allow: `nothing`, `edits` in the work tree, or `all`.";
     GUARD: "snowball.guard" = Some("on"),
         "Whether an agent's edit is refused once when it changes lines under a decision that it has not seen.";
     BUDGET: "snowball.budget" = Some("3200"),

@@ -4,8 +4,9 @@ use serde_json::Value;
 
 use super::{Adapter, fields, launch};
 use crate::agent::event::{Event, Moment, Reach, Reply, Start, Transcript, Turn};
-use crate::agent::headless::{Headless, Model, Observer, Permit};
+use crate::agent::headless::{Headless, Model, Observer, PROMPT_FILE, Permit, Waiver};
 use crate::method::skills;
+use crate::os::platform::NULL_FILE;
 
 pub struct Aider;
 
@@ -77,12 +78,18 @@ impl Adapter for Aider {
         })
     }
 
+    /// With no user, each of its questions gets the answer yes, but for running a command.
+    fn approves_unasked(&self, permit: &Permit) -> Waiver {
+        if permit.read_only { Waiver::Nothing } else { Waiver::Edits }
+    }
+
     fn dispatcher(&self, permit: &Permit) -> Option<Headless> {
-        let mut arguments = [&UNATTENDED[..], &["--yes-always", "--no-auto-commits"]].concat();
+        let mut arguments = UNATTENDED.to_vec();
+        arguments.extend(["--yes-always", "--no-auto-commits", "--message-file", PROMPT_FILE]);
         if permit.read_only {
             arguments.extend(["--chat-mode", "ask"]);
         }
-        Some(launch::ending_in_prompt(launch::command("aider", &arguments, permit), &["--message"]))
+        Some(Headless { lacks_shell: true, ..launch::command("aider", &arguments, permit) })
     }
 }
 
@@ -98,10 +105,10 @@ fn observer(model: &Model) -> Headless {
     let mut arguments = UNATTENDED.to_vec();
     arguments.extend(["--no-git", "--chat-mode", "ask", "--no-notifications"]);
     arguments.extend(["--model", &model.name, "--weak-model", &model.name]);
-    arguments.extend(["--message-file", "/dev/stdin", "--no-restore-chat-history"]);
+    arguments.extend(["--message-file", PROMPT_FILE, "--no-restore-chat-history"]);
     // It runs in the project, whose start-up commands and histories it must leave alone.
     for file in ["--load", "--chat-history-file", "--input-history-file", "--llm-history-file"] {
-        arguments.extend([file, "/dev/null"]);
+        arguments.extend([file, NULL_FILE]);
     }
     Headless::new("aider", &arguments)
 }

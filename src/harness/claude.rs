@@ -84,7 +84,11 @@ impl Adapter for Claude {
         let ours = launch::READING_COMMANDS.iter().filter(|command| command.contains("snowball"));
         let queries =
             ours.map(|command| format!("Bash({command}:*)")).collect::<Vec<_>>().join(",");
-        arguments.extend(["--allowedTools", if permit.read_only { &queries } else { &available }]);
+        let allowed = if launch::all_unasked(permit) { &available } else { &queries };
+        arguments.extend(["--allowedTools", allowed]);
+        if launch::edits_unasked(permit) && !launch::all_unasked(permit) {
+            arguments.extend(["--permission-mode", "acceptEdits"]);
+        }
         arguments.extend(permit.extensions.iter().flat_map(|path| ["--plugin-dir", path]));
         Some(launch::command("claude", &arguments, permit))
     }

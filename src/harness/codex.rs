@@ -53,8 +53,13 @@ impl Adapter for Codex {
     }
 
     fn dispatcher(&self, permit: &Permit) -> Option<Headless> {
-        let sandbox = if permit.read_only { "read-only" } else { "workspace-write" };
-        Some(launch::command("codex", &["exec", "--sandbox", sandbox], permit))
+        let mut arguments = vec!["exec"];
+        if permit.read_only {
+            arguments.extend(["--sandbox", "read-only"]);
+        } else if launch::edits_unasked(permit) {
+            arguments.extend(["--sandbox", "workspace-write"]);
+        }
+        launch::fits_without_list(permit).then(|| launch::command("codex", &arguments, permit))
     }
 }
 

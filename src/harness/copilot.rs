@@ -77,11 +77,16 @@ impl Adapter for Copilot {
             let of_git = launch::READING_COMMANDS.iter().filter(|it| !it.contains("snowball"));
             let commands = of_git.chain(&["git snowball"]);
             commands.map(|command| format!("shell({command}:*)")).collect::<Vec<_>>().join(",")
-        } else {
+        } else if launch::all_unasked(permit) {
             "write,shell".to_owned()
+        } else {
+            "write".to_owned()
         };
         let allowed = format!("--allow-tool={allowed}");
-        let mut arguments = vec!["--silent", "--no-ask-user", &available, &allowed];
+        let mut arguments = vec!["--silent", "--no-ask-user", &available];
+        if permit.read_only || launch::edits_unasked(permit) {
+            arguments.push(&allowed);
+        }
         arguments.extend(permit.extensions.iter().flat_map(|path| ["--plugin-dir", path]));
         Some(launch::command("copilot", &arguments, permit))
     }

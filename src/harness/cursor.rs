@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::fields::{self, given, text};
 use super::{Adapter, launch, tools};
 use crate::agent::event::{Call, Change, Event, Exit, Moment, Outcome, Reply, Start, Tool, Turn};
-use crate::agent::headless::{Headless, Model, Observer, Permit};
+use crate::agent::headless::{Headless, Model, Observer, Permit, Waiver};
 
 pub struct Cursor;
 
@@ -73,8 +73,19 @@ impl Adapter for Cursor {
     }
 
     fn dispatcher(&self, permit: &Permit) -> Option<Headless> {
-        let mode = if permit.read_only { "--mode=ask" } else { "--force" };
-        Some(launch::command("cursor-agent", &["--print", mode], permit))
+        // By itself it edits the work tree, and runs the commands that the user's rules allow.
+        let mut arguments = vec!["--print"];
+        if permit.waiver > Waiver::Nothing {
+            arguments.push("--trust");
+        }
+        if permit.read_only {
+            arguments.push("--mode=ask");
+        } else if launch::all_unasked(permit) {
+            arguments.push("--force");
+        }
+        let command = launch::command("cursor-agent", &arguments, permit);
+        let command = Headless { lacks_shell: permit.read_only, ..command };
+        launch::fits_without_list(permit).then_some(command)
     }
 }
 

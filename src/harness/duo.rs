@@ -4,7 +4,8 @@ use serde_json::Value;
 
 use super::{Adapter, fields, launch};
 use crate::agent::event::{Event, Reach};
-use crate::agent::headless::{Headless, Permit};
+use crate::agent::headless::{Headless, Permit, Waiver};
+use crate::os::platform;
 
 pub struct Duo;
 
@@ -27,10 +28,24 @@ impl Adapter for Duo {
         ""
     }
 
+    fn approves_unasked(&self, _: &Permit) -> Waiver {
+        Waiver::All
+    }
+
     /// A headless run approves every tool, so it can neither review nor observe.
     fn dispatcher(&self, permit: &Permit) -> Option<Headless> {
-        let command =
-            launch::ending_in_prompt(launch::command("duo", &["run"], permit), &["--goal"]);
-        (!permit.read_only).then_some(command)
+        if permit.read_only || !permit.has_shell() {
+            return None;
+        }
+        let has = |program| platform::find_program(program).is_some();
+        let mut command = if !has("duo") && has("glab") {
+            launch::command("glab", &["duo", "cli", "run"], permit)
+        } else {
+            launch::command("duo", &["run"], permit)
+        };
+        if permit.is_wired {
+            command = command.with_variable("GITLAB_ENABLE_PROJECT_HOOKS", "true");
+        }
+        Some(launch::ending_in_prompt(command, &["--goal"]))
     }
 }

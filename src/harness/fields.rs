@@ -8,8 +8,7 @@ use crate::agent::event::{
 use crate::agent::headless::Model;
 use crate::model::LineRange;
 
-pub const ONLY_AT_START: Reach =
-    Reach { at_start: true, at_prompt: false, before_tool: false, after_tool: false };
+pub const ONLY_AT_START: Reach = Reach { at_prompt: false, after_tool: false, ..Reach::USUAL };
 
 /// The string, or an empty one for anything else.
 pub fn text(value: &Value) -> String {

@@ -67,15 +67,24 @@ impl Adapter for Gemini {
     fn dispatcher(&self, permit: &Permit) -> Option<Headless> {
         // Without a user, a tool that needs approval and is not listed here is refused.
         let own = ["read_file", "grep_search,glob", "replace", "write_file", SHELL];
-        let allow = |tool: &str| match tool {
-            SHELL if permit.read_only => {
-                launch::READING_COMMANDS.map(|command| format!("{SHELL}({command})")).join(",")
+        let mut allowed = Vec::new();
+        for tool in launch::tools(permit, own) {
+            let is_edit = tool == "replace" || tool == "write_file";
+            if launch::all_unasked(permit) || (is_edit && launch::edits_unasked(permit)) {
+                allowed.push(tool.to_owned());
+            } else if tool == SHELL && permit.read_only {
+                allowed.extend(launch::READING_COMMANDS.map(|start| format!("{SHELL}({start})")));
             }
-            _ => tool.to_owned(),
-        };
-        let allowed: Vec<_> = launch::tools(permit, own).into_iter().map(allow).collect();
+        }
         let allowed = allowed.join(",");
-        let mut arguments = vec!["--approval-mode", "default", "--allowed-tools", &allowed];
+        let mut arguments = Vec::new();
+        // The user's usual mode may approve edits.
+        if permit.read_only {
+            arguments.extend(["--approval-mode", "default"]);
+        }
+        if !allowed.is_empty() {
+            arguments.extend(["--allowed-tools", &allowed]);
+        }
         arguments.extend(["--prompt", PROMPT]);
         arguments.extend(permit.extensions.iter().flat_map(|name| ["--extensions", name]));
         Some(launch::command("gemini", &arguments, permit))

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::fields::{self, given, text};
 use super::{Adapter, launch, tools};
 use crate::agent::event::{Call, Event, Moment, Reach, Reply, Tool, Transcript, Turn};
-use crate::agent::headless::{Headless, Permit};
+use crate::agent::headless::{Headless, Permit, Waiver};
 
 pub struct Junie;
 
@@ -17,7 +17,12 @@ impl Adapter for Junie {
     }
 
     fn reach(&self) -> Reach {
-        Reach { at_start: false, at_prompt: true, before_tool: true, after_tool: false }
+        Reach { at_start: false, before_tool: true, after_tool: false, ..Reach::USUAL }
+    }
+
+    /// Only the start and the prompts have them.
+    fn lasting_fields(&self) -> &'static [&'static str] {
+        &["session_id", "project_path"]
     }
 
     fn event(&self, payload: &Value, _: Option<&str>) -> Option<Event> {
@@ -29,8 +34,9 @@ impl Adapter for Junie {
             _ => return None,
         };
         let session = given(&payload["session_id"])?;
-        // `cwd` is Junie's own folder, and not the project.
-        let log = Path::new(&text(&payload["cwd"])).join("sessions").join(&session);
+        // `cwd` is Junie's own folder, and not the project. The hook runs there too.
+        let home = std::path::absolute(given(&payload["cwd"]).as_deref().unwrap_or(".")).ok()?;
+        let log = home.join("sessions").join(&session);
         Some(Event {
             session,
             subagent: None,
@@ -72,10 +78,20 @@ impl Adapter for Junie {
         turns
     }
 
+    fn approves_unasked(&self, _: &Permit) -> Waiver {
+        Waiver::All
+    }
+
     /// It has no read-only mode, and so no observer either.
     fn dispatcher(&self, permit: &Permit) -> Option<Headless> {
-        let command = launch::ending_in_prompt(launch::command("junie", &[], permit), &["--task"]);
-        (!permit.read_only).then_some(command)
+        if permit.read_only || !permit.has_shell() {
+            return None;
+        }
+        let mut arguments = Vec::new();
+        if permit.is_wired {
+            arguments.extend(["--config-location", ".junie/config.json"]);
+        }
+        Some(launch::ending_in_prompt(launch::command("junie", &arguments, permit), &["--task"]))
     }
 }
 

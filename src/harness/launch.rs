@@ -1,6 +1,6 @@
 //! What the headless commands of several harnesses have in common.
 
-use crate::agent::headless::{Headless, Permit};
+use crate::agent::headless::{Headless, Permit, Waiver};
 
 /// The commands that a reviewer may run, where the harness can limit its shell. Each is a prefix,
 /// so `git snowball` alone would allow `forget`.
@@ -30,6 +30,21 @@ pub fn tools<'a>(permit: &'a Permit, own_names: [&'a str; 5]) -> Vec<&'a str> {
     let changes_files = |name: &&str| own_names[2..4].contains(name);
     let permitted = asked.iter().map(own).filter(|name| !(permit.read_only && changes_files(name)));
     permitted.flat_map(|names| names.split(',')).collect()
+}
+
+/// Whether a harness that has no list of tools can run the agent: as a writer it gets a shell.
+pub fn fits_without_list(permit: &Permit) -> bool {
+    permit.read_only || permit.has_shell()
+}
+
+/// Whether the agent may change files, and the user has waived the approval of that.
+pub fn edits_unasked(permit: &Permit) -> bool {
+    !permit.read_only && permit.waiver >= Waiver::Edits
+}
+
+/// Whether the agent may change files, and the user has waived every approval.
+pub fn all_unasked(permit: &Permit) -> bool {
+    !permit.read_only && permit.waiver == Waiver::All
 }
 
 /// The command, with `--model` if the permit names one.

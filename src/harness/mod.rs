@@ -1,6 +1,7 @@
 //! Adapters, one for each harness. An adapter only translates: payloads in, replies out.
 
 mod aider;
+pub mod caller;
 mod claude;
 mod codex;
 mod copilot;
@@ -22,7 +23,7 @@ mod vtcode;
 use serde_json::Value;
 
 use crate::agent::event::{Event, Moment, Reach, Reply, Turn};
-use crate::agent::headless::{Headless, Observer, Permit, SUBAGENT_VARIABLE};
+use crate::agent::headless::{Headless, Observer, Permit, SUBAGENT_VARIABLE, Waiver};
 
 #[rustfmt::skip]
 pub const ADAPTERS: &[&dyn Adapter] = &[
@@ -61,6 +62,11 @@ pub trait Adapter: Sync {
         Reach::USUAL
     }
 
+    /// The fields that the harness sends with some events only, and that the others need too.
+    fn lasting_fields(&self) -> &'static [&'static str] {
+        &[]
+    }
+
     /// `name` is the event's, for payloads that lack it. `None` ignores the payload.
     fn event(&self, payload: &Value, name: Option<&str>) -> Option<Event>;
 
@@ -79,6 +85,14 @@ pub trait Adapter: Sync {
         self.silence()
     }
 
+    /// What to print for any reply.
+    fn answer(&self, payload: &Value, event: &Event, reply: &Reply) -> String {
+        if reply.is_empty() {
+            return self.silence_at(&event.moment).to_owned();
+        }
+        self.render(payload, event, reply)
+    }
+
     /// The turns in a transcript file, or in its tail, whose first line may be cut.
     fn turns(&self, _transcript: &str) -> Vec<Turn> {
         Vec::new()
@@ -89,7 +103,12 @@ pub trait Adapter: Sync {
         None
     }
 
-    /// The harness as a dispatched agent in the work tree.
+    /// What the user must have waived, because its headless mode does that without asking.
+    fn approves_unasked(&self, _permit: &Permit) -> Waiver {
+        Waiver::Nothing
+    }
+
+    /// The harness as a dispatched agent in the work tree. `None` if it cannot keep to the permit.
     fn dispatcher(&self, _permit: &Permit) -> Option<Headless> {
         None
     }

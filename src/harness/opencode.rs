@@ -68,13 +68,21 @@ impl Adapter for OpenCode {
     }
 
     fn dispatcher(&self, permit: &Permit) -> Option<Headless> {
-        let mut rules = Map::from_iter([("*".to_owned(), json!("deny"))]);
+        // A rule here replaces the user's, so a permitted tool gets none unless that is waived.
+        // Tools from MCP servers have an underscore in their names.
+        let known = "*_* task skill webfetch websearch read grep glob list edit bash";
         let tools = launch::tools(permit, ["read", "grep,glob,list", "edit", "edit", "bash"]);
-        rules.extend(tools.into_iter().map(|tool| (tool.to_owned(), json!("allow"))));
-        if let Some(shell) = rules.get_mut("bash").filter(|_| permit.read_only) {
-            *shell = json!({ "*": "deny" });
-            for command in launch::READING_COMMANDS {
-                shell[format!("{command} *")] = json!("allow");
+        let withheld = known.split(' ').filter(|tool| !tools.contains(tool));
+        let mut rules: Map<_, _> = withheld.map(|tool| (tool.to_owned(), json!("deny"))).collect();
+        for tool in tools {
+            if launch::all_unasked(permit) || (tool == "edit" && launch::edits_unasked(permit)) {
+                rules.insert(tool.to_owned(), json!("allow"));
+            } else if tool == "bash" && permit.read_only {
+                let mut commands = json!({ "*": "deny" });
+                for command in launch::READING_COMMANDS {
+                    commands[format!("{command} *")] = json!("allow");
+                }
+                rules.insert(tool.to_owned(), commands);
             }
         }
         Some(run(rules.into(), permit))

@@ -1,17 +1,22 @@
-//! VTCode.
+//! VTCode. It shows a refusal's reason to the user, and tells the model only that a hook denied.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::fields::{self, given, items, text};
-use super::{Adapter, tools};
-use crate::agent::event::{Call, Event, Exit, Moment, Outcome, Tool, Turn};
-use crate::agent::headless::{Headless, Model, Observer, Permit};
+use super::{Adapter, launch, tools};
+use crate::agent::event::{Call, Event, Exit, Moment, Outcome, Reach, Reply, Tool, Turn};
+use crate::agent::headless::{Headless, Model, Observer, Permit, Waiver};
+use crate::setup::harness::vtcode::{REMEDY, Settings};
 
 pub struct VtCode;
 
 impl Adapter for VtCode {
     fn name(&self) -> &'static str {
         "vtcode"
+    }
+
+    fn reach(&self) -> Reach {
+        Reach { with_refusal: false, ..Reach::USUAL }
     }
 
     fn event(&self, payload: &Value, _: Option<&str>) -> Option<Event> {
@@ -22,6 +27,34 @@ impl Adapter for VtCode {
             name => fields::session_moment(name, payload)?,
         };
         Some(fields::event(payload, moment))
+    }
+
+    fn render(&self, payload: &Value, event: &Event, reply: &Reply) -> String {
+        let mut output = if matches!(event.moment, Moment::Stop { .. }) {
+            json!({ "decision": "block", "reason": reply.text })
+        } else {
+            let name = text(&payload["hook_event_name"]);
+            fields::decoded(&fields::hook_specific_output(&name, reply).into())
+        };
+        // Otherwise it prints this JSON for the user.
+        output["suppressOutput"] = json!(true);
+        output.to_string()
+    }
+
+    fn silence(&self) -> &'static str {
+        ""
+    }
+
+    /// The user may have added hooks of their own since `init` looked.
+    fn answer(&self, payload: &Value, event: &Event, reply: &Reply) -> String {
+        if matches!(event.moment, Moment::SessionStart(_))
+            && let Some(warning) = Settings::read(&event.cwd).warning()
+        {
+            let mut output = fields::decoded(&self.render(payload, event, reply).into());
+            output["systemMessage"] = json!(format!("{warning} To mend that, {REMEDY}."));
+            return output.to_string();
+        }
+        if reply.is_empty() { String::new() } else { self.render(payload, event, reply) }
     }
 
     /// The transcript is one JSON document, rewritten as the session goes on.
@@ -43,15 +76,20 @@ impl Adapter for VtCode {
         })
     }
 
+    /// `exec` starts only with full-auto on, and in a workspace that the user has trusted for it.
     fn dispatcher(&self, permit: &Permit) -> Option<Headless> {
-        let mut arguments: Vec<_> =
-            permit.model.iter().flat_map(|name| ["--model", name]).collect();
-        arguments.extend(if permit.read_only {
-            &["exec", "--dry-run", "-"][..]
-        } else {
-            &["exec", "-"]
-        });
-        Some(Headless::new("vtcode", &arguments))
+        let mut arguments = Vec::new();
+        if permit.read_only || permit.waiver == Waiver::All {
+            arguments.extend(["--config", "automation.full_auto.enabled=true"]);
+        }
+        let mut command = launch::command("vtcode", &arguments, permit);
+        command.arguments.push("exec".to_owned());
+        if permit.read_only {
+            command.arguments.push("--dry-run".to_owned());
+            command.lacks_shell = true;
+        }
+        command.arguments.push("-".to_owned());
+        launch::fits_without_list(permit).then_some(command)
     }
 }
 

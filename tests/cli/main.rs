@@ -58,7 +58,9 @@ mod mcp;
 
 // Harnesses
 mod adapters;
+mod approvals;
 mod consent;
+mod hook_commands;
 mod wiring;
 
 // The monitor

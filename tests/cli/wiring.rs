@@ -214,7 +214,9 @@ fn links_are_followed_only_inside_the_work_tree() {
 
 fn commands(value: &Value) -> Vec<&str> {
     match value {
-        Value::String(text) if text.starts_with("git-snowball hook") => vec![text],
+        Value::String(text) if text.contains("git-snowball hook") && !text.starts_with("try") => {
+            vec![text]
+        }
         Value::Array(items) => items.iter().flat_map(commands).collect(),
         Value::Object(members) => members.values().flat_map(commands).collect(),
         _ => Vec::new(),

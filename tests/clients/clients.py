@@ -36,6 +36,8 @@ class Client:
     install_plugin: str = ""
     with_plugins: tuple[str, ...] = ()
     unremovable_tools: tuple[str, ...] = ()
+    # Its own settings, as they come, allow no edit and no command without a user.
+    asks_first: bool = False
 
 
 def patch(path: str, old: str, new: str) -> Step:
@@ -68,6 +70,7 @@ CLIENTS = {
     "claude": Client(
         program="claude",
         harness="claude-code",
+        asks_first=True,
         variable="CLAUDE_BIN",
         read=lambda path: call("Read", {"file_path": PROJECT + path}),
         edit=replacing("Edit", "file_path", "old_string", "new_string"),
@@ -95,6 +98,7 @@ CLIENTS = {
     "gemini": Client(
         program="gemini",
         harness="gemini",
+        asks_first=True,
         variable="GEMINI_BIN",
         read=lambda path: call("read_file", {"file_path": path}),
         edit=replacing("replace", "file_path", "old_string", "new_string", instruction="Change it"),
@@ -107,6 +111,7 @@ CLIENTS = {
     "copilot": Client(
         program="copilot",
         harness="copilot",
+        asks_first=True,
         variable="COPILOT_BIN",
         read=lambda path: call("view", {"path": PROJECT + path}),
         edit=replacing("edit", "path", "old_str", "new_str"),

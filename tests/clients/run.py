@@ -103,6 +103,17 @@ def dispatch(lab: Lab, client: Client) -> None:
     assert lab.git("status", "--porcelain") == "", "the reviewer changed a file"
 
     lab.instead = f"{launch} worker 'Simplify the check.'"
+    if client.asks_first:
+        lab.run("", [edit, client.shell("touch worked.mark"), {"text": "Refused."}])
+        assert lab.git("status", "--porcelain") == "", "an approval was skipped unasked"
+
+        lab.git("config", "snowball.dispatchAllow", "edits")
+        lab.run("", [edit, client.shell("git tag worked"), {"text": "Edited."}])
+        assert lab.git("diff", "--name-only") == "check.sh", "the edit was not allowed"
+        assert lab.git("tag") == "", "a command ran, with only edits allowed"
+        lab.git("checkout", "check.sh")
+
+    lab.git("config", "snowball.dispatchAllow", "all")
     lab.run("", [edit, client.shell("touch worked.mark"), {"text": "Simplified."}])
     [result] = json.loads(lab.output)["results"]
     assert result["status"] == "completed" and "Simplified." in result["report"], result

@@ -130,7 +130,13 @@ impl Definition {
         Ok(Self {
             name: name.to_owned(),
             description: front.description.unwrap_or_default(),
-            permit: Permit { model, tools, read_only, extensions: extensions.collect() },
+            permit: Permit {
+                model,
+                tools,
+                read_only,
+                extensions: extensions.collect(),
+                ..Permit::default()
+            },
             instructions: instructions.to_owned(),
         })
     }

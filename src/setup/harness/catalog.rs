@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::command;
 use super::edit::Content;
 use crate::setup::skills;
 
@@ -39,7 +40,7 @@ macro_rules! hooks {
 
 /// Claude Code alone has one settings file for a person and another for the team.
 const CLAUDE_PERSONAL: &str = ".claude/settings.local.json";
-pub const CLAUDE_SHARED: &str = ".claude/settings.json";
+const CLAUDE_SHARED: &str = ".claude/settings.json";
 /// Written each time that Aider starts.
 pub const AIDER_CONTEXT: &str = ".aider.snowball.md";
 
@@ -208,7 +209,20 @@ impl Harness {
                 }
             }
         }
+        if command::must_be_portable(self.name, shared) {
+            files.iter_mut().for_each(|(_, content)| make_portable(content));
+        }
         files
+    }
+}
+
+fn make_portable(content: &mut Content) {
+    match content {
+        Content::Json(members) => command::make_portable(members),
+        Content::Whole(text) | Content::Yaml(text) if text.contains("| git-snowball hook ") => {
+            *text = command::with_portable_lines(text);
+        }
+        _ => {}
     }
 }
 

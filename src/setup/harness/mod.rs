@@ -1,9 +1,13 @@
 //! Wires agent harnesses to a project: their hooks, MCP servers, skills and context files.
 
 mod catalog;
+mod check;
+mod command;
 mod consent;
 mod edit;
+mod probe;
 mod receipt;
+pub mod vtcode;
 mod worktree;
 
 use std::collections::HashSet;
@@ -11,6 +15,7 @@ use std::collections::HashSet;
 use miette::Result;
 
 pub use self::catalog::Harness;
+pub use self::check::check;
 pub use self::consent::{detected, save_answers, undecided_extras};
 
 use self::catalog::{AIDER_CONTEXT, HARNESSES};
@@ -18,7 +23,6 @@ use self::edit::Obstacle;
 use self::receipt::{Receipt, Scope};
 use self::worktree::{Need, State, Worktree};
 use super::Report;
-use crate::agent::session;
 use crate::git::{Repo, settings};
 use crate::os::files;
 use crate::store::Store;
@@ -113,40 +117,6 @@ pub fn uninstall(store: &Store, report: &mut Report) -> Result<()> {
     Ok(())
 }
 
-/// Reports on each wired harness in this worktree, and changes nothing.
-pub fn check(store: &Store, report: &mut Report) -> Result<()> {
-    let (repo, mut receipt) = (&store.git, Receipt::read(store)?);
-    if receipt.harnesses.is_empty() || repo.work_dir().is_err() {
-        return Ok(());
-    }
-    let had = receipt.worktrees.remove(&repo.work_tree().worktree_name()).unwrap_or_default();
-    let (tree, heard) = (Worktree::of(repo)?, heard_from(store)?);
-    for (harness, scope) in chosen(&receipt) {
-        let method = repo.config().allows(&settings::METHOD, harness.name);
-        let needs = tree.needs(harness, scope, method, &had);
-        let stale = describe_stale(&needs);
-        let hooked = report_obstacles(harness, &needs, report);
-        if let Some(stale) = stale {
-            let text = format!("The wiring of {} is missing or old in {stale}.", harness.title);
-            report.problem(text, Report::FIX);
-        } else if hooked {
-            report.fine(format!("{} is wired.", harness.title));
-        }
-        if !heard.contains(harness.name) {
-            report_trust(harness, report);
-        }
-    }
-    Ok(())
-}
-
-/// The harnesses whose hooks have lately run in this worktree, and so are trusted.
-fn heard_from(store: &Store) -> Result<HashSet<String>> {
-    let (work_dir, paths) = (store.git.work_dir()?, files::list(&store.folder().join("sessions"))?);
-    let read = |path| serde_json::from_slice::<session::State>(&std::fs::read(path).ok()?).ok();
-    let sessions = paths.into_iter().filter_map(read).filter(|state| state.work_dir == work_dir);
-    Ok(sessions.map(|state| state.harness).collect())
-}
-
 /// Which wiring to write. Shared files are written only in the worktree where the user asks.
 #[derive(Clone, Copy, PartialEq)]
 enum Reach {
@@ -157,7 +127,7 @@ enum Reach {
 fn wire(repo: &Repo, receipt: &mut Receipt, reach: Reach, report: &mut Report) -> Result<()> {
     let tree = Worktree::of(repo)?;
     let in_reach = |scope: Scope| reach == Reach::All || scope == Scope::Personal;
-    let mut harnesses: Vec<_> = chosen(receipt).filter(|&(_, scope)| in_reach(scope)).collect();
+    let mut harnesses: Vec<_> = chosen(receipt).collect();
     // Harnesses have files in common, which are shared if one of them is.
     harnesses.sort_by_key(|&(_, scope)| scope == Scope::Personal);
     let entries = receipt.worktrees.entry(repo.work_tree().worktree_name()).or_default();
@@ -166,6 +136,9 @@ fn wire(repo: &Repo, receipt: &mut Receipt, reach: Reach, report: &mut Report) -
     for (harness, scope) in harnesses {
         let method = repo.config().allows(&settings::METHOD, harness.name);
         let mut needs = tree.needs(harness, scope, method, entries);
+        if !in_reach(scope) {
+            needs.retain(Need::is_personal);
+        }
         needs.retain(|need| needed.insert(need.path.clone()));
         needs.iter().try_for_each(|need| tree.meet(need, entries))?;
         let hooked = report_obstacles(harness, &needs, report);
@@ -186,6 +159,9 @@ fn wire(repo: &Repo, receipt: &mut Receipt, reach: Reach, report: &mut Report) -
                 None => drop(entries.remove(&path)),
             }
         }
+    }
+    if receipt.harnesses.contains_key("vtcode") {
+        vtcode::Settings::read(&tree.top).report(report);
     }
     Ok(())
 }
@@ -223,6 +199,13 @@ fn report_obstacles(harness: &Harness, needs: &[Need], report: &mut Report) -> b
             State::Current | State::Stale(_) => continue,
             State::Blocked(Obstacle::Edited) => {
                 report.note(format!("Kept {path} as you have it. Delete it to get ours."));
+                continue;
+            }
+            State::TrackedAndOld => {
+                report.note(format!(
+                    "{path} is tracked, and has another version of our wiring. \
+                     `git snowball init --harness {name} --shared` refreshes it."
+                ));
                 continue;
             }
             State::Blocked(obstacle) => {

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 
 use miette::Result;
 
-use super::catalog::{CLAUDE_SHARED, Harness};
+use super::catalog::Harness;
 use super::edit::{self, Content, Obstacle};
 use super::receipt::{Entries, Entry, Scope};
+use super::vtcode;
 use crate::git::Repo;
 use crate::os::files;
 
@@ -25,12 +26,20 @@ pub struct Need {
     entry: Entry,
 }
 
+impl Need {
+    pub fn is_personal(&self) -> bool {
+        self.entry.scope == Scope::Personal
+    }
+}
+
 pub enum State {
     Current,
     /// It should hold this text instead.
     Stale(String),
     /// It would have to change, and personal wiring never shows in `git status`.
     Tracked,
+    /// The same, for a file that has our hooks as another version wrote them.
+    TrackedAndOld,
     /// It leads out of the work tree. A cloned project must not choose where we write.
     Elsewhere,
     Blocked(Obstacle),
@@ -45,12 +54,37 @@ impl Worktree {
 
     /// The files of a harness, the one that registers its hooks first.
     pub fn needs(&self, harness: &Harness, scope: Scope, method: bool, had: &Entries) -> Vec<Need> {
-        // Where the team has committed Claude Code's hooks, personal ones would repeat them.
-        let team_has_hooks = self.tracked.contains(CLAUDE_SHARED)
-            && fs::read_to_string(self.top.join(CLAUDE_SHARED))
-                .is_ok_and(|text| text.contains("git-snowball hook claude-code"));
-        let files = harness.files(scope == Scope::Shared || team_has_hooks, method);
-        files.iter().map(|(path, content)| self.need(path, content, scope, had)).collect()
+        let is_shared = scope == Scope::Shared;
+        // Where the team has committed the hooks, personal ones would repeat or replace them.
+        let (team_file, _) = harness.files(true, false).swap_remove(0);
+        let hook = format!("git-snowball hook {}", harness.name);
+        let team_has_hooks = self.tracked.contains(&team_file)
+            && fs::read_to_string(self.top.join(&team_file)).is_ok_and(|text| text.contains(&hook));
+
+        let mut needs = Vec::new();
+        for (path, content) in harness.files(is_shared || team_has_hooks, method) {
+            if path == vtcode::FILE {
+                needs.extend(self.vtcode_need(is_shared, had));
+                continue;
+            }
+            let mut need = self.need(&path, &content, scope, had);
+            if team_has_hooks && path == team_file && matches!(need.state, State::Tracked) {
+                need.state = State::TrackedAndOld;
+            }
+            needs.push(need);
+        }
+        needs
+    }
+
+    /// What can be added depends on each user's own settings, so it is never shared.
+    fn vtcode_need(&self, is_shared: bool, had: &Entries) -> Option<Need> {
+        let is_the_teams = is_shared || self.tracked.contains(vtcode::FILE);
+        let path = if is_the_teams { vtcode::PERSONAL_FILE } else { vtcode::FILE };
+        let tables = vtcode::Settings::read(&self.top).addable_to(path);
+        if tables.is_empty() {
+            return None;
+        }
+        Some(self.need(path, &Content::Toml(tables), Scope::Personal, had))
     }
 
     fn need(&self, wanted: &str, content: &Content, scope: Scope, had: &Entries) -> Need {

@@ -11,6 +11,7 @@ use serde_json::ser::{PrettyFormatter, Serializer};
 use serde_json::{Value, json};
 
 use super::{Edit, Obstacle, newline_of, unparsable};
+use crate::setup::harness::command;
 
 /// The paths of the members that we added, outermost first. Hooks are known by their command.
 pub type Added = Vec<Vec<String>>;
@@ -57,7 +58,7 @@ fn is_our_hook(value: &Value) -> bool {
     let command = value["command"].as_str().or(value["bash"].as_str());
     match value["hooks"].as_array() {
         Some(group) => !group.is_empty() && group.iter().all(is_our_hook),
-        None => command.is_some_and(|command| command.starts_with("git-snowball hook ")),
+        None => command.is_some_and(command::is_ours),
     }
 }
 
