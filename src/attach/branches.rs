@@ -96,16 +96,19 @@ pub(super) fn squashed_into(
     if branch.commits.contains(&diff.commit.id) {
         return Ok(None);
     }
-    let position =
-        |trees: &[LineHash], tree| trees.iter().rposition(|&hash| hash == blob_hash(tree));
-    if let Some(end) = position(&branch.trees, diff.commit.tree)
+    // Reverts make a branch pass through a tree twice. The squash holds all that lies between.
+    let tree = blob_hash(diff.commit.tree);
+    if let Some(end) = branch.trees.iter().rposition(|&hash| hash == tree)
         && end <= branch.commits.len()
         && branch.trees[end] != branch.trees[0]
         && !diff.files.is_empty()
     {
         // Both ends are needed: a hash is short, and one alone may agree by chance.
         let start = match diff.commit.parents.first() {
-            Some(&parent) => position(&branch.trees[..end], repo.objects().tree_of(parent)?),
+            Some(&parent) => {
+                let tree = blob_hash(repo.objects().tree_of(parent)?);
+                branch.trees[..end].iter().position(|&hash| hash == tree)
+            }
             None => Some(0),
         };
         if let Some(start) = start {

@@ -187,18 +187,15 @@ impl Game {
             return self.attempt(&format!("git commit -qam Move{turn}"));
         }
         self.loose.extend(owner(&text));
-        let mut rest = text.as_str();
-        while !rest.is_empty() {
-            let length = rest.split_inclusive('\n').take(2).map(str::len).sum();
-            let (piece, later) = rest.split_at(length);
-            // The last pieces are those of every block, so they are found by the block's own rest.
+        // Pieces go to the end of a file, so what is left of the block always starts here.
+        let start = self.repo.read(&from).find(&text).unwrap();
+        let lines: Vec<_> = text.split_inclusive('\n').collect();
+        for piece in lines.chunks(2).map(<[&str]>::concat) {
             let mut old = self.repo.read(&from);
-            let at = old.find(rest).unwrap_or(old.len());
-            old.replace_range(at..old.len().min(at + piece.len()), "");
+            old.replace_range(start..start + piece.len(), "");
             self.repo.write(&from, old);
-            self.repo.write(&to, self.repo.read(&to) + piece);
+            self.repo.write(&to, self.repo.read(&to) + &piece);
             self.attempt(&format!("git commit -qam Piece{turn}"));
-            rest = later;
         }
     }
 
