@@ -7,6 +7,7 @@ use imara_diff::{Algorithm, Diff, IndentHeuristic, IndentLevel, InternedInput};
 
 use super::Version;
 use super::thresholds::CONTEXT_REACH;
+use super::version::common_start;
 use crate::model::FileChange;
 use crate::model::lines::{Hunk, skip};
 
@@ -40,7 +41,7 @@ impl FileChange {
 pub fn between_texts(old: &[u8], new: &[u8]) -> Vec<Hunk> {
     /// Comparing so many bytes at a time is far quicker than one by one.
     const BLOCK: usize = 256;
-    let same_start = common(old.chunks_exact(BLOCK), new.chunks_exact(BLOCK)) * BLOCK;
+    let same_start = common_start(old, new);
     let rest = |text: &[u8]| (same_start + BLOCK).min(text.len());
     let endings = [&old[rest(old)..], &new[rest(new)..]].map(|text| text.rchunks_exact(BLOCK));
     let [old_ending, new_ending] = endings;
