@@ -71,14 +71,23 @@ pub struct Refreshed {
     pub trouble: Option<String>,
 }
 
-/// Brings everything up to date before a read. Hooks only make this happen sooner.
+/// Brings everything up to date. Hooks only make this happen sooner.
 ///
 /// A step that fails is logged and tried again next time, so that the read can still be answered.
 pub fn refresh(store: &Store) -> Result<Refreshed> {
+    refresh_with(store, Store::render_notes)
+}
+
+/// As [`refresh`], for a question, which does not wait for many notes to be rendered.
+pub fn refresh_to_read(store: &Store) -> Result<Refreshed> {
+    refresh_with(store, Store::render_few_notes)
+}
+
+fn refresh_with(store: &Store, render: fn(&Store) -> Result<()>) -> Result<Refreshed> {
     let mut refreshed = Refreshed::default();
     let taken = take_pending(store, &Hints::default());
     store.cache()?;
-    let caught_up = catch_up(store, &Hints::default());
+    let caught_up = catch_up_with(store, &Hints::default(), render);
     for error in [taken.as_ref().err(), caught_up.as_ref().err()].into_iter().flatten() {
         store.log(error);
         refreshed.trouble = Some(format!("{error:#}"));
@@ -89,19 +98,23 @@ pub fn refresh(store: &Store) -> Result<Refreshed> {
 
 /// Takes in fetched entries, carries links to HEAD's history, and renders the notes.
 pub fn catch_up(store: &Store, hints: &Hints) -> Result<usize> {
+    catch_up_with(store, hints, Store::render_notes)
+}
+
+fn catch_up_with(store: &Store, hints: &Hints, render: fn(&Store) -> Result<()>) -> Result<usize> {
     store.is_refreshed.set(true);
     store.absorb()?;
     if store.ledger_tip()?.is_none() && !store.is_read_only()? {
         return Ok(0);
     }
     let carried = store.git.refs().head()?.map_or(Ok(0), |head| carry::to(store, head, hints));
-    store.render_notes()?;
+    render(store)?;
     carried
 }
 
 /// Carries links to the history of a revision that need not be checked out.
 pub fn carry_to(store: &Store, tip: Oid) -> Result<usize> {
     let carried = carry::to(store, tip, &Hints::default())?;
-    store.render_notes()?;
+    store.render_few_notes()?;
     Ok(carried)
 }

@@ -32,7 +32,7 @@ impl Placed {
 
 pub struct Placements<'a> {
     pub cache: &'a Cache,
-    reachable: &'a Reachable,
+    pub reachable: &'a Reachable,
     links: HashMap<LinkRow, Rc<Link>>,
     records: HashMap<Id, Rc<Placed>>,
 }

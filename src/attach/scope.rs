@@ -66,7 +66,7 @@ impl Scope {
         let mut tips = indexmap::IndexSet::new();
         let mut edited = Vec::new();
         let mut created = HashSet::default();
-        for orphan in cache.all_links()? {
+        for orphan in cache.links_outside(placements.reachable)? {
             if !placements.is_orphan(&orphan) {
                 continue;
             }

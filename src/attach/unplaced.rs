@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 use miette::Result;
 
 use crate::model::{Id, Oid};
-use crate::store::{KeptIn, Store};
+use crate::store::Store;
 
 /// The records that are on no commit of any branch, and pending on no branch that exists.
 pub fn unplaced(store: &Store) -> Result<Vec<Id>> {
@@ -48,14 +48,15 @@ pub fn unplaced(store: &Store) -> Result<Vec<Id>> {
 
 /// The commits of each record that does not count at `tip`.
 fn elsewhere(store: &Store, tip: Option<Oid>) -> Result<HashMap<Id, Vec<Oid>>> {
-    let (view, links) = (store.reachable(tip)?, store.cache()?.all_links()?);
-    let here: HashSet<_> =
-        links.iter().filter(|link| view.counts(link)).map(|link| link.record).collect();
-    let mut records = HashMap::<_, Vec<_>>::default();
-    for link in
-        links.iter().filter(|link| link.kept_in != KeptIn::File && !here.contains(&link.record))
-    {
-        records.entry(link.record).or_default().push(link.commit);
-    }
-    Ok(records)
+    let history = store.reachable(tip)?;
+    let cache = store.cache()?;
+    cache.reading(|| {
+        let mut records = HashMap::<_, Vec<_>>::default();
+        for link in cache.links_outside(&history)? {
+            if !cache.links_of(link.record)?.iter().any(|other| history.counts(other)) {
+                records.entry(link.record).or_default().push(link.commit);
+            }
+        }
+        Ok(records)
+    })
 }

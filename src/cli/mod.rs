@@ -69,7 +69,9 @@ pub struct Cli {
 /// Lists the commands. Its module has `Args` and `run`.
 macro_rules! commands {
     ($($module:ident => $variant:ident,)*) => {
+        // Building the arguments of every command took 6% of a `why`.
         #[derive(Subcommand)]
+        #[command(defer = true)]
         enum Command {
             $($variant($module::Args),)*
         }

@@ -2,7 +2,7 @@
 
 use std::iter::Enumerate;
 use std::slice::Chunks;
-use std::sync::Mutex;
+use std::sync::{Mutex, mpsc};
 
 use miette::Result;
 
@@ -39,6 +39,33 @@ impl Repo {
             return items.iter().map(|item| work(self, item)).collect();
         }
         self.on_each_core(items, |repo, share| share.drain(|item| work(&repo, item)))
+    }
+
+    /// As [`Repo::in_parallel`], but hands the results to `take` a batch at a time, while the
+    /// next batch is worked on.
+    pub fn in_batches<T: Sync, R: Send>(
+        &self,
+        items: &[T],
+        work: impl Fn(&Self, &T) -> Result<R> + Sync,
+        mut take: impl FnMut(&T, R) -> Result<()>,
+    ) -> Result<()> {
+        const BATCH: usize = 1024;
+        let mut take_all = |items: &[T], results: Vec<R>| {
+            items.iter().zip(results).try_for_each(|(item, result)| take(item, result))
+        };
+        if items.len() <= BATCH {
+            return take_all(items, self.in_parallel(items, work)?);
+        }
+        let mut repo = self.clone();
+        repo.expect_many_reads();
+        let work = &work;
+        std::thread::scope(|scope| {
+            let (sender, receiver) = mpsc::sync_channel(1);
+            scope.spawn(move || {
+                items.chunks(BATCH).all(|batch| sender.send(repo.in_parallel(batch, work)).is_ok())
+            });
+            items.chunks(BATCH).zip(receiver).try_for_each(|(batch, done)| take_all(batch, done?))
+        })
     }
 
     /// Runs `thread` once on each core, to drain the items. Returns their results in order.

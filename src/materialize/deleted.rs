@@ -24,7 +24,7 @@ pub fn follow_deletions(store: &Store) -> Result<Vec<Decision>> {
     if store.ledger_tip()?.is_none() || !super::writes_files(repo) || repo.refs().is_rebasing() {
         return Ok(Vec::new());
     }
-    let last = store.memo::<Oid>(FOLLOWED, |&tip| repo.objects().has(tip))?;
+    let last = store.memo::<Oid>(FOLLOWED, |&tip| tip == head || repo.objects().has(tip))?;
     if last == Some(head) || store.is_read_only()? {
         return Ok(Vec::new());
     }

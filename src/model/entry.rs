@@ -196,15 +196,23 @@ impl From<Link> for Stored {
 impl Stored {
     pub fn parse(bytes: Vec<u8>) -> Result<Self, Unreadable> {
         #[derive(Deserialize)]
-        struct Version {
+        struct Head {
             v: u32,
+            #[serde(default, rename = "type")]
+            kind: serde_json::Value,
         }
         let damaged = |error: serde_json::Error| Unreadable::Damaged(error.to_string());
-        let Version { v } = serde_json::from_slice(&bytes).map_err(damaged)?;
+        let Head { v, kind } = serde_json::from_slice(&bytes).map_err(damaged)?;
         if v > VERSION {
             return Err(Unreadable::Newer(v));
         }
-        let entry = serde_json::from_slice(&bytes).map_err(damaged)?;
+        // Left to find the tag itself, serde copies the whole entry first and takes twice as long.
+        let entry = match kind.as_str() {
+            Some("link") => serde_json::from_slice(&bytes).map(Entry::Link),
+            Some("record") => serde_json::from_slice(&bytes).map(Entry::Record),
+            _ => serde_json::from_slice(&bytes),
+        };
+        let entry = entry.map_err(damaged)?;
         let stored = Self { id: Id::of(&bytes), bytes, entry };
         stored.check()?;
         Ok(stored)

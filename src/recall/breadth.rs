@@ -1,30 +1,34 @@
 //! Which matches are narrow, and which count for nothing because their file is generated.
 
-use foldhash::HashMap;
 use miette::Result;
 
 use super::locate::Matched;
 use super::revision::Revision;
-use crate::model::{Decision, Id, MatchState};
+use crate::model::{Decision, Id, Match, MatchState};
 use crate::store::Claim;
 
 impl Revision<'_> {
-    /// Those of a file's matches that count, with the narrow ones marked.
-    pub fn weigh(&self, path: &str, mut matches: Matched) -> Result<Matched> {
+    /// Those of a file's matches that count.
+    pub fn counted_in(&self, path: &str, mut matches: Matched) -> Matched {
         if !matches.is_empty() && self.is_generated(path) {
             matches.retain(|(_, at)| at.given);
         }
-        let mut has_few_lines = HashMap::default();
-        for (id, at) in &mut matches {
-            if at.state == MatchState::File {
-                continue;
-            }
-            if !at.given && !has_few_lines.contains_key(id) {
-                has_few_lines.insert(*id, self.are_few(self.claims(*id)?));
-            }
-            at.narrow = at.given || has_few_lines[id];
+        matches
+    }
+
+    /// Marks which of a record's matches are narrow.
+    pub fn mark_narrow(&self, id: Id, matches: &mut [Match]) -> Result<()> {
+        let is_inferred = |at: &Match| at.state != MatchState::File && !at.given;
+        let has_few_lines = matches.iter().any(is_inferred) && self.has_few_lines(id)?;
+        for at in matches {
+            at.narrow = at.state != MatchState::File && (at.given || has_few_lines);
         }
-        Ok(matches)
+        Ok(())
+    }
+
+    /// Whether a record claims few enough lines to be narrow wherever they are.
+    pub fn has_few_lines(&self, id: Id) -> Result<bool> {
+        Ok(self.are_few(self.claims(id)?))
     }
 
     /// Whether a file is generated, and no decision was ever put on it by name.

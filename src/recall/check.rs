@@ -43,10 +43,12 @@ impl Recall<'_> {
         filter: &Filter,
     ) -> Result<Vec<Finding>> {
         let findings = self.findings(self.proposal(changes), filter)?;
-        if findings.is_empty() || base.is_none() {
-            return Ok(Vec::new());
+        match base {
+            Some(base) if !findings.is_empty() => {
+                self.earlier(base)?.standing_here(findings, filter)
+            }
+            _ => Ok(Vec::new()),
         }
-        Recall::open(self.store, base)?.standing_here(findings, filter)
     }
 
     /// Those of a later revision's findings whose decisions stood here already. A change's own

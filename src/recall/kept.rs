@@ -1,35 +1,39 @@
-//! Answers about a commit, kept for as long as the ledger is the same.
+//! Answers that are kept for as long as the history and the records are the same.
 
 use miette::Result;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::Recall;
-use crate::model::Oid;
+use crate::model::{Id, Oid};
 use crate::store::Memos;
 
-/// All that an answer about a commit depends on.
+/// All that an answer depends on, but for the files of the work tree.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Basis {
     tip: Oid,
     ledger: Option<Oid>,
+    /// A hash of the pending records.
+    pending: Id,
 }
 
 impl Recall<'_> {
-    /// To be taken before working out an answer. `None` if more than commits bear on it,
-    /// or if more of their history may yet be fetched.
+    /// To be taken before working out an answer. `None` if more history may yet be fetched.
     pub fn basis(&self) -> Result<Option<Basis>> {
         let state = &self.revision.state;
         let Some(tip) = state.tip else { return Ok(None) };
-        if state.is_work_tree
-            || !state.pending.is_empty()
-            || !self.store.git.remotes().is_complete()?
-        {
+        if !self.store.git.remotes().is_complete()? {
             return Ok(None);
         }
         let ledger = self.revision.cache.indexed_ledger()?;
+        let pending: Vec<_> = state.pending.iter().map(|it| (it.id, it.confirms)).collect();
+        let pending = Id::of(&serde_json::to_vec(&pending).expect("ids are plain data"));
         // Another process may have added links since this recall was opened.
-        Ok(state.reachable.is_current(self.revision.cache)?.then_some(Basis { tip, ledger }))
+        Ok(state.reachable.is_current(self.revision.cache)?.then_some(Basis {
+            tip,
+            ledger,
+            pending,
+        }))
     }
 
     /// The newest answer under a name that `fits` and has the same basis.

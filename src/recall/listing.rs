@@ -79,10 +79,30 @@ impl Recall<'_> {
 
     /// How many decisions and observations have each status here.
     pub fn counts(&self) -> Result<BTreeMap<Status, usize>> {
-        let mut counts = BTreeMap::new();
-        for decision in self.all(&Filter { all: true, kind: None })? {
-            *counts.entry(decision.status).or_default() += 1;
+        const MEMO: &str = "counts";
+        if let Some(counts) = self.kept(MEMO, |_| true)? {
+            return Ok(counts);
         }
+        let basis = self.basis()?;
+        let cache = self.revision.cache;
+        // Most records have the status that they state, and reading each is twenty times slower.
+        let mut statuses = cache.stated_statuses(&self.revision.state.reachable)?;
+        let mut others = cache.records_with_a_past()?;
+        for pending in &self.revision.state.pending {
+            others.extend(pending.record.ended().chain([pending.id]));
+            others.extend(pending.record.amends.into_iter().chain(pending.record.replaces));
+        }
+        for id in &others {
+            statuses.remove(id);
+        }
+        let others = self.listed(others, &Filter { all: true, kind: None })?;
+        statuses.extend(others.iter().map(|decision| (decision.id, decision.status)));
+
+        let mut counts = BTreeMap::new();
+        for status in statuses.into_values() {
+            *counts.entry(status).or_default() += 1;
+        }
+        self.keep(MEMO, basis, &counts);
         Ok(counts)
     }
 

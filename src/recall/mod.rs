@@ -6,6 +6,7 @@
 mod breadth;
 mod check;
 mod culprit;
+mod gone;
 mod kept;
 mod listing;
 mod locate;
@@ -62,7 +63,7 @@ impl<'a> Recall<'a> {
     /// It first catches up with whatever was committed, fetched or rewritten, so no caller needs to.
     pub fn open(store: &'a Store, commit: Option<Oid>) -> Result<Self> {
         if !store.is_refreshed.get() {
-            attach::refresh(store)?;
+            attach::refresh_to_read(store)?;
         }
         let head = store.git.refs().head()?;
         if let Some(commit) = commit.filter(|&commit| Some(commit) != head) {
@@ -76,6 +77,15 @@ impl<'a> Recall<'a> {
             pending: if commit.is_none() { store.pending_here()? } else { Vec::new() },
         };
         Ok(Self { store, revision: Revision::new(store, state)? })
+    }
+
+    /// At an ancestor of this revision. Nothing is carried there: what a later commit brought is
+    /// that commit's, and all other links were held against its commits when this one was opened.
+    pub fn earlier(&self, ancestor: Oid) -> Result<Self> {
+        let reachable = self.store.reachable(Some(ancestor))?;
+        let state =
+            State { tip: Some(ancestor), is_work_tree: false, reachable, pending: Vec::new() };
+        Ok(Self { store: self.store, revision: Revision::new(self.store, state)? })
     }
 
     /// Where a commit's decisions are to be read. Within HEAD's history they have today's statuses.

@@ -85,7 +85,11 @@ impl Recall<'_> {
         let locator = Locator::new(&self.revision, true);
         let found = self.in_folder(&locator, "")?;
         locator.save();
-        Ok(by_record(found))
+        let mut found = by_record(found);
+        self.revision.cache.reading(|| {
+            found.iter_mut().try_for_each(|(&id, matches)| self.revision.mark_narrow(id, matches))
+        })?;
+        Ok(found)
     }
 
     /// One decision, with its matches in the files that it was made on, or with where its code was.
@@ -98,6 +102,7 @@ impl Recall<'_> {
             decision.matches.extend(matches.map(|(_, at)| at));
         }
         locator.save();
+        self.revision.mark_narrow(id, &mut decision.matches)?;
         if decision.matches.is_empty() {
             self.mark_gone(std::slice::from_mut(&mut decision))?;
         }
@@ -111,10 +116,14 @@ impl Recall<'_> {
         filter: &Filter,
     ) -> Result<Vec<Decision>> {
         let mut found = by_record(files);
-        let mut decisions = self.listed(found.keys().copied(), filter)?;
-        for decision in &mut decisions {
-            decision.matches = std::mem::take(&mut found[&decision.id]);
-        }
+        let mut decisions = self.revision.cache.reading(|| {
+            let mut decisions = self.listed(found.keys().copied(), filter)?;
+            for decision in &mut decisions {
+                decision.matches = std::mem::take(&mut found[&decision.id]);
+                self.revision.mark_narrow(decision.id, &mut decision.matches)?;
+            }
+            Ok(decisions)
+        })?;
         Decision::sort_by_bearing(&mut decisions);
         Ok(decisions)
     }

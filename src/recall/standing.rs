@@ -236,7 +236,7 @@ impl Standing<'_> {
     /// A record has names and no addresses, so the address is that of its commit with the same name.
     fn follow_mailmap(self, record: &mut Record, commits: &[Oid]) -> Result<()> {
         let repo = self.0.repo();
-        if !repo.has_mailmap() {
+        if (record.author.is_none() && record.reworded_by.is_none()) || !repo.has_mailmap() {
             return Ok(());
         }
         for &commit in commits {

@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 use miette::Result;
 
-use super::locate::{Locator, Matched};
+use super::locate::{Focus, Locator, Matched};
 use super::places::having;
 use super::{Filter, Recall};
 use crate::model::{Decision, FileChange, Match, Oid};
@@ -43,8 +43,8 @@ impl Recall<'_> {
         })
     }
 
-    /// As [`Recall::touched_by`], for a caller that asks only about lines and files that go. It is
-    /// quicker, since it may leave out any other match.
+    /// As [`Recall::touched_by`], for a caller that asks only about narrow decisions on lines that
+    /// go, and about files that go. It is quicker, since it may leave out any other match.
     pub fn altered_by<'a>(
         &self,
         changes: &'a [FileChange],
@@ -52,11 +52,11 @@ impl Recall<'_> {
         filter: &Filter,
     ) -> Result<Touched<'a>> {
         self.touched(changes, until, filter, |locator, change| {
-            let removed: HashSet<_> = change.removed().into_iter().collect();
-            if removed.is_empty() && change.new_blob.is_some() {
+            let focus = Focus::on(change);
+            if focus.is_empty() && change.new_blob.is_some() {
                 return Ok(Vec::new());
             }
-            locator.in_file_near(change.old_path(), &change.old, Some(&removed))
+            locator.in_file_near(change.old_path(), &change.old, Some(&focus))
         })
     }
 
@@ -116,11 +116,9 @@ impl Recall<'_> {
         let repo = &self.store.git;
         let Some(tip) = self.tip() else { return Ok(Vec::new()) };
         let mut decisions = Vec::new();
-        if base.is_some() {
-            let changes = repo.diffs().changes_between(base, tip)?;
-            for then in
-                Recall::open(self.store, base)?.touched_by(&changes, Some(self), filter)?.decisions
-            {
+        if let Some(base) = base {
+            let changes = repo.diffs().changes_between(Some(base), tip)?;
+            for then in self.earlier(base)?.touched_by(&changes, Some(self), filter)?.decisions {
                 let now = self.standing().counted(then.id)?.filter(|now| filter.admits(now));
                 decisions.extend(now.map(|now| Decision { matches: then.matches, ..now }));
             }

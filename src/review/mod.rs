@@ -143,7 +143,7 @@ fn without_related_files(store: &Store, ends: Ends) -> Result<(Review, Vec<FileC
         changes.into_iter().partition(|change| is_within(&change.path, madr::FOLDER));
     let (net, own_repo) = (&changes[..], repo.clone());
     let review = std::thread::scope(|scope| -> Result<_> {
-        let before = base.map(|base| Recall::open(store, Some(base))).transpose()?;
+        let before = base.map(|base| after.earlier(base)).transpose()?;
         let (basis, known) = (after.basis()?, Checked::known(&after, base, net)?);
         let checking = (known.is_none() && store.cache()?.rejects_anything()?).then(|| {
             let (twin, repo) = (after.twin(), repo.clone());

@@ -356,9 +356,7 @@ pub(super) struct Json<T>(pub T);
 
 impl<T: serde::Serialize> ToSql for Json<T> {
     fn to_sql(&self, column: Assign) -> rusqlite::Result<()> {
-        column.assign_transient_blob(
-            serde_json::to_vec(&self.0).expect("cached values are plain data"),
-        )
+        column.assign_transient_blob(super::prepared::json(&self.0))
     }
 }
 

@@ -14,7 +14,8 @@ CREATE TABLE squashed_reverts (squash, undone, PRIMARY KEY (squash, undone)) WIT
 CREATE TABLE examined (tip UNIQUE, links, branches);
 
 -- Slot 0 is the ledger. Any other is the decision file that has this wording.
-CREATE TABLE records (id, slot, date, key, weight, body);
+-- `listed_as` is its stated status, if it is something that listings show.
+CREATE TABLE records (id, slot, date, key, weight, listed_as, body);
 CREATE UNIQUE INDEX records_id ON records (id, slot);
 CREATE INDEX records_date ON records (date, id);
 CREATE INDEX records_weight ON records (weight, date, id);
@@ -31,7 +32,7 @@ CREATE TABLE forgotten_endings (ended, slot, PRIMARY KEY (ended, slot)) WITHOUT 
 CREATE TABLE confirmations (record, link, body, PRIMARY KEY (record, link)) WITHOUT ROWID;
 CREATE TABLE detaches (record, id, body, PRIMARY KEY (record, id)) WITHOUT ROWID;
 
-CREATE TABLE links (link INTEGER PRIMARY KEY AUTOINCREMENT, id UNIQUE, record, slot, "commit", time,
+CREATE TABLE links (link INTEGER PRIMARY KEY, id UNIQUE, record, slot, "commit", time,
     order_in_second, kept_in, barred DEFAULT 0, carried, commit_identity, has_keys DEFAULT 0, body);
 CREATE INDEX links_record ON links (record);
 CREATE INDEX links_commit ON links ("commit");
@@ -40,15 +41,15 @@ CREATE INDEX links_identity ON links (commit_identity) WHERE has_keys;
 CREATE TABLE link_keys (key INTEGER, link INTEGER, PRIMARY KEY (key, link)) WITHOUT ROWID;
 
 -- An anchor repeats its link's columns, so that one file's anchors lie on a few pages of one index.
-CREATE TABLE anchors (anchor INTEGER PRIMARY KEY AUTOINCREMENT, link, id, record, slot, "commit", time,
+CREATE TABLE anchors (anchor INTEGER PRIMARY KEY, link, id, record, slot, "commit", time,
     order_in_second, kept_in, barred DEFAULT 0, carried, path, no_file, given, lines, keys, body);
 CREATE INDEX anchors_path ON anchors (path, barred, link, id, record, slot, "commit", time,
     order_in_second, kept_in, carried);
 CREATE INDEX anchors_no_file ON anchors (no_file, barred, link, id, record, slot, "commit", time,
     order_in_second, kept_in, carried, path) WHERE no_file = 1;
 CREATE INDEX anchors_link ON anchors (link, anchor, given, lines, path);
--- The path is a hash of it.
-CREATE TABLE anchor_keys (key INTEGER, anchor INTEGER, path INTEGER, PRIMARY KEY (key, anchor)) WITHOUT ROWID;
+-- See `KeyHit`. The path is a hash of it.
+CREATE TABLE anchor_keys (key_and_anchor INTEGER PRIMARY KEY, path INTEGER);
 
 CREATE TABLE branches (branch INTEGER PRIMARY KEY AUTOINCREMENT, id UNIQUE, body);
 CREATE TABLE branch_commits ("commit", branch, PRIMARY KEY ("commit", branch)) WITHOUT ROWID;
@@ -56,5 +57,7 @@ CREATE TABLE branch_keys (key INTEGER, branch INTEGER, PRIMARY KEY (key, branch)
 
 CREATE TABLE memos (name, body);
 CREATE INDEX memos_name ON memos (name);
+-- For each record, the latest memo on whether its code is gone.
+CREATE TABLE verdicts (record PRIMARY KEY, body) WITHOUT ROWID;
 CREATE TABLE stale_notes ("commit" PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE problems (path PRIMARY KEY, cause) WITHOUT ROWID;

@@ -5,15 +5,15 @@ use miette::Result;
 
 use super::cache::Cache;
 use super::ledger::read_entry;
+use super::prepared::{Prepared, PreparedLink};
 use super::problems::read_decision_file;
-use super::rows::Words;
 use super::{KeptIn, LinkRef, Store, is_erased};
 use crate::git::{Repo, TreeChange};
 use crate::model::entry::Stored;
 use crate::model::{Id, Link, Oid, madr};
 
-/// How many files are read before they are inserted, which bounds memory.
-const CHUNK: usize = 2048;
+/// The rows of more files than this are not all held in memory until the commit.
+const MANY_FILES: usize = 32_768;
 
 impl Store {
     pub(super) fn index_ledger(&self) -> Result<()> {
@@ -53,28 +53,29 @@ impl Store {
         let files = changes.iter().filter_map(|change| Some((change.path.as_str(), change.new?)));
         let (tombstones, others): (Vec<_>, Vec<_>) =
             files.partition(|(path, _)| path.ends_with(".forget"));
-        if others.len() > 8 * CHUNK {
+        if others.len() > MANY_FILES {
             cache.write_as_it_goes()?;
         }
+        let last_link = cache.last_link()?;
+        let last_wording = cache.wording_count()?;
         let mut touched = HashSet::default();
-        for chunk in tombstones.chunks(CHUNK).chain(others.chunks(CHUNK)) {
+        let mut keys = Vec::new();
+        for files in [tombstones, others] {
             let forgotten = cache.forgotten()?;
             let read = |repo: &Repo, &(path, blob): &(&str, Oid)| {
-                let stored = read_entry(repo, path, blob)?;
-                let words = stored
-                    .as_ref()
-                    .map_or_else(|_| Words::default(), |stored| Words::of_entry(&stored.entry));
-                Ok((stored, words))
+                Ok(read_entry(repo, path, blob)?.map(Prepared::from))
             };
-            for ((path, _), (stored, words)) in chunk.iter().zip(self.git.in_parallel(chunk, read)?)
-            {
-                match stored {
+            self.git.in_batches(&files, read, |(path, _), entry| {
+                match entry {
                     _ if is_erased(path, &forgotten) => {}
-                    Ok(stored) => touched.extend(cache.add_entry(stored, &words)?),
+                    Ok(entry) => touched.extend(cache.add_entry(entry, &mut keys)?),
                     Err(cause) => cache.add_problem(path, &cause.to_string())?,
                 }
-            }
+                Ok(())
+            })?;
         }
+        cache.add_keys(keys)?;
+        cache.mark_notes_stale(last_link, last_wording)?;
         let detached = cache.column::<Id>("SELECT DISTINCT record FROM detaches", [])?;
         detached
             .into_iter()
@@ -85,11 +86,13 @@ impl Store {
     /// Keeps links in the cache alone.
     pub fn cache_links(&self, links: Vec<Link>) -> Result<()> {
         self.transaction(|cache| {
+            let mut keys = Vec::new();
             for link in links {
                 let slot = cache.slot(link.commit, true)?;
-                cache.add_link(Stored::from(link.clone()).id, link, slot, KeptIn::Cache)?;
+                let link = PreparedLink::new(Stored::from(link.clone()).id, link);
+                cache.add_link(&link, slot, KeptIn::Cache, &mut keys)?;
             }
-            Ok(())
+            cache.add_keys(keys)
         })
     }
 
@@ -109,21 +112,19 @@ impl Store {
             .remotes()
             .fetch_missing(&files.iter().map(|&(_, blob)| blob).collect::<Vec<_>>())?;
         let read = |repo: &Repo, &(name, blob): &(&str, Oid)| read_decision_file(repo, name, blob);
-        for chunk in files.chunks(CHUNK) {
-            for (&(name, blob), contents) in chunk.iter().zip(self.git.in_parallel(chunk, read)?) {
-                let slot = cache.slot(blob, false)?;
-                if let Some(damage) = contents.damage {
-                    cache.add_problem(&format!("{}/{name}", madr::FOLDER), &damage.cause())?;
-                }
-                for filed in contents.records {
-                    if forgotten.contains(&filed.id) {
-                        cache.add_forgotten_endings(&filed.record, slot)?;
-                    } else {
-                        cache.add_filed(filed, slot, blob)?;
-                    }
+        self.git.in_batches(files, read, |&(name, blob), contents| {
+            let slot = cache.slot(blob, false)?;
+            if let Some(damage) = contents.damage {
+                cache.add_problem(&format!("{}/{name}", madr::FOLDER), &damage.cause())?;
+            }
+            for filed in contents.records {
+                if forgotten.contains(&filed.id) {
+                    cache.add_forgotten_endings(&filed.record, slot)?;
+                } else {
+                    cache.add_filed(filed, slot, blob)?;
                 }
             }
-        }
-        Ok(())
+            Ok(())
+        })
     }
 }

@@ -5,7 +5,9 @@ use miette::Result;
 use rusqlite::{Params, Row};
 
 use super::cache::{Cache, Json, OrCache};
-use super::{AnchorRef, AnchorRow, BranchRow, CommitOrder, KeptIn, KeyHit, LinkRef, LinkRow, Slot};
+use super::{
+    AnchorRef, AnchorRow, BranchRow, CommitOrder, KeptIn, KeyHit, LinkRef, LinkRow, Reachable, Slot,
+};
 use crate::model::lines::{LineHash, LineHashes};
 use crate::model::{Anchor, Branch, Id, Link, Oid};
 
@@ -36,6 +38,10 @@ fn link_ref(row: &Row<'_>) -> rusqlite::Result<LinkRef> {
     })
 }
 
+fn key_hit(row: &Row<'_>) -> rusqlite::Result<KeyHit> {
+    Ok(KeyHit::from_row(row.get(0)?, row.get(1)?))
+}
+
 fn body<T: serde::de::DeserializeOwned>(row: &Row<'_>) -> rusqlite::Result<T> {
     Ok(row.get::<_, Json<T>>(0)?.0)
 }
@@ -60,6 +66,18 @@ impl Cache {
 
     pub fn all_links(&self) -> Result<Vec<LinkRef>> {
         self.links_after(LinkRow::default())
+    }
+
+    /// The links on the commits that a history lacks.
+    pub fn links_outside(&self, history: &Reachable) -> Result<Vec<LinkRef>> {
+        let mut links = Vec::new();
+        for slot in history.lacking() {
+            let condition =
+                r#""commit" = (SELECT object FROM slots WHERE slot = ?1) AND slot = ?1"#;
+            links.extend(self.links_where(condition, [slot])?);
+        }
+        links.retain(|link| link.kept_in != KeptIn::File);
+        Ok(links)
     }
 
     pub fn links_after(&self, row: LinkRow) -> Result<Vec<LinkRef>> {
@@ -176,17 +194,20 @@ impl Cache {
 
     /// Each key of an anchor, with the hash of a path if only that file has it.
     pub fn all_keys(&self) -> Result<HashMap<u32, Option<u32>>> {
-        let query =
-            "SELECT key, iif(min(path) = max(path), path, NULL) FROM anchor_keys GROUP BY key";
-        Ok(self.rows(query, [], |row| <(_, _)>::try_from(row))?.into_iter().collect())
+        let mut keys = HashMap::default();
+        self.rows("SELECT * FROM anchor_keys", [], |row| {
+            let KeyHit { key, path, .. } = key_hit(row)?;
+            keys.entry(key.0).or_insert(Some(path)).take_if(|only| *only != path);
+            Ok(())
+        })?;
+        Ok(keys)
     }
 
     /// The anchors that have a key, less those on the path with this hash.
     pub fn anchors_with_key(&self, key: LineHash, except: u32) -> Result<Vec<KeyHit>> {
-        let query = "SELECT anchor, path FROM anchor_keys WHERE key = ? AND path != ?";
-        self.rows(query, [key.0, except], |row| {
-            Ok(KeyHit { key, anchor: row.get(0)?, path: row.get(1)? })
-        })
+        let [first, last] = KeyHit::rows_of(key);
+        let query = "SELECT * FROM anchor_keys WHERE rowid BETWEEN ? AND ? AND path != ?";
+        self.rows(query, (first, last, except), key_hit)
     }
 
     pub fn last_branch(&self) -> Result<BranchRow> {

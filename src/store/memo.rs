@@ -10,8 +10,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::reachable::KEPT_TIPS;
-use super::{BranchRow, LinkRow, Store};
-use crate::model::Oid;
+use super::{BranchRow, Cache, LinkRow, Store};
+use crate::model::{Id, Oid};
 
 const KEPT_MEMOS: i64 = 8192;
 /// How many values one name keeps, for the branches that someone switches among.
@@ -39,7 +39,28 @@ impl Memos {
     }
 }
 
+impl Cache {
+    /// The memo on one record. A listing asks about thousands, which would crowd out the other memos.
+    pub fn verdict<T: DeserializeOwned>(&self, record: Id) -> Result<Option<T>> {
+        let body = self.value::<Vec<u8>>("SELECT body FROM verdicts WHERE record = ?", [record])?;
+        Ok(body.and_then(|body| postcard::from_bytes(&body).ok()))
+    }
+}
+
 impl Store {
+    pub fn save_verdicts(&self, verdicts: &[(Id, impl Serialize)]) {
+        if verdicts.is_empty() {
+            return;
+        }
+        self.remember(|cache| {
+            for (record, verdict) in verdicts {
+                let body = postcard::to_stdvec(verdict).expect("a memo is plain data");
+                cache.execute("REPLACE INTO verdicts VALUES (?, ?)", (record, body))?;
+            }
+            Ok(())
+        });
+    }
+
     /// The examination that is the best start for examining `tip`.
     pub fn examined_near(&self, tip: Oid) -> Result<Option<Examined>> {
         let read = |row: &rusqlite::Row<'_>| {

@@ -15,6 +15,7 @@ mod memo;
 mod notes;
 mod peers;
 mod pending;
+mod prepared;
 mod problems;
 mod reachable;
 mod record_queries;

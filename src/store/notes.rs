@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use miette::Result;
 
-use super::{KeptIn, LinkRef, Store};
+use super::{Cache, KeptIn, LinkRef, LinkRow, Store};
 use crate::git::{Batch, Repo, TreeEntry};
 use crate::model::{Oid, note};
 
@@ -17,7 +17,34 @@ pub const NOTES_ALIAS: &str = "refs/refs/notes/snowball";
 const MARK_ALL_STALE: &str =
     r#"INSERT OR IGNORE INTO stale_notes SELECT "commit" FROM links WHERE kept_in = 0"#;
 
+impl Cache {
+    /// Marks the notes of the links and the records that were added after these.
+    pub(super) fn mark_notes_stale(&self, last_link: LinkRow, last_wording: u32) -> Result<()> {
+        self.execute(&format!("{MARK_ALL_STALE} AND link > ?"), [last_link])?;
+        if last_link != LinkRow::default() {
+            let new_records = "SELECT id FROM records WHERE rowid > ?";
+            self.execute(
+                &format!("{MARK_ALL_STALE} AND record IN ({new_records})"),
+                [last_wording],
+            )?;
+        }
+        Ok(())
+    }
+}
+
 impl Store {
+    /// As [`Store::render_notes`], unless that is enough work to hold up a question. The next hook
+    /// or command that writes then does it.
+    pub fn render_few_notes(&self) -> Result<()> {
+        const FEW: u32 = 1000;
+        let cache = self.cache()?;
+        let has_many = cache.value::<Oid>("SELECT * FROM stale_notes LIMIT 1 OFFSET ?", [FEW])?;
+        if has_many.is_some() && cache.meta("purge notes")? != Some(true) {
+            return Ok(());
+        }
+        self.render_notes()
+    }
+
     /// Brings the local notes in step with the ledger.
     pub fn render_notes(&self) -> Result<()> {
         let cache = self.cache()?;

@@ -34,6 +34,10 @@ impl Reachable {
         i64::from(self.bits.iter().map(|byte| byte.count_ones()).sum::<u32>()) < self.last.0
     }
 
+    pub(super) fn lacking(&self) -> impl Iterator<Item = Slot> {
+        (1..=self.last.0).map(Slot).filter(|&slot| !self.has(slot))
+    }
+
     /// Whether it has a bit for every commit and file that the cache knows.
     pub fn is_current(&self, cache: &Cache) -> Result<bool> {
         Ok(self.last == cache.last_slot()?)

@@ -1,13 +1,13 @@
 //! What the cache knows of records.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use miette::Result;
 use rusqlite::Row;
 
 use super::cache::{Cache, Json};
-use super::{LinkRow, Slot};
+use super::{LinkRow, Reachable, Slot};
 use crate::check::Needs;
-use crate::model::{Confirmation, Detach, Id, Oid, Record};
+use crate::model::{Confirmation, Detach, Id, Oid, Record, Status};
 
 /// The row of one wording of a record.
 pub type WordingRow = i64;
@@ -122,6 +122,30 @@ impl Cache {
     pub fn detaches(&self, record: Id) -> Result<Vec<(Id, Detach)>> {
         let read = |row: &Row<'_>| Ok((row.get(0)?, row.get::<_, Json<Detach>>(1)?.0));
         self.rows("SELECT id, body FROM detaches WHERE record = ?", [record], read)
+    }
+
+    /// The records that something other than their own words and links may bear on, at some revision.
+    pub fn records_with_a_past(&self) -> Result<Vec<Id>> {
+        let query = r#"SELECT ended FROM endings UNION SELECT ender FROM endings WHERE how = 0
+            UNION SELECT amended FROM amendments
+            UNION SELECT record FROM confirmations UNION SELECT id FROM records WHERE slot != 0
+            UNION SELECT record FROM links WHERE "commit" IN
+                (SELECT undone FROM reverts UNION SELECT squash FROM squashed_reverts)"#;
+        self.column(query, [])
+    }
+
+    /// The stated status of each of the ledger's listed records that has a link in a history.
+    pub fn stated_statuses(&self, history: &Reachable) -> Result<HashMap<Id, Status>> {
+        let query = "SELECT record, links.slot, listed_as FROM links CROSS JOIN records \
+            ON records.id = record AND records.slot = 0 WHERE NOT barred AND listed_as NOT NULL";
+        let mut statuses = HashMap::default();
+        self.rows(query, [], |row| {
+            if history.has(row.get(1)?) {
+                statuses.insert(row.get(0)?, row.get::<_, Json<Status>>(2)?.0);
+            }
+            Ok(())
+        })?;
+        Ok(statuses)
     }
 
     /// Visits records from the newest date back, for as long as `visit` returns true.

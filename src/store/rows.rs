@@ -4,58 +4,31 @@ use miette::Result;
 use rusqlite::params;
 
 use super::cache::{Cache, Json};
+use super::prepared::{Prepared, PreparedLink, PreparedRecord};
 use super::{AnchorRow, BranchRow, Ends, KeptIn, KeyHit, LinkRow, Slot};
 use crate::check::Needs;
-use crate::model::entry::Stored;
-use crate::model::lines::LineHashes;
-use crate::model::{Branch, Entry, Id, Link, Oid, Origin, Record, Rejected, madr};
+use crate::model::{Branch, Entry, Id, Kind, Link, Oid, Origin, Record, madr};
 use crate::text::one_line;
-use crate::text::terms::terms;
 use crate::track::keys;
 
-/// A record's search terms.
-#[derive(Default)]
-pub(super) struct Words {
-    title: String,
-    option_names: String,
-    prose: String,
-    options: Vec<Needs>,
-}
-
-impl Words {
-    fn of(record: &Record) -> Self {
-        let option = |it: &Rejected| Needs::of(&it.option, &record.title);
-        Self {
-            title: terms(&record.title).join(" "),
-            option_names: record.option_names().flat_map(terms).collect::<Vec<_>>().join(" "),
-            prose: record.prose().flat_map(terms).collect::<Vec<_>>().join(" "),
-            options: record.rejected.iter().flat_map(option).collect(),
+impl Cache {
+    /// Returns the record whose links or detaches changed. The keys of a link's anchors are left
+    /// in `keys`, for [`Cache::add_keys`].
+    pub(super) fn add_entry(&self, entry: Prepared, keys: &mut Vec<KeyHit>) -> Result<Option<Id>> {
+        match entry {
+            Prepared::Record(record) => self.add_record(&record, Slot::LEDGER).map(|()| None),
+            Prepared::Link(link) => {
+                self.add_link(&link, self.slot(link.link.commit, true)?, KeptIn::Ledger, keys)?;
+                Ok(Some(link.link.record))
+            }
+            Prepared::Other(id, entry) => self.add_other_entry(id, entry),
         }
     }
 
-    pub(super) fn of_entry(entry: &Entry) -> Self {
-        if let Entry::Record(record) = entry { Self::of(record) } else { Self::default() }
-    }
-}
-
-impl Cache {
-    /// Returns the record whose links or detaches changed.
-    pub(super) fn add_entry(
-        &self,
-        Stored { id, entry, .. }: Stored,
-        words: &Words,
-    ) -> Result<Option<Id>> {
+    fn add_other_entry(&self, id: Id, entry: Entry) -> Result<Option<Id>> {
         match entry {
-            Entry::Record(record) => {
-                self.add_record(id, Slot::LEDGER, &record, words)?;
-                // Its links may have come first.
-                self.execute(r#"INSERT OR IGNORE INTO stale_notes SELECT "commit" FROM links WHERE record = ? AND kept_in = 0"#, [id])?;
-            }
-            Entry::Link(link) => {
-                let (record, slot) = (link.record, self.slot(link.commit, true)?);
-                self.execute("INSERT OR IGNORE INTO stale_notes VALUES (?)", [link.commit])?;
-                self.add_link(id, *link, slot, KeptIn::Ledger)?;
-                return Ok(Some(record));
+            Entry::Record(_) | Entry::Link(_) => {
+                unreachable!("these are prepared as their own kinds")
             }
             Entry::Detach(detach) => {
                 self.execute(
@@ -80,7 +53,8 @@ impl Cache {
         if record.confirmed_on.is_some() {
             commits.reverse();
         }
-        self.add_record(id, slot, &record, &Words::of(&record))?;
+        self.add_record(&PreparedRecord::new(id, record), slot)?;
+        let mut keys = Vec::new();
         anchors.retain(crate::model::Anchor::has_safe_path);
         // A file that names no commit stands in for one.
         for commit in if commits.is_empty() { vec![blob] } else { commits } {
@@ -103,14 +77,10 @@ impl Cache {
                 change: Default::default(),
                 anchors,
             };
-            self.add_link(
-                Id::of(format!("{blob}{id}{commit}").as_bytes()),
-                link,
-                slot,
-                KeptIn::File,
-            )?;
+            let link = PreparedLink::new(Id::of(format!("{blob}{id}{commit}").as_bytes()), link);
+            self.add_link(&link, slot, KeptIn::File, &mut keys)?;
         }
-        Ok(())
+        self.add_keys(keys)
     }
 
     /// Keeps nothing of a forgotten record but which others it had ended.
@@ -121,22 +91,26 @@ impl Cache {
         Ok(())
     }
 
-    fn add_record(&self, id: Id, slot: Slot, record: &Record, words: &Words) -> Result<()> {
+    fn add_record(&self, prepared: &PreparedRecord, slot: Slot) -> Result<()> {
+        let &PreparedRecord { id, ref record, .. } = prepared;
         let (date, key) = (record.date.map(|date| date.timestamp()), record.source.key);
-        let insert = "INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?, ?, ?)";
-        let Some(row) =
-            self.execute(insert, (id, slot, date, key, record.weight(), Json(record)))?
+        let is_listed =
+            record.kind != Kind::Lesson && record.retires.is_none() && record.amends.is_none();
+        let listed_as = is_listed.then_some(Json(record.status));
+        let insert = "INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?, ?, ?, ?)";
+        let Some(row) = self
+            .execute(insert, (id, slot, date, key, record.weight(), listed_as, &prepared.body))?
         else {
             return Ok(());
         };
         self.execute(
             "INSERT INTO search (rowid, title, options, prose) VALUES (?, ?, ?, ?)",
-            (row, &words.title, &words.option_names, &words.prose),
+            (row, &prepared.title, &prepared.option_names, &prepared.prose),
         )?;
         for code in &record.forbid {
             self.execute("INSERT OR IGNORE INTO forbidden VALUES (?, ?)", (id, code))?;
         }
-        words.options.iter().try_for_each(|needs| self.add_option(id, needs))?;
+        prepared.options.iter().try_for_each(|needs| self.add_option(id, needs))?;
         let mut endings: Vec<_> =
             Ends::all_of(record).map(|(how, ended)| (ended, id, how)).collect();
         if let Some(amended) = record.amends {
@@ -175,12 +149,11 @@ impl Cache {
 
     pub(super) fn add_link(
         &self,
-        id: Id,
-        mut link: Link,
+        PreparedLink { id, link, body, anchors }: &PreparedLink,
         slot: Slot,
         kept_in: KeptIn,
+        keys: &mut Vec<KeyHit>,
     ) -> Result<()> {
-        let anchors = std::mem::take(&mut link.anchors);
         let insert = r#"INSERT OR IGNORE INTO links
             (id, record, slot, "commit", time, order_in_second, kept_in, carried, commit_identity, body)
             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"#;
@@ -194,34 +167,46 @@ impl Cache {
             kept_in as u8,
             link.from.is_some(),
             link.commit_identity,
-            Json(&link)
+            body
         ];
         let Some(row) = self.execute(insert, values)? else { return Ok(()) };
         if let Some(confirmation) = link.confirms {
             let insert = "INSERT INTO confirmations VALUES (?, ?, ?)";
             self.execute(insert, (link.record, row, Json(confirmation)))?;
         }
-        for anchor in &anchors {
-            let keys = LineHashes(keys::of_anchor(anchor));
-            let no_file = anchor.given && anchor.blob.is_none();
+        for anchor in anchors {
             let insert = r#"INSERT INTO anchors
                 (link, id, record, slot, "commit", time, order_in_second, kept_in, carried, path, no_file, given, lines, keys, body)
                 SELECT link, id, record, slot, "commit", time, order_in_second, kept_in, carried, ?, ?, ?, ?, ?, ?
                 FROM links WHERE link = ?"#;
             let values = (
                 &anchor.path,
-                no_file,
+                anchor.no_file,
                 anchor.given,
-                anchor.line_count(),
-                &keys,
-                Json(anchor),
+                anchor.lines,
+                &anchor.keys,
+                &anchor.body,
                 row,
             );
-            let row = self.execute(insert, values)?.map(AnchorRow);
+            let row = AnchorRow(self.execute(insert, values)?.unwrap_or_default());
             let path = KeyHit::hash_of_path(&anchor.path);
-            for key in keys.iter() {
-                self.execute("INSERT INTO anchor_keys VALUES (?, ?, ?)", (key.0, row, path))?;
-            }
+            keys.extend(anchor.keys.iter().map(|&key| KeyHit { key, path, anchor: row }));
+        }
+        Ok(())
+    }
+
+    /// In order and many to a statement, git/git's 230,000 keys go in four times as fast.
+    pub(super) fn add_keys(&self, mut keys: Vec<KeyHit>) -> Result<()> {
+        const AT_ONCE: usize = 64;
+        keys.sort_unstable_by_key(KeyHit::row);
+        let (whole, rest) = keys.as_chunks::<AT_ONCE>();
+        let insert = format!("INSERT INTO anchor_keys VALUES {}", ["(?, ?)"; AT_ONCE].join(", "));
+        for keys in whole {
+            let values = keys.iter().flat_map(|key| [key.row(), key.path.into()]);
+            self.execute(&insert, rusqlite::params_from_iter(values))?;
+        }
+        for key in rest {
+            self.execute("INSERT INTO anchor_keys VALUES (?, ?)", (key.row(), key.path))?;
         }
         Ok(())
     }

@@ -322,3 +322,58 @@ fn most_backdating() {
         assert_eq!(repo.titles(&["why", "tax.py"]).len(), expected);
     }
 }
+
+#[test]
+fn a_squash_keeps_what_was_reapplied_and_ends_what_was_reverted() {
+    let (origin, repo) = with_remote();
+    repo.git(&["switch", "-qc", "topic"]);
+    for (name, reverts) in [("tax", 2), ("fee", 1)] {
+        repo.write(format!("{name}.py"), code(name, 3));
+        repo.record(&format!("Charge a {name}"), &[]);
+        repo.commit(name);
+        for _ in 0..reverts {
+            repo.git(&["revert", "--no-edit", "HEAD"]);
+        }
+    }
+    repo.git(&["push", "-q", "origin", "topic"]);
+    let forge = origin.sandbox.plain_clone(&origin, "forge", &[]);
+    let squash = "git merge -q --squash origin/topic && git commit -qm Merged && git push -q origin main :topic";
+    forge.ok(&["sh", "-c", squash], "");
+
+    let reader = origin.sandbox.clone_of(&origin, "reader", &[]);
+    assert_eq!(reader.titles(&["why", "tax.py:2"]), ["Charge a tax"]);
+    assert_eq!(reader.titles(&["recall", "--task", "charge a fee or a tax"]), ["Charge a tax"]);
+}
+
+#[test]
+fn whether_code_is_gone_follows_the_work_tree_however_often_it_is_asked() {
+    let repo = started();
+    repo.write("tax.py", code("tax", 4) + &code("other", 4));
+    repo.record("Charge a tax", &["--at", "tax.py:1-4"]);
+    repo.commit("Add the tax");
+    let is_recalled = || repo.titles(&["recall", "--task", "charge a tax"]) == ["Charge a tax"];
+    assert!(is_recalled() && is_recalled());
+    repo.write("tax.py", code("other", 4));
+    assert!(!is_recalled() && !is_recalled());
+    repo.write("moved.py", code("tax", 4));
+    assert!(is_recalled());
+    repo.commit("Move the tax");
+    assert!(is_recalled() && is_recalled());
+    fs::remove_file(repo.path.join("moved.py")).unwrap();
+    assert!(!is_recalled());
+}
+
+#[test]
+fn files_that_look_alike_keep_their_own_decisions_when_their_folder_moves() {
+    let repo = started();
+    for name in ["east", "west"] {
+        repo.write(format!("sites/{name}.py"), code("shared", 8) + &code(name, 1));
+        repo.record(name, &[]);
+        repo.commit(name);
+    }
+    repo.git(&["mv", "sites", "regions"]);
+    repo.commit("Rename the folder");
+    for name in ["east", "west"] {
+        assert_eq!(repo.titles(&["why", &format!("regions/{name}.py")]), [name]);
+    }
+}

@@ -64,7 +64,7 @@ struct Departure {
 }
 
 impl Locator<'_> {
-    pub(super) fn arrivals(&self, file: &File<'_>, focus: Focus<'_>) -> Result<Arrivals> {
+    pub(super) fn arrivals(&self, file: &File<'_>, focus: Option<&Focus>) -> Result<Arrivals> {
         let cache = self.revision.cache;
         let mut arrivals = Arrivals::default();
         let mut blob = None;
@@ -107,7 +107,7 @@ impl Locator<'_> {
                 departed.retain(|(of, _)| of.link.order > last);
             }
             for (of, departure) in departed {
-                arrivals.moved.extend(moved_blocks(&of, departure, file, &mut witness)?);
+                arrivals.moved.extend(moved_blocks(&of, departure, file, focus, &mut witness)?);
             }
         }
         let has_new_verdicts;
@@ -120,7 +120,7 @@ impl Locator<'_> {
 
     /// Makes the sources those of the suggested anchors, as their files are now. Returns whether
     /// that took any work.
-    fn update_sources(&self, known: &mut Known, focus: Focus<'_>) -> Result<bool> {
+    fn update_sources(&self, known: &mut Known, focus: Option<&Focus>) -> Result<bool> {
         let mut wanted: HashSet<_> = known.hits.anchors().into_iter().collect();
         for (path, source) in &mut known.sources {
             if source.version != self.file_version(path)? {
@@ -130,24 +130,27 @@ impl Locator<'_> {
         }
         known.sources.retain(|_, source| !source.anchors.is_empty());
 
-        let mut by_path = BTreeMap::<String, Vec<AnchorRow>>::new();
+        let mut by_path = BTreeMap::<String, Vec<AnchorRef>>::new();
         for row in wanted {
             if let Some(of) = self.revision.cache.anchor_ref(row)?
                 && self.revision.counts(&of.link)
             {
-                by_path.entry(of.path).or_default().push(row);
+                by_path.entry(of.path.clone()).or_default().push(of);
             }
         }
         let mut has_examined = false;
-        for (path, rows) in by_path {
+        for (path, anchors) in by_path {
             let version = self.file_version(&path)?;
-            for row in rows {
+            for AnchorRef { row, link, .. } in anchors {
                 let anchor = self.revision.cache.anchor(row)?;
                 let is_gone = version == 0;
-                if !is_gone
-                    && focus.is_some_and(|focus| !remembered(&anchor).any(|it| focus.contains(&it)))
+                if let Some(focus) = focus
+                    && !is_gone
                 {
-                    continue;
+                    let is_near = remembered(&anchor).any(|line| focus.has(line));
+                    if !is_near || !(anchor.given || self.revision.has_few_lines(link.record)?) {
+                        continue;
+                    }
                 }
                 let departure = self.departure(&anchor)?;
                 let source = known
@@ -281,6 +284,7 @@ fn moved_blocks(
     of: &AnchorRef,
     departure: &Departure,
     file: &File<'_>,
+    focus: Option<&Focus>,
     witness: &mut Witness<'_>,
 ) -> Result<Vec<(Owner, Block, Found)>> {
     let haystack = file.haystack();
@@ -290,6 +294,15 @@ fn moved_blocks(
     {
         if !found.is_same_code() {
             continue;
+        }
+        if let Some(focus) = focus {
+            let places = [haystack.exact(block, &found), haystack.edited(block, &found)].concat();
+            let (Some(&first), Some(&last)) = (places.iter().min(), places.iter().max()) else {
+                continue;
+            };
+            if !focus.overlaps(first..=last) {
+                continue;
+            }
         }
         let mut lines: Vec<_> = found.lines.iter().map(|&(from, _)| block.lines[from]).collect();
         lines.extend(block.before.iter().chain(&block.after).filter(|&&line| haystack.has(line)));

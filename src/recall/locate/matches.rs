@@ -99,7 +99,7 @@ impl<'a> Matches<'a> {
         let LineRange { start, end } =
             LineRange::from_indexes(lines.start..lines.end.max(lines.start + 1));
         let path = self.path.to_owned();
-        // `Revision::weigh` sets it, once the file's matches are known.
+        // `Revision::mark_narrow` sets it, for the decisions that an answer gives.
         let narrow = false;
         (owner.record, Match { path, start, end, state, given: owner.given, narrow })
     }

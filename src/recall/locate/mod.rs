@@ -8,6 +8,7 @@
 
 mod answers;
 mod arrivals;
+mod focus;
 mod key_hits;
 mod matches;
 mod names;
@@ -35,18 +36,16 @@ use crate::track::rename::Contents;
 use crate::track::similarity::Share;
 use crate::track::{Block, Version};
 use arrivals::Arrivals;
+pub(super) use focus::Focus;
 use key_hits::KeyIndex;
 use matches::{Matches, Owner};
-use names::Names;
+use names::{Names, Renames};
 use reformats::Reformats;
 use versions::Tracked;
 use witness::FirstParents;
 
 /// The matches in one file.
 pub(super) type Matched = Vec<(Id, Match)>;
-
-/// The only lines that a question is about, if it is not about all.
-type Focus<'a> = Option<&'a HashSet<LineHash>>;
 
 /// A file that is asked about.
 struct File<'a> {
@@ -76,6 +75,7 @@ pub(super) struct Locator<'a> {
     memos: Memos,
     keys: KeyIndex,
     names: Names,
+    renames: Renames,
     reformats: Reformats,
     first_parents: FirstParents,
     file_versions: RefCell<HashMap<String, u64>>,
@@ -92,6 +92,7 @@ impl<'a> Locator<'a> {
             memos: Memos::default(),
             keys: KeyIndex::default(),
             names: Names::default(),
+            renames: Renames::default(),
             reformats: Reformats::default(),
             first_parents: FirstParents::default(),
             file_versions: RefCell::default(),
@@ -151,7 +152,7 @@ impl<'a> Locator<'a> {
                 matches.add_gone(Owner::of(of.link.record, &anchor), 0..0);
             }
         }
-        let mut all = self.revision.weigh(path, matches.finish(&[]))?;
+        let mut all = self.revision.counted_in(path, matches.finish(&[]));
         all.extend(self.pending(path, &[])?.into_iter().filter(|(_, at)| !at.state.is_on_lines()));
         Ok(all)
     }
@@ -161,9 +162,8 @@ impl<'a> Locator<'a> {
         self.in_file_near(path, text, None)
     }
 
-    /// Given some lines, it may leave out code that moved in and has none of them. On a wide
-    /// change, finding all such code was half of the cost of a review.
-    pub fn in_file_near(&self, path: &str, text: &[u8], focus: Focus<'_>) -> Result<Matched> {
+    /// Given a focus, it may leave out matches that lie outside of that.
+    pub fn in_file_near(&self, path: &str, text: &[u8], focus: Option<&Focus>) -> Result<Matched> {
         // A bundle is costly to follow, and seldom has a line that counts.
         if self.revision.has_only_inferred_output(path)? {
             let mut matches = Matches::new(path, lines::count(text));
@@ -172,7 +172,7 @@ impl<'a> Locator<'a> {
             all.extend(self.pending(path, text)?);
             return Ok(all);
         }
-        let mut all = self.revision.weigh(path, self.attached(path, text, focus)?)?;
+        let mut all = self.revision.counted_in(path, self.attached(path, text, focus)?);
         let mut pending = self.pending(path, text)?;
         pending.retain(|at| !all.contains(at));
         all.extend(pending);
@@ -180,7 +180,7 @@ impl<'a> Locator<'a> {
     }
 
     /// The matches of the records that have their commits.
-    fn attached(&self, path: &str, text: &[u8], focus: Focus<'_>) -> Result<Matched> {
+    fn attached(&self, path: &str, text: &[u8], focus: Option<&Focus>) -> Result<Matched> {
         if !self.revision.cache.has_links()? {
             return Ok(Vec::new());
         }
@@ -194,8 +194,10 @@ impl<'a> Locator<'a> {
         let oldest_first = |of: &AnchorRef| (of.link.order, of.link.commit, of.link.id, of.row);
         let mut anchors = self.revision.anchors_at(path)?;
         anchors.sort_by_key(oldest_first);
+        let is_wanted = focus.is_none() || self.has_narrow_one(path, &anchors)?;
+        let own = if is_wanted { &anchors[..] } else { &[] };
         let (mut tracked, Arrivals { from_former_names, moved, sources }) =
-            self.track(&file, &anchors, || self.arrivals(&file, focus))?;
+            self.track(&file, own, || self.arrivals(&file, focus))?;
         if !from_former_names.is_empty() {
             anchors.extend(from_former_names);
             anchors.sort_by_key(oldest_first);
@@ -211,6 +213,15 @@ impl<'a> Locator<'a> {
             self.keep_matches(path, inputs, sources, &matches)?;
         }
         Ok(matches)
+    }
+
+    fn has_narrow_one(&self, path: &str, anchors: &[AnchorRef]) -> Result<bool> {
+        for of in anchors {
+            if self.revision.has_few_lines(of.link.record)? {
+                return Ok(true);
+            }
+        }
+        self.revision.cache.has_given_anchor(path)
     }
 
     /// The matches that a file has only by lying in a folder.
@@ -239,7 +250,7 @@ impl<'a> Locator<'a> {
                 }
             }
         }
-        self.revision.weigh(path, matches.finish(hashes))
+        Ok(self.revision.counted_in(path, matches.finish(hashes)))
     }
 
     /// Adds the anchors, oldest first, that were made on this file under any of its names.
@@ -350,7 +361,7 @@ impl<'a> Locator<'a> {
         Ok(())
     }
 
-    fn file_version(&self, path: &str) -> Result<u64> {
+    pub fn file_version(&self, path: &str) -> Result<u64> {
         if let Some(&known) = self.file_versions.borrow().get(path) {
             return Ok(known);
         }

@@ -111,6 +111,21 @@ impl Names {
     }
 }
 
+/// By commit, each renamed file's old name. A question about many files meets the same commits.
+#[derive(Default)]
+pub(super) struct Renames(RefCell<HashMap<Oid, HashMap<String, String>>>);
+
+impl Renames {
+    pub fn old_name(&self, repo: &Repo, commit: Oid, path: &str) -> Result<Option<String>> {
+        if !self.0.borrow().contains_key(&commit) {
+            let changes = repo.diffs().with_renames(changes_from_first_parent(repo, commit)?)?;
+            let names = changes.into_iter().filter_map(|it| Some((it.file.path, it.renamed_from?)));
+            self.0.borrow_mut().insert(commit, names.collect());
+        }
+        Ok(self.0.borrow()[&commit].get(path).cloned())
+    }
+}
+
 fn changes_from_first_parent(repo: &Repo, commit: Oid) -> Result<Vec<crate::git::TreeChange>> {
     let commit = repo.objects().commit(commit)?;
     let parent =

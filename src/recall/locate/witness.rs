@@ -177,6 +177,11 @@ impl<'a> Witness<'a> {
             return Ok(repo.objects().commit(chain[0])?.parents.is_empty()
                 || from.link.kept_in == KeptIn::File);
         }
+        if let Some(&commit) = chain.get(gained)
+            && self.is_a_renamed_twin(from, lines, chain[gained - 1], commit)?
+        {
+            return Ok(false);
+        }
         if self.was_taken_from_somewhere(from, lines, &chain, gained)? {
             return Ok(true);
         }
@@ -185,6 +190,24 @@ impl<'a> Witness<'a> {
         Ok((1..chain.len()).contains(&lost)
             && !self.has(chain[lost - 1], self.path, lines)?
             && self.has(chain[lost], self.path, lines)?)
+    }
+
+    /// Whether a commit renamed to this file one that had the lines while their own file did too.
+    /// That happens when a folder of files that look alike is moved.
+    fn is_a_renamed_twin(
+        &mut self,
+        from: &AnchorRef,
+        lines: &[LineHash],
+        before: Oid,
+        commit: Oid,
+    ) -> Result<bool> {
+        if self.blob_at(before, self.path)?.is_some() || !self.has(before, &from.path, lines)? {
+            return Ok(false);
+        }
+        match self.locator.renames.old_name(self.repo(), commit, self.path)? {
+            Some(old_name) if old_name != from.path => self.has(before, &old_name, lines),
+            _ => Ok(false),
+        }
     }
 
     /// The tip's first parents, oldest first, from one that is no later than the anchor's commit.
@@ -248,12 +271,17 @@ impl<'a> Witness<'a> {
     }
 
     fn share_at(&mut self, commit: Oid, path: &str, lines: &[LineHash]) -> Result<Share> {
+        let blob = self.blob_at(commit, path)?;
+        self.share_in(blob, lines)
+    }
+
+    fn blob_at(&mut self, commit: Oid, path: &str) -> Result<Option<Oid>> {
         let key = (commit, path.to_owned());
         if !self.blobs.contains_key(&key) {
             let objects = self.repo().objects();
             self.blobs.insert(key.clone(), objects.blob_at(objects.tree_of(commit)?, path)?);
         }
-        self.share_in(self.blobs[&key], lines)
+        Ok(self.blobs[&key])
     }
 
     fn share_in(&mut self, blob: Option<Oid>, lines: &[LineHash]) -> Result<Share> {

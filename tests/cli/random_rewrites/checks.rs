@@ -83,5 +83,11 @@ impl Game {
         let unplaced = status["unplaced"].as_array().unwrap().iter();
         known.extend(unplaced.map(|lost| lost["title"].as_str().unwrap().to_owned()));
         assert_eq!(known, self.recorded, "after {:?}", self.log);
+
+        let mut counts = BTreeMap::<String, usize>::new();
+        for decision in self.repo.decisions(&["log"]) {
+            *counts.entry(decision["status"].as_str().unwrap().to_owned()).or_default() += 1;
+        }
+        assert_eq!(status["counts"], serde_json::json!(counts), "after {:?}", self.log);
     }
 }
