@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use miette::{Result, WrapErr};
 
 use super::definitions::is_test_or_foreign;
-use super::document::{self, Adr};
+use super::document;
 use super::mentions::{self, Mentions, file_name, folder};
+use super::parts::Adr;
 use super::succession::Succession;
 use super::{markup, observations};
 use crate::git::Repo;

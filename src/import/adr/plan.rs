@@ -3,9 +3,10 @@
 use foldhash::{HashMap, HashSet};
 use miette::Result;
 
-use super::document::{Name, entry_number};
+use super::document::entry_number;
 use super::folder::{Found, Version};
 use super::mentions::file_name;
+use super::name::Name;
 use super::references;
 use crate::import::{Imported, Note, keyed};
 use crate::model::target::is_within;

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::document::Name;
 use super::folder::Found;
 use super::mentions::{file_name, folder, joined};
+use super::name::Name;
 use super::succession::Reference;
 
 /// An ADR that a reference may mean.

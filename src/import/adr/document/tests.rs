@@ -1,4 +1,5 @@
 use super::*;
+use crate::model::Status;
 
 fn one(path: &str, text: &str) -> Adr {
     let mut adrs = read(path, text, None).expect(text);
