@@ -1,12 +1,17 @@
 //! Questions in words. BM25 gives the order, and a floor keeps out what shares only a word or two.
+//!
+//! The index only says where terms stand. Its own scores would count the decision files of every
+//! revision that this cache has seen.
 
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexSet;
 use miette::Result;
+use std::cmp::Reverse;
 
 use super::{Filter, Recall, Selection};
 use crate::model::{Decision, Id, Kind};
-use crate::store::WordingRow;
+use crate::store::{Field, WordingRow};
+use crate::text::bm25;
 use crate::text::terms::terms;
 
 const MOST_TERMS: usize = 64;
@@ -36,24 +41,51 @@ const TASK: Floor = Floor { in_prose: 0.5, ..KEYWORDS };
 const REQUEST: Floor = Floor { share: 0.7, fewest_terms: 2, ..TASK };
 
 /// Pending records are in no index.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Holder {
     Stored(WordingRow),
     Pending(Id),
+}
+
+/// How one record uses one term.
+#[derive(Clone, Copy, Default)]
+struct Usage {
+    /// A use in the title counts as three.
+    count: f64,
+    is_in_heading: bool,
+}
+
+impl Usage {
+    fn add(&mut self, field: Field) {
+        self.count += if field == Field::Title { 3.0 } else { 1.0 };
+        self.is_in_heading |= field != Field::Prose;
+    }
 }
 
 /// What one record has of a question.
 #[derive(Default)]
 struct Share {
     weight: f64,
-    terms: usize,
+    /// For each term that it has: how rare that is, and how often it is used.
+    terms: Vec<(f64, f64)>,
 }
 
-struct PendingTerms {
-    id: Id,
-    heading: HashSet<String>,
-    prose: HashSet<String>,
+impl Share {
+    fn score(&self, relative_length: f64) -> f64 {
+        self.terms.iter().map(|&(rarity, count)| bm25::score(rarity, count, relative_length)).sum()
+    }
 }
+
+/// A record that reaches the floor.
+#[derive(Clone, Copy)]
+struct Hit {
+    holder: Holder,
+    weight: f64,
+    score: f64,
+}
+
+/// Each pending record's terms.
+type PendingTerms = HashMap<Id, Vec<(String, Field)>>;
 
 impl Recall<'_> {
     /// The selected decisions that best match some keywords. Those whose code is gone say so.
@@ -91,9 +123,13 @@ impl Recall<'_> {
     pub fn ranking_for(&self, task: &str, limit: usize) -> Result<Vec<Id>> {
         self.revision.cache.reading(|| {
             let mut ids = Vec::new();
-            for (holder, _) in self.holders(task, TASK)?.into_iter().take(limit) {
-                ids.extend(self.id_of(holder)?);
+            for tied in self.hits(task, TASK)?.chunk_by(|one, other| one.score == other.score) {
+                if ids.len() >= limit {
+                    break;
+                }
+                ids.extend(self.newest_first(tied, 0.0)?.into_iter().map(|(id, _)| id));
             }
+            ids.truncate(limit);
             Ok(ids)
         })
     }
@@ -122,99 +158,133 @@ impl Recall<'_> {
             let mut decisions: Vec<Decision> = Vec::new();
             let mut seen = HashSet::default();
             let mut best = 0.0_f64;
-            for (holder, weight) in self.holders(text, floor)? {
-                if decisions.len() == limit {
-                    break;
-                }
-                if weight < best * SHARE_OF_BEST {
-                    continue;
-                }
-                let Some(id) = self.id_of(holder)?.filter(|&id| seen.insert(id)) else { continue };
-                if let Some(decision) = self.listed([id], filter)?.pop() {
-                    best = best.max(weight);
-                    decisions.push(decision);
+            for tied in self.hits(text, floor)?.chunk_by(|one, other| one.score == other.score) {
+                for (id, weight) in self.newest_first(tied, best * SHARE_OF_BEST)? {
+                    if decisions.len() == limit {
+                        return Ok(decisions);
+                    }
+                    if weight >= best * SHARE_OF_BEST
+                        && seen.insert(id)
+                        && let Some(decision) = self.listed([id], filter)?.pop()
+                    {
+                        best = best.max(weight);
+                        decisions.push(decision);
+                    }
                 }
             }
             Ok(decisions)
         })
     }
 
-    fn id_of(&self, holder: Holder) -> Result<Option<Id>> {
-        match holder {
-            Holder::Stored(row) => self.revision.cache.record_of(row),
-            Holder::Pending(id) => Ok(Some(id)),
+    /// The records of the hits that have at least some weight, each with its weight.
+    fn newest_first(&self, hits: &[Hit], least: f64) -> Result<Vec<(Id, f64)>> {
+        let mut dated = Vec::new();
+        for hit in hits.iter().filter(|hit| hit.weight >= least) {
+            let record = match hit.holder {
+                Holder::Stored(row) => self.revision.cache.record_of(row)?,
+                Holder::Pending(id) => Some((Some(i64::MAX), id)),
+            };
+            dated.extend(record.map(|(date, id)| (date, id, hit.weight)));
         }
+        dated.sort_by_key(|&(date, id, weight)| Reverse((date, id, weight.to_bits())));
+        Ok(dated.into_iter().map(|(_, id, weight)| (id, weight)).collect())
     }
 
-    /// Those that reach the floor, best first, with the weight of what they have.
-    fn holders(&self, text: &str, floor: Floor) -> Result<Vec<(Holder, f64)>> {
+    /// Best first. Those with equal scores are in no order.
+    fn hits(&self, text: &str, floor: Floor) -> Result<Vec<Hit>> {
         let distinct: IndexSet<_> = terms(text).into_iter().collect();
         let wanted: Vec<_> = distinct.into_iter().take(MOST_TERMS).collect();
-        let weights = self.weights_over(&wanted, floor)?;
-        if weights.is_empty() {
-            return Ok(Vec::new());
+        let pending = self.pending_terms();
+        let shares = self.shares_over(&wanted, &pending, floor)?;
+        let mut lengths = Vec::new();
+        for (holder, _) in &shares {
+            lengths.push(match holder {
+                Holder::Stored(row) => f64::from(self.revision.cache.length_of(*row)?),
+                Holder::Pending(id) => pending[id].len() as f64,
+            });
         }
-        let weighed = |holder| Some((holder, *weights.get(&holder)?));
-        let ranked = self.revision.cache.ranked_wordings(&wanted)?.into_iter();
-        let mut holders: Vec<_> = ranked.map(Holder::Stored).filter_map(weighed).collect();
-        for (pending, weight) in self.pending_ids().map(Holder::Pending).filter_map(weighed) {
-            let place = holders.iter().position(|&(_, other)| other <= weight);
-            holders.insert(place.unwrap_or(holders.len()), (pending, weight));
+        let usual_length = lengths.iter().sum::<f64>() / lengths.len() as f64;
+        let mut hits = Vec::new();
+        for ((holder, share), length) in shares.into_iter().zip(lengths) {
+            hits.push(Hit {
+                holder,
+                weight: share.weight,
+                score: share.score(length / usual_length),
+            });
         }
-        Ok(holders)
+        hits.sort_by(|one, other| other.score.total_cmp(&one.score));
+        Ok(hits)
     }
 
-    fn weights_over(&self, wanted: &[String], floor: Floor) -> Result<HashMap<Holder, f64>> {
-        let pending = self.pending_terms();
-        let records = f64::from(self.revision.cache.wording_count()?) + pending.len() as f64;
+    fn shares_over(
+        &self,
+        wanted: &[String],
+        pending: &PendingTerms,
+        floor: Floor,
+    ) -> Result<Vec<(Holder, Share)>> {
+        let cache = self.revision.cache;
+        let outside = cache.wordings_outside(&self.revision.state.reachable)?;
+        let records =
+            f64::from(cache.wording_count()?) - outside.len() as f64 + pending.len() as f64;
         let scale = (records + UNSEEN_RECORDS).ln_1p();
         let mut shares = HashMap::<Holder, Share>::default();
         let mut question = 0.0;
         for term in wanted {
-            let holders = self.holders_of(term, &pending)?;
+            let usages = self.usages_of(term, pending, &outside)?;
+            let holders = usages.len() as f64;
             // That no record has a word says more, the more records there are.
-            let weight = match holders.len() {
-                0 => records.ln_1p() / scale,
-                count => ((records + UNSEEN_RECORDS) / count as f64).ln_1p() / scale,
+            let weight = if usages.is_empty() {
+                records.ln_1p() / scale
+            } else {
+                ((records + UNSEEN_RECORDS) / holders).ln_1p() / scale
             };
             question += weight;
-            for (holder, is_in_heading) in holders {
+            let rarity = bm25::rarity(records, holders);
+            for (holder, usage) in usages {
                 let share = shares.entry(holder).or_default();
-                share.weight += if is_in_heading { weight } else { weight * floor.in_prose };
-                share.terms += 1;
+                share.weight += if usage.is_in_heading { weight } else { weight * floor.in_prose };
+                share.terms.push((rarity, usage.count));
             }
         }
         let least = floor.share * question.min(floor.heaviest_question);
-        shares.retain(|_, share| share.weight >= least && share.terms >= floor.fewest_terms);
-        Ok(shares.into_iter().map(|(holder, share)| (holder, share.weight)).collect())
+        shares.retain(|_, share| share.weight >= least && share.terms.len() >= floor.fewest_terms);
+        let mut shares: Vec<_> = shares.into_iter().collect();
+        // Neighbouring rows share their pages.
+        shares.sort_by_key(|&(holder, _)| holder);
+        Ok(shares)
     }
 
-    /// The records that have a term, and whether it is in their title or the name of an option.
-    fn holders_of(&self, term: &String, pending: &[PendingTerms]) -> Result<HashMap<Holder, bool>> {
-        let mut holders = HashMap::default();
-        for is_in_heading in [false, true] {
-            for row in self.revision.cache.wordings_with(term, is_in_heading)? {
-                holders.insert(Holder::Stored(row), is_in_heading);
+    fn usages_of(
+        &self,
+        term: &str,
+        pending: &PendingTerms,
+        outside: &HashSet<WordingRow>,
+    ) -> Result<HashMap<Holder, Usage>> {
+        let mut usages = HashMap::<Holder, Usage>::default();
+        for (row, field) in self.revision.cache.uses_of(term)? {
+            if !outside.contains(&row) {
+                usages.entry(Holder::Stored(row)).or_default().add(field);
             }
         }
-        for PendingTerms { id, heading, prose } in pending {
-            if heading.contains(term) || prose.contains(term) {
-                holders.insert(Holder::Pending(*id), heading.contains(term));
+        for (&id, terms) in pending {
+            for (_, field) in terms.iter().filter(|(own, _)| own == term) {
+                usages.entry(Holder::Pending(id)).or_default().add(*field);
             }
         }
-        Ok(holders)
+        Ok(usages)
     }
 
-    fn pending_terms(&self) -> Vec<PendingTerms> {
-        let mut all = Vec::new();
+    fn pending_terms(&self) -> PendingTerms {
+        let mut all = PendingTerms::default();
         for pending in &self.revision.state.pending {
             let record = &pending.record;
-            let heading = record.option_names().chain([record.title.as_str()]);
-            all.push(PendingTerms {
-                id: pending.id,
-                heading: heading.flat_map(terms).collect(),
-                prose: record.prose().flat_map(terms).collect(),
-            });
+            let mut texts = vec![(record.title.as_str(), Field::Title)];
+            texts.extend(record.option_names().map(|name| (name, Field::Options)));
+            texts.extend(record.prose().map(|text| (text, Field::Prose)));
+            let own = all.entry(pending.id).or_default();
+            for (text, field) in texts {
+                own.extend(terms(text).into_iter().map(|term| (term, field)));
+            }
         }
         all
     }

@@ -45,7 +45,7 @@ pub use peers::{SHARED_REFS, shared_ref, tracking_ref};
 pub use pending::{AnchorRequest, Pending};
 pub use problems::{Problem, ProblemKind};
 pub use reachable::Reachable;
-pub use record_queries::{Ends, WordingRow};
+pub use record_queries::{Ends, Field, WordingRow};
 
 use crate::git::{Repo, SharedFolders};
 use crate::model::{Id, Record};

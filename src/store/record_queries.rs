@@ -12,6 +12,15 @@ use crate::model::{Confirmation, Detach, Id, Oid, Record, Status};
 /// The row of one wording of a record.
 pub type WordingRow = i64;
 
+/// Where in a record a word stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Field {
+    Title,
+    /// The names of its options.
+    Options,
+    Prose,
+}
+
 /// How one record ends another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Ends {
@@ -158,26 +167,44 @@ impl Cache {
         self.each("SELECT id FROM records ORDER BY weight DESC, date DESC, id DESC", [], visit)
     }
 
-    /// The wordings that have any of the terms, by falling BM25 score.
-    pub fn ranked_wordings(&self, terms: &[String]) -> Result<Vec<WordingRow>> {
-        let query = "SELECT rowid FROM search WHERE search MATCH ? \
-            ORDER BY bm25(search, 3, 1, 1), rowid DESC";
-        if terms.is_empty() { Ok(Vec::new()) } else { self.column(query, [any_of(terms)]) }
+    /// Each use of a term in any wording, whether or not that counts here.
+    pub fn uses_of(&self, term: &str) -> Result<Vec<(WordingRow, Field)>> {
+        let read = |row: &Row<'_>| {
+            let field = match row.get_ref(1)?.as_bytes() {
+                Ok(b"title") => Field::Title,
+                Ok(b"options") => Field::Options,
+                _ => Field::Prose,
+            };
+            Ok((row.get(0)?, field))
+        };
+        self.rows("SELECT doc, col FROM search_terms WHERE term = ?", [term], read)
     }
 
-    /// The wordings that have a term: anywhere, or in a title or the name of an option.
-    pub fn wordings_with(&self, term: &String, in_heading: bool) -> Result<Vec<WordingRow>> {
-        let columns = if in_heading { "{title options}: " } else { "" };
-        let term = format!("{columns}{}", any_of(std::slice::from_ref(term)));
-        self.column("SELECT rowid FROM search WHERE search MATCH ?", [term])
+    /// How many terms a wording has.
+    pub fn length_of(&self, wording: WordingRow) -> Result<u32> {
+        let sizes = self.value("SELECT sz FROM search_docsize WHERE id = ?", [wording])?;
+        // FTS5 keeps a number for each field, in seven bits a byte. The last byte lacks the eighth.
+        let sizes: Vec<u8> = sizes.unwrap_or_default();
+        let number =
+            |bytes: &[u8]| bytes.iter().fold(0, |high, low| high << 7 | u32::from(low & 0x7f));
+        Ok(sizes.split_inclusive(|byte| byte & 0x80 == 0).map(number).sum())
     }
 
     pub fn wording_count(&self) -> Result<u32> {
         Ok(self.value("SELECT max(rowid) FROM records", [])?.unwrap_or_default())
     }
 
-    pub fn record_of(&self, wording: WordingRow) -> Result<Option<Id>> {
-        self.value("SELECT id FROM records WHERE rowid = ?", [wording])
+    /// The wordings that the cache has only because it has seen other revisions' decision files.
+    pub fn wordings_outside(&self, history: &Reachable) -> Result<HashSet<WordingRow>> {
+        let query = "SELECT rowid, slot FROM records WHERE slot != 0";
+        let filed: Vec<(WordingRow, Slot)> = self.rows(query, [], |row| row.try_into())?;
+        Ok(filed.into_iter().filter(|&(_, slot)| !history.has(slot)).map(|(row, _)| row).collect())
+    }
+
+    /// The date and id of a wording's record.
+    pub fn record_of(&self, wording: WordingRow) -> Result<Option<(Option<i64>, Id)>> {
+        let query = "SELECT date, id FROM records WHERE rowid = ?";
+        Ok(self.rows(query, [wording], |row| row.try_into())?.pop())
     }
 
     /// Each piece of forbidden code, with its record.
@@ -216,13 +243,4 @@ impl Cache {
     pub fn indexed_ledger(&self) -> Result<Option<Oid>> {
         self.meta("ledger")
     }
-}
-
-/// An FTS5 query in which the terms are only ever text.
-fn any_of(terms: &[String]) -> String {
-    terms
-        .iter()
-        .map(|term| format!("\"{}\"", term.replace('"', "")))
-        .collect::<Vec<_>>()
-        .join(" OR ")
 }

@@ -1,5 +1,6 @@
 //! Prose: its words, its Markdown, and keeping other people's text inert. Pure: no I/O.
 
+pub mod bm25;
 pub mod comments;
 pub mod distinctive;
 pub mod html;
