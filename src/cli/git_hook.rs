@@ -7,6 +7,7 @@ use std::time::Duration;
 use miette::{IntoDiagnostic, Result};
 
 use super::{Ui, current_folder};
+use crate::agent::inject::Indexing;
 use crate::agent::observe;
 use crate::attach::{self, Hints};
 use crate::materialize;
@@ -112,6 +113,9 @@ fn local_hook(store: &Store, ui: &mut Ui, name: &str, args: &[String]) -> Result
         "post-rewrite" if is_provisional => return Ok(()),
         "post-rewrite" | "post-merge" => {
             fetch_if_skipped(store);
+            if first != "amend" {
+                Indexing::start_if_behind(store).unwrap_or_else(|error| store.log(error));
+            }
             hints = take_hints(store, name, &told)?;
             hints.amended = first == "amend";
             hints.committed = hints.amended && !is_finishing;
@@ -195,6 +199,7 @@ fn pre_push(store: &Store, ui: &mut Ui, args: &[String]) -> Result<()> {
         }
     }
     let manner = start_network_watchdog();
+    Indexing::start_if_behind(store).unwrap_or_else(|error| store.log(error));
     let listen = |push: &Push| listener::listen(store, push.process, &to_json(push));
     match sync::before_push(store, call, listen)? {
         Next::Nothing => Ok(()),

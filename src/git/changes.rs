@@ -155,6 +155,11 @@ impl Diffs<'_> {
         Ok(changes)
     }
 
+    /// The path and blob of each of HEAD's files that the index or the work tree has changed.
+    pub fn changed_since_head(&self) -> Result<Vec<(String, Oid)>> {
+        Ok(self.status(true)?.into_iter().filter_map(|file| Some((file.path, file.old?))).collect())
+    }
+
     /// The files that `git status` lists, with their blobs in HEAD and in the index.
     fn status(&self, staged: bool) -> Result<Vec<TreeChange>> {
         self.repo.work_dir()?;

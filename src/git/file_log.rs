@@ -1,11 +1,10 @@
 //! Goes back along first parents to the commits that changed one file. It never fetches.
 
-use foldhash::HashSet;
 use gix::commitgraph;
 use miette::Result;
 
 use super::path_filters::{Keys, PathFilters};
-use super::{Commit, Graph, OrGit, Repo, from_gix, to_gix};
+use super::{Graph, OrGit, Repo, from_gix, to_gix};
 use crate::model::Oid;
 
 pub struct FileLog<'a> {
@@ -27,32 +26,11 @@ impl<'a> Graph<'a> {
     pub fn file_log(&self) -> Result<FileLog<'a>> {
         let repo = self.repo;
         let store = repo.gix.objects.store_ref();
-        // As in git: the graph knows nothing of a history that was cut or replaced.
-        let is_plain =
-            repo.objects().shallow_boundary()?.is_empty() && store.replacements().next().is_none();
-        let graph = if is_plain { repo.gix.commit_graph_if_enabled().ok().flatten() } else { None };
+        let graph = self.trusted_commit_graph()?;
         let filters = graph.as_ref().and_then(|graph| {
             PathFilters::read(&store.path().join("info"), graph.num_commits() as usize)
         });
         Ok(FileLog { repo, graph, filters: filters.unwrap_or_default() })
-    }
-
-    /// Visits a commit and all its ancestors once each, for as long as `visit` returns true.
-    pub fn each_ancestor(
-        &self,
-        tip: Oid,
-        mut visit: impl FnMut(Commit) -> Result<bool>,
-    ) -> Result<()> {
-        let mut met = HashSet::from_iter([tip]);
-        let mut waiting = std::collections::VecDeque::from([tip]);
-        while let Some(id) = waiting.pop_front() {
-            let commit = self.repo.objects().commit(id)?;
-            waiting.extend(commit.parents.iter().filter(|&&parent| met.insert(parent)));
-            if !visit(commit)? {
-                break;
-            }
-        }
-        Ok(())
     }
 }
 

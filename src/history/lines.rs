@@ -6,8 +6,8 @@ use indexmap::IndexMap;
 use miette::Result;
 use serde::{Deserialize, Serialize};
 
-use super::crossing::{self, Line, Sides};
-use super::trace::{self, Deed, Event, File, Trail};
+use super::trace::{self, Deed, Event, Trail};
+use super::uncommitted::{self, Committed};
 use super::{Cut, Entry, History, MOST_ENTRIES, Move, Role, Told};
 use crate::git::{Commit, Repo};
 use crate::model::lines::{self, LineHash};
@@ -16,7 +16,7 @@ use crate::recall::Recall;
 use crate::store::Memos;
 
 /// Raise this when the same lines and history would give another answer.
-const GENERATION: u32 = 3;
+const GENERATION: u32 = 4;
 
 /// A commit that did something to the lines. It has ids only, so that the cache holds no text.
 #[derive(Clone, Serialize, Deserialize)]
@@ -32,6 +32,9 @@ struct Cause {
 #[derive(Serialize, Deserialize)]
 struct Memo {
     tip: Oid,
+    /// The commit that made this version of the file. Later ones make no difference.
+    last_change: Oid,
+    blob: Oid,
     indexes: Vec<usize>,
     reformats: Vec<Oid>,
     causes: Vec<Cause>,
@@ -57,18 +60,15 @@ fn explain(recall: &Recall<'_>, targets: &[Target]) -> Result<History> {
     let Some(tip) = recall.tip() else { return Ok(history) };
     let mut causes = Vec::new();
     for target in targets {
-        let Some(blob) = repo.objects().blob_at(repo.objects().tree_of(tip)?, &target.path)? else {
-            continue;
-        };
         let Some(text) = recall.text(&target.path)? else { continue };
-        let committed = repo.objects().text(blob)?;
-        let indexes = as_committed(chosen_lines(target, &text), &text, &committed);
-        let file = File { commit: tip, path: target.path.clone(), blob, text: committed.into() };
-        let (found, is_cut) = causes_of(recall, target, file, indexes)?;
-        causes.extend(found);
-        if is_cut {
-            let is_shallow = !repo.objects().shallow_boundary()?.is_empty();
-            history.cut = Some(if is_shallow { Cut::Shallow } else { Cut::Partial });
+        let indexes = chosen_lines(target, &text);
+        for committed in uncommitted::as_committed(recall, tip, &target.path, &text, indexes)? {
+            let (found, is_cut) = causes_of(recall, target, committed)?;
+            causes.extend(found);
+            if is_cut {
+                let is_shallow = !repo.objects().shallow_boundary()?.is_empty();
+                history.cut = Some(if is_shallow { Cut::Shallow } else { Cut::Partial });
+            }
         }
     }
     causes.sort_by_key(|cause| Reverse(cause.explains));
@@ -87,38 +87,40 @@ fn chosen_lines(target: &Target, text: &[u8]) -> Vec<usize> {
     range.zip(hashes).filter(|&(_, hash)| counts(hash)).map(|(index, _)| index).collect()
 }
 
-/// Where lines of the work tree are in the last commit. New ones have no history.
-fn as_committed(indexes: Vec<usize>, text: &[u8], committed: &[u8]) -> Vec<usize> {
-    if text == committed {
-        return indexes;
-    }
-    let lines: Vec<_> = indexes.into_iter().map(|index| Line { index, owner: 0 }).collect();
-    let sources =
-        crossing::sources(&lines, &[Sides { before: committed, after: text, is_reformat: false }]);
-    sources.into_iter().flatten().map(|source| source.index).collect()
-}
-
 /// Also says whether some line is older than what this clone has.
 fn causes_of(
     recall: &Recall<'_>,
     target: &Target,
-    file: File,
-    indexes: Vec<usize>,
+    Committed { mut file, indexes }: Committed,
 ) -> Result<(Vec<Cause>, bool)> {
     let store = recall.store;
     let reformats = recall.ignored_commits()?;
-    let name = format!("history {GENERATION} {target}");
+    let name =
+        format!("history {GENERATION} {}", Target { path: file.path.clone(), lines: target.lines });
     let tip = file.commit;
     // Under the same tip, what a shallow or partial clone has may change.
     let is_whole = store.git.remotes().is_complete()?;
-    let fits = |memo: &Memo| {
-        is_whole && memo.tip == tip && memo.indexes == indexes && memo.reformats == reformats
+    let asks_the_same = |memo: &Memo| {
+        is_whole && memo.blob == file.blob && memo.indexes == indexes && memo.reformats == reformats
     };
-    if let Some(memo) = store.memo(&name, fits)? {
-        return Ok((memo.causes, false));
+    let known = store.memo(&name, asks_the_same)?;
+    if let Some(memo) = known.as_ref().filter(|memo| memo.tip == tip) {
+        return Ok((memo.causes.clone(), false));
     }
     let repo = super::for_many_reads(&store.git);
-    let trails = trace::trace(&repo, file, &indexes, &reformats)?;
+    let log = repo.graph().file_log()?;
+    file.commit = log.last_change(tip, &file.path, file.blob)?;
+    let remember = |memo: &Memo| {
+        let memos = Memos::default();
+        memos.add(name.clone(), memo);
+        store.save_memos(&memos);
+    };
+    if let Some(mut memo) = known.filter(|memo| memo.last_change == file.commit) {
+        memo.tip = tip;
+        remember(&memo);
+        return Ok((memo.causes, false));
+    }
+    let trails = trace::trace(&repo, &log, file.clone(), &indexes, &reformats)?;
     let is_cut = trails.iter().any(|trail| trail.is_cut);
     let mut causes = ranked(&trails);
     if target.lines.is_none() {
@@ -133,9 +135,15 @@ fn causes_of(
     }
     causes.extend(moves);
     if is_whole && !is_cut {
-        let memos = Memos::default();
-        memos.add(name, &Memo { tip, indexes, reformats, causes: causes.clone() });
-        store.save_memos(&memos);
+        let causes = causes.clone();
+        remember(&Memo {
+            tip,
+            last_change: file.commit,
+            blob: file.blob,
+            indexes,
+            reformats,
+            causes,
+        });
     }
     Ok((causes, is_cut))
 }

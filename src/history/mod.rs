@@ -10,6 +10,9 @@ mod message;
 mod reverts;
 mod search;
 mod trace;
+mod uncommitted;
+
+use std::time::Duration;
 
 use miette::Result;
 use serde::Serialize;
@@ -22,6 +25,7 @@ pub use search::{for_task, search};
 
 use crate::git::{Commit, Repo};
 use crate::model::Oid;
+use crate::os::files::Lock;
 use crate::store::Store;
 
 const MOST_ENTRIES: usize = 5;
@@ -134,11 +138,34 @@ pub fn is_long(repo: &Repo) -> Result<bool> {
     Ok(commits > SHORT)
 }
 
+/// Whether the history has been indexed, and HEAD has moved since.
+pub fn has_outgrown_index(store: &Store) -> Result<bool> {
+    let Some(indexed) = search::indexed_tip(store) else { return Ok(false) };
+    Ok(store.git.refs().head()?.is_some_and(|head| head != indexed))
+}
+
 /// Brings the indexes of messages and of reverts up to HEAD, so that no question has to.
 pub fn index(store: &Store) -> Result<()> {
-    let Some(head) = store.git.refs().head()? else { return Ok(()) };
-    Reverts::at(store, head)?;
-    search::index(store, head)
+    let Ok(_lock) = indexing_lock(store) else { return Ok(()) };
+    let mut indexed = None;
+    // Whoever moves HEAD meanwhile starts no second run.
+    while let Some(head) = store.git.refs().head()?
+        && indexed != Some(head)
+    {
+        Reverts::at(store, head)?;
+        search::index(store, head)?;
+        indexed = Some(head);
+    }
+    Ok(())
+}
+
+/// Also true where no index can be written.
+pub fn is_being_indexed(store: &Store) -> bool {
+    indexing_lock(store).is_err()
+}
+
+fn indexing_lock(store: &Store) -> Result<Lock> {
+    Lock::acquire(&store.folder().join("cache/indexing.lock"), Duration::ZERO)
 }
 
 /// A repository that is quicker at reading many objects.

@@ -11,7 +11,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::Entry;
 use crate::check::patch::{self, Side};
-use crate::git::{Commit, Repo, TreeChange};
+use crate::git::{Commit, Repo};
 use crate::model::lines::{self, LineHash};
 use crate::model::paths::classify;
 use crate::model::revert::Claim;
@@ -44,7 +44,11 @@ impl Edit {
     }
 
     pub fn of_changes(changes: &[FileChange]) -> Vec<Self> {
-        changes.iter().map(|it| Self::new(&it.path, it.added(), it.removed())).collect()
+        changes.iter().map(Self::of_change).collect()
+    }
+
+    fn of_change(change: &FileChange) -> Self {
+        Self::new(&change.path, change.added(), change.removed())
     }
 
     /// Those of a unified diff. Any other text has none.
@@ -66,7 +70,6 @@ impl Edit {
 #[derive(Serialize, Deserialize)]
 struct Revert {
     commit: Oid,
-    tried: Oid,
     /// The opposite of what the revert did.
     edits: Vec<Edit>,
 }
@@ -119,10 +122,10 @@ impl Reverts {
             _ => base,
         };
         let known = Self::at(store, tip)?;
-        if known.all.is_empty() {
-            return Ok(Vec::new());
-        }
-        known.matching(&store.git, base, &Edit::of_changes(changes))
+        let tried = known.all.iter().flat_map(|revert| &revert.edits);
+        let paths: HashSet<_> = tried.map(|edit| edit.path.as_str()).collect();
+        let changes = changes.iter().filter(|change| paths.contains(change.path.as_str()));
+        known.matching(&store.git, base, &changes.map(Edit::of_change).collect::<Vec<_>>())
     }
 
     /// As [`Reverts::retried`], reading a few commits at most. Also says whether that was all.
@@ -140,14 +143,13 @@ impl Reverts {
     pub(super) fn at(store: &Store, tip: Oid) -> Result<Self> {
         let mut known = Self::read(store)?;
         known.advance(store, tip)?;
-        for commit in std::mem::take(&mut known.unread) {
-            known.add(&store.git, &store.git.objects().commit(commit)?)?;
-        }
+        let unread = std::mem::take(&mut known.unread);
+        known.add(&store.git, &unread)?;
         Ok(known)
     }
 
     fn path(store: &Store) -> PathBuf {
-        store.folder().join("cache/reverts-2")
+        store.folder().join("cache/reverts-3")
     }
 
     /// What the cache has, if it is sound and still of use.
@@ -183,20 +185,16 @@ impl Reverts {
         if self.tip == Some(tip) {
             return Ok(());
         }
-        let repo = &super::for_many_reads(&store.git);
         if let Some(known) = self.tip {
-            let difference = repo.graph().difference(&[known], &[tip])?;
+            let graph = store.git.graph();
+            let difference = graph.difference(&[known], &[tip])?;
             let lost: HashSet<_> = difference.lost.into_iter().collect();
             self.all.retain(|revert| !lost.contains(&revert.commit));
             self.unread.retain(|commit| !lost.contains(commit));
-            for commit in difference.gained {
-                self.add(repo, &repo.objects().commit(commit)?)?;
-            }
+            self.add(&store.git, &graph.saying_they_revert(&difference.gained)?)?;
         } else {
-            repo.graph().each_ancestor(tip, |commit| {
-                self.add(repo, &commit)?;
-                Ok(true)
-            })?;
+            let repo = super::for_many_reads(&store.git);
+            self.add(&repo, &repo.graph().all_saying_they_revert(tip)?)?;
         }
         self.tip = Some(tip);
         let body = postcard::to_stdvec(self).expect("it is plain data");
@@ -208,14 +206,13 @@ impl Reverts {
         Ok(())
     }
 
-    fn add(&mut self, repo: &Repo, commit: &Commit) -> Result<()> {
-        if commit.parents.len() != 1 || Claim::of(&commit.message).is_none() {
-            return Ok(());
-        }
-        if Revert::is_readable(repo, commit)? {
-            self.all.extend(Revert::of(repo, commit)?);
-        } else {
-            self.unread.push(commit.id);
+    fn add(&mut self, repo: &Repo, commits: &[Oid]) -> Result<()> {
+        let read = repo.in_parallel(commits, |repo, &commit| Revert::read(repo, commit))?;
+        for (&commit, revert) in commits.iter().zip(read) {
+            match revert {
+                Some(revert) => self.all.push(revert),
+                None => self.unread.push(commit),
+            }
         }
         Ok(())
     }
@@ -225,8 +222,12 @@ impl Reverts {
         let mut found = Vec::new();
         for revert in &self.all {
             let paths = revert.paths_retried(&by_path);
-            if !paths.is_empty() && repo.graph().is_ancestor(revert.commit, base)? {
-                let revert = Entry::of_revert(repo, revert.commit, revert.tried)?;
+            // Finding what was reverted walks the history, so it is left until a change matches.
+            if !paths.is_empty()
+                && repo.graph().is_ancestor(revert.commit, base)?
+                && let Some(tried) = tried(repo, &repo.objects().commit(revert.commit)?)?
+            {
+                let revert = Entry::of_revert(repo, revert.commit, tried.id)?;
                 found.push(Retried { paths, revert });
             }
         }
@@ -236,36 +237,28 @@ impl Reverts {
 }
 
 impl Revert {
-    /// Whether this clone has what a commit changed. A partial clone is not made to fetch it.
-    fn is_readable(repo: &Repo, commit: &Commit) -> Result<bool> {
+    /// `None` if this clone lacks what the commit changed. A partial clone is not made to fetch it.
+    fn read(repo: &Repo, id: Oid) -> Result<Option<Self>> {
         let objects = repo.objects();
-        for &commit in commit.parents.iter().chain([&commit.id]) {
-            if !objects.has(objects.tree_of(commit)?) {
-                return Ok(false);
-            }
-        }
-        let files = Self::files(repo, commit)?;
-        Ok(files.iter().flat_map(|file| [file.old, file.new]).flatten().all(|it| objects.has(it)))
-    }
-
-    fn files(repo: &Repo, commit: &Commit) -> Result<Vec<TreeChange>> {
-        let mut files = repo.diffs().changed_files(commit)?;
-        files.retain(|file| !file.is_submodule && !classify(&file.path).is_inert());
-        Ok(files)
-    }
-
-    fn of(repo: &Repo, commit: &Commit) -> Result<Option<Self>> {
-        let Some(tried) = tried(repo, commit)? else { return Ok(None) };
-        let files = Self::files(repo, commit)?;
+        let commit = objects.commit(id)?;
         let mut edits = Vec::new();
-        for change in repo.diffs().each_change(commit, files)? {
+        let [parent] = commit.parents[..] else { return Ok(Some(Self { commit: id, edits })) };
+        if !objects.has(commit.tree) || !objects.has(objects.tree_of(parent)?) {
+            return Ok(None);
+        }
+        let mut files = repo.diffs().changed_files(&commit)?;
+        files.retain(|file| !file.is_submodule && !classify(&file.path).is_inert());
+        if !files.iter().flat_map(|file| [file.old, file.new]).flatten().all(|it| objects.has(it)) {
+            return Ok(None);
+        }
+        for change in repo.diffs().each_change(&commit, files)? {
             let change = change?;
             let Edit { path, added, removed } =
                 Edit::new(change.old_path(), change.removed(), change.added());
             let added = sample(added, KEPT_LINES);
             edits.push(Edit { path, added, removed: sample(removed, KEPT_LINES) });
         }
-        Ok(Some(Self { commit: commit.id, tried: tried.id, edits }))
+        Ok(Some(Self { commit: id, edits }))
     }
 
     /// The files in which the edits do what was tried: nearly all of it, or much of one file's part.

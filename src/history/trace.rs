@@ -66,7 +66,7 @@ struct Strand {
 
 struct Tracer<'a> {
     repo: &'a Repo,
-    log: FileLog<'a>,
+    log: &'a FileLog<'a>,
     reformats: &'a [Oid],
     /// By time, so that lines which parted at a merge meet again and share the work.
     waiting: BTreeMap<(i64, Oid, String), Strand>,
@@ -74,10 +74,16 @@ struct Tracer<'a> {
 }
 
 /// A trail for each of these lines of a file. `reformats` are known to change no meaning.
-pub fn trace(repo: &Repo, file: File, indexes: &[usize], reformats: &[Oid]) -> Result<Vec<Trail>> {
+pub fn trace(
+    repo: &Repo,
+    log: &FileLog<'_>,
+    file: File,
+    indexes: &[usize],
+    reformats: &[Oid],
+) -> Result<Vec<Trail>> {
     let mut tracer = Tracer {
         repo,
-        log: repo.graph().file_log()?,
+        log,
         reformats,
         waiting: BTreeMap::new(),
         trails: vec![Trail::default(); indexes.len()],
@@ -92,7 +98,7 @@ pub fn trace(repo: &Repo, file: File, indexes: &[usize], reformats: &[Oid]) -> R
 
 /// Where two files lose the same lines, as a source and its build output do, they came from the one
 /// of the same type, or else from the nearer one.
-fn kinship(path: &str, other: &str) -> (bool, usize) {
+pub fn kinship(path: &str, other: &str) -> (bool, usize) {
     let is_same_type = Path::new(path).extension() == Path::new(other).extension();
     let names = path.split('/').zip(other.split('/'));
     (is_same_type, names.take_while(|(one, other)| one == other).count())

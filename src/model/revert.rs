@@ -1,5 +1,9 @@
 //! What a commit's message says that it reverts, in the words of git and of the forges.
 
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+
 use crate::text::one_line;
 
 /// The fewest digits that git shortens an id to.
@@ -22,9 +26,14 @@ pub struct Named {
 }
 
 impl Claim {
-    /// `None` for nearly every message.
+    /// A quick test, which nearly every message fails.
+    pub fn may_be_in(message: &[u8]) -> bool {
+        static PHRASE: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("This reverts"));
+        message.starts_with(b"Re") || PHRASE.find(message).is_some()
+    }
+
     pub fn of(message: &str) -> Option<Self> {
-        if !message.contains("This reverts") && !message.starts_with("Re") {
+        if !Self::may_be_in(message.as_bytes()) {
             return None;
         }
         let claim = Self {

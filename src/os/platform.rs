@@ -232,6 +232,12 @@ pub fn detached_self(args: &[&str]) -> io::Result<Command> {
     Ok(command)
 }
 
+/// Lets other programs go first, for work that no one is waiting for.
+pub fn lower_priority() {
+    #[cfg(unix)]
+    let _ = rustix::process::nice(10);
+}
+
 /// Runs [`detached_self`] in a folder.
 pub fn respawn_detached(args: &[&str], folder: &Path) -> io::Result<()> {
     detached_self(args)?.current_dir(folder).spawn().map(drop)

@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use miette::Result;
 
 use super::{Cache, LinkRef, Reachable, Slot, Store};
-use crate::git::{Commit, Repo};
+use crate::git::{Commit, Skimmed};
 use crate::model::Oid;
 use crate::model::revert::Claim;
 
@@ -48,13 +48,20 @@ impl Cache {
 impl Store {
     /// Takes note of the reverts among some commits, which come before their parents.
     pub(super) fn index_reverts(&self, cache: &Cache, commits: &[Oid]) -> Result<()> {
-        let skim = |repo: &Repo, &id: &Oid| {
-            let commit = repo.objects().commit(id)?;
-            Ok((id, commit.authored, Claim::of(&commit.message)))
-        };
-        for (id, authored, claim) in self.git.in_parallel(commits, skim)?.into_iter().rev() {
-            if let Some(claim) = claim {
-                self.index_revert(cache, &self.git.objects().commit(id)?, &claim)?;
+        if commits.is_empty() {
+            return Ok(());
+        }
+        let undone_dates = || cache.column::<i64>("SELECT authored FROM reverts", []);
+        let mut dates: HashSet<_> = undone_dates()?.into_iter().collect();
+        for Skimmed { id, authored, says_it_reverts } in
+            self.git.graph().skim(commits)?.into_iter().rev()
+        {
+            if says_it_reverts {
+                self.index_revert(cache, &self.git.objects().commit(id)?)?;
+                dates.extend(undone_dates()?);
+            }
+            if !dates.contains(&authored) {
+                continue;
             }
             let same_date = "SELECT undone, revert FROM reverts WHERE authored = ?";
             for (undone, revert) in cache.rows(same_date, [authored], |row| row.try_into())? {
@@ -68,7 +75,8 @@ impl Store {
         Ok(())
     }
 
-    fn index_revert(&self, cache: &Cache, revert: &Commit, claim: &Claim) -> Result<()> {
+    fn index_revert(&self, cache: &Cache, revert: &Commit) -> Result<()> {
+        let Some(claim) = Claim::of(&revert.message) else { return Ok(()) };
         let graph = self.git.graph();
         let mut ancestors = Vec::new();
         for reverted in graph.reverted_by(revert)? {
@@ -109,8 +117,7 @@ impl Store {
 
     /// Some of `tip`'s commits, each before its parents: at least these, and all that descend from them.
     pub(super) fn with_descendants(&self, tip: Oid, commits: &[Oid]) -> Result<Vec<Oid>> {
-        let time = |repo: &Repo, &id: &Oid| Ok((repo.objects().commit(id)?.committed, id));
-        let dated = self.git.in_parallel(commits, time)?;
+        let dated = self.git.graph().commit_times(commits)?;
         let Some(&(oldest, _)) = dated.iter().min() else { return Ok(Vec::new()) };
         // Dates only guess which commit came first.
         let guesses: Vec<_> = dated.iter().filter(|it| it.0 == oldest).map(|it| it.1).collect();

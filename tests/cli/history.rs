@@ -178,7 +178,7 @@ fn search_finds_the_messages_of_this_history_only() {
     assert_eq!(told(&repo.json(&["recall", "--task", "buoy"])), ["found: Mention buoys"]);
     repo.git(&["reset", "-q", "--hard", &introduced]);
     assert!(found("buoy").is_empty());
-    repo.write(".git/snowball/cache/messages-1.sqlite", "damaged ".repeat(1000));
+    repo.write(".git/snowball/cache/messages-2.sqlite", "damaged ".repeat(1000));
     assert_eq!(found("stale"), ["found: Refuse stale readings"]);
 }
 

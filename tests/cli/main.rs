@@ -32,6 +32,7 @@ mod upgraded_clone;
 
 // Setting up
 mod history;
+mod history_upkeep;
 mod hook_managers;
 mod import_sessions;
 mod install_script;

@@ -8,11 +8,12 @@ use crate::agent::background::Job;
 use crate::agent::frame::Quote;
 use crate::history::{self, Edit, Reverts};
 use crate::model::FileChange;
+use crate::os::platform;
 use crate::store::Store;
 
 pub fn notice(store: &Store, changes: &[FileChange]) -> Result<Notice> {
     let (found, is_current) = Reverts::retried_quickly(store, &Edit::of_changes(changes))?;
-    if !is_current {
+    if !is_current && !history::is_being_indexed(store) {
         Indexing.start(store)?;
     }
     let heading = "This edit applies a change that was tried before and reverted.";
@@ -33,7 +34,17 @@ impl Job for Indexing {
 }
 
 impl Indexing {
+    /// For after a pull, a rebase or a push, beside which starting a process is not felt. A commit
+    /// never waits for this.
+    pub fn start_if_behind(store: &Store) -> Result<()> {
+        if history::has_outgrown_index(store)? && !history::is_being_indexed(store) {
+            Self.start(store)?;
+        }
+        Ok(())
+    }
+
     pub fn run(&self, store: &Store) -> Result<()> {
+        platform::lower_priority();
         history::index(store)
     }
 }

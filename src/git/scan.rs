@@ -1,0 +1,136 @@
+//! Reads through many commits, taking from the commit graph what it has.
+
+use std::collections::VecDeque;
+
+use foldhash::HashSet;
+use gix::commitgraph;
+use gix::objs::{CommitRefIter, Kind};
+use memchr::memmem;
+use miette::Result;
+
+use super::{Commit, Graph, OrGit, Repo, from_gix, to_gix};
+use crate::model::Oid;
+use crate::model::revert::Claim;
+
+/// What a search for reverts needs of a commit.
+pub struct Skimmed {
+    pub id: Oid,
+    pub authored: i64,
+    pub says_it_reverts: bool,
+}
+
+impl Graph<'_> {
+    /// As in git, a history that was cut or replaced has none, since the graph knows nothing of that.
+    pub(super) fn trusted_commit_graph(&self) -> Result<Option<commitgraph::Graph>> {
+        let gix = &self.repo.gix;
+        let is_replaced = gix.objects.store_ref().replacements().next().is_some();
+        if is_replaced || !self.repo.objects().shallow_boundary()?.is_empty() {
+            return Ok(None);
+        }
+        Ok(gix.commit_graph_if_enabled().ok().flatten())
+    }
+
+    /// Visits a commit and all its ancestors once each, for as long as `visit` returns true.
+    pub fn each_ancestor(
+        &self,
+        tip: Oid,
+        mut visit: impl FnMut(Commit) -> Result<bool>,
+    ) -> Result<()> {
+        let mut met = HashSet::from_iter([tip]);
+        let mut waiting = VecDeque::from([tip]);
+        while let Some(id) = waiting.pop_front() {
+            let commit = self.repo.objects().commit(id)?;
+            waiting.extend(commit.parents.iter().filter(|&&parent| met.insert(parent)));
+            if !visit(commit)? {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// The commits of a history that have one parent and say that they revert.
+    pub fn all_saying_they_revert(&self, tip: Oid) -> Result<Vec<Oid>> {
+        let graph = self.trusted_commit_graph()?;
+        let mut found = Vec::new();
+        let mut in_graph = Vec::new();
+        let mut met = HashSet::from_iter([tip]);
+        let mut waiting = VecDeque::from([tip]);
+        while let Some(id) = waiting.pop_front() {
+            if let Some(position) = graph.as_ref().and_then(|graph| graph.lookup(to_gix(id))) {
+                in_graph.push(position);
+                continue;
+            }
+            let commit = self.repo.objects().commit(id)?;
+            if commit.parents.len() == 1 && Claim::of(&commit.message).is_some() {
+                found.push(id);
+            }
+            waiting.extend(commit.parents.into_iter().filter(|&parent| met.insert(parent)));
+        }
+        if let Some(graph) = &graph {
+            found.extend(self.saying_they_revert(&with_one_parent(graph, in_graph)?)?);
+        }
+        Ok(found)
+    }
+
+    pub fn saying_they_revert(&self, commits: &[Oid]) -> Result<Vec<Oid>> {
+        let skimmed = self.skim(commits)?.into_iter();
+        Ok(skimmed.filter(|commit| commit.says_it_reverts).map(|commit| commit.id).collect())
+    }
+
+    pub fn skim(&self, commits: &[Oid]) -> Result<Vec<Skimmed>> {
+        let blank_line = memmem::Finder::new("\n\n");
+        self.repo.in_parallel(commits, |repo: &Repo, &id| {
+            let bytes = repo.objects().object(id, Kind::Commit)?;
+            let author = CommitRefIter::from_bytes(&bytes, repo.gix.object_hash()).author();
+            let message = blank_line.find(&bytes).map_or(&[][..], |at| &bytes[at + 2..]);
+            Ok(Skimmed {
+                id,
+                authored: author.map_or(0, |author| author.seconds()),
+                says_it_reverts: Claim::may_be_in(message)
+                    && Claim::of(&String::from_utf8_lossy(message)).is_some(),
+            })
+        })
+    }
+
+    /// When each commit was made, in no order.
+    pub fn commit_times(&self, commits: &[Oid]) -> Result<Vec<(i64, Oid)>> {
+        let is_worth_opening = commits.len() >= Repo::WORTH_A_THREAD;
+        let graph = if is_worth_opening { self.trusted_commit_graph()? } else { None };
+        let mut times = Vec::new();
+        let mut unread = Vec::new();
+        for &id in commits {
+            match graph.as_ref().and_then(|graph| graph.commit_by_id(to_gix(id))) {
+                Some(commit) => times.push((commit.committer_timestamp().cast_signed(), id)),
+                None => unread.push(id),
+            }
+        }
+        let read = |repo: &Repo, &id: &Oid| Ok((repo.objects().commit(id)?.committed, id));
+        times.extend(self.repo.in_parallel(&unread, read)?);
+        Ok(times)
+    }
+}
+
+/// Of some commits and their ancestors, those that have one parent. The newest come first, as in packs.
+fn with_one_parent(
+    graph: &commitgraph::Graph,
+    mut waiting: Vec<commitgraph::Position>,
+) -> Result<Vec<Oid>> {
+    let mut is_met = vec![false; graph.num_commits() as usize];
+    let mut dated = Vec::new();
+    while let Some(position) = waiting.pop() {
+        // A damaged graph may name a commit that it lacks.
+        let Some(met @ false) = is_met.get_mut(position.0 as usize) else { continue };
+        *met = true;
+        let commit = graph.commit_at(position);
+        let others = waiting.len();
+        for parent in commit.iter_parents() {
+            waiting.push(parent.or_git()?);
+        }
+        if waiting.len() == others + 1 {
+            dated.push((commit.committer_timestamp(), position.0));
+        }
+    }
+    dated.sort_unstable();
+    let id = |(_, position)| from_gix(graph.id_at(commitgraph::Position(position)));
+    Ok(dated.into_iter().rev().map(id).collect())
+}

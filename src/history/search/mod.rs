@@ -1,0 +1,85 @@
+//! Ranked search of commit messages.
+//!
+//! The index is a SQLite file of its own, so that building it holds up nothing else. It has the
+//! history of exactly one tip, and moves to another by their difference. SQLite's own full-text
+//! search took ten times as long, since it looks up each message that has any one of the words.
+
+mod block;
+mod index;
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use indexmap::IndexSet;
+use miette::Result;
+
+use super::{Cut, Entry, History};
+use crate::model::Oid;
+use crate::os::files::{self, Lock};
+use crate::store::Store;
+use crate::text::terms::terms;
+use index::Index;
+
+const MOST_TERMS: usize = 64;
+
+/// The commits in HEAD's history whose messages best match some words.
+pub fn search(store: &Store, words: &str, limit: usize) -> Result<History> {
+    let wanted: IndexSet<_> = terms(words).into_iter().take(MOST_TERMS).collect();
+    let repo = &store.git;
+    let mut history = History::default();
+    let Some(tip) = repo.refs().head()? else { return Ok(history) };
+    if wanted.is_empty() || limit == 0 {
+        return Ok(history);
+    }
+    // Among so many messages, some have any one word.
+    let fewest_terms = (wanted.len() / 2 + 1).min(3);
+    for id in with_index(store, tip, |index| index.best(&wanted, fewest_terms, limit))? {
+        history.entries.push(Entry::of(&repo.shown_commit(id)?, None));
+    }
+    if !repo.objects().shallow_boundary()?.is_empty() {
+        history.cut = Some(Cut::Shallow);
+    }
+    Ok(history)
+}
+
+/// The few commits that bear most on a task, if one is given.
+pub fn for_task(store: &Store, task: Option<&str>) -> Result<History> {
+    search(store, task.unwrap_or_default(), super::MOST_ENTRIES)
+}
+
+pub(super) fn index(store: &Store, tip: Oid) -> Result<()> {
+    with_index(store, tip, |_| Ok(()))
+}
+
+/// The tip that the index has, if there is an index and no one is writing to it.
+pub(super) fn indexed_tip(store: &Store) -> Option<Oid> {
+    Index::for_reading(&path(store)).ok()?.tip(&store.git).ok()?
+}
+
+fn path(store: &Store) -> PathBuf {
+    store.folder().join("cache/messages-2.sqlite")
+}
+
+/// A damaged index is made again, and where none can be written, one in memory serves.
+fn with_index<T>(store: &Store, tip: Oid, ask: impl Fn(&Index) -> Result<T>) -> Result<T> {
+    let path = path(store);
+    if let Ok(index) = Index::for_reading(&path)
+        && index.tip(&store.git).is_ok_and(|indexed| indexed == Some(tip))
+        && let Ok(answer) = ask(&index)
+    {
+        return Ok(answer);
+    }
+    let attempt = |path: &Path| ask(&Index::advanced_to(path, &store.git, tip)?);
+    let lock = Lock::acquire(&path.with_extension("lock"), Duration::from_secs(120));
+    if lock.is_ok() {
+        if let Ok(answer) = attempt(&path) {
+            return Ok(answer);
+        }
+        if files::remove(&path).is_ok()
+            && let Ok(answer) = attempt(&path)
+        {
+            return Ok(answer);
+        }
+    }
+    attempt(Path::new(":memory:"))
+}

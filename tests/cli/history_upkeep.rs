@@ -1,0 +1,124 @@
+//! What the history and search answer while the work tree, HEAD and the cache change.
+
+use std::time::{Duration, Instant};
+
+use serde_json::json;
+
+use crate::sandbox::{Repo, Sandbox};
+
+const LIMITS: &str = "LONGEST_QUEUE_IN_THE_HARBOUR = 12\nDEEPEST_DRAUGHT_AT_LOW_TIDE = 9.5\n";
+const BERTHING: &str = "def berth(ship):\n    quay = nearest_quay_with_room_for(ship)\n    \
+    quay.reserve(ship, hours=expected_stay_of(ship))\n    return notify_the_pilot(ship, quay)\n";
+
+fn harbour() -> Repo {
+    let repo = Sandbox::default().repo("work", &[]);
+    repo.write("harbour.py", LIMITS);
+    repo.commit("Set the limits");
+    repo.write("harbour.py", format!("{LIMITS}\n{BERTHING}"));
+    repo.commit("Berth ships");
+    repo
+}
+
+fn subjects(repo: &Repo, file: &str, needle: &str) -> Vec<String> {
+    let answer = repo.json(&["why", &format!("{file}:{}", repo.line(file, needle))]);
+    let entries = answer["history"].as_array().unwrap().iter();
+    entries.map(|entry| entry["subject"].as_str().unwrap().to_owned()).collect()
+}
+
+#[test]
+fn a_rename_that_is_not_committed_keeps_the_history() {
+    let repo = harbour();
+    repo.write("port.py", format!("# A line that is new.\n{}", repo.read("harbour.py")));
+    std::fs::remove_file(repo.path.join("harbour.py")).unwrap();
+    for is_staged in [false, true] {
+        if is_staged {
+            repo.git(&["add", "-A"]);
+        }
+        assert_eq!(subjects(&repo, "port.py", "DRAUGHT"), ["Set the limits"]);
+        assert_eq!(subjects(&repo, "port.py", "reserve"), ["Berth ships"]);
+        assert!(subjects(&repo, "port.py", "is new").is_empty());
+    }
+}
+
+#[test]
+fn lines_that_were_moved_and_not_committed_keep_it_and_copies_have_none() {
+    let repo = harbour();
+    repo.write("quays.py", BERTHING);
+    assert!(subjects(&repo, "quays.py", "reserve").is_empty());
+    repo.write("harbour.py", LIMITS);
+    assert_eq!(subjects(&repo, "quays.py", "reserve"), ["Berth ships"]);
+}
+
+#[test]
+fn an_answer_is_kept_across_other_commits_and_no_further() {
+    let repo = harbour();
+    assert_eq!(subjects(&repo, "harbour.py", "QUEUE"), ["Set the limits"]);
+    repo.write("other.py", "pass\n");
+    repo.commit("Add another file");
+    assert_eq!(subjects(&repo, "harbour.py", "QUEUE"), ["Set the limits"]);
+    for (old, new) in [("12", "20"), ("20", "12")] {
+        repo.replace("harbour.py", old, new);
+        repo.commit(&format!("Queue {new}"));
+    }
+    assert_eq!(subjects(&repo, "harbour.py", "QUEUE"), ["Queue 12", "Queue 20", "Set the limits"]);
+}
+
+#[test]
+fn a_merge_advances_the_index_of_messages_in_the_background() {
+    let repo = harbour();
+    repo.sb(&["init"]);
+    repo.sb(&["search", "limits"]);
+    repo.git(&["switch", "-qc", "topic"]);
+    repo.write("tugs.py", "TUGS = 2\n");
+    let tip = repo.commit("Hire tugs");
+    repo.git(&["switch", "-q", "main"]);
+    let indexed_tip = || {
+        let path = repo.path.join(".git/snowball/cache/messages-2.sqlite");
+        let index = rusqlite::Connection::open(path).unwrap();
+        let query = "SELECT lower(hex(tip)) FROM state";
+        index.query_row(query, [], |row| row.get::<_, String>(0)).unwrap()
+    };
+    assert_ne!(indexed_tip(), tip, "a commit starts nothing");
+
+    repo.git(&["merge", "-q", "topic"]);
+    let began = Instant::now();
+    while indexed_tip() != tip {
+        assert!(began.elapsed() < Duration::from_secs(120), "the index was not advanced");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
+
+#[test]
+fn reverts_are_found_in_a_commit_graph_and_after_it() {
+    let repo = harbour();
+    for (round, (old, new)) in [("= 12", "= 40"), ("= 9.5", "= 14.5")].into_iter().enumerate() {
+        repo.replace("harbour.py", old, new);
+        repo.commit(&format!("Raise limit {round}"));
+        repo.git(&["revert", "--no-edit", "HEAD"]);
+        if round == 0 {
+            repo.git(&["commit-graph", "write", "--reachable"]);
+        }
+    }
+    repo.replace("harbour.py", "= 12", "= 40");
+    repo.replace("harbour.py", "= 9.5", "= 14.5");
+    assert_eq!(repo.json(&["check"])["retried"].as_array().unwrap().len(), 2);
+}
+
+#[test]
+fn equal_search_hits_come_newest_first_with_any_cache() {
+    let repo = harbour();
+    let days = [3, 1, 5, 2, 4];
+    for day in days {
+        let date = format!("2020-01-0{day}");
+        let line =
+            json!({ "title": format!("Dredge basin {day}"), "commit": "HEAD", "date": date });
+        repo.ok(&["git", "snowball", "import", "-"], &line.to_string());
+    }
+    let newest_first = [5, 4, 3, 2, 1].map(|day| format!("Dredge basin {day}"));
+    for _ in ["warm", "cold"] {
+        let found = repo.decisions(&["search", "dredge"]);
+        let titles: Vec<_> = found.iter().map(|it| it["title"].as_str().unwrap()).collect();
+        assert_eq!(titles, newest_first);
+        std::fs::remove_dir_all(repo.path.join(".git/snowball/cache")).unwrap();
+    }
+}
