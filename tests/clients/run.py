@@ -102,17 +102,20 @@ def dispatch(lab: Lab, client: Client) -> None:
     first_with(requests, "Add the limits")
     assert lab.git("status", "--porcelain") == "", "the reviewer changed a file"
 
-    lab.instead = f"{launch} worker 'Simplify the check.'"
+    worker = f"{launch} worker 'Simplify the check.'"
     if client.asks_first:
-        lab.run("", [edit, client.shell("touch worked.mark"), {"text": "Refused."}])
-        assert lab.git("status", "--porcelain") == "", "an approval was skipped unasked"
-
-        lab.git("config", "snowball.dispatchAllow", "edits")
-        lab.run("", [edit, client.shell("git tag worked"), {"text": "Edited."}])
-        assert lab.git("diff", "--name-only") == "check.sh", "the edit was not allowed"
-        assert lab.git("tag") == "", "a command ran, with only edits allowed"
+        # With this variable, Copilot's launcher waives everything itself.
+        lab.instead = f"env -u COPILOT_ALLOW_ALL {worker}"
+        (lab.root / "bin/work").write_text("#!/bin/sh\ntouch worked.mark\n")
+        (lab.root / "bin/work").chmod(0o755)
+        for waiver, changed in (("nothing", ""), ("edits", "check.sh")):
+            lab.git("config", "snowball.dispatchAllow", waiver)
+            lab.run("", [edit, client.shell("work"), {"text": "Tried."}])
+            assert lab.git("diff", "--name-only") == changed, f"wrong edits under {waiver}"
+            assert not (lab.project / "worked.mark").exists(), f"a command ran under {waiver}"
         lab.git("checkout", "check.sh")
 
+    lab.instead = worker
     lab.git("config", "snowball.dispatchAllow", "all")
     lab.run("", [edit, client.shell("touch worked.mark"), {"text": "Simplified."}])
     [result] = json.loads(lab.output)["results"]
@@ -157,7 +160,7 @@ def pi_tools(lab: Lab, _: Client) -> None:
 
 
 def aider(lab: Lab, _: Client) -> None:
-    """Aider gets the start text, and what is said in it goes to an observer."""
+    """Aider gets the start text, what is said in it goes to an observer, and it takes a brief."""
     lab.init()
     lab.git("config", "snowball.observe", "true")
     model = "ANTHROPIC_API_BASE=$COPILOT_PROVIDER_BASE_URL ANTHROPIC_API_KEY=none"
@@ -170,6 +173,16 @@ def aider(lab: Lab, _: Client) -> None:
     bodies = [request.body for request in lab.requests()]
     assert any("Filler." in body and OBSERVER not in body for body in bodies), "no start text"
     assert any(OBSERVER in body and "8 MB chunks" in body for body in bodies), "no observer ran"
+
+    lab.git("config", "snowball.observe", "false")
+    lab.git("config", "snowball.dispatchAllow", "edits")
+    lab.after = ""
+    (lab.project / "retry.py").write_text("ATTEMPTS = 4\n")
+    for agent, needed in (("worker", "Look at it."), ("code-reviewer", "+ATTEMPTS = 4")):
+        lab.instead = f"export {model}; git snowball dispatch {agent} 'Look at it.'"
+        lab.run("", [])
+        first_with(lab.requests(), needed)
+        assert "completed" in lab.output, lab.output
 
 
 CHECKS: dict[str, Callable[[Lab, Client], None]] = {
