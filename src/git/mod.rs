@@ -5,6 +5,7 @@
 mod changes;
 mod commit;
 mod config;
+mod delta;
 mod diff;
 mod facets;
 mod file_log;

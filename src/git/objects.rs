@@ -7,7 +7,7 @@ use gix::bstr::BStr;
 use gix::objs::{CommitRef, CommitRefIter, Find, Kind, TreeRefIter};
 use miette::Result;
 
-use super::packs::{Packs, Workspace};
+use super::packs::{Object, Packs, Workspace};
 use super::{GitError, Objects, OrGit, from_gix, to_gix};
 use crate::model::Oid;
 use crate::model::lines::{MAX_TEXT_BYTES, is_text};
@@ -77,17 +77,22 @@ impl<'a> Objects<'a> {
         Some((packs, self.repo.scratch.workspace.get_or_init(Workspace::default)))
     }
 
+    /// An object that is not too large to be text, where many reads are expected.
+    fn packed(&self, id: Oid) -> Option<Object> {
+        let (packs, workspace) = self.packs().filter(|_| self.could_have(id))?;
+        packs.read(&to_gix(id), workspace)
+    }
+
     /// An object of the given kind, if this clone has it.
     fn local_object(&self, id: Oid, kind: Kind) -> Result<Option<Vec<u8>>> {
         if !self.could_have(id) {
             return Ok(None);
         }
-        let (id, buffer) = (to_gix(id), &mut *self.repo.scratch.buffer.borrow_mut());
-        if let Some((packs, workspace)) = self.packs()
-            && let Some(found) = packs.read(&id, buffer, workspace)
-        {
-            return Ok((found == kind).then(|| buffer.clone()));
+        if let Some(found) = self.packed(id) {
+            return Ok((found.kind == kind).then(|| found.bytes.to_vec()));
         }
+        let id = to_gix(id);
+        let buffer = &mut *self.repo.scratch.buffer.borrow_mut();
         self.beside_gc(|| {
             let found = self.repo.gix.objects.try_find(&id, buffer).or_git()?;
             Ok(found.filter(|data| data.kind == kind).map(|data| data.data.to_vec()))
@@ -148,6 +153,9 @@ impl<'a> Objects<'a> {
 
     /// A blob's text if this clone has it; empty if it is binary or too large.
     pub fn local_text(&self, id: Oid) -> Result<Option<Vec<u8>>> {
+        if let Some(Object { kind: Kind::Blob, bytes }) = self.packed(id) {
+            return Ok(Some(if is_text(&bytes) { bytes.to_vec() } else { Vec::new() }));
+        }
         let bytes = match self.size(id)? {
             Some(size) if size > MAX_TEXT_BYTES as u64 => Some(Vec::new()),
             Some(_) => self.local_object(id, Kind::Blob)?,

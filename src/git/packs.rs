@@ -1,38 +1,73 @@
 //! Reads many objects from the largest packs, keeping the bases of their deltas.
 //!
 //! gix keeps no base that is stored whole, and so inflates it again for each version of a file.
-//! With its own pack cache in place of this, importing 1,500 commits of git/git took 13% more CPU.
+//! It also copies each version several times, which this does not.
 
 use std::cell::RefCell;
 use std::cmp::Reverse;
+use std::sync::Arc;
 
+use foldhash::HashMap;
 use gix::objs::Kind;
 use gix::odb::pack::Bundle;
-use gix::odb::pack::cache::lru::MemoryCappedHashmap;
-use gix::odb::pack::cache::{DecodeEntry, Never};
-use gix::odb::pack::data::decode::entry::ResolvedBase;
 use gix::odb::pack::data::entry::Header;
 use gix::odb::pack::data::{Entry, File};
 use gix::zlib::Inflate;
 
+use super::delta;
+
 const MOST_PACKS: usize = 8;
-/// Keeping more costs more in fresh memory than it saves in inflating.
-const KEPT_BYTES: usize = 4 << 20;
 /// Git makes no longer chain of deltas, so a longer one is damaged.
 const LONGEST_CHAIN: usize = 4096;
+/// Larger objects are left to gix, which does not take a damaged size on trust.
+const LARGEST_OBJECT: usize = crate::model::lines::MAX_TEXT_BYTES;
+/// Up to this size, keeping an object costs less than inflating its delta again.
+const SMALL_OBJECT: usize = 8 << 10;
 
-/// One thread's. Making an inflater costs more than reading a small object.
-pub(super) struct Workspace {
-    base: RefCell<Inflate>,
-    first_delta: RefCell<Inflate>,
-    rest: RefCell<Inflate>,
-    recent: RefCell<MemoryCappedHashmap>,
+#[derive(Clone)]
+pub(super) struct Object {
+    pub kind: Kind,
+    pub bytes: Arc<Vec<u8>>,
 }
 
-impl Default for Workspace {
-    fn default() -> Self {
-        let [base, first_delta, rest] = Default::default();
-        Self { base, first_delta, rest, recent: MemoryCappedHashmap::new(KEPT_BYTES).into() }
+/// One thread's. Making an inflater costs more than reading a small object.
+#[derive(Default)]
+pub(super) struct Workspace {
+    inflate: RefCell<Inflate>,
+    recent: RefCell<Recent>,
+}
+
+/// The objects last used, by pack and offset. When the newer half is full, the older one is dropped.
+#[derive(Default)]
+struct Recent {
+    newer: HashMap<(u32, u64), Object>,
+    older: HashMap<(u32, u64), Object>,
+    newer_bytes: usize,
+    bytes_ever: usize,
+}
+
+impl Recent {
+    fn get(&mut self, pack: &File, entry: &Entry) -> Option<Object> {
+        let key = (pack.id, entry.data_offset);
+        if let Some(object) = self.newer.get(&key) {
+            return Some(object.clone());
+        }
+        let object = self.older.remove(&key)?;
+        self.put(pack, entry, &object);
+        Some(object)
+    }
+
+    fn put(&mut self, pack: &File, entry: &Entry, object: &Object) {
+        // Fresh memory costs about as much as inflating does, so the room grows with the work done.
+        let room = (self.bytes_ever / 32).clamp(384 << 10, 3 << 20);
+        if self.newer_bytes > room {
+            std::mem::swap(&mut self.newer, &mut self.older);
+            self.newer.clear();
+            self.newer_bytes = 0;
+        }
+        self.newer_bytes += object.bytes.len();
+        self.bytes_ever += object.bytes.len();
+        self.newer.insert((pack.id, entry.data_offset), object.clone());
     }
 }
 
@@ -59,10 +94,8 @@ impl Packs {
         Self { bundles: bundles.take(MOST_PACKS).zip(0..).map(number).collect() }
     }
 
-    fn find(&self, id: &gix::oid) -> Option<(&File, Entry)> {
-        self.bundles.iter().find_map(|Bundle { index, pack }| {
-            Some((pack, pack.entry(index.pack_offset_at_index(index.lookup(id)?)).ok()?))
-        })
+    fn find(&self, id: &gix::oid) -> Option<(&Bundle, Entry)> {
+        self.bundles.iter().find_map(|bundle| Some((bundle, entry_of(bundle, id)?)))
     }
 
     pub fn has(&self, id: &gix::oid) -> bool {
@@ -70,69 +103,64 @@ impl Packs {
     }
 
     pub fn size(&self, id: &gix::oid, workspace: &Workspace) -> Option<u64> {
-        let ((pack, entry), inflate) = (self.find(id)?, &mut *workspace.rest.borrow_mut());
-        Some(pack.decode_header(entry, inflate, &|_| Ok(None)).ok()?.object_size)
+        let (bundle, entry) = self.find(id)?;
+        let inflate = &mut *workspace.inflate.borrow_mut();
+        Some(bundle.pack.decode_header(entry, inflate, &|_| Ok(None)).ok()?.object_size)
     }
 
-    /// Puts an object in `out`. `None` leaves it to gix to find the object, or to say what is wrong.
-    pub fn read(&self, id: &gix::oid, out: &mut Vec<u8>, workspace: &Workspace) -> Option<Kind> {
-        let ((pack, entry), inflate) = (self.find(id)?, &mut *workspace.rest.borrow_mut());
-        let (mut first_delta, mut base) = (None, entry.clone());
-        for _ in 0..LONGEST_CHAIN {
-            let Header::OfsDelta { base_distance } = base.header else { break };
-            let next = pack.entry(base.checked_base_pack_offset(base_distance)?).ok()?;
-            first_delta = Some(std::mem::replace(&mut base, next));
-        }
-        base.header.as_kind()?;
-        let Some(first_delta) = first_delta else { return workspace.whole(pack, &base, out) };
-        let mut chain = Chain { pack, first_delta, base, workspace };
-        Some(pack.decode_entry(entry, out, inflate, &|_, _| Ok(None), &mut chain).ok()?.kind)
-    }
-}
-
-impl Workspace {
-    /// Reads an object that is no delta.
-    fn whole(&self, pack: &File, entry: &Entry, out: &mut Vec<u8>) -> Option<Kind> {
-        let (mut recent, inflate) = (self.recent.borrow_mut(), &mut self.base.borrow_mut());
-        if let Some((kind, _)) = recent.get(pack.id, entry.data_offset, out) {
-            return Some(kind);
-        }
-        let read = pack.decode_entry(entry.clone(), out, inflate, &|_, _| Ok(None), &mut Never);
-        let kind = read.ok()?.kind;
-        recent.put(pack.id, entry.data_offset, out, kind, 0);
-        Some(kind)
-    }
-}
-
-/// The cache as one chain of deltas sees it: it can always give the result of the first.
-struct Chain<'a> {
-    pack: &'a File,
-    first_delta: Entry,
-    base: Entry,
-    workspace: &'a Workspace,
-}
-
-impl DecodeEntry for Chain<'_> {
-    fn put(&mut self, pack: u32, offset: u64, data: &[u8], kind: Kind, packed_size: usize) {
-        self.workspace.recent.borrow_mut().put(pack, offset, data, kind, packed_size);
-    }
-
-    fn get(&mut self, pack: u32, offset: u64, out: &mut Vec<u8>) -> Option<(Kind, usize)> {
-        let kept = self.workspace.recent.borrow_mut().get(pack, offset, out);
-        if kept.is_some() || offset != self.first_delta.data_offset {
-            return kept;
-        }
-        // gix asks its caller for a base that is named by id.
-        let mut delta = self.first_delta.clone();
-        delta.header = Header::RefDelta { base_id: self.pack.object_hash().null() };
-        let base = |_: &gix::oid, out: &mut Vec<u8>| {
-            let kind = self.workspace.whole(self.pack, &self.base, out);
-            Ok(kind.map(|kind| ResolvedBase::OutOfPack { kind, end: out.len() }))
+    /// `None` leaves it to gix to find the object, or to say what is wrong.
+    pub fn read(&self, id: &gix::oid, workspace: &Workspace) -> Option<Object> {
+        let (bundle, mut entry) = self.find(id)?;
+        let pack = &bundle.pack;
+        let recent = &mut *workspace.recent.borrow_mut();
+        let inflate = &mut *workspace.inflate.borrow_mut();
+        let mut deltas = Vec::new();
+        let mut object = loop {
+            if let Some(object) = recent.get(pack, &entry) {
+                break object;
+            }
+            if let Some(kind) = entry.header.as_kind() {
+                let object = Object { kind, bytes: inflated(pack, &entry, inflate)?.into() };
+                recent.put(pack, &entry, &object);
+                break object;
+            }
+            if deltas.len() == LONGEST_CHAIN {
+                return None;
+            }
+            let base = base_of(bundle, &entry)?;
+            deltas.push(std::mem::replace(&mut entry, base));
         };
-        let inflate = &mut self.workspace.first_delta.borrow_mut();
-        let read = self.pack.decode_entry(delta, out, inflate, &base, &mut Never);
-        let kind = read.ok()?.kind;
-        self.workspace.recent.borrow_mut().put(pack, offset, out, kind, 0);
-        Some((kind, 0))
+        while let Some(entry) = deltas.pop() {
+            let delta = inflated(pack, &entry, inflate)?;
+            object.bytes = delta::apply(&object.bytes, &delta, LARGEST_OBJECT)?.into();
+            // The next version to be read is most often a child or a sibling of this one.
+            if deltas.len() < 2 || object.bytes.len() <= SMALL_OBJECT {
+                recent.put(pack, &entry, &object);
+            }
+        }
+        Some(object)
     }
+}
+
+fn entry_of(bundle: &Bundle, id: &gix::oid) -> Option<Entry> {
+    bundle.pack.entry(bundle.index.pack_offset_at_index(bundle.index.lookup(id)?)).ok()
+}
+
+fn base_of(bundle: &Bundle, delta: &Entry) -> Option<Entry> {
+    match delta.header {
+        Header::OfsDelta { base_distance } => {
+            bundle.pack.entry(delta.checked_base_pack_offset(base_distance)?).ok()
+        }
+        Header::RefDelta { base_id } => entry_of(bundle, &base_id),
+        _ => None,
+    }
+}
+
+fn inflated(pack: &File, entry: &Entry, inflate: &mut Inflate) -> Option<Vec<u8>> {
+    if entry.decompressed_size > LARGEST_OBJECT as u64 {
+        return None;
+    }
+    let mut bytes = vec![0; entry.decompressed_size as usize];
+    pack.decompress_entry(entry, inflate, &mut bytes).ok()?;
+    Some(bytes)
 }
