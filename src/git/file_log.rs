@@ -1,5 +1,7 @@
 //! Goes back along first parents to the commits that changed one file. It never fetches.
 
+use std::cell::RefCell;
+
 use gix::commitgraph;
 use miette::Result;
 
@@ -11,6 +13,9 @@ pub struct FileLog<'a> {
     repo: &'a Repo,
     graph: Option<commitgraph::Graph>,
     filters: PathFilters,
+    /// The path that was last found, and the ids that led to it, the file's last. A folder that
+    /// is still the same need not be read.
+    way: RefCell<(String, Vec<Oid>)>,
 }
 
 /// What a commit has at a path.
@@ -30,24 +35,23 @@ impl<'a> Graph<'a> {
         let filters = graph.as_ref().and_then(|graph| {
             PathFilters::read(&store.path().join("info"), graph.num_commits() as usize)
         });
-        Ok(FileLog { repo, graph, filters: filters.unwrap_or_default() })
+        Ok(FileLog { repo, graph, filters: filters.unwrap_or_default(), way: RefCell::default() })
     }
 }
 
 impl FileLog<'_> {
     pub fn at(&self, commit: Oid, path: &str) -> Result<AtPath> {
-        self.in_tree(self.tree_of(commit)?, path, &mut Vec::new())
+        self.in_tree(self.tree_of(commit)?, path)
     }
 
     /// The nearest of a commit and its first parents whose own first parent lacks this version of
     /// the file, or that has no parent.
     pub fn last_change(&self, mut commit: Oid, path: &str, blob: Oid) -> Result<Oid> {
         let keys = Keys::of(path);
-        let mut folders = Vec::new();
         loop {
             commit = self.skip_filtered(commit, &keys)?;
             let Some(parent) = self.first_parent(commit)? else { return Ok(commit) };
-            match self.in_tree(self.tree_of(parent)?, path, &mut folders)? {
+            match self.at(parent, path)? {
                 AtPath::File(found) if found == blob => commit = parent,
                 _ => return Ok(commit),
             }
@@ -66,7 +70,7 @@ impl FileLog<'_> {
         Ok(from_gix(graph.id_at(position)))
     }
 
-    fn first_parent(&self, commit: Oid) -> Result<Option<Oid>> {
+    pub fn first_parent(&self, commit: Oid) -> Result<Option<Oid>> {
         if let Some(graph) = &self.graph
             && let Some(commit) = graph.commit_by_id(to_gix(commit))
         {
@@ -82,9 +86,12 @@ impl FileLog<'_> {
         }
     }
 
-    /// `way` has the ids that led to the file last time, the file's last. A folder that is still
-    /// the same need not be read.
-    fn in_tree(&self, tree: Oid, path: &str, way: &mut Vec<Oid>) -> Result<AtPath> {
+    fn in_tree(&self, tree: Oid, path: &str) -> Result<AtPath> {
+        let (last_path, way) = &mut *self.way.borrow_mut();
+        if last_path != path {
+            path.clone_into(last_path);
+            way.clear();
+        }
         let objects = self.repo.objects();
         let mut found = vec![tree];
         let mut is_folder = true;

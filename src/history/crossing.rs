@@ -9,7 +9,7 @@ use miette::Result;
 use super::meaning::{self, InFile};
 use crate::git::{Repo, TreeChange};
 use crate::model::Oid;
-use crate::model::lines::{self, Hunk, LineHash};
+use crate::model::lines::{self, LineHash};
 use crate::track::similarity::{Share, telling};
 use crate::track::{Evidence, FileDiff, Label, Labels, Version, diff, step, words};
 
@@ -47,23 +47,6 @@ pub struct Source {
     pub file: usize,
     pub index: usize,
     pub effect: Effect,
-}
-
-/// Takes out the lines that the hunks leave alone, and gives them as they were numbered before.
-/// The hunks lead from the later version to the earlier one.
-pub fn take_untouched(lines: &mut Vec<Line>, hunks: &[Hunk]) -> Vec<Line> {
-    let mut untouched = Vec::new();
-    lines.retain(|line| {
-        let passed = hunks.partition_point(|hunk| hunk.old.start <= line.index);
-        let index = match hunks[..passed].last() {
-            Some(hunk) if line.index < hunk.old.end => return true,
-            Some(hunk) => line.index - hunk.old.end + hunk.new.end,
-            None => line.index,
-        };
-        untouched.push(Line { index, ..*line });
-        false
-    });
-    untouched
 }
 
 /// The source of each line of the first file, among all the files.
@@ -130,15 +113,18 @@ impl<'a> Search<'a> {
             Share::of(words::hashes(&[line]), |word| own.contains(&word)).shared
         };
         let best = found.iter().rev().max_by_key(likeness)?;
+        let parts = found.iter().filter(|part| part.file == best.file).map(|part| part.index);
+        let earlier = parts.clone().min()?..parts.max()? + 1;
+        let is_respaced = || {
+            let before = &self.diffs[best.file].new.lines[earlier.clone()];
+            !self.files[0].is_reformat
+                && meaning::has_other_string(before, self.diffs[0].old.lines[index])
+        };
         let effect = match best.evidence {
+            Evidence::Kept | Evidence::Rewrapped if is_respaced() => Effect::Reworked,
             Evidence::Kept | Evidence::Rewrapped => Effect::Reformatted,
             Evidence::Moved | Evidence::Returned => Effect::Moved,
-            Evidence::Edited => {
-                let parts = found.iter().filter(|part| part.file == best.file);
-                let first = parts.clone().map(|part| part.index).min()?;
-                let last = parts.map(|part| part.index).max()?;
-                self.effect_of_edit(index, best.file, first..last + 1)
-            }
+            Evidence::Edited => self.effect_of_edit(index, best.file, earlier),
         };
         Some(Source { file: best.file, index: best.index, effect })
     }

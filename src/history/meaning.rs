@@ -2,22 +2,14 @@
 //!
 //! Refactorings rename, wrap and pass things on. They leave strings, numbers and conditions alone.
 
-use std::sync::LazyLock;
-
 use memchr::memmem;
-use regex::bytes::Regex;
 
+use super::tokens::{Token, tokens};
 use crate::model::lines::LineHash;
 use crate::track::thresholds::DISTINCTIVE;
 
 /// A shorter string is a key or a flag, which unrelated lines have too.
 const TELLING_STRING: usize = 16;
-
-static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-    let string = r#""(?:[^"\\]|\\.)*"|`[^`]*`|(?:\B|\b[bfru])'(?:[^'\\]|\\.)*'\B"#;
-    let condition = r"&&|\|\||[<>=!]=+|\s[<>*/%+-]\s|!|\b(?:not|and|or)\b";
-    Regex::new(&format!(r"(?-u)({string})|({condition})|([\w\x80-\xff]+)")).expect("it is valid")
-});
 
 #[derive(Default)]
 struct Parts<'a> {
@@ -32,21 +24,12 @@ struct Parts<'a> {
 impl<'a> Parts<'a> {
     fn of(lines: &[&'a [u8]]) -> Self {
         let mut parts = Self::default();
-        for found in lines.iter().flat_map(|line| TOKEN.captures_iter(line)) {
-            if let Some(string) = found.get(1) {
-                let text = string.as_bytes();
-                let start = if text[0].is_ascii_alphabetic() { 2 } else { 1 };
-                parts.strings.push(&text[start..text.len() - 1]);
-            } else if let Some(operator) = found.get(2) {
-                parts.operators.push(operator.as_bytes().trim_ascii());
-            } else if let Some(word) = found.get(3).map(|word| word.as_bytes()) {
-                let is_truth =
-                    [&b"true"[..], b"false"].iter().any(|it| word.eq_ignore_ascii_case(it));
-                if is_truth || word[0].is_ascii_digit() {
-                    parts.values.push(word);
-                } else {
-                    parts.names.push(word);
-                }
+        for token in lines.iter().flat_map(|line| tokens(line)) {
+            match token {
+                Token::String(text) => parts.strings.push(text),
+                Token::Operator(text) => parts.operators.push(text),
+                Token::Value(text) => parts.values.push(text),
+                Token::Name(text) => parts.names.push(text),
             }
         }
         parts
@@ -83,6 +66,13 @@ pub fn has_changed(before: &InFile<'_>, after: &InFile<'_>) -> bool {
     let count = |text, name| memmem::find_iter(text, name).count();
     let mut names = only_in(&new.names, &old.names).chain(only_in(&old.names, &new.names));
     names.any(|name| count(before.text, name).abs_diff(count(after.text, name)) == 1)
+}
+
+/// Whether a line has a string that its earlier form lacks. Where they differ only in whitespace,
+/// that is an edit all the same, since it changes what the program says.
+pub fn has_other_string(before: &[&[u8]], after: &[u8]) -> bool {
+    before != [after]
+        && only_in(&Parts::of(&[after]).strings, &Parts::of(before).strings).next().is_some()
 }
 
 fn only_in<'a>(some: &[&'a [u8]], others: &[&[u8]]) -> impl Iterator<Item = &'a [u8]> {

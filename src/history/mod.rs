@@ -9,8 +9,10 @@ mod meaning;
 mod message;
 mod reverts;
 mod search;
+mod tokens;
 mod trace;
 mod uncommitted;
+mod untouched;
 
 use std::time::Duration;
 

@@ -12,6 +12,7 @@ use miette::Result;
 use serde::{Deserialize, Serialize};
 
 use super::crossing::{self, Effect, Line, Sides, Source};
+use super::untouched;
 use crate::git::{AtPath, Commit, FileLog, Repo, TreeChange};
 use crate::model::Oid;
 use crate::model::lines::Hunk;
@@ -112,11 +113,24 @@ enum Earlier {
 }
 
 impl Tracer<'_> {
-    fn follow(&mut self, mut file: File, lines: Vec<Line>) -> Result<()> {
+    /// Takes lines back to the next commit that may have touched them.
+    fn follow(&mut self, mut file: File, mut lines: Vec<Line>) -> Result<()> {
         if lines.is_empty() {
             return Ok(());
         }
-        file.commit = self.log.last_change(file.commit, &file.path, file.blob)?;
+        loop {
+            file.commit = self.log.last_change(file.commit, &file.path, file.blob)?;
+            // Lines that wait elsewhere would not be met again.
+            if self.waiting.is_empty()
+                && let Some(parent) = self.log.first_parent(file.commit)?
+                && let Earlier::File(earlier) = self.read(parent, &file.path)?
+                && untouched::renumber(&mut lines, &file.text, &earlier.text)
+            {
+                file = earlier;
+            } else {
+                break;
+            }
+        }
         let commit = self.repo.objects().commit(file.commit)?;
         let key = (commit.committed, commit.id, file.path.clone());
         let strand = self.waiting.entry(key).or_insert(Strand { commit, file, lines: Vec::new() });
@@ -149,7 +163,12 @@ impl Tracer<'_> {
                     if parents.is_empty() {
                         self.note_reverted_additions(&strand, &hunks)?;
                     }
-                    let untouched = crossing::take_untouched(&mut strand.lines, &hunks);
+                    let untouched = untouched::take(
+                        &mut strand.lines,
+                        &strand.file.text,
+                        &earlier.text,
+                        &hunks,
+                    );
                     self.pass(&strand.commit, earlier.clone(), untouched)?;
                     parents.push((parent, Some(earlier)));
                 }
@@ -216,7 +235,8 @@ impl Tracer<'_> {
             let Some(before) = reverted.mainline else { continue };
             let Earlier::File(earlier) = self.read(before, &strand.file.path)? else { continue };
             let hunks = diff::between_texts(&strand.file.text, &earlier.text);
-            let restored = crossing::take_untouched(&mut strand.lines, &hunks);
+            let restored =
+                untouched::take(&mut strand.lines, &strand.file.text, &earlier.text, &hunks);
             // The revert of a revert brings a change back, and rejects nothing.
             let deed = match Claim::of(&reverted.commit.message) {
                 Some(_) => Deed::Reworked,
@@ -265,7 +285,8 @@ impl Tracer<'_> {
         let is_complete = files.iter().filter_map(|file| file.old).all(|blob| objects.has(blob));
         if let Some(earlier) = own.as_ref().filter(|earlier| earlier.path != strand.file.path) {
             let hunks = diff::between_texts(&text, &earlier.text);
-            let renamed = crossing::take_untouched(&mut strand.lines, &hunks);
+            let renamed =
+                untouched::take(&mut strand.lines, &strand.file.text, &earlier.text, &hunks);
             if strand.commit.parents.len() == 1 {
                 for line in &renamed {
                     self.note(line, &strand.commit, Deed::Moved { from: earlier.path.clone() });
@@ -277,10 +298,15 @@ impl Tracer<'_> {
             }
         }
 
+        let donors = crossing::donors(self.repo, &text, &strand.lines, &files)?;
+        let is_renamed = own.as_ref().is_some_and(|earlier| earlier.path != strand.file.path);
+        if donors.is_empty() && !is_renamed {
+            return Ok(is_complete);
+        }
         let nothing = || File { commit: parent, text: Rc::default(), ..strand.file.clone() };
         let mut earlier = vec![own.unwrap_or_else(nothing)];
         let mut later = vec![text.clone()];
-        for donor in crossing::donors(self.repo, &text, &strand.lines, &files)? {
+        for donor in donors {
             let text = donor.before.into();
             earlier.push(File { commit: parent, path: donor.path, blob: donor.blob, text });
             later.push(donor.after.into());

@@ -64,6 +64,20 @@ fn an_answer_is_kept_across_other_commits_and_no_further() {
 }
 
 #[test]
+fn whitespace_in_a_string_is_a_reworking_and_elsewhere_nothing() {
+    let repo = harbour();
+    for (line, message) in [
+        ("hail('Slow down.  Tugs ahead.')", "Hail ships"),
+        ("hail('Slow down. Tugs ahead.')", "Use one space"),
+        ("hail( 'Slow down. Tugs ahead.' )", "Pad brackets"),
+    ] {
+        repo.write("harbour.py", format!("{LIMITS}{line}\n{BERTHING}"));
+        repo.commit(message);
+    }
+    assert_eq!(subjects(&repo, "harbour.py", "hail"), ["Hail ships", "Use one space"]);
+}
+
+#[test]
 fn a_merge_advances_the_index_of_messages_in_the_background() {
     let repo = harbour();
     repo.sb(&["init"]);
