@@ -5,6 +5,7 @@
 // Front ends: only they print.
 pub mod cli;
 pub mod harness;
+pub mod lsp;
 pub mod mcp;
 
 // The development method. The memory below works without it.
@@ -12,6 +13,7 @@ pub mod method;
 
 // Use cases.
 pub mod agent;
+pub mod editing;
 pub mod import;
 pub mod materialize;
 pub mod review;

@@ -5,7 +5,7 @@ use miette::{Result, ensure};
 use super::Ui;
 use super::record::targets;
 use crate::attach;
-use crate::model::{Decider, Decision, Match, MatchState, Target};
+use crate::model::{Decider, Decision, Target};
 use crate::recall::Recall;
 use crate::store::Store;
 
@@ -76,11 +76,5 @@ pub(super) fn confirm(store: &Store, decision: &Decision, at: &[Target]) -> Resu
     if !at.is_empty() {
         return attach::confirm(store, decision.id, at, &[], by);
     }
-    let mut matches: Vec<&Match> = decision.matches.iter().collect();
-    // A folder's decision has a match in each of its files, and a deletion's has no lines.
-    if matches.iter().any(|at| at.state.is_on_lines()) {
-        matches.retain(|at| at.state != MatchState::File);
-    }
-    let places = |given| Match::joined(matches.iter().copied().filter(|at| at.given == given));
-    attach::confirm(store, decision.id, &places(true), &places(false), by)
+    attach::confirm_matches(store, decision.id, &decision.matches, by)
 }

@@ -102,7 +102,7 @@ impl Ui {
         for old in &decision.supersedes {
             self.line(format!("{indent}Supersedes {}", self.paint(Role::Id, old.short())));
         }
-        let credit = credit(decision);
+        let credit = decision.credit().join(", ");
         if !credit.is_empty() {
             self.wrapped(&indent, &indent, &self.paint(Role::Faint, credit));
         }
@@ -240,19 +240,6 @@ fn unwrapped(text: &str) -> String {
         was_full = FULL_LINE.contains(&line.chars().count());
     }
     joined
-}
-
-fn credit(decision: &Decision) -> String {
-    let mut credit: Vec<_> = decision.author.iter().cloned().collect();
-    credit.extend(decision.reworded_by.iter().map(|name| format!("reworded by {name}")));
-    credit.extend(decision.date.map(|date| date.format("%F").to_string()));
-    credit.extend(decision.confirmed_on.map(|date| format!("confirmed {}", date.format("%F"))));
-    if decision.pending {
-        credit.push("not committed yet".to_owned());
-    }
-    credit
-        .extend(decision.commits.iter().take(3).map(|commit| format!("commit {}", commit.short())));
-    credit.join(", ")
 }
 
 /// The first few ranges.

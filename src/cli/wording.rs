@@ -5,16 +5,12 @@ use std::io::Write;
 use miette::{Result, bail};
 
 use super::current_folder;
-use crate::model::{Kind, Record, Rejected, Status};
+use crate::model::{Kind, Record, Rejected, Status, draft};
 use crate::os::files::{self, IoContext};
 use crate::os::platform;
 use crate::store::Store;
 
-const GUIDE: &str = "\
-# The first line says what was chosen, and the lines after it say why.
-# A line such as \"Rejected: OPTION: REASON\" names an option that lost.
-# These three lines are left out, and an empty title aborts.
-";
+const GUIDE_END: &str = "# These three lines are left out, and an empty title aborts.\n";
 
 #[derive(clap::Args, Default, PartialEq)]
 pub struct Wording {
@@ -80,12 +76,8 @@ impl Wording {
 
 /// The record with its title, reason and rejected options as the user leaves them in the editor.
 pub fn in_editor(store: &Store, record: Record) -> Result<Record> {
-    let rejected: String = record
-        .rejected
-        .iter()
-        .map(|rejected| format!("Rejected: {}\n", rejected.to_string().replace('\n', " ")))
-        .collect();
-    let draft = format!("{}\n\n{}\n\n{rejected}{GUIDE}", record.title, record.why);
+    let guide = format!("{}{GUIDE_END}", draft::FORMAT);
+    let first_text = draft::write(&record, &guide);
     // What is typed there is not redacted yet, so the file is private and short-lived.
     let folder = std::env::temp_dir();
     let mut file = tempfile::Builder::new()
@@ -93,7 +85,7 @@ pub fn in_editor(store: &Store, record: Record) -> Result<Record> {
         .suffix(".txt")
         .tempfile()
         .doing("write in", &folder)?;
-    file.write_all(draft.as_bytes()).doing("write in", &folder)?;
+    file.write_all(first_text.as_bytes()).doing("write in", &folder)?;
     let (path, editor) = (file.into_temp_path(), store.git.editor()?);
     let status = platform::shell(&format!("{editor} \"$@\""))
         .arg(&editor)
@@ -105,18 +97,8 @@ pub fn in_editor(store: &Store, record: Record) -> Result<Record> {
     }
     let text = files::read_text(&path)?.unwrap_or_default();
     // Otherwise the reason would be taken for the title that was left empty.
-    if text == draft {
+    if text == first_text {
         return Ok(record);
     }
-    let lines = text
-        .trim_start_matches('\u{feff}')
-        .lines()
-        .filter(|line| line.is_empty() || !GUIDE.lines().any(|guide| guide == *line));
-    let mut lines = lines.skip_while(|line| line.trim().is_empty());
-    let title = lines.next().unwrap_or_default().to_owned();
-    let is_option =
-        |line: &&str| line.get(..9).is_some_and(|label| label.eq_ignore_ascii_case("rejected:"));
-    let (options, why): (Vec<_>, Vec<_>) = lines.partition(is_option);
-    let rejected = options.iter().map(|line| Rejected::parse(&line[9..])).collect();
-    Ok(Record { title, why: why.join("\n").trim().to_owned(), rejected, ..record })
+    Ok(draft::read(&text, &guide, record))
 }

@@ -21,6 +21,7 @@ mod parallel;
 mod path_filters;
 mod paths;
 mod program;
+mod ref_files;
 mod refs;
 mod remote;
 mod reverts;
@@ -51,6 +52,7 @@ pub use file_log::{AtPath, FileLog};
 pub use generated::Generated;
 pub use network::{Manner, RefUpdate, Rejection};
 pub use objects::{Commit, TreeEntry};
+pub use ref_files::RefFiles;
 pub use refs::{Move, MoveKind};
 pub use remote::Peer;
 pub use reverts::Reverted;
@@ -124,6 +126,8 @@ pub struct Repo {
     promisor: OnceCell<Option<String>>,
     mailmap: OnceCell<Option<gix_mailmap::Snapshot>>,
     orders_in_second: RefCell<HashMap<Oid, u32>>,
+    /// A path, and the text that an editor has for it.
+    unsaved: Option<Arc<(String, Vec<u8>)>>,
     scratch: objects::Scratch,
     packs: Option<Arc<OnceLock<packs::Packs>>>,
 }
@@ -142,6 +146,7 @@ impl Repo {
             promisor: OnceCell::new(),
             mailmap: OnceCell::new(),
             orders_in_second: RefCell::default(),
+            unsaved: None,
             scratch: objects::Scratch::default(),
             packs: None,
             gix,

@@ -1,13 +1,14 @@
 //! Paths as people type them, and files in the work tree.
 
 use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 
 use encoding_rs::Encoding;
 use miette::{Diagnostic, Result};
 use thiserror::Error;
 use unicode_normalization::UnicodeNormalization;
 
-use super::WorkTree;
+use super::{Repo, WorkTree};
 use crate::model::Target;
 use crate::model::lines::{MAX_TEXT_BYTES, is_text};
 use crate::os::files::{self, IoContext};
@@ -46,7 +47,23 @@ fn in_stored_case(root: &Path, inside: &Path) -> PathBuf {
     stored
 }
 
+impl Repo {
+    /// From here on, reads a file of the work tree as if an editor's text of it had been saved.
+    pub fn suppose_saved(&mut self, path: &str, text: &[u8]) -> Result<()> {
+        if self.work_tree().work_file(path)?.as_deref() != Some(text) {
+            self.unsaved = Some(Arc::new((path.to_owned(), text.to_vec())));
+        }
+        Ok(())
+    }
+}
+
 impl WorkTree<'_> {
+    /// The text that [`Repo::suppose_saved`] gave a file.
+    pub fn unsaved(&self, path: &str) -> Option<&[u8]> {
+        let (own, text) = self.repo.unsaved.as_deref()?;
+        (own == path).then_some(text)
+    }
+
     /// A path typed in `cwd`, as the repository names it. In a bare repository it starts at the root.
     pub fn relative(&self, cwd: &Path, path: impl AsRef<Path>) -> Result<String> {
         let root = self.repo.work_dir.as_ref().unwrap_or(&self.repo.git_dir);
@@ -83,6 +100,9 @@ impl WorkTree<'_> {
     /// A file's text in the work tree, in UTF-8 if git stores it so; empty if it is binary or too
     /// large. The text of a symbolic link is its target, as in a commit.
     pub fn work_file(&self, path: &str) -> Result<Option<Vec<u8>>> {
+        if let Some(text) = self.unsaved(path) {
+            return Ok(Some(text.to_vec()));
+        }
         let full = self.repo.work_dir()?.join(path);
         let Some(file) = full.symlink_metadata().ok().filter(|file| !file.is_dir()) else {
             return Ok(None);
@@ -112,6 +132,9 @@ impl WorkTree<'_> {
 
     /// Whether a file, or anything in a folder, differs from HEAD.
     pub fn is_modified(&self, path: &str) -> Result<bool> {
+        if self.unsaved(path).is_some() {
+            return Ok(true);
+        }
         let path = if path.is_empty() { "." } else { path };
         Ok(!self.repo.run(&["status", "--porcelain", "-unormal", "--", path])?.is_empty())
     }

@@ -135,6 +135,20 @@ impl Decision {
         !self.matches.is_empty() && self.matches.iter().all(|at| at.state == MatchState::Gone)
     }
 
+    /// Who made it and when, and its commits, as phrases for people.
+    pub fn credit(&self) -> Vec<String> {
+        let mut credit: Vec<_> = self.author.iter().cloned().collect();
+        credit.extend(self.reworded_by.iter().map(|name| format!("reworded by {name}")));
+        credit.extend(self.date.map(|date| date.format("%F").to_string()));
+        credit.extend(self.confirmed_on.map(|date| format!("confirmed {}", date.format("%F"))));
+        if self.pending {
+            credit.push("not committed yet".to_owned());
+        }
+        credit
+            .extend(self.commits.iter().take(3).map(|commit| format!("commit {}", commit.short())));
+        credit
+    }
+
     /// Sorts into the order in which `why` answers.
     pub fn sort_by_bearing(decisions: &mut [Self]) {
         decisions.sort_by_cached_key(|decision| {

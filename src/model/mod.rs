@@ -3,6 +3,7 @@
 pub mod anchor;
 pub mod change;
 pub mod decision;
+pub mod draft;
 pub mod entry;
 pub mod id;
 pub mod lines;

@@ -18,6 +18,7 @@ mod selection;
 mod stale;
 mod standing;
 mod touched;
+mod unsaved;
 
 use miette::Result;
 

@@ -245,6 +245,9 @@ impl<'a> Revision<'a> {
     /// A number that changes whenever a file does, had without reading it.
     pub fn file_version(&self, path: &str) -> Result<u64> {
         if self.state.is_work_tree {
+            if let Some(text) = self.repo().work_tree().unsaved(path) {
+                return Ok(xxh3_64(text));
+            }
             let Ok(file) = self.repo().work_dir()?.join(path).symlink_metadata() else {
                 let is_sparse = self.repo().config().boolean("core.sparseCheckout") == Some(true);
                 return if is_sparse { self.committed_version(path) } else { Ok(0) };

@@ -21,6 +21,7 @@ mod reachable;
 mod record_queries;
 mod reverts;
 mod rows;
+mod watch;
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::io::Write;
@@ -46,10 +47,11 @@ pub use pending::{AnchorRequest, Pending};
 pub use problems::{Problem, ProblemKind};
 pub use reachable::Reachable;
 pub use record_queries::{Ends, Field, WordingRow};
+pub use watch::Watch;
 
 use crate::git::{Repo, SharedFolders};
 use crate::model::{Id, Record};
-use crate::os::files::Lock;
+use crate::os::files::{IoContext, Lock};
 use crate::redact::redact;
 use crate::text::{one_line, shorten};
 
@@ -77,6 +79,12 @@ pub struct Store {
     pub is_refreshed: Cell<bool>,
     lock: RefCell<Weak<Lock>>,
     _shared: SharedFolders,
+    /// Stands in for our folder. It comes last, so that the cache is closed before it goes.
+    temporary: Option<tempfile::TempDir>,
+}
+
+fn folder_in(repo: &Repo) -> PathBuf {
+    repo.common_dir().join("snowball")
 }
 
 impl From<Repo> for Store {
@@ -88,6 +96,7 @@ impl From<Repo> for Store {
             indexed: Cell::new(false),
             is_refreshed: Cell::new(false),
             lock: RefCell::default(),
+            temporary: None,
         }
     }
 }
@@ -98,8 +107,17 @@ impl Store {
         Repo::discover(folder).map(Self::from)
     }
 
+    /// For questions about a repository that has no decisions, and must get none of our files.
+    pub fn leaving_alone(git: Repo) -> Result<Self> {
+        let temporary = tempfile::tempdir().doing("create a folder in", &std::env::temp_dir())?;
+        Ok(Self { temporary: Some(temporary), ..git.into() })
+    }
+
     pub fn folder(&self) -> PathBuf {
-        self.git.common_dir().join("snowball")
+        match &self.temporary {
+            Some(temporary) => temporary.path().to_owned(),
+            None => folder_in(&self.git),
+        }
     }
 
     /// The lock that every writer holds. Its holder may take it again.

@@ -9,7 +9,7 @@ use syn::visit::{self, Visit};
 const LAYERS: [&[&str]; 8] = [
     &["cli", "mcp", "lsp", "harness"],
     &["method"],
-    &["setup", "agent", "review", "sync", "materialize", "import"],
+    &["setup", "agent", "editing", "review", "sync", "materialize", "import"],
     &["attach", "recall", "history"],
     &["store"],
     &["git"],

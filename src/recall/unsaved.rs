@@ -1,0 +1,17 @@
+//! Questions about a text that is neither in the work tree nor in a commit.
+
+use miette::Result;
+
+use super::locate::Locator;
+use super::{Filter, Recall};
+use crate::model::Decision;
+
+impl Recall<'_> {
+    /// What [`Recall::why`] would say of a whole file, if it had this text.
+    pub fn in_text(&self, path: &str, text: &[u8], filter: &Filter) -> Result<Vec<Decision>> {
+        let locator = Locator::new(&self.revision, filter.all);
+        let matches = self.revision.cache.reading(|| locator.in_file(path, text))?;
+        locator.save();
+        self.decisions_with(vec![matches], filter)
+    }
+}
