@@ -22,7 +22,7 @@ pub const GROUPS: [(&str, &[&str]); 7] = [
         "The development method",
         &["plan", "workflow", "dispatch", "reference", "argdown", "companion"],
     ),
-    ("For programs", &["hook", "mcp"]),
+    ("For programs", &["hook", "mcp", "lsp"]),
 ];
 
 /// The commands whose first examples show the main loop.

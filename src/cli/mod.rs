@@ -32,6 +32,7 @@ mod import_sessions;
 mod init;
 mod list;
 mod log;
+mod lsp;
 mod manual;
 mod mcp;
 mod plan;
@@ -146,6 +147,7 @@ commands! {
     // For programs
     hook => Hook,
     mcp => Mcp,
+    lsp => Lsp,
 }
 
 pub fn main() -> ExitCode {

@@ -55,6 +55,7 @@ mod site;
 
 // Agents
 pub mod agents;
+mod lsp;
 mod mcp;
 
 // Harnesses
