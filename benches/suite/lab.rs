@@ -62,10 +62,8 @@ impl Folder {
         Self { root: self.root.clone(), path: self.root.join(name) }
     }
 
-    /// Runs a program to its end. Files stand in for pipes, so that reading them is not timed.
-    pub fn time(&self, argv: &[&str], input: &str) -> Cost {
+    pub fn command(&self, argv: &[&str]) -> Command {
         let file = |name: &str| self.root.join(name);
-        fs::write(file("stdin"), input).unwrap();
         let mut command = Command::new(if argv[0] == "git-snowball" {
             file("bin/git-snowball")
         } else {
@@ -79,15 +77,23 @@ impl Folder {
             .env("PATH", path)
             .env("HOME", &self.root)
             .env("GIT_CONFIG_NOSYSTEM", "1");
+        command
+    }
+
+    /// Runs a program to its end. Files stand in for pipes, so that reading them is not timed.
+    pub fn time(&self, argv: &[&str], input: &str) -> Cost {
+        let file = |name: &str| self.root.join(name);
+        fs::write(file("stdin"), input).unwrap();
+        let mut command = self.command(argv);
         command.stdin(File::open(file("stdin")).unwrap());
         command
             .stdout(File::create(file("stdout")).unwrap())
             .stderr(File::create(file("stderr")).unwrap());
         let began = Instant::now();
-        let (status, peak) = reap(command.spawn().unwrap().id());
+        let (status, mb) = reap(command.spawn().unwrap().id());
         let ms = began.elapsed().as_secs_f64() * 1e3;
         assert_eq!(status, 0, "{argv:?}: {}", fs::read_to_string(file("stderr")).unwrap());
-        Cost { ms, mb: peak as f64 / if cfg!(target_os = "macos") { 1048576.0 } else { 1024.0 } }
+        Cost { ms, mb }
     }
 
     pub fn output(&self, argv: &[&str], input: &str) -> String {
@@ -111,8 +117,8 @@ fn on_path(program: &str) -> PathBuf {
         .unwrap()
 }
 
-/// Waits for a child, and returns its status and peak memory.
-fn reap(child: u32) -> (i32, i64) {
+/// Waits for a child, and returns its status and peak memory in MB.
+pub fn reap(child: u32) -> (i32, f64) {
     let mut status = 0;
     // SAFETY: both pointers are to live values, and all zeroes is a valid `rusage`.
     let usage = unsafe {
@@ -120,5 +126,6 @@ fn reap(child: u32) -> (i32, i64) {
         libc::wait4(child as i32, &mut status, 0, &mut usage);
         usage
     };
-    (status, usage.ru_maxrss)
+    let units_to_a_megabyte = if cfg!(target_os = "macos") { 1048576.0 } else { 1024.0 };
+    (status, usage.ru_maxrss as f64 / units_to_a_megabyte)
 }

@@ -1,8 +1,11 @@
-//! Times every command, git hook, harness event and MCP tool, warm and cold, with peak memory.
+//! Times every command, git hook, harness event and MCP tool, warm and cold, with peak memory,
+//! and the language server.
 //!
 //! `cargo bench -- --help` lists the options, and `docs/performance.md` explains the method.
 #![cfg_attr(not(unix), allow(unused))]
 
+#[cfg(unix)]
+mod editor;
 #[cfg(unix)]
 mod history;
 #[cfg(unix)]
@@ -45,6 +48,7 @@ fn main() {
         println!("\n## {decisions} decisions\n");
         let bench = history::prepare(&options, decisions);
         interfaces::measure(&bench);
+        editor::measure(&bench);
         scenarios::measure(&bench);
     }
 }
