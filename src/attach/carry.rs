@@ -16,6 +16,7 @@ use super::{Hints, branches};
 use crate::git::{Difference, Repo};
 use crate::model::{Link, Mechanism, Oid, Record};
 use crate::store::{Cache, Examined, LinkRef, Reachable, Store};
+use crate::track::thresholds::MOST_SKETCHED_COMMITS;
 
 /// Up to this many commits are simply read. For more, it pays to work out which can be skipped.
 const FEW: usize = 24;
@@ -73,7 +74,12 @@ fn examine(
             hidden = common_ancestor(repo, cache, &new_orphans, hidden)?;
             let since = earliest_rewrite(repo, tip, &new_orphans)?;
             let mut all: IndexSet<_> = commits.into_iter().collect();
-            all.extend(repo.graph().only_in_since(&[tip], hidden.as_slice(), since)?);
+            let possible = repo.graph().only_in_with_times(&[tip], hidden.as_slice())?;
+            for (position, (commit, time)) in possible.into_iter().enumerate() {
+                if position < MOST_SKETCHED_COMMITS || time >= since {
+                    all.insert(commit);
+                }
+            }
             commits = all.into_iter().collect();
         }
         // A post-commit hook examined it before git said what it replaced.
@@ -82,7 +88,7 @@ fn examine(
         }
         let mut scope = None;
         if commits.len() > FEW {
-            scope = Some(Scope::new(repo, tip, hidden.as_slice(), &mut placements)?);
+            scope = Some(Scope::new(repo, tip, &commits, hidden.as_slice(), &mut placements)?);
         }
         let scope = scope.as_ref();
         let mut matcher = RewriteMatcher::new(repo, placements, hints);

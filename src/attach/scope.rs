@@ -14,7 +14,7 @@ use crate::model::lines::LineHash;
 use crate::model::{Anchor, Branch, Oid};
 use crate::store::{BranchRow, Cache, LinkRef};
 use crate::track::sketch::name_hash;
-use crate::track::thresholds::MOST_BACKDATING;
+use crate::track::thresholds::{MOST_BACKDATING, MOST_SKETCHED_COMMITS};
 
 /// What bounds the commits that can hold an orphan.
 #[derive(Clone, Copy)]
@@ -24,7 +24,8 @@ struct Bounds {
     since: i64,
 }
 
-/// The earliest date of a commit of `tip` that is searched for one of these orphans.
+/// The earliest date of a commit that is searched for one of these orphans, beyond the tip's
+/// latest [`MOST_SKETCHED_COMMITS`], which are searched whatever their dates.
 ///
 /// The graph alone does not bound a commit that came from an unrelated history, or whose ancestors
 /// are unknown. On git/git, which has merged such histories, one review took minutes without this.
@@ -41,6 +42,8 @@ fn bound(tip_time: i64, orphan: &LinkRef) -> i64 {
 #[derive(Default)]
 pub struct Scope {
     reach: Reach,
+    /// The commits that no date rules out.
+    latest: HashSet<Oid>,
     /// By the commit of each open orphan.
     bounds: HashMap<Oid, Bounds>,
     /// Of all orphans, open or not.
@@ -52,16 +55,18 @@ pub struct Scope {
 }
 
 impl Scope {
-    /// For the commits of `tip` that `hidden` does not reach.
+    /// For some commits of `tip`, latest first, that `hidden` does not reach.
     pub fn new(
         repo: &Repo,
         tip: Oid,
+        commits: &[Oid],
         hidden: &[Oid],
         placements: &mut Placements<'_>,
     ) -> Result<Self> {
         let cache = placements.cache;
         let tip = repo.objects().commit(tip)?;
-        let mut scope = Self::default();
+        let latest = commits.iter().copied().take(MOST_SKETCHED_COMMITS).collect();
+        let mut scope = Self { latest, ..Self::default() };
         let mut ancestors = KnownAncestors::default();
         let mut tips = indexmap::IndexSet::new();
         let mut edited = Vec::new();
@@ -118,8 +123,10 @@ impl Scope {
         commit: &Commit,
         bounds: impl IntoIterator<Item = &'a Bounds>,
     ) -> bool {
+        let is_recent = self.latest.contains(&commit.id);
         bounds.into_iter().any(|Bounds { ancestor, since }| {
-            commit.committed >= *since && ancestor.is_none_or(|tip| !self.reach.has(tip, commit.id))
+            (is_recent || commit.committed >= *since)
+                && ancestor.is_none_or(|tip| !self.reach.has(tip, commit.id))
         })
     }
 

@@ -39,10 +39,10 @@ impl Graph<'_> {
         Ok(self.only_in_with_parents(tips, hidden)?.into_iter().map(|it| it.id).collect())
     }
 
-    /// As [`Graph::only_in`], less the commits that are dated before `since`.
-    pub fn only_in_since(&self, tips: &[Oid], hidden: &[Oid], since: i64) -> Result<Vec<Oid>> {
-        let commits = self.only_in_with_parents(tips, hidden)?.into_iter();
-        Ok(commits.filter(|it| it.time >= since).map(|it| it.id).collect())
+    /// As [`Graph::only_in`], with each commit's time.
+    pub fn only_in_with_times(&self, tips: &[Oid], hidden: &[Oid]) -> Result<Vec<(Oid, i64)>> {
+        let commits = self.only_in_with_parents(tips, hidden)?;
+        Ok(commits.into_iter().map(|it| (it.id, it.time)).collect())
     }
 
     /// Which of `tips` reach each commit that `hidden` do not.

@@ -304,7 +304,7 @@ fn recent_moves() {
 
 #[test]
 fn most_backdating() {
-    for (days, expected) in [(13, 1), (15, 0)] {
+    for (days, later, expected) in [(400, 990, 1), (13, 1000, 1), (15, 1000, 0)] {
         let repo = started();
         repo.git(&["switch", "-qc", "topic"]);
         repo.write("tax.py", code("tax", 9));
@@ -316,7 +316,11 @@ fn most_backdating() {
             &repo.with_env("GIT_COMMITTER_DATE", &date.to_rfc3339()),
             "Taken early",
         );
-        commit_without_hooks(&repo, "Today");
+        let now = chrono::Utc::now().timestamp();
+        let empty =
+            format!("commit refs/heads/main\ncommitter T <t@example.com> {now} +0000\ndata 0\n");
+        let stream = format!("{empty}from refs/heads/main^0\n{}", empty.repeat(later - 1));
+        repo.ok(&["git", "fast-import", "--quiet"], &stream);
         repo.record(ROUNDING, &["--commit", "topic"]);
         drop_cache(&repo);
         assert_eq!(repo.titles(&["why", "tax.py"]).len(), expected);

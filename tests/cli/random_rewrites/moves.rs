@@ -110,7 +110,7 @@ impl Game {
         match choice {
             "decide" | "write" => self.write(choice == "decide", ""),
             "wrong clock" => {
-                let days = if self.dice.bool() { 3 } else { -3 };
+                let days = if self.dice.bool() { 40 } else { -40 };
                 let date = chrono::Utc::now() + chrono::TimeDelta::days(days);
                 self.write(true, &date.to_rfc3339());
             }
