@@ -131,6 +131,7 @@ pub fn prepare(options: &Options, decisions: usize) -> Bench<'_> {
             ],
             "",
         );
+        work.time(&["git", "reset", "-q", "--hard", &options.commit, "--"], "");
         work.sh("git remote remove origin && git branch -M main");
     } else {
         root.sh("git init -q work");

@@ -138,6 +138,11 @@ fn reading(table: &Table<'_>) {
     table.row("why file, first time", |turn| {
         (owned(&["why", &files[3 + turn % (files.len() - 3)]]), String::new())
     });
+    table.command("why line --history", &["why", &line, "--history"]);
+    table.row("why line --history, first time", |turn| {
+        let line = format!("{}:50", files[3 + turn % (files.len() - 3)]);
+        (owned(&["why", &line, "--history"]), String::new())
+    });
     table.command("blame", &["blame", &files[0]]);
     table.command("search", &["search", "cache", "timeout"]);
     table.command("recall --task", &["recall", "--task", "make the index lock time out"]);
@@ -147,6 +152,8 @@ fn reading(table: &Table<'_>) {
     table.command("status", &["status"]);
     table.command("log RANGE", &["log", "HEAD~10..HEAD"]);
     table.command("log", &["log"]);
+    table.command("list", &["list"]);
+    table.command("stale", &["stale"]);
     table.command("review", &["review", "HEAD~10..HEAD"]);
     table.command("summary", &["summary"]);
     table.command("export", &["export"]);
@@ -252,6 +259,17 @@ fn writing(table: &Table<'_>) {
     table.row("record --commit", |turn| {
         plain(&["record", &format!("Turn {turn}"), "--commit", "HEAD"])
     });
+    table.row("record --from", |turn| {
+        plain(&[
+            "record",
+            "--from",
+            "HEAD",
+            "--at",
+            &format!("{}:{}", table.bench.files[1], turn % 99 + 1),
+        ])
+    });
+    table.row("confirm", |turn| plain(&["confirm", &table.recorded(turn)]));
+    std::fs::remove_dir_all(work.path.join(".git/snowball/pending")).ok();
     table.row("edit", |turn| plain(&["edit", &table.recorded(turn), "--why", "Reworded."]));
     table.row("retire", |turn| {
         plain(&["retire", &table.recorded(turn), "--why", "Over.", "--commit", "HEAD"])

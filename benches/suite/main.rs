@@ -24,6 +24,9 @@ pub struct Options {
     /// A repository to measure on, which is only read [default: a generated one]
     #[arg(long)]
     repository: Option<PathBuf>,
+    /// The commit of that repository to measure at
+    #[arg(long, default_value = "HEAD", requires = "repository")]
+    commit: String,
     /// The sizes of ledger to measure at
     #[arg(long, value_delimiter = ',', default_value = "1000,10000,100000")]
     decisions: Vec<usize>,
