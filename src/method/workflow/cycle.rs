@@ -89,7 +89,9 @@ impl Cycle {
                     failing_tests,
                     failed_fixes: self.streak.failed_fixes
                         + u32::from(self.is_debugging() && self.streak.fixed),
-                    ..Streak::default()
+                    // Running failing tests again with nothing changed is a closer look at them.
+                    investigated: self.is_debugging() && !self.streak.fixed,
+                    fixed: false,
                 };
                 self.stage = Stage::Red;
             }
@@ -101,6 +103,11 @@ impl Cycle {
         if !matches!(self.stage, Stage::RedPending | Stage::Red) {
             (self.stage, self.wrote_test) = (Stage::Idle, false);
         }
+        self.end_streak();
+    }
+
+    /// Failed fixes call for a word with the user. After one, the count starts again.
+    pub fn heard_from_user(&mut self) {
         self.end_streak();
     }
 

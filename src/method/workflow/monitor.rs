@@ -55,7 +55,10 @@ impl Monitor<'_> {
                 self.state.branch_shown = false;
                 Ok(Reply::default())
             }
-            Moment::Prompt { text, .. } => {
+            Moment::Prompt { text, typed } => {
+                if *typed {
+                    self.cycle().heard_from_user();
+                }
                 let first = text.split_whitespace().next().unwrap_or_default();
                 if asks_to_build(text) {
                     self.stop_thinking();

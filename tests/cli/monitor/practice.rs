@@ -71,6 +71,21 @@ fn the_cycle_is_followed_through_a_rust_file() {
 }
 
 #[test]
+fn a_rerun_is_investigation_and_the_users_word_starts_the_count_again() {
+    let claude = monitored("advise");
+    let fail = || pretend(&claude, "pytest | tail -5", FAILED);
+    fail();
+    for _ in 0..3 {
+        fail();
+        fail();
+        assert_eq!(tweak(&claude).text, "");
+    }
+    fail();
+    claude.prompt("The totals are meant to leave out tax");
+    assert_eq!(tweak(&claude).text, "");
+}
+
+#[test]
 fn guessing_and_endless_fixing_are_pointed_out() {
     let claude = monitored("advise");
     let fail = || pretend(&claude, "pytest | tail -5", FAILED);
