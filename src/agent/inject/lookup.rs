@@ -127,9 +127,27 @@ pub fn guards(decision: &Decision) -> bool {
     decision.matches.iter().any(|at| decision.binds(at))
 }
 
-/// The rejected options that a change or a plan takes up. `what` names it, as in "This plan".
-pub fn uptakes(recall: &Recall, proposal: Proposal, what: &str, seen: &Seen) -> Result<Notice> {
-    Ok(reminders(&recall.check(proposal, &Filter::default())?, what, seen))
+/// The rejected options that an edit takes up.
+pub fn on_edit(recall: &Recall, changes: &[FileChange], seen: &Seen) -> Result<Notice> {
+    let findings = recall.check(recall.proposal(changes), &Filter::default())?;
+    Ok(reminders(&findings, "This edit", seen))
+}
+
+/// The rejected options that a plan takes up.
+pub fn on_plan(recall: &Recall, text: &str, seen: &Seen, made_here: &Seen) -> Result<Notice> {
+    let findings = uptakes_in_prose(recall, Proposal::prose(text), made_here)?;
+    Ok(reminders(&findings, "This plan", seen))
+}
+
+/// A conversation goes on using the words of the options that it has just weighed, so its own
+/// decisions are held only against its code.
+fn uptakes_in_prose(recall: &Recall, prose: Proposal, made_here: &Seen) -> Result<Vec<Finding>> {
+    let mut findings = recall.check(prose, &Filter::default())?;
+    findings.retain(|Finding { decision, .. }| {
+        let first_wording = decision.replaces.unwrap_or(decision.id);
+        !made_here.contains(&first_wording.short())
+    });
+    Ok(findings)
 }
 
 fn reminders(findings: &[Finding], what: &str, seen: &Seen) -> Notice {
@@ -143,10 +161,15 @@ fn reminders(findings: &[Finding], what: &str, seen: &Seen) -> Notice {
 
 /// The rejected options that a prompt takes up, and the decisions on the very thing that it asks
 /// for. Words cannot tell whether it goes against those, so the model is left to.
-pub fn on_prompt(recall: &Recall, text: &str, seen: &Seen) -> Result<[Notice; 2]> {
+pub fn on_prompt(
+    recall: &Recall,
+    text: &str,
+    seen: &Seen,
+    made_here: &Seen,
+) -> Result<[Notice; 2]> {
     let proposal = Proposal::prose(text);
     let requests = proposal.requests();
-    let findings = recall.check(proposal, &Filter::default())?;
+    let findings = uptakes_in_prose(recall, proposal, made_here)?;
     let filter = Filter { all: false, kind: Some(Kind::Decision) };
     let mut drawn: Vec<Decision> = Vec::new();
     for request in requests.iter().take(MAX_REQUESTS) {

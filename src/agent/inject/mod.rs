@@ -13,7 +13,6 @@ pub use retries::Indexing;
 
 use super::background::{Deadline, Job};
 use super::event::Reply;
-use crate::check::Proposal;
 use crate::git::settings;
 use crate::model::{FileChange, Id, Target};
 use crate::recall::Recall;
@@ -35,6 +34,8 @@ pub struct Briefing {
     seen: Seen,
     /// Decisions that have stopped an edit, even if they did not fit in its reason.
     stopped: Seen,
+    /// Decisions that were made in this context.
+    made_here: Seen,
     refusals: u8,
     due: Vec<Notice>,
     put_off: Vec<Lookup>,
@@ -47,6 +48,7 @@ impl Briefing {
     /// The context knows this decision, because it was made there.
     pub fn knows(&mut self, id: Id) {
         self.seen.insert(id.short());
+        self.made_here.insert(id.short());
     }
 
     /// The context has read this output of ours, and so knows the decisions that it names.
@@ -76,8 +78,10 @@ impl Briefing {
     /// Takes a prompt as the task at hand, and looks for decisions that it may go against.
     pub fn prompted(&mut self, store: &Store, deadline: Deadline, text: &str) -> Result<()> {
         let (text, seen) = (text.to_owned(), self.seen.clone());
+        let made_here = self.made_here.clone();
         let look = move |recall: &Recall| {
-            Ok((lookup::on_prompt(recall, &text, &seen)?, recall.ranking_for(&text, MAX_RANKED)?))
+            let notices = lookup::on_prompt(recall, &text, &seen, &made_here)?;
+            Ok((notices, recall.ranking_for(&text, MAX_RANKED)?))
         };
         let Some((notices, ranking)) = ask(store, deadline, Vec::new(), look)? else {
             return Ok(());
@@ -94,9 +98,8 @@ impl Briefing {
     /// Looks for rejected options in a plan.
     pub fn check_plan(&mut self, store: &Store, deadline: Deadline, text: &str) -> Result<()> {
         let (text, seen) = (text.to_owned(), self.seen.clone());
-        let check = move |recall: &Recall| {
-            lookup::uptakes(recall, Proposal::prose(&text), "This plan", &seen)
-        };
+        let made_here = self.made_here.clone();
+        let check = move |recall: &Recall| lookup::on_plan(recall, &text, &seen, &made_here);
         let notice = ask(store, deadline, Vec::new(), check)?;
         self.owe(notice);
         Ok(())
@@ -113,7 +116,7 @@ impl Briefing {
         let paths: Vec<_> = changes.iter().map(|change| change.path.clone()).collect();
         let seen = self.seen.clone();
         let look = move |recall: &Recall| {
-            let uptakes = lookup::uptakes(recall, recall.proposal(&changes), "This edit", &seen)?;
+            let uptakes = lookup::on_edit(recall, &changes, &seen)?;
             let retries = retries::notice(recall.store, &changes).unwrap_or_else(|error| {
                 recall.store.log(error);
                 Notice::default()
