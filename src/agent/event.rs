@@ -173,6 +173,15 @@ pub enum Transcript {
 pub struct Turn {
     pub speaker: Speaker,
     pub text: String,
+    /// The edits that a [`Speaker::Refusal`] stopped.
+    #[serde(skip)]
+    pub turned_down: Vec<FileEdit>,
+}
+
+impl Turn {
+    pub fn new(speaker: Speaker, text: impl Into<String>) -> Self {
+        Self { speaker, text: text.into(), turned_down: Vec::new() }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

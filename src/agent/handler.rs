@@ -221,7 +221,13 @@ impl Handler<'_> {
     fn before_tool(&mut self, call: &Call) -> Result<Reply> {
         let (store, Event { session, cwd, .. }) = (self.store, self.event);
         match &call.tool {
-            Tool::Edit(edits) => return self.before_edit(edits),
+            Tool::Edit(edits) => {
+                let reply = self.before_edit(edits)?;
+                if !reply.refuses && self.event.subagent.is_none() {
+                    self.capture().edits_announced(edits);
+                }
+                return Ok(reply);
+            }
             Tool::Plan(plan) => self.context.briefing.check_plan(store, self.deadline, plan)?,
             Tool::Shell { command, folder } => {
                 let start = cwd.join(folder.as_deref().unwrap_or(Path::new("")));
@@ -261,12 +267,14 @@ impl Handler<'_> {
                 self.capture().answers(questions)?
             }
             Tool::Plan(plan) if outcome.exit == Exit::Success => self.capture().plan(plan)?,
-            Tool::Edit(edits) if !self.state.writing.announced && outcome.exit != Exit::Failure => {
-                self.state.writing.note(
-                    store,
-                    session,
-                    &edits::changes(store, cwd, edits, true)?,
-                )?;
+            Tool::Edit(edits) => {
+                if !self.state.writing.announced && outcome.exit != Exit::Failure {
+                    let changes = edits::changes(store, cwd, edits, true)?;
+                    self.state.writing.note(store, session, &changes)?;
+                }
+                if self.event.subagent.is_none() {
+                    self.capture().edits_ended(edits, outcome.exit)?;
+                }
             }
             Tool::Shell { command, .. } => {
                 let shows =

@@ -9,6 +9,9 @@ use miette::Result;
 use super::event::{Harness, Transcript, Turn};
 use crate::os::files::IoContext;
 
+/// Opens a prompt that holds an approved plan.
+pub const HANDS_OVER_A_PLAN: &str = "Implement the following plan:";
+
 /// The turns in the last `limit` bytes. A transcript that is not there yet has none.
 pub fn turns(source: &Transcript, harness: &dyn Harness, limit: u64) -> Result<Vec<Turn>> {
     match source {
@@ -39,9 +42,13 @@ pub fn first_turn(source: &Transcript, harness: &dyn Harness) -> Result<Option<T
     Ok(harness.turns(&String::from_utf8_lossy(&bytes)).into_iter().next())
 }
 
-/// The plan in a prompt that hands an approved one to a fresh context.
+/// The plan in a prompt by which Claude Code or Codex hands an approved one to a fresh context.
 pub fn handed_plan(prompt: &str) -> Option<&str> {
-    let plan = prompt.trim_start().strip_prefix("Implement the following plan:")?;
+    let prompt = prompt.trim_start();
+    if prompt.starts_with("A previous agent produced the plan below") {
+        return prompt.split_once("\n\n").map(|(_, plan)| plan);
+    }
+    let plan = prompt.strip_prefix(HANDS_OVER_A_PLAN)?;
     // What follows tells the agent where the earlier transcript is.
     plan.split("If you need specific details from before exiting plan mode").next()
 }

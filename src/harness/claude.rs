@@ -2,18 +2,15 @@
 
 use std::collections::HashMap;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
+use super::dialogue::Dialogue;
 use super::fields::{self, given, items, text};
 use super::{Adapter, launch, tools};
 use crate::agent::event::{
-    Call, Change, Event, Exit, FileEdit, Moment, Outcome, Question, Reach, Replacement, Speaker,
-    Tool, Turn,
+    Call, Change, Event, Exit, FileEdit, Moment, Outcome, Question, Reach, Replacement, Tool, Turn,
 };
 use crate::agent::headless::{Headless, Model, Observer, Permit};
-use crate::agent::transcript;
-use crate::redact::redact;
-use crate::text::shorten;
 
 pub struct Claude;
 
@@ -64,7 +61,7 @@ impl Adapter for Claude {
     fn turns(&self, transcript: &str) -> Vec<Turn> {
         let mut reader = TranscriptReader::default();
         fields::json_lines(transcript).for_each(|line| reader.read(&line));
-        reader.turns
+        reader.dialogue.turns
     }
 
     fn observer(&self) -> Option<&'static Observer> {
@@ -188,8 +185,8 @@ fn outcome(response: &Value) -> Outcome {
 
 #[derive(Default)]
 struct TranscriptReader {
-    turns: Vec<Turn>,
-    /// The inputs of the calls that have no result yet, by id.
+    dialogue: Dialogue,
+    /// The calls that have no result yet, by id, each as a hook would be told of it.
     calls: HashMap<String, Value>,
 }
 
@@ -201,65 +198,44 @@ impl TranscriptReader {
         let content = &line["message"]["content"];
         let said = fields::prose(content);
         match line["type"].as_str() {
-            Some("assistant") => self.add(Speaker::Agent, &said),
-            Some("user") => self.typed(&said),
+            Some("assistant") => self.dialogue.said("assistant", said),
+            Some("user") => self.typed(said),
             _ => return,
         }
         for block in items(content) {
             if block["type"] == "tool_use" {
-                self.calls.insert(text(&block["id"]), block["input"].clone());
+                let payload = json!({ "tool_name": block["name"], "tool_input": block["input"] });
+                self.calls.insert(text(&block["id"]), payload);
             } else if block["type"] == "tool_result" {
-                let input = self.calls.remove(&text(&block["tool_use_id"])).unwrap_or_default();
-                self.result(&input, block, &line["toolUseResult"]);
+                let payload = self.calls.remove(&text(&block["tool_use_id"])).unwrap_or_default();
+                self.result(&payload, block, &line["toolUseResult"]);
             }
         }
     }
 
-    fn add(&mut self, speaker: Speaker, text: &str) {
-        if !text.trim().is_empty() {
-            self.turns.push(Turn { speaker, text: text.to_owned() });
-        }
-    }
-
-    fn typed(&mut self, said: &str) {
-        if let Some(plan) = transcript::handed_plan(said) {
-            self.add(Speaker::Plan, plan);
-        } else if !is_from_harness(said) {
-            self.add(Speaker::User, said);
+    fn typed(&mut self, said: String) {
+        if !is_from_harness(&said) {
+            self.dialogue.said("user", said);
         } else if let Some((_, rest)) = said.split_once("<command-args>") {
-            self.add(Speaker::User, rest.split("</command-args>").next().unwrap_or_default());
+            let arguments = rest.split("</command-args>").next().unwrap_or_default();
+            self.dialogue.said("user", arguments.to_owned());
         }
     }
 
-    fn result(&mut self, input: &Value, block: &Value, response: &Value) {
-        let output = fields::prose(&block["content"]);
+    fn result(&mut self, payload: &Value, block: &Value, response: &Value) {
         if block["is_error"] == true {
             // The user's words on a refused call fire no hook, and are only here.
+            let output = fields::prose(&block["content"]);
             let is_refusal = output.starts_with("The user doesn't want");
             if is_refusal && let Some((_, words)) = output.split_once("the user said:") {
-                self.add(Speaker::Agent, &refused(input));
-                self.add(Speaker::Refusal, words);
+                let tool = call(payload).map_or(Tool::Other(String::new()), |call| call.tool);
+                self.dialogue.turned_down(tool, words);
             }
         } else if response["answers"].is_object() {
-            for asked in items(&response["questions"]) {
-                self.add(Speaker::Answer, &answered(asked, response).in_words());
-            }
+            let asked = items(&response["questions"]).iter();
+            self.dialogue.succeeded(&Tool::Ask(asked.map(|it| answered(it, response)).collect()));
         } else if outcome(response).exit == Exit::Success {
-            self.add(Speaker::Plan, &text(&response["plan"]));
+            self.dialogue.succeeded(&Tool::Plan(text(&response["plan"])));
         }
-    }
-}
-
-/// What the user turned down.
-fn refused(input: &Value) -> String {
-    let code = given(&input["new_string"]).or_else(|| given(&input["content"]));
-    match (code, given(&input["command"])) {
-        (Some(code), _) => {
-            let path = tools::path(input).unwrap_or_default();
-            let name = path.file_name().unwrap_or_default().display();
-            format!("(About to write in {name}:)\n{}", shorten(&redact(&code), 400))
-        }
-        (None, Some(command)) => format!("(About to run:)\n{}", shorten(&redact(&command), 200)),
-        (None, None) => text(&input["plan"]),
     }
 }

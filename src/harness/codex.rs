@@ -1,7 +1,10 @@
 //! OpenAI's Codex CLI.
 
+use std::collections::HashMap;
+
 use serde_json::Value;
 
+use super::dialogue::Dialogue;
 use super::fields::{self, given, text};
 use super::{Adapter, launch, tools};
 use crate::agent::event::{Call, Event, Exit, Moment, Outcome, Tool, Turn};
@@ -9,6 +12,11 @@ use crate::agent::headless::{Headless, Model, Observer, Permit};
 use crate::agent::transcript;
 
 pub struct Codex;
+
+/// What Codex sends in the user's name when they accept a plan.
+const ACCEPTANCE: &str = "Implement the plan.";
+/// How much of the transcript's end is read for what hooks are not told.
+const TAIL_BYTES: u64 = 128 * 1024;
 
 impl Adapter for Codex {
     fn name(&self) -> &'static str {
@@ -20,7 +28,7 @@ impl Adapter for Codex {
             "SubagentStart" => Moment::SubagentStart,
             "UserPromptSubmit" => {
                 let typed = given(&payload["agent_id"]).is_none();
-                Moment::Prompt { text: text(&payload["prompt"]), typed }
+                Moment::Prompt { text: prompt(payload), typed }
             }
             "PreToolUse" => Moment::BeforeTool(call(payload)?),
             "PostToolUse" => Moment::AfterTool(call(payload)?, outcome(payload)),
@@ -30,17 +38,11 @@ impl Adapter for Codex {
     }
 
     fn turns(&self, transcript: &str) -> Vec<Turn> {
-        // Unlike the messages sent to the model, these hold nothing injected.
-        let turn = |line: Value| {
-            let item = &line["payload"]["item"];
-            let role = match item["type"].as_str()? {
-                "UserMessage" => "user",
-                "AgentMessage" => "assistant",
-                _ => return None,
-            };
-            fields::turn(role, fields::prose(&item["content"]))
-        };
-        fields::json_lines(transcript).filter_map(turn).collect()
+        let mut reader = TranscriptReader::default();
+        for line in fields::json_lines(transcript) {
+            reader.read(&line["payload"]);
+        }
+        reader.dialogue.turns
     }
 
     fn observer(&self) -> Option<&'static Observer> {
@@ -78,6 +80,23 @@ fn observer(model: &Model) -> Headless {
     let provider = format!("model_provider={}", Value::from(model.provider.as_str()));
     arguments.extend(["-c", "web_search=disabled", "-c", &provider, "--model", &model.name]);
     Headless::new("codex", &arguments)
+}
+
+/// No hook is told a plan's text, so a prompt that accepts one gets it from the transcript.
+fn prompt(payload: &Value) -> String {
+    let said = text(&payload["prompt"]);
+    if said == ACCEPTANCE
+        && let Some(source) = fields::transcript_file(&payload["transcript_path"])
+        && let Ok(tail) = transcript::text(&source, TAIL_BYTES)
+        && let Some(plan) = fields::last_in(&tail, |line| plan_in(&line["payload"]["item"]))
+    {
+        return format!("{}\n\n{plan}", transcript::HANDS_OVER_A_PLAN);
+    }
+    said
+}
+
+fn plan_in(item: &Value) -> Option<String> {
+    if item["type"] == "Plan" { given(&item["text"]) } else { None }
 }
 
 fn call(payload: &Value) -> Option<Call> {
@@ -122,11 +141,63 @@ fn outcome(payload: &Value) -> Outcome {
 
 /// Hooks are not told the exit code, but by then it is near the end of the transcript.
 fn exit_code(payload: &Value) -> Option<i64> {
-    const TAIL_BYTES: u64 = 128 * 1024;
     let id = payload["tool_use_id"].as_str()?;
     let tail = transcript::tail(payload["transcript_path"].as_str()?.as_ref(), TAIL_BYTES).ok()?;
     let mention = memchr::memmem::rfind(&tail, format!(r#""id":"{id}""#).as_bytes())?;
     let line_start = memchr::memrchr(b'\n', &tail[..mention]).map_or(0, |newline| newline + 1);
     let mut lines = serde_json::Deserializer::from_slice(&tail[line_start..]).into_iter::<Value>();
     lines.next()?.ok()?["payload"]["item"]["exit_code"].as_i64()
+}
+
+#[derive(Default)]
+struct TranscriptReader {
+    dialogue: Dialogue,
+    /// The names and inputs of the calls that have no output yet, by id.
+    calls: HashMap<String, (String, Value)>,
+    /// A plan that was put to the user, or a call that they stopped. Their next message is about it.
+    waiting: Option<Tool>,
+}
+
+impl TranscriptReader {
+    fn read(&mut self, payload: &Value) {
+        let id = text(&payload["call_id"]);
+        match payload["type"].as_str().unwrap_or_default() {
+            "function_call" | "custom_tool_call" => {
+                let input = payload.get("input").unwrap_or(&payload["arguments"]);
+                self.calls.insert(id, (text(&payload["name"]), fields::decoded(input)));
+            }
+            "function_call_output" | "custom_tool_call_output" => {
+                if let Some((name, input)) = self.calls.remove(&id) {
+                    self.output(&name, &input, &payload["output"]);
+                }
+            }
+            _ => self.item(&payload["item"]),
+        }
+    }
+
+    fn output(&mut self, name: &str, input: &Value, output: &Value) {
+        let was_stopped = output.as_str().is_some_and(|it| it.starts_with("aborted by user"));
+        match name {
+            "request_user_input" => self.dialogue.succeeded(&ask(input, &fields::decoded(output))),
+            "apply_patch" if was_stopped => self.waiting = tools::apply_patch(input),
+            "exec_command" if was_stopped => self.waiting = tools::shell(input),
+            _ => {}
+        }
+    }
+
+    /// Unlike the messages sent to the model, items hold nothing injected.
+    fn item(&mut self, item: &Value) {
+        let said = fields::prose(&item["content"]);
+        if item["type"] == "AgentMessage" {
+            self.dialogue.said("assistant", said);
+        } else if item["type"] == "UserMessage" {
+            match self.waiting.take() {
+                Some(plan @ Tool::Plan(_)) if said == ACCEPTANCE => self.dialogue.succeeded(&plan),
+                Some(tool) => self.dialogue.turned_down(tool, &said),
+                None => self.dialogue.said("user", said),
+            }
+        } else if let Some(plan) = plan_in(item) {
+            self.waiting = Some(Tool::Plan(plan));
+        }
+    }
 }

@@ -3,11 +3,13 @@
 //! It hides a custom provider from its hooks, so a copy that we started might send the session to
 //! another one. It therefore has no observer of its own.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use indexmap::IndexMap;
 use serde_json::{Map, Value, json};
 
+use super::dialogue::Dialogue;
 use super::fields::{self, given, items, text};
 use super::{Adapter, launch, tools};
 use crate::agent::event::{
@@ -62,11 +64,25 @@ impl Adapter for Copilot {
     fn turns(&self, transcript: &str) -> Vec<Turn> {
         // A subagent's lines have an id, and messages that no person typed have a source.
         let is_main = |line: &Value| line["agentId"].is_null() && line["data"]["source"].is_null();
-        let turn = |line: Value| {
-            let role = line["type"].as_str()?.strip_suffix(".message")?;
-            fields::turn(role, text(&line["data"]["content"]))
-        };
-        fields::json_lines(transcript).filter(is_main).filter_map(turn).collect()
+        let mut dialogue = Dialogue::default();
+        let mut started = HashMap::new();
+        for line in fields::json_lines(transcript).filter(is_main) {
+            let data = &line["data"];
+            match line["type"].as_str().unwrap_or_default() {
+                "user.message" => dialogue.said("user", text(&data["content"])),
+                "assistant.message" => dialogue.said("assistant", text(&data["content"])),
+                "tool.execution_start" => {
+                    started.insert(text(&data["toolCallId"]), data.clone());
+                }
+                "tool.execution_complete" => {
+                    if let Some(start) = started.remove(&text(&data["toolCallId"])) {
+                        add_call(&mut dialogue, &start, data);
+                    }
+                }
+                _ => {}
+            }
+        }
+        dialogue.turns
     }
 
     fn dispatcher(&self, permit: &Permit) -> Option<Headless> {
@@ -114,6 +130,22 @@ fn call(payload: &Value) -> Option<Call> {
         other => Tool::Other(other.to_owned()),
     };
     Some(Call { id: None, tool })
+}
+
+/// A call in the transcript, from the data of its two lines.
+fn add_call(dialogue: &mut Dialogue, start: &Value, end: &Value) {
+    const REFUSAL: &str = "The user rejected this tool call. User feedback: ";
+    let payload = json!({
+        "toolName": start["toolName"],
+        "toolArgs": start["arguments"],
+        "toolResult": { "textResultForLlm": end["result"]["content"] },
+    });
+    let Some(Call { tool, .. }) = call(&payload) else { return };
+    if end["success"] == true {
+        dialogue.succeeded(&tool);
+    } else if let Some(words) = text(&end["error"]["message"]).strip_prefix(REFUSAL) {
+        dialogue.turned_down(tool, words);
+    }
 }
 
 /// A question with choices, or a form with a question in each field.

@@ -6,6 +6,7 @@ use crate::agent::event::{
     Choice, Event, Moment, Question, Reach, Reply, Speaker, Start, Transcript, Turn,
 };
 use crate::agent::headless::Model;
+use crate::agent::transcript;
 use crate::model::LineRange;
 
 pub const ONLY_AT_START: Reach = Reach { at_prompt: false, after_tool: false, ..Reach::USUAL };
@@ -147,12 +148,15 @@ pub fn questions(input: &Value, answer: impl Fn(usize, &Value) -> Vec<String>) -
 
 /// A turn, if the role is that of the user or the model and something was said.
 pub fn turn(role: &str, text: String) -> Option<Turn> {
-    let speaker = match role {
-        "user" => Speaker::User,
-        "assistant" => Speaker::Agent,
-        _ => return None,
-    };
-    (!text.trim().is_empty()).then_some(Turn { speaker, text })
+    if text.trim().is_empty() {
+        return None;
+    }
+    match (role, transcript::handed_plan(&text)) {
+        ("user", Some(plan)) => Some(Turn::new(Speaker::Plan, plan)),
+        ("user", None) => Some(Turn::new(Speaker::User, text)),
+        ("assistant", _) => Some(Turn::new(Speaker::Agent, text)),
+        _ => None,
+    }
 }
 
 /// The events in a session's life, under the names that Claude Code gave them and others took up.

@@ -3,6 +3,7 @@
 use indexmap::IndexMap;
 use serde_json::{Value, json};
 
+use super::dialogue::Dialogue;
 use super::fields::{self, given, items, text};
 use super::{Adapter, launch, tools};
 use crate::agent::event::{Call, Event, Exit, FileRead, Moment, Outcome, Reply, Tool, Turn};
@@ -44,13 +45,16 @@ impl Adapter for Gemini {
 
     fn turns(&self, transcript: &str) -> Vec<Turn> {
         // A line with an earlier line's id replaces it.
-        let turn = |line: Value| {
-            let role = line["type"].as_str()?.replace("gemini", "assistant");
-            let said = without_injected(&fields::prose(&line["content"]));
-            Some((text(&line["id"]), fields::turn(&role, said)?))
-        };
-        let turns: IndexMap<_, _> = fields::json_lines(transcript).filter_map(turn).collect();
-        turns.into_values().collect()
+        let lines = fields::json_lines(transcript).map(|line| (text(&line["id"]), line));
+        let mut dialogue = Dialogue::default();
+        for line in lines.collect::<IndexMap<_, _>>().into_values() {
+            let role = text(&line["type"]).replace("gemini", "assistant");
+            dialogue.said(&role, without_injected(&fields::prose(&line["content"])));
+            for used in items(&line["toolCalls"]) {
+                add_call(&mut dialogue, used);
+            }
+        }
+        dialogue.turns
     }
 
     fn observer(&self) -> Option<&'static Observer> {
@@ -146,6 +150,22 @@ fn call(payload: &Value) -> Option<Call> {
         other => Tool::Other(other.to_owned()),
     };
     Some(Call { id: None, tool })
+}
+
+/// A call in the transcript. Only a plan can be turned down with words.
+fn add_call(dialogue: &mut Dialogue, used: &Value) {
+    let output = &used["result"][0]["functionResponse"]["response"]["output"];
+    let shown = &used["resultDisplay"];
+    let payload = json!({
+        "tool_name": used["name"],
+        "tool_input": used["args"],
+        "tool_response": { "llmContent": output, "returnDisplay": shown },
+    });
+    let Some(Call { tool, .. }) = call(&payload) else { return };
+    match (&tool, text(shown).strip_prefix("Feedback: ")) {
+        (Tool::Plan(_), Some(words)) => dialogue.turned_down(tool, words),
+        _ => dialogue.succeeded(&tool),
+    }
 }
 
 /// The path of the plan, if it was approved.

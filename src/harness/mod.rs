@@ -6,6 +6,7 @@ mod claude;
 mod codex;
 mod copilot;
 mod cursor;
+mod dialogue;
 mod duo;
 pub mod fields;
 #[cfg(test)]

@@ -4,6 +4,7 @@
 
 use serde_json::{Map, Value, json};
 
+use super::dialogue::Dialogue;
 use super::fields::{self, given, items, text};
 use super::{Adapter, launch, tools};
 use crate::agent::event::{
@@ -25,7 +26,7 @@ impl Adapter for OpenCode {
     fn event(&self, payload: &Value, name: Option<&str>) -> Option<Event> {
         let parent = given(&payload["parentID"]);
         let messages = payload["messages"].as_array().filter(|_| parent.is_none());
-        let turns: Option<Vec<_>> = messages.map(|all| all.iter().filter_map(turn).collect());
+        let turns = messages.map(|all| turns(all));
         let moment = match name? {
             "prompt" => {
                 let said = given(&payload["event"]["prompt"]["text"]);
@@ -171,13 +172,32 @@ fn spoken(parts: &Value) -> String {
     said.filter_map(|part| part["text"].as_str()).collect::<Vec<_>>().join("\n")
 }
 
-fn turn(message: &Value) -> Option<Turn> {
-    match message.get("info") {
-        Some(info) if info["summary"] == true => None,
-        Some(info) => fields::turn(info["role"].as_str()?, spoken(&message["parts"])),
-        None => {
-            let said = given(&message["text"]).unwrap_or_else(|| spoken(&message["content"]));
-            fields::turn(message["type"].as_str()?, said)
+fn turns(messages: &[Value]) -> Vec<Turn> {
+    let mut dialogue = Dialogue::default();
+    for message in messages {
+        let (role, parts) = match message.get("info") {
+            Some(info) if info["summary"] == true => continue,
+            Some(info) => (&info["role"], &message["parts"]),
+            None => (&message["type"], &message["content"]),
+        };
+        dialogue.said(&text(role), given(&message["text"]).unwrap_or_else(|| spoken(parts)));
+        for part in items(parts).iter().filter(|part| part["type"] == "tool") {
+            add_call(&mut dialogue, part);
         }
+    }
+    dialogue.turns
+}
+
+fn add_call(dialogue: &mut Dialogue, part: &Value) {
+    const REFUSAL: &str =
+        "The user rejected permission to use this specific tool call with the following feedback: ";
+    let state = &part["state"];
+    let name = part.get("tool").unwrap_or(&part["name"]);
+    let used = Use { name, id: &Value::Null, input: &state["input"], result: state };
+    let Some(Call { tool, .. }) = used.call() else { return };
+    if state["status"] == "completed" {
+        dialogue.succeeded(&tool);
+    } else if let Some(words) = text(&state["error"]).strip_prefix(REFUSAL) {
+        dialogue.turned_down(tool, words);
     }
 }

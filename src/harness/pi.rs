@@ -1,8 +1,11 @@
 //! Pi, through the shim in `hooks/pi`.
 
-use serde_json::Value;
+use std::collections::HashMap;
 
-use super::fields::{self, given, text};
+use serde_json::{Value, json};
+
+use super::dialogue::Dialogue;
+use super::fields::{self, given, items, text};
 use super::{Adapter, launch, tools};
 use crate::agent::event::{Call, Event, Exit, Moment, Outcome, Question, Reply, Tool, Turn};
 use crate::agent::headless::{Headless, Model, Observer, Permit};
@@ -43,11 +46,25 @@ impl Adapter for Pi {
     }
 
     fn turns(&self, transcript: &str) -> Vec<Turn> {
-        let turn = |line: Value| {
+        let mut dialogue = Dialogue::default();
+        let mut inputs = HashMap::new();
+        for line in fields::json_lines(transcript) {
             let message = &line["message"];
-            fields::turn(message["role"].as_str()?, fields::prose(&message["content"]))
-        };
-        fields::json_lines(transcript).filter_map(turn).collect()
+            dialogue.said(&text(&message["role"]), fields::prose(&message["content"]));
+            for block in items(&message["content"]).iter().filter(|it| it["type"] == "toolCall") {
+                inputs.insert(text(&block["id"]), block["arguments"].clone());
+            }
+            let Some(input) = inputs.remove(&text(&message["toolCallId"])) else { continue };
+            let event = json!({
+                "toolName": message["toolName"],
+                "input": input,
+                "details": message["details"],
+            });
+            if let Some(call) = call(&event) {
+                dialogue.succeeded(&call.tool);
+            }
+        }
+        dialogue.turns
     }
 
     fn observer(&self) -> Option<&'static Observer> {

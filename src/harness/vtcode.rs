@@ -1,7 +1,10 @@
 //! VTCode. It shows a refusal's reason to the user, and tells the model only that a hook denied.
 
+use std::collections::HashMap;
+
 use serde_json::{Value, json};
 
+use super::dialogue::Dialogue;
 use super::fields::{self, given, items, text};
 use super::{Adapter, launch, tools};
 use crate::agent::event::{Call, Event, Exit, Moment, Outcome, Reach, Reply, Tool, Turn};
@@ -60,11 +63,27 @@ impl Adapter for VtCode {
     /// The transcript is one JSON document, rewritten as the session goes on.
     fn turns(&self, transcript: &str) -> Vec<Turn> {
         let snapshot: Value = serde_json::from_str(transcript).unwrap_or_default();
-        let turn = |message: &Value| {
-            let role = message["role"].as_str()?.to_lowercase();
-            fields::turn(&role, fields::prose(&message["content"]))
-        };
-        items(&snapshot["messages"]).iter().filter_map(turn).collect()
+        let mut dialogue = Dialogue::default();
+        let mut functions = HashMap::new();
+        for message in items(&snapshot["messages"]) {
+            let said = fields::prose(&message["content"]);
+            for used in items(&message["tool_calls"]) {
+                functions.insert(text(&used["id"]), &used["function"]);
+            }
+            let Some(function) = functions.remove(&text(&message["tool_call_id"])) else {
+                dialogue.said(&text(&message["role"]).to_lowercase(), said);
+                continue;
+            };
+            let payload = json!({
+                "tool_name": function["name"],
+                "tool_input": fields::decoded(&function["arguments"]),
+                "tool_response": fields::decoded(&said.into()),
+            });
+            if let Some(call) = call(&payload) {
+                dialogue.succeeded(&call.tool);
+            }
+        }
+        dialogue.turns
     }
 
     fn observer(&self) -> Option<&'static Observer> {

@@ -55,6 +55,12 @@ pub fn without_comments(path: &str, text: &str) -> Option<String> {
     Some(code.trim_end().to_owned())
 }
 
+/// The words of a line that is a comment in one of the usual notations, whatever its language.
+pub fn line_comment(line: &str) -> Option<&str> {
+    let (mark, words) = line.trim().split_once(' ')?;
+    ["//", "///", "//!", "#", "/*", "/**", "*", "--"].contains(&mark).then(|| words.trim())
+}
+
 fn comment_at(text: &str, has_slashes: bool) -> Option<&str> {
     if has_slashes && text.starts_with("/*") {
         return text[2..].find("*/").map(|end| &text[..end + 4]);

@@ -211,14 +211,32 @@ fn own_lines(opening: &str, below: &[&str]) -> usize {
 
 /// Where the agent goes on to argue for one option, its reasons belong to that option.
 fn add_advice(options: &mut [MenuOption], afterword: &str) {
-    let wording = Wording::of(afterword);
-    let mut named = options.iter_mut().filter(|it| wording.has(&format!("option {}", it.key)));
-    if let (Some(option), None) = (named.next(), named.next()) {
-        let mut reasons = reason::statements(afterword);
-        reasons.retain(|reason| !Wording::of(reason).has("option"));
-        let advice = reason::opening(&reasons, DESCRIPTION_BYTES);
-        option.description = format!("{} {advice}", option.description).trim().to_owned();
+    let mut named = options.iter_mut().filter(|option| is_named_in(option.key, afterword));
+    let (Some(option), None) = (named.next(), named.next()) else { return };
+    // The sentence that names the option is about the conversation, up to its dash.
+    let mut argument = String::new();
+    for line in afterword.lines() {
+        match split_at(line, &[" - ", " — ", " – "]) {
+            Some((naming, rest)) if is_named_in(option.key, naming) => {
+                argument.push_str(&capitalized(rest.trim_end_matches('?')));
+                argument.push_str(if rest.ends_with('?') { "?" } else { "." });
+            }
+            _ => argument.push_str(line),
+        }
+        argument.push('\n');
     }
+    let mut reasons = reason::statements(&argument);
+    reasons.retain(|reason| !Wording::of(reason).has("option"));
+    let advice = reason::opening(&reasons, DESCRIPTION_BYTES);
+    option.description = format!("{} {advice}", option.description).trim().to_owned();
+}
+
+/// As "option B", or by its key alone in bold.
+fn is_named_in(key: char, text: &str) -> bool {
+    let lower = text.to_lowercase();
+    Wording::of(text).has(&format!("option {key}"))
+        || lower.contains(&format!("**{key}**"))
+        || lower.contains(&format!("**{key})**"))
 }
 
 fn option(opening: &Opening, below: &[&str]) -> MenuOption {
@@ -272,6 +290,15 @@ mod tests {
         }
         let expected = "Rounding: The total / It loses less than a cent. / not Each line";
         assert_eq!(picked(HEADINGS, "I like option 2").as_deref(), Some(expected));
+    }
+
+    #[test]
+    fn the_agents_case_for_an_option_is_part_of_its_reason() {
+        let message = "How are prices kept?\n\nA) **Floats** - simple\nB) **Cents** - whole\n\n\
+            I lean to **B)** - sums of floats drift over a day. Thoughts?";
+        let expected =
+            "How are prices kept? Cents / Whole. Sums of floats drift over a day. / not Floats";
+        assert_eq!(picked(message, "b").as_deref(), Some(expected));
     }
 
     #[test]

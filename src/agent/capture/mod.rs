@@ -1,8 +1,10 @@
-//! Decisions that a conversation states in a structured way: answers, plans, picks and approvals.
+//! Decisions that a conversation states in a structured way: answers, plans, picks, approvals
+//! and corrected edits.
 //!
 //! Whatever needs rewording to stand alone is left to the observer.
 
 mod approval;
+mod correction;
 mod free_text;
 #[cfg(test)]
 mod fuzz;
@@ -21,12 +23,13 @@ use serde::{Deserialize, Serialize};
 
 pub use approval::asks_to_build;
 use approval::{Approval, approval};
+use correction::TurnedDown;
 use menu::Menu;
 use proposal::Proposal;
 use wording::Wording;
 
-use super::edits::Writing;
-use super::event::{Event, Harness, Question, Speaker, Transcript};
+use super::edits::{Writing, in_work_tree};
+use super::event::{Event, Exit, FileEdit, Harness, Question, Speaker, Transcript};
 use super::inject::Briefing;
 use super::transcript;
 use crate::attach;
@@ -39,6 +42,8 @@ use crate::text::distinctive::distinctive_terms;
 const ECHO_SECONDS: i64 = 60;
 /// How much of a transcript's end is read for the agent's last message.
 const TAIL_BYTES: u64 = 512 * 1024;
+/// Bounds the session's file where a harness never tells how an edit ended.
+const MAX_OPEN_EDITS: usize = 32;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Captured {
@@ -92,6 +97,9 @@ pub struct Conversation {
     keys: Vec<Id>,
     /// For each question, the decision that its latest answer became.
     answers: BTreeMap<Id, Id>,
+    /// Stand for the files of edits that were announced and have had no result. No hook tells of
+    /// an edit that the user turns down, so this is the only sign of one.
+    open_edits: Vec<Id>,
 }
 
 impl Conversation {
@@ -142,6 +150,46 @@ impl Capture<'_> {
     pub fn plan(&mut self, plan: &str) -> Result<()> {
         if let Some(record) = plan::record(plan) {
             self.choose(Captured::about_code(record))?;
+        }
+        Ok(())
+    }
+
+    /// Edits that are about to be made, if the user allows them.
+    pub fn edits_announced(&mut self, edits: &[FileEdit]) {
+        let open = &mut self.conversation.open_edits;
+        open.extend(edits.iter().map(file_key));
+        open.drain(..open.len().saturating_sub(MAX_OPEN_EDITS));
+    }
+
+    /// The result of those edits. One may be the second try at an edit that was turned down.
+    pub fn edits_ended(&mut self, edits: &[FileEdit], exit: Exit) -> Result<()> {
+        for edit in edits {
+            let key = file_key(edit);
+            let open = &mut self.conversation.open_edits;
+            if let Some(own) = open.iter().position(|other| *other == key) {
+                open.remove(own);
+            }
+            if exit == Exit::Success && open.contains(&key) {
+                self.second_try(edit)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn second_try(&mut self, edit: &FileEdit) -> Result<()> {
+        let Some(source) = &self.event.transcript else { return Ok(()) };
+        let turns = transcript::turns(source, self.harness, TAIL_BYTES)?;
+        let turned_down = TurnedDown::find(&turns, edit);
+        if turned_down.as_ref().is_some_and(|first| !first.is_retried_by(edit)) {
+            return Ok(());
+        }
+        let key = file_key(edit);
+        self.conversation.open_edits.retain(|open| *open != key);
+        if let Some(turned_down) = turned_down
+            && let Some(path) = in_work_tree(self.store, &self.event.cwd, &edit.path)
+            && let Some(captured) = turned_down.decision(&path, edit)
+        {
+            self.keep(captured)?;
         }
         Ok(())
     }
@@ -231,6 +279,10 @@ impl Capture<'_> {
 fn repeats(proposed: &Record, (time, choice): &(i64, String)) -> bool {
     let choice = Wording::of(choice.rsplit([':', '?']).next().unwrap_or_default());
     now() - time <= ECHO_SECONDS || Wording::of(&proposed.title).includes(&choice)
+}
+
+fn file_key(edit: &FileEdit) -> Id {
+    Id::of(edit.path.as_os_str().as_encoded_bytes())
 }
 
 fn now() -> i64 {

@@ -3,7 +3,7 @@
 use super::reason::{self, readable};
 use super::wording::{Wording, capitalized, without_numbering};
 use crate::model::{Mechanism, Record, Rejected};
-use crate::text::markdown::{self, Section};
+use crate::text::markdown::{self, Block, Section};
 use crate::text::shorten;
 
 pub const MAX_TITLE_BYTES: usize = 140;
@@ -38,6 +38,9 @@ pub fn record(plan: &str) -> Option<Record> {
     let mut motive = reason::statements(preamble);
     motive.retain(|statement| !statement.starts_with(&title));
     motive.extend(under(MOTIVES));
+    if motive.is_empty() {
+        motive = parts.first().map(opening_prose).unwrap_or_default();
+    }
     if motive.is_empty() {
         let reasons = everything.iter().filter(|it| Wording::of(it).has(REASONS));
         let reasons: Vec<_> = reasons.cloned().collect();
@@ -79,6 +82,18 @@ pub fn subject(heading: &str) -> Option<String> {
     };
     let subject = subject.trim_end_matches(" Plan").trim_end_matches(" Implementation");
     (!is_generic(subject)).then(|| subject.trim().to_owned())
+}
+
+/// A plan opens with its motive, under whatever heading and in whatever language, unless the heading
+/// says that it is something else. Lists there are files or steps.
+fn opening_prose(section: &Section) -> Vec<String> {
+    let heading = Wording::of(&section.heading);
+    if [GOALS, APPROACHES, STEPS].iter().any(|words| heading.has(words)) {
+        return Vec::new();
+    }
+    let blocks = markdown::blocks(section.body).into_iter();
+    let paragraphs = blocks.take_while(|(block, _)| matches!(block, Block::Paragraph));
+    paragraphs.flat_map(|(_, range)| reason::statements(&section.body[range])).collect()
 }
 
 fn first_step(plan: &str) -> Option<String> {
@@ -137,6 +152,8 @@ mod tests {
                 Some("Index all the dates"),
             ),
             ("# Split the ledger\n\n## Goal\n\nA table for each year.", None),
+            ("# Buch teilen\n\n## Anlass\n\nEine Tabelle ist zu langsam.", Some("Buch teilen")),
+            ("# Split the ledger\n\n## Files\n\n- The module with the tables", None),
             ("# Plan\n", None),
         ] {
             assert_eq!(record(plan).map(|record| record.title).as_deref(), title, "{plan}");

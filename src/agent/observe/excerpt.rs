@@ -138,7 +138,7 @@ mod tests {
             (Speaker::Agent, "Now the next file."),
             (Speaker::Agent, &closing),
         ];
-        let turns = said.map(|(speaker, text)| Turn { speaker, text: text.to_owned() });
+        let turns = said.map(|(speaker, text)| Turn::new(speaker, text));
         let sent: String = (0..turns.len()).map(|index| turn(&turns, index)).collect();
         for (text, is_sent) in
             [("the index", true), ("next file", false), ("The cause", true), ("The cure", true)]

@@ -120,6 +120,17 @@ fn the_transcript_gives_a_proposal_that_the_harness_did_not() {
 }
 
 #[test]
+fn a_conversations_own_decision_is_held_against_its_code_but_not_its_talk() {
+    let claude = Claude::new(&quiet(), "one");
+    choose_broker(&claude);
+    let prompt = "Use Kafka for the orders";
+    assert_eq!(claude.prompt(prompt), "");
+    assert!(Claude::new(&claude.repo, "two").prompt(prompt).contains("was rejected"));
+    let said = claude.write("orders.py", "import kafka\nproducer = kafka.KafkaProducer()\n");
+    assert!(said.text.contains("was rejected"), "{said:?}");
+}
+
+#[test]
 fn a_plan_counts_when_a_person_approves_it() {
     let claude = Claude::new(&quiet(), "one");
     for (plan, by_agent) in

@@ -2,6 +2,8 @@
 
 mod capture;
 mod captured;
+mod corrections;
+mod dialogues;
 mod entry;
 mod observations;
 mod recall;
