@@ -9,6 +9,8 @@ use gix::glob::pattern::Case;
 use gix::glob::{Pattern, wildmatch};
 use gix_attributes::StateRef;
 use gix_attributes::parse::Kind;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Repo, settings};
 
@@ -28,11 +30,29 @@ const LOCK_FILE_ENDINGS: [&str; 10] = [
 
 /// Like git, it reads the attributes that are checked out, whichever revision is asked about.
 pub struct Generated {
+    /// A hash of the settings that the next two come from.
+    settings: u64,
     ignored: Vec<Pattern>,
     /// Of `info/attributes`, which outranks the tracked files.
     local_rules: Vec<Rule>,
     /// By folder, which is empty or ends with a slash.
     rules: RefCell<HashMap<String, Rc<[Rule]>>>,
+    /// Each of those folders, with a hash of its file.
+    files: RefCell<Vec<(String, u64)>>,
+}
+
+/// All that some answers of [`Generated`] rest on, for a memo to keep.
+#[derive(Serialize, Deserialize)]
+pub struct RulesRead {
+    settings: u64,
+    files: Vec<(String, u64)>,
+}
+
+impl RulesRead {
+    pub fn are_unchanged(&self, repo: &Repo) -> bool {
+        let is_same = |(folder, hash): &(String, u64)| xxh3_64(&read_in(repo, folder)) == *hash;
+        self.settings == Generated::new(repo).settings && self.files.iter().all(is_same)
+    }
 }
 
 /// What a line of an attributes file says about one of [`ATTRIBUTES`].
@@ -48,10 +68,16 @@ impl Generated {
         let globs = repo.config().all(settings::IGNORE.key);
         let local = std::fs::read(repo.common_dir.join("info/attributes")).unwrap_or_default();
         Self {
+            settings: xxh3_64(&[globs.join("\n").as_bytes(), b"\0", &local].concat()),
             ignored: globs.iter().filter_map(|glob| Pattern::from_bytes(glob.as_bytes())).collect(),
             local_rules: parse(&local),
             rules: RefCell::default(),
+            files: RefCell::default(),
         }
+    }
+
+    pub fn rules_read(&self) -> RulesRead {
+        RulesRead { settings: self.settings, files: self.files.borrow().clone() }
     }
 
     pub fn has(&self, repo: &Repo, path: &str) -> bool {
@@ -84,11 +110,16 @@ impl Generated {
         if let Some(known) = self.rules.borrow().get(folder) {
             return Rc::clone(known);
         }
-        let text = read(repo, &format!("{folder}.gitattributes")).unwrap_or_default();
+        let text = read_in(repo, folder);
+        self.files.borrow_mut().push((folder.to_owned(), xxh3_64(&text)));
         let rules: Rc<[Rule]> = parse(&text).into();
         self.rules.borrow_mut().insert(folder.to_owned(), Rc::clone(&rules));
         rules
     }
+}
+
+fn read_in(repo: &Repo, folder: &str) -> Vec<u8> {
+    read(repo, &format!("{folder}.gitattributes")).unwrap_or_default()
 }
 
 fn read(repo: &Repo, path: &str) -> Option<Vec<u8>> {

@@ -49,7 +49,7 @@ pub use commit::{Dirty, FileHistory};
 pub use diff::TreeChange;
 pub use facets::{Config, Diffs, Graph, Objects, Refs, Remotes, WorkTree};
 pub use file_log::{AtPath, FileLog};
-pub use generated::Generated;
+pub use generated::{Generated, RulesRead};
 pub use network::{Manner, RefUpdate, Rejection};
 pub use objects::{Commit, TreeEntry};
 pub use ref_files::RefFiles;

@@ -34,13 +34,17 @@ struct SeenFile {
 impl Recall<'_> {
     /// Those of the decisions whose code is all gone, and has not just moved.
     pub fn gone(&self, decisions: &[Decision]) -> Result<HashSet<Id>> {
+        self.gone_among(&Vec::from_iter(decisions.iter().map(|decision| decision.id)))
+    }
+
+    pub fn gone_among(&self, ids: &[Id]) -> Result<HashSet<Id>> {
         let Some(tip) = self.tip() else { return Ok(HashSet::default()) };
         let basis = self.basis()?;
         let mut search = Search::new(self, tip);
         let mut gone = HashSet::default();
         let mut news = Vec::new();
         self.revision.cache.reading(|| {
-            for &Decision { id, .. } in decisions {
+            for &id in ids {
                 let mut verdict = self.revision.cache.verdict::<Verdict>(id)?;
                 if let Some(kept) = &verdict
                     && !search.still_holds(kept, basis)?

@@ -5,6 +5,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::Recall;
+use crate::git::RulesRead;
 use crate::model::{Id, Oid};
 use crate::store::Memos;
 
@@ -43,15 +44,16 @@ impl Recall<'_> {
         fits: impl Fn(&T) -> bool,
     ) -> Result<Option<T>> {
         let Some(now) = self.basis()? else { return Ok(None) };
-        let kept =
-            self.store.memo(name, |(then, answer): &(Basis, T)| *then == now && fits(answer))?;
-        Ok(kept.map(|(_, answer)| answer))
+        let kept = self.store.memo(name, |(then, rules, answer): &(Basis, RulesRead, T)| {
+            *then == now && rules.are_unchanged(&self.store.git) && fits(answer)
+        })?;
+        Ok(kept.map(|(.., answer)| answer))
     }
 
     pub fn keep(&self, name: &str, basis: Option<Basis>, answer: &impl Serialize) {
         if let Some(basis) = basis {
             let memos = Memos::default();
-            memos.add(name.to_owned(), &(basis, answer));
+            memos.add(name.to_owned(), &(basis, self.revision.generated().rules_read(), answer));
             self.store.save_memos(&memos);
         }
     }

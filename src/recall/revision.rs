@@ -60,7 +60,11 @@ impl<'a> Revision<'a> {
     }
 
     pub fn is_generated(&self, path: &str) -> bool {
-        self.generated.get_or_init(|| Generated::new(self.repo())).has(self.repo(), path)
+        self.generated().has(self.repo(), path)
+    }
+
+    pub fn generated(&self) -> &Generated {
+        self.generated.get_or_init(|| Generated::new(self.repo()))
     }
 
     pub fn twin(&self) -> Twin {

@@ -10,7 +10,7 @@ pub const PHILOSOPHY: &str = "PHILOSOPHY";
 const MARKER: &str = "<!-- snowball:decisions-digest:sha256:";
 
 /// The two sections that follow the decisions.
-#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Prose {
     pub tradeoffs: String,
     pub philosophy: String,

@@ -2,6 +2,7 @@
 
 mod derive;
 mod document;
+mod excerpt;
 #[cfg(test)]
 mod fuzz;
 
@@ -10,6 +11,7 @@ use serde::Serialize;
 use thiserror::Error;
 
 pub use document::{PHILOSOPHY, Prose, TRADEOFFS};
+pub use excerpt::excerpt;
 
 use super::shelf::on_disk;
 use crate::git::Repo;
@@ -19,7 +21,7 @@ use crate::recall::{Filter, Recall};
 use crate::redact::redact;
 use crate::store::Store;
 use crate::text::markdown;
-use crate::text::{printable, shorten};
+use crate::text::printable;
 
 pub const PATH: &str = ".snowball/adr.md";
 
@@ -79,14 +81,7 @@ impl Summary {
     }
 
     fn at(store: &Store, recall: &Recall) -> Result<Self> {
-        let mut sources = store.cache()?.reading(|| {
-            let decisions = Filter { all: false, kind: Some(Kind::Decision) };
-            let mut sources = recall.weightiest(&decisions, MOST_DECISIONS)?;
-            let recent = recall.newest(&Filter::default(), MOST_RECENT)?;
-            sources.extend(recent.into_iter().filter(is_firm_observation));
-            sources.retain(|source| !source.is_about_process());
-            Ok(sources)
-        })?;
+        let mut sources = candidates(recall)?;
         let gone = recall.gone(&sources)?;
         sources.retain(|source| !gone.contains(&source.id));
         Ok(Self { text: current_text(&store.git)?, digest: digest(&sources), sources })
@@ -125,6 +120,18 @@ impl Summary {
         }
         Ok(text != self.text)
     }
+}
+
+/// What the two sections are written from, the weightiest first, whether or not their code is gone.
+fn candidates(recall: &Recall) -> Result<Vec<Decision>> {
+    recall.store.cache()?.reading(|| {
+        let decisions = Filter { all: false, kind: Some(Kind::Decision) };
+        let mut sources = recall.weightiest(&decisions, MOST_DECISIONS)?;
+        let recent = recall.newest(&Filter::default(), MOST_RECENT)?;
+        sources.extend(recent.into_iter().filter(is_firm_observation));
+        sources.retain(|source| !source.is_about_process());
+        Ok(sources)
+    })
 }
 
 /// The file's text. One that is tracked and not on disk, as in a sparse checkout, is read from HEAD.
@@ -206,55 +213,4 @@ pub fn write(store: &Store, text: &str) -> Result<()> {
         return Err(SummaryError::Shape.into());
     }
     Summary::read(store)?.save(&store.git, &prose).map(drop)
-}
-
-/// What an agent should know of the project, in at most `max_bytes`; empty if there is nothing.
-/// It is other people's text, which the caller frames.
-pub fn excerpt(store: &Store, recall: &Recall, max_bytes: usize) -> Result<String> {
-    let summary = Summary::at(store, recall)?;
-    let Prose { tradeoffs, philosophy } = summary.prose();
-    let theirs =
-        ["PURPOSE", "ARCHITECTURE"].map(|name| (name, document::section(&summary.text, name)));
-    let sections = theirs.into_iter().chain([(TRADEOFFS, tradeoffs), (PHILOSOPHY, philosophy)]);
-    let sections = sections.filter(|(_, body)| !body.is_empty() && body != derive::NOTHING);
-    Ok(fitted(
-        sections.map(|(name, body)| format!("## {name}\n{}", printable(&body))).collect(),
-        max_bytes,
-    ))
-}
-
-/// Sections, each a heading and its lines, cut to share `max_bytes` fairly.
-fn fitted(mut sections: Vec<String>, max_bytes: usize) -> String {
-    // Shortest first, so that a long section gets the room that the others leave.
-    let mut by_length: Vec<_> = sections.iter_mut().collect();
-    by_length.sort_by_key(|section| section.len());
-    let mut room = max_bytes;
-    for (sharing, section) in (1..=by_length.len()).rev().zip(by_length) {
-        *section = cut(section, (room / sharing).saturating_sub("\n\n".len()));
-        room = room.saturating_sub(section.len() + "\n\n".len());
-    }
-    sections.retain(|section| section.contains('\n'));
-    sections.join("\n\n")
-}
-
-/// At most `bytes` of the text, ending with a whole line where that loses little.
-fn cut(text: &str, bytes: usize) -> String {
-    let short = shorten(text, bytes);
-    let end = short.rfind('\n').filter(|&end| text.len() > bytes && end > bytes / 2);
-    short[..end.unwrap_or(short.len())].trim_end().to_owned()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn an_excerpt_keeps_to_its_budget_and_spares_short_sections() {
-        let sections =
-            vec![format!("## A\n{}", "- 長い行\n".repeat(50)), "## B\nShort.".to_owned()];
-        for budget in 0..200 {
-            assert!(fitted(sections.clone(), budget).len() <= budget);
-        }
-        assert_eq!(fitted(sections, 52), "## A\n- 長い行\n- 長い行\n\n## B\nShort.");
-    }
 }
