@@ -38,9 +38,10 @@ pub fn exit(error: clap::Error) -> ! {
         if arguments.len() == 1 {
             arguments.push("-h".into());
         }
-        let command = Cli::command();
-        let overview = overview(&command);
-        command.override_help(overview).get_matches_from(arguments);
+        // The commands have their descriptions only once they are built.
+        let mut built = Cli::command();
+        built.build();
+        Cli::command().override_help(overview(&built)).get_matches_from(arguments);
     }
     error.exit()
 }
