@@ -1,37 +1,22 @@
 //! What someone decided, observed or learned. A record never changes once it is stored.
 
-use std::collections::HashSet;
+mod cleaning;
+mod source;
+mod words;
+
 use std::fmt;
 
-use chrono::{DateTime, SubsecRound, Utc};
-use miette::Diagnostic;
+use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
-use thiserror::Error;
+
+pub use cleaning::{MAX_RECORD_BYTES, RecordError};
+pub use source::Source;
+pub use words::{Confidence, Decider, Kind, Mechanism, Status};
 
 use super::Id;
-use crate::redact::redact;
-use crate::text::{one_line, printable};
-
-/// The most that a stored record may take.
-pub const MAX_RECORD_BYTES: usize = 64 * 1024;
 
 /// Marks a choice about how to work, such as which branch to use. It explains no code.
 pub const PROCESS_TAG: &str = "process";
-
-#[derive(Debug, Error, Diagnostic)]
-pub enum RecordError {
-    #[error("a decision needs a title")]
-    #[diagnostic(help("say in one line what was chosen"))]
-    NoTitle,
-    #[error("the record takes {0} bytes, over the limit of 64 KB")]
-    #[diagnostic(help("keep the reason here, and point to a document for the rest"))]
-    TooLarge(usize),
-    #[error("`reverted` is not a status that a record can state")]
-    #[diagnostic(help(
-        "reverting its commit gives it that status; `git snowball retire` ends it by hand"
-    ))]
-    StatedReverted,
-}
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -154,54 +139,6 @@ impl Record {
         self.tags.iter().any(|tag| tag == PROCESS_TAG)
     }
 
-    /// The record as it may be stored: redacted, printable and within the limit.
-    pub fn cleaned(mut self) -> Result<Self, RecordError> {
-        // Measured first, so that a huge record is refused before it is scanned.
-        self.check_size()?;
-        self.each_text(|text| redact(&printable(text)).into_owned());
-        self = self.inert();
-        self.date = self.date.map(|date| date.trunc_subsecs(0));
-        if self.title.is_empty() {
-            return Err(RecordError::NoTitle);
-        }
-        if self.status == Status::Reverted {
-            return Err(RecordError::StatedReverted);
-        }
-        self.check_size()?;
-        Ok(self)
-    }
-
-    /// The lines of its title and prose that [`Record::cleaned`] redacts, as they are stored.
-    pub fn redacted_lines(&self) -> Vec<String> {
-        let mut lines = Vec::new();
-        // Such a record is refused, and is not worth scanning.
-        if self.check_size().is_err() {
-            return lines;
-        }
-        for text in [self.title.as_str()].into_iter().chain(self.prose()).map(printable) {
-            let written: HashSet<_> = text.lines().collect();
-            let redacted = redact(&text);
-            let changed = redacted.lines().filter(|line| !written.contains(line));
-            lines.extend(changed.map(str::to_owned));
-        }
-        lines
-    }
-
-    /// The record as it may be shown, whoever wrote it.
-    pub fn inert(mut self) -> Self {
-        self.each_text(|text| printable(text).trim().to_owned());
-        let options = self.rejected.iter_mut().map(|rejected| &mut rejected.option);
-        let lines = options
-            .chain([&mut self.title])
-            .chain(&mut self.tags)
-            .chain(&mut self.forbid)
-            .chain(&mut self.author)
-            .chain(&mut self.reworded_by);
-        lines.for_each(|text| *text = one_line(text));
-        self.forbid.retain(|code| !code.is_empty());
-        self
-    }
-
     /// All the prose, for searching.
     pub fn prose(&self) -> impl Iterator<Item = &str> {
         let rejected = self.rejected.iter().flat_map(|r| [&r.option, &r.reason]);
@@ -226,26 +163,6 @@ impl Record {
     pub fn ruled_out(&self) -> Vec<Rejected> {
         let forbidden = self.forbid.iter().map(|code| Rejected::forbidding(code));
         self.rejected.iter().cloned().chain(forbidden).collect()
-    }
-
-    fn each_text(&mut self, change: impl Fn(&str) -> String) {
-        let Source { session, evidence, file, .. } = &mut self.source;
-        let optional =
-            [&mut self.author, &mut self.reworded_by, &mut self.argument, session, evidence, file];
-        let rejected = self.rejected.iter_mut().flat_map(|r| [&mut r.option, &mut r.reason]);
-        [&mut self.title, &mut self.why, &mut self.context]
-            .into_iter()
-            .chain(optional.into_iter().flatten())
-            .chain(rejected)
-            .chain(&mut self.tags)
-            .for_each(|text| *text = change(text));
-    }
-
-    fn check_size(&self) -> Result<(), RecordError> {
-        match serde_json::to_vec(self).expect("a record is plain data").len() {
-            bytes if bytes > MAX_RECORD_BYTES => Err(RecordError::TooLarge(bytes)),
-            _ => Ok(()),
-        }
     }
 }
 
@@ -282,114 +199,6 @@ impl fmt::Display for Rejected {
     }
 }
 
-/// Where a record came from.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Source {
-    pub mechanism: Mechanism,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub session: Option<String>,
-    /// A quotation that backs an observation.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub evidence: Option<String>,
-    /// The repository path of the document it was imported from.
-    pub file: Option<String>,
-    /// Equal for two captures or imports of one thing, so that only one is kept.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub key: Option<Id>,
-    /// Who made the choice, where the mechanism does not tell.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub decided_by: Option<Decider>,
-    /// A person has read the record and kept it.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub confirmed: bool,
-}
-
-impl Source {
-    /// A deduplication key. Pass only text that is redacted or not secret.
-    pub fn key_of(parts: &[&str]) -> Id {
-        Id::of(parts.join("\0").as_bytes())
-    }
-}
-
-macro_rules! words {
-    ($(#[$doc:meta])* $name:ident { $($(#[$meta:meta])* $variant:ident = $word:literal,)+ }) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        #[derive(Serialize, Deserialize, clap::ValueEnum)]
-        pub enum $name {
-            $($(#[$meta])* #[serde(rename = $word)] #[value(name = $word)] $variant,)+
-        }
-
-        impl $name {
-            pub fn as_str(self) -> &'static str {
-                match self {
-                    $(Self::$variant => $word,)+
-                }
-            }
-        }
-
-        impl fmt::Display for $name {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.pad(self.as_str())
-            }
-        }
-    };
-}
-
-words!(Kind {
-    #[default]
-    Decision = "decision",
-    Observation = "observation",
-    Lesson = "lesson",
-});
-
-words!(Status {
-    #[default]
-    Active = "active",
-    Proposed = "proposed",
-    Rejected = "rejected",
-    Superseded = "superseded",
-    Retired = "retired",
-    Reverted = "reverted",
-});
-
-impl Status {
-    pub fn in_force(self) -> bool {
-        matches!(self, Self::Active | Self::Proposed)
-    }
-}
-
-words!(Decider {
-    #[default]
-    Person = "person",
-    Agent = "agent",
-});
-
-words!(Confidence {
-    Low = "low",
-    #[default]
-    Medium = "medium",
-    High = "high",
-});
-
-words!(
-    /// How a record was captured.
-    Mechanism {
-        #[default]
-        Manual = "manual",
-        Mcp = "mcp",
-        Question = "question",
-        Approval = "approval",
-        Plan = "plan",
-        Companion = "companion",
-        Transcript = "transcript",
-        Import = "import",
-        Adr = "adr",
-        Trailer = "trailer",
-    }
-);
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -408,13 +217,5 @@ mod tests {
             let record = Record { source, ..Record::default() };
             assert_eq!(record.is_backed_by_a_person(), is_backed, "{record:?}");
         }
-    }
-
-    /// An id is the hash of these bytes, so a field that is not set must add none.
-    #[test]
-    fn a_source_from_the_first_release_keeps_its_bytes() {
-        let stored = r#"{"mechanism":"manual","file":null}"#;
-        let source: Source = serde_json::from_str(stored).unwrap();
-        assert_eq!(serde_json::to_string(&source).unwrap(), stored);
     }
 }

@@ -20,3 +20,12 @@ fn record_and_edit_say_which_lines_they_changed_and_only_then() {
     let id = recorded["id"].as_str().unwrap();
     assert!(said(&["edit", id, "--why", "Passwort: Sommer2026"]).contains("Passwort: [redacted]"));
 }
+
+#[test]
+fn forbidden_code_is_redacted_like_any_other_text() {
+    let repo = started();
+    let flags = ["--commit", "HEAD", "--forbid", "DB_PASSWORD=Winter2024x", "--forbid", "sleep("];
+    repo.record("No passwords in the code", &flags);
+    let stored = repo.every_object();
+    assert!(!stored.contains("Winter2024x") && stored.contains("sleep("));
+}
