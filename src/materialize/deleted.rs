@@ -68,7 +68,7 @@ fn deleted_by(repo: &Repo, commit: &Commit) -> Result<Vec<(String, Id)>> {
     let Some(before) = folder_at(repo, parent)? else { return Ok(Vec::new()) };
     let after = folder_at(repo, commit.id)?;
     let mut changes = repo.diffs().tree_changes(Some(before), after)?;
-    changes.retain(|change| change.new.is_none() && change.path.ends_with(".md"));
+    changes.retain(|change| change.new.is_none() && madr::is_named_as_document(&change.path));
     // Removing the folder gives up files, and reverting `finish` takes them back.
     let is_giving_up = after.is_none() && changes.len() > 1;
     if is_giving_up || commit.subject() == super::MESSAGE || Claim::of(&commit.message).is_some() {

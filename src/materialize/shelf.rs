@@ -58,7 +58,7 @@ impl File {
     }
 
     pub fn is_document(&self) -> bool {
-        self.path.ends_with(".md")
+        madr::is_named_as_document(&self.path)
     }
 }
 

@@ -84,9 +84,34 @@ impl Contents {
     }
 }
 
+/// How a file holds its records.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Document,
+    Lines,
+}
+
+impl Format {
+    /// By the file's extension, in any letter case.
+    pub fn of(path: &str) -> Option<Self> {
+        let (_, extension) = path.rsplit_once('.')?;
+        match extension.to_ascii_lowercase().as_str() {
+            "md" => Some(Self::Document),
+            "jsonl" => Some(Self::Lines),
+            _ => None,
+        }
+    }
+}
+
+pub fn is_named_as_document(path: &str) -> bool {
+    Format::of(path) == Some(Format::Document)
+}
+
 /// Whether the file's name ends in an id, as those that `finish` writes do.
 pub fn is_named_as_ours(path: &str) -> bool {
-    let stem = path.strip_suffix(".md").or_else(|| path.strip_suffix(".jsonl")).unwrap_or_default();
+    let (Some(_), Some((stem, _))) = (Format::of(path), path.rsplit_once('.')) else {
+        return false;
+    };
     let id = stem.rsplit(['-', '/']).next().unwrap_or_default();
     id.len() == NAME_ID_DIGITS && id.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
@@ -113,10 +138,10 @@ pub fn parse(file_name: &str, bytes: &[u8]) -> Result<Vec<Filed>, MadrError> {
 }
 
 fn contents(file_name: &str, bytes: &[u8]) -> Contents {
-    let read = match file_name.rsplit_once('.') {
-        Some((_, "md")) => read_document,
-        Some((_, "jsonl")) => lines::read,
-        _ => return Contents::default(),
+    let read = match Format::of(file_name) {
+        Some(Format::Document) => read_document,
+        Some(Format::Lines) => lines::read,
+        None => return Contents::default(),
     };
     let text = String::from_utf8_lossy(bytes);
     let mut contents = read(file_name, &markdown::normalized(&text));

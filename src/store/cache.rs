@@ -20,7 +20,7 @@ use crate::os::files::{self, FileError, IoContext};
 
 const SCHEMA: &str = include_str!("cache.sql");
 /// Raise this when the meaning of anything cached changes without the schema changing.
-const GENERATION: u32 = 3;
+const GENERATION: u32 = 4;
 
 pub struct Cache {
     db: Connection,

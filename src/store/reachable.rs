@@ -148,7 +148,7 @@ impl Store {
         let objects = self.git.objects();
         let entry = objects.entry(objects.tree_of(tip)?, madr::FOLDER)?;
         let folder = entry.filter(|entry| entry.is_folder).map(|entry| entry.id);
-        let is_decision_file = |path: &str| path.ends_with(".md") || path.ends_with(".jsonl");
+        let is_decision_file = |path: &str| madr::Format::of(path).is_some();
         let mut changes = self.git.diffs().tree_changes(reachable.files, folder)?;
         changes.retain(|change| is_decision_file(&change.path));
         reachable.files = folder;

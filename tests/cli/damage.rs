@@ -115,6 +115,25 @@ fn a_document_with_conflict_markers_is_read_and_an_emptied_one_is_named() {
 }
 
 #[test]
+fn decision_files_are_read_whatever_the_case_of_their_extension() {
+    let repo = started();
+    repo.git(&["switch", "-qc", "feature"]);
+    let id = write_rounding(&repo);
+    write_block(&repo, "stock", HOLD_CODE, HOLD, &["--kind", "observation"]);
+    repo.commit("Add totals and reservations");
+    repo.sb(&["finish"]);
+    for ending in [".md", ".jsonl"] {
+        let file = file_ending(&repo, ending);
+        repo.git(&["mv", &file, &file.replace(ending, &ending.to_uppercase())]);
+    }
+    repo.commit("Rename the files");
+    both_hold(&fork(&repo), FILE);
+    repo.sb(&["finish", "--check"]);
+    repo.sb(&["forget", &id, "--yes"]);
+    assert!(!repo.path.join(file_ending(&repo, ".MD")).exists());
+}
+
+#[test]
 fn a_link_of_18_megabytes_opens() {
     let repo = started();
     write_rounding(&repo);
