@@ -5,6 +5,15 @@ use super::{Spans, ends_a_word, leading, line_before, near, span_of};
 /// Folders beside the homes that belong to nobody.
 const SHARED: [&str; 4] = ["Shared", "Public", "Default", "linuxbrew"];
 
+/// Names of a site's pages. Sites keep these from being taken as logins, and nobody is called by one.
+const PAGES: &str = "about account activity alerts analytics archive billing bookmarks browse \
+    calendar cart categories chat checkout comments contact dashboard details discover drafts edit \
+    events explore faq favorites favourites feed following friends gallery groups help history \
+    home inbox index latest library list login logout main members menu messages new news \
+    notifications onboarding orders overview people popular posts preferences pricing privacy \
+    products profile recent register reports saved search settings signin signup start stats \
+    stories summary tasks terms timeline trending welcome";
+
 pub fn find(text: &str) -> Spans {
     let mut spans = Spans::new();
     for at in memchr::memchr2_iter(b'/', b'\\', text.as_bytes()) {
@@ -51,7 +60,8 @@ fn is_route(before: &str, rest: &str, name: &str) -> bool {
     let is_noun =
         |word: &str| NOUNS.iter().any(|noun| noun.eq_ignore_ascii_case(word.trim_end_matches('s')));
     let next_word = leading(rest[path.len()..].trim_start_matches([' ', '`']), char::is_alphabetic);
-    is_an_id || is_noun(next_word) || words_before.take(3).any(is_noun)
+    let is_a_page = PAGES.split(' ').any(|page| page.eq_ignore_ascii_case(name));
+    is_an_id || is_a_page || is_noun(next_word) || words_before.take(3).any(is_noun)
 }
 
 fn is_uuid(name: &str) -> bool {

@@ -131,6 +131,15 @@ fn the_text_around_a_secret_stays() {
 }
 
 #[test]
+fn a_route_needs_no_word_beside_it_to_be_kept() {
+    for text in ["Cache /home/feed for a minute", "Open /home/settings/email.", "See /Users/search"]
+    {
+        assert_eq!(redact(text), text);
+    }
+    assert_eq!(redact("In /home/ada, and /home/feed/.ssh"), "In ~, and ~/.ssh");
+}
+
+#[test]
 fn prose_is_not_copied() {
     assert!(matches!(redact("The token is refreshed on each pass."), Cow::Borrowed(_)));
 }
