@@ -5,7 +5,7 @@ use miette::Result;
 use super::fetch::fetch;
 use super::publish::{Offer, publish};
 use crate::git::{Manner, Peer};
-use crate::store::{LEDGER_REF, NOTES_REF, Store, tracking_ref};
+use crate::store::{LEDGER_REF, NOTES_REF, Store};
 
 /// What one address of the remote still has of the erased records.
 pub enum Remains {
@@ -51,11 +51,7 @@ pub fn erase_on_remote(
 fn erase_at(store: &Store, peer: &Peer, manner: Manner) -> Result<Vec<Remains>> {
     let remotes = store.git.remotes();
     fetch(store, peer, manner)?;
-    let mut offer = Offer::default();
-    // A deletion is an earlier erasure that had to go by fast-forward.
-    if let Some(tip) = store.git.refs().read_ref(&tracking_ref(peer, LEDGER_REF))? {
-        offer.clears_history = remotes.ever_deletes(tip)?;
-    }
+    let offer = Offer { clears_history: true, ..Offer::default() };
     let mut remains = Vec::new();
     if let Some(reason) = publish(store, peer, &offer, manner)?.kept_history {
         remains.push(Remains::History(reason));

@@ -1,6 +1,7 @@
 //! Sharing decisions with one remote.
 
 mod accepted;
+mod erasing;
 mod exchange;
 mod fetch;
 mod forget;
@@ -40,6 +41,9 @@ pub enum SyncError {
          or set `snowball.remote` to a remote that does"
     ))]
     Refused { remote: String, reason: String },
+    #[error("others published to {remote} first, {losses} times in a row")]
+    #[diagnostic(help("run the command again"))]
+    Outraced { remote: String, losses: u32 },
 }
 
 /// The remote that decisions go to.

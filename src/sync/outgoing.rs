@@ -13,6 +13,8 @@ use crate::store::{SHARED_REFS, Store, is_erased, shared_ref};
 pub struct Outgoing {
     pub entries: Vec<Lacking>,
     pub erased: Vec<String>,
+    /// The commits that lose a link by that.
+    pub erased_from: Vec<Oid>,
     /// How many records it lacks and may not have.
     pub withheld: usize,
 }
@@ -66,10 +68,17 @@ pub fn outgoing(store: &Store, peer: &Peer, theirs: Option<Oid>, tips: &[Oid]) -
         if !is_erased(&change.path, &forgotten) {
             changes.push(change);
         } else if change.old.is_some() {
-            erased.push(change.path);
+            erased.push(TreeChange { new: change.old, ..change });
         }
     }
     let mut entries = lacking(store, &changes)?;
+    let mut erased_from = Vec::new();
+    for (stored, _) in store.entries(&erased)? {
+        if let Entry::Link(link) = stored.entry {
+            erased_from.push(link.commit);
+        }
+    }
+    let erased = erased.into_iter().map(|file| file.path).collect();
 
     // What the remote once had may always go back, which refills a wiped one.
     let shared = repo.refs().read_ref(&shared_ref(peer))?;
@@ -136,7 +145,7 @@ pub fn outgoing(store: &Store, peer: &Peer, theirs: Option<Oid>, tips: &[Oid]) -
     entries.retain(|entry| {
         entry.about == About::Forget || chosen.contains(&entry.id) || once.contains(&entry.path)
     });
-    Ok(Outgoing { withheld: lacked - records(&entries), entries, erased })
+    Ok(Outgoing { withheld: lacked - records(&entries), entries, erased, erased_from })
 }
 
 /// The ledgers that remotes have been seen to hold.

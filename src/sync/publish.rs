@@ -1,11 +1,12 @@
 //! Publishing builds on the remote's tip, so that no local history ever travels.
 
-use std::time::Duration;
+use std::time::Instant;
 
 use foldhash::HashSet;
 use miette::Result;
 
 use super::SyncError;
+use super::erasing::Erasing;
 use super::fetch::fetch;
 use super::outgoing::{About, Outgoing, outgoing};
 use super::sketches::{BranchTip, sketches};
@@ -14,7 +15,7 @@ use crate::model::entry::{Stored, link_path};
 use crate::model::{Id, Oid};
 use crate::store::{LEDGER_REF, LinkRef, NOTES_REF, Store, shared_ref, tracking_ref};
 
-const MOST_ATTEMPTS: u32 = 64;
+const MOST_LOSSES: u32 = 64;
 
 /// The code whose decisions may go.
 #[derive(Clone, Default)]
@@ -23,7 +24,7 @@ pub struct Offer {
     pub tips: Vec<Oid>,
     /// The branches to sketch.
     pub branches: Vec<BranchTip>,
-    /// Replace the remote's history even if its tip has nothing left to erase.
+    /// See that the remote's history has no erased record, even if its tip has none.
     pub clears_history: bool,
 }
 
@@ -46,41 +47,58 @@ pub fn publish(store: &Store, peer: &Peer, offer: &Offer, manner: Manner) -> Res
     store.absorb_from(peer)?;
     if !peer.is_named() && Theirs::read(store, peer)?.ledger.is_none() {
         // The user's own fetches tell us nothing of this address.
-        if !offer.clears_history && !has_anything(store, peer, offer)? {
+        if !has_anything(store, peer, offer)? {
             return Ok(Published::default());
         }
         fetch(store, peer, manner)?;
     }
-    let mut kept_history = None;
+    let mut erasing = Erasing::new(offer.clears_history);
+    let mut records = 0;
+    let mut losses = 0;
     let mut unexplained = 0;
-    for attempt in 0.. {
+    let mut began = Instant::now();
+    loop {
         let plan = Plan::make(store, peer, Theirs::read(store, peer)?, offer)?;
-        let must_erase = !plan.going.erased.is_empty() || offer.clears_history;
-        let replaces_history = must_erase && kept_history.is_none();
+        let erases = !plan.going.erased.is_empty();
+        // Someone else's erasure is worth no connection of a hook's own.
+        let may_help = !plan.is_empty() || matches!(manner, Manner::Interactive);
+        let replaces_history =
+            erasing.replaces_history(store, plan.theirs.ledger, erases, may_help)?;
         if plan.is_empty() && !replaces_history {
             break;
         }
         let Err(rejection) = plan.send(store, peer, replaces_history, manner)? else {
-            return Ok(Published { records: plan.records(), kept_history });
+            records += plan.records();
+            if erases && !replaces_history {
+                // The history is still to be replaced.
+                continue;
+            }
+            break;
         };
 
-        // At random, so that those who lost together do not try again together.
-        let jitter = u64::from(Id::random().as_bytes()[0]);
-        std::thread::sleep(Duration::from_micros(jitter * 150 * u64::from(attempt.min(7))));
+        // At random, so that those who lost together do not try again together, and by the length
+        // of an attempt, so that a slow network or a large ledger spreads them as widely.
+        let chance = f64::from(Id::random().as_bytes()[0]) / 256.0;
+        std::thread::sleep(began.elapsed().mul_f64(chance * f64::from(losses.min(3))));
+        began = Instant::now();
+        losses += 1;
         fetch(store, peer, manner)?;
         // A remote that has not moved refused by policy, unless the winner still held its lock.
         unexplained = if Theirs::read(store, peer)? == plan.theirs { unexplained + 1 } else { 0 };
         let is_refusal = unexplained > if may_be_a_race(&rejection) { 5 } else { 0 };
         if is_refusal && replaces_history {
-            // The tombstones must still travel, so they go on top of the history.
-            kept_history = Some(rejection.to_string());
+            erasing.was_refused(rejection.to_string());
             unexplained = 0;
-        } else if is_refusal || attempt >= MOST_ATTEMPTS {
+        } else if is_refusal {
             let reason = rejection.to_string();
             return Err(SyncError::Refused { remote: peer.label(), reason }.into());
+        } else if losses >= MOST_LOSSES {
+            return Err(SyncError::Outraced { remote: peer.label(), losses }.into());
+        } else if replaces_history {
+            erasing.lost_a_race();
         }
     }
-    Ok(Published { records: 0, kept_history })
+    Ok(Published { records, kept_history: erasing.kept_history() })
 }
 
 /// Whether the offer has anything that the peer was never seen to have. Opens no connection.
@@ -198,9 +216,9 @@ impl Plan {
 
     /// Rendered from the entries that the peer will have, and no others.
     fn notes_tree(&self, store: &Store, batch: &mut Batch<'_>, renders_all: bool) -> Result<Oid> {
-        let mut commits = Vec::new();
-        if renders_all || !self.going.erased.is_empty() {
-            commits = store.noted_commits(self.theirs.notes)?;
+        let mut commits = self.going.erased_from.clone();
+        if renders_all {
+            commits.extend(store.noted_commits(self.theirs.notes)?);
         }
         for entry in &self.going.entries {
             match entry.about {

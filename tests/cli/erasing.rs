@@ -64,6 +64,27 @@ fn where_forced_pushes_are_refused_the_tombstone_goes_on_top() {
 }
 
 #[test]
+fn a_forget_that_loses_every_race_to_replace_the_history_still_ends() {
+    let (origin, repo) = with_remote();
+    let id = decide(&repo, "tax", MISTAKE);
+    repo.git(&["push", "-q"]);
+    let teammate = origin.sandbox.clone_of(&origin, "teammate", &[]);
+    // Each time that the eraser sends a new history, the teammate publishes first.
+    let race = r#"#!/bin/sh
+        read old new name
+        [ -n "$ERASER" ] && ! git merge-base --is-ancestor $old $new || exit 0
+        echo lost >>"$HOME/races"
+        cd ../teammate && env -i HOME="$HOME" PATH="$PATH" sh -c \
+            'git snowball record "Decision $$" --commit HEAD && git snowball sync'"#;
+    origin.write_script("hooks/pre-receive", race);
+    repo.with_env("ERASER", "1").sb(&["forget", &id, "--yes"]);
+    assert_eq!(repo.read("../home/races"), "lost\nlost\n");
+    assert!(!serves(&origin, MISTAKE) && !serves(&teammate, MISTAKE));
+    let newcomer = origin.sandbox.clone_of(&origin, "newcomer", &[]);
+    assert_eq!(newcomer.titles(&["log"]).len(), 2);
+}
+
+#[test]
 fn every_address_is_reached_though_one_is_down() {
     let (origin, repo) = with_remote();
     let second = add_address(&repo);

@@ -49,7 +49,10 @@ impl Default for Sandbox {
             fs::create_dir(root.join(name)).unwrap();
         }
         fs::write(root.join("home/.gitconfig"), GIT_CONFIG).unwrap();
-        symlink(env!("CARGO_BIN_EXE_git-snowball"), root.join("bin/git-snowball")).unwrap();
+        // An absolute path, for a long run with an optimised build.
+        let program = std::env::var_os("SNOWBALL_BIN");
+        let program = program.unwrap_or(env!("CARGO_BIN_EXE_git-snowball").into());
+        symlink(program, root.join("bin/git-snowball")).unwrap();
         let path = std::env::var_os("PATH").unwrap();
         let git = std::env::split_paths(&path).map(|dir| dir.join("git")).find(|git| git.is_file());
         symlink(git.expect("git is installed"), root.join("bin/git")).unwrap();

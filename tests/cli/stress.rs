@@ -104,14 +104,17 @@ impl Worker {
 
     fn push(&mut self) {
         let mut said = String::new();
-        for attempt in 0..40 {
-            self.pause(f64::from(attempt * attempt));
+        for attempt in 0..200 {
+            let began = Instant::now();
             let outcome = self.clone.run(&["sh", "-c", "git pull -q --rebase && git push -q"], "");
             if outcome.code == 0 {
                 return;
             }
             said = outcome.stderr;
             assert!(!said.contains("bad object"), "{}: {said}", self.name);
+            // By what the lost attempt took, since the machine's load changes as others finish.
+            let most_attempts = f64::from(attempt.min(16));
+            std::thread::sleep(began.elapsed().mul_f64(self.dice.f64() * most_attempts));
         }
         panic!("{} never won the race: {said}", self.name);
     }
@@ -131,9 +134,13 @@ fn stress(clones: usize, decisions: usize, kills: usize) {
         }
     };
     let mut workers: Vec<_> = (0..clones).map(worker).collect();
+    let began = Instant::now();
     std::thread::scope(|scope| {
         for worker in &mut workers {
-            scope.spawn(move || worker.work(decisions, kills.div_ceil(clones)));
+            scope.spawn(move || {
+                worker.work(decisions, kills.div_ceil(clones));
+                println!("{} was done after {:.0?}", worker.name, began.elapsed());
+            });
         }
     });
     // A hook gives up after ten seconds, and says to run this.
