@@ -17,6 +17,7 @@ mod session;
 mod session_work;
 mod span_search;
 mod taken;
+mod unannounced;
 mod unplaced;
 mod written;
 
@@ -31,6 +32,7 @@ pub use passages::{Clues, Passage, Tier};
 pub use record::{Place, Recorded, as_committed, authored, entries_on, record, record_on};
 pub use session::{prune_sessions, record_captured};
 pub use session_work::{Pointer, SessionWork};
+pub use unannounced::{announce_later, take_unannounced};
 pub use unplaced::unplaced;
 pub use written::{Watched, drop_watch, end_watch, note_changes, watch};
 
@@ -67,7 +69,7 @@ pub struct Attached {
 
 #[derive(Clone, Debug, Default)]
 pub struct Refreshed {
-    /// Pending records that found their commit.
+    /// Pending records that found their commit, now or while nobody could be told.
     pub attached: Vec<Attached>,
     /// Why the answer may lack some decisions.
     pub trouble: Option<String>,
@@ -76,13 +78,20 @@ pub struct Refreshed {
 /// Brings everything up to date. Hooks only make this happen sooner.
 ///
 /// A step that fails is logged and tried again next time, so that the read can still be answered.
-pub fn refresh(store: &Store) -> Result<Refreshed> {
-    refresh_with(store, Store::render_notes)
+pub fn refresh(store: &Store) -> Result<()> {
+    announce_later(store, &refresh_with(store, Store::render_notes)?.attached)
 }
 
 /// As [`refresh`], for a question, which does not wait for many notes to be rendered.
-pub fn refresh_to_read(store: &Store) -> Result<Refreshed> {
-    refresh_with(store, Store::render_few_notes)
+pub fn refresh_to_read(store: &Store) -> Result<()> {
+    announce_later(store, &refresh_with(store, Store::render_few_notes)?.attached)
+}
+
+/// As [`refresh_to_read`], for a caller that tells its user what was attached.
+pub fn refresh_and_report(store: &Store) -> Result<Refreshed> {
+    let mut refreshed = refresh_with(store, Store::render_few_notes)?;
+    refreshed.attached.extend(take_unannounced(store)?);
+    Ok(refreshed)
 }
 
 fn refresh_with(store: &Store, render: fn(&Store) -> Result<()>) -> Result<Refreshed> {

@@ -168,7 +168,7 @@ fn catch_up(store: &Store, args: &[String]) -> Result<()> {
         return crate::setup::harness::wire_new_worktree(store);
     }
     let hints = take_hints(store, hook, &read_input())?;
-    attach::take_pending(store, &hints)?;
+    attach::announce_later(store, &attach::take_pending(store, &hints)?)?;
     attach::catch_up(store, &hints)?;
     crate::import::adr::follow(store).map(drop)
 }
@@ -273,6 +273,7 @@ fn start_network_watchdog() -> Manner {
 /// Attaches what is waiting, publishes, and says how that went.
 fn share(store: &Store, ui: &mut Ui, publish: impl FnOnce() -> Result<Shared>) -> Result<()> {
     let shared = attach::take_pending(store, &Hints::default()).and_then(|attached| {
+        ui.attached(&attach::take_unannounced(store)?);
         ui.attached(&attached);
         publish()
     });

@@ -80,7 +80,7 @@ impl Ui {
     /// As [`Ui::open_store`], brought up to date for reading.
     pub fn settled_store(&mut self) -> Result<Store> {
         let store = self.open_store()?;
-        let settled = Progress::during("Catching up", || attach::refresh_to_read(&store))?;
+        let settled = Progress::during("Catching up", || attach::refresh_and_report(&store))?;
         self.attached(&settled.attached);
         if let Some(trouble) = settled.trouble {
             self.remark(format!(

@@ -18,13 +18,25 @@ const LISTING_BYTES: usize = 12_000;
 const RECORD_BYTES: usize = 256 * 1024;
 const MOST_FOUND: usize = 20;
 
-pub fn why(request: &requests::Why) -> Result<String> {
-    let (store, folder) = settled(&request.folder)?;
+/// Brings the repository up to date, answers from it, and says what was attached on the way.
+pub fn in_folder(folder: &Path, answer: impl FnOnce(&Store) -> Result<String>) -> Result<String> {
+    let store = Store::open(&absolute(folder)?)?;
+    attach::refresh_to_read(&store)?;
+    let mut said = answer(&store)?;
+    for attached in attach::take_unannounced(&store)? {
+        let is_lesson = store.record(attached.id)?.is_some_and(|it| it.kind == Kind::Lesson);
+        let what = if is_lesson { "a lesson".to_owned() } else { format!("{:?}", attached.title) };
+        said += &format!("\nAttached {what} to {}.", attached.commit.short());
+    }
+    Ok(said)
+}
+
+pub fn why(store: &Store, request: &requests::Why) -> Result<String> {
     if request.targets.is_empty() {
         bail!(help = "give PATH, PATH:12 or PATH:12-20", "`targets` is empty");
     }
-    let targets = targets(&store, &folder, &request.targets)?;
-    let recall = Recall::open(&store, None)?;
+    let targets = targets(store, &request.folder, &request.targets)?;
+    let recall = Recall::open(store, None)?;
     let mut decisions = recall.why(&targets, &Filter { all: request.all, kind: None })?;
     if !request.all {
         recall.thin_out_wide_ones(&targets, &mut decisions)?;
@@ -34,41 +46,38 @@ pub fn why(request: &requests::Why) -> Result<String> {
     Ok(listing_with_history(&decisions, &history, "git snowball why TARGET"))
 }
 
-pub fn recall(request: &requests::Recall) -> Result<String> {
-    let (store, _) = settled(&request.folder)?;
+pub fn recall(store: &Store, request: &requests::Recall) -> Result<String> {
     let (range, task) = (given(&request.range), given(&request.task));
     let decisions =
-        Scope { range, staged: request.staged, task }.decisions(&store, &Filter::default())?;
-    let history = history::for_task(&store, task)?;
+        Scope { range, staged: request.staged, task }.decisions(store, &Filter::default())?;
+    let history = history::for_task(store, task)?;
     Ok(listing_with_history(&decisions, &history, "git snowball recall"))
 }
 
-pub fn search(request: &requests::Search) -> Result<String> {
-    let (store, _) = settled(&request.folder)?;
+pub fn search(store: &Store, request: &requests::Search) -> Result<String> {
     let filter = Filter { all: request.all, kind: None };
-    let decisions = Recall::open(&store, None)?.search(
+    let decisions = Recall::open(store, None)?.search(
         &request.query,
         &filter,
         &Selection::default(),
         MOST_FOUND,
     )?;
-    let history = history::search(&store, &request.query, MOST_FOUND)?;
+    let history = history::search(store, &request.query, MOST_FOUND)?;
     Ok(listing_with_history(&decisions, &history, "git snowball search WORDS"))
 }
 
-pub fn show(request: &requests::Show) -> Result<String> {
-    let (store, _) = settled(&request.folder)?;
+pub fn show(store: &Store, request: &requests::Show) -> Result<String> {
     let unknown = || StoreError::Unknown(request.id.clone());
     let id = match store.resolve(&request.id) {
         Err(error) if matches!(error.downcast_ref(), Some(StoreError::Unknown(_))) => {
             let commit = store.git.refs().resolve(&request.id).map_err(|_| unknown())?;
-            let recall = Recall::open_with(&store, commit)?;
+            let recall = Recall::open_with(store, commit)?;
             let decisions = recall.on_commits(&[commit], &Filter { all: true, kind: None })?;
             return Ok(listing(&decisions, &format!("git snowball show {}", commit.short())));
         }
-        id => attach::latest_wording(&store, id?)?,
+        id => attach::latest_wording(store, id?)?,
     };
-    let decision = Recall::open(&store, None)?.located(id)?;
+    let decision = Recall::open(store, None)?.located(id)?;
     if decision.kind == Kind::Lesson {
         return Err(unknown().into());
     }
@@ -77,8 +86,7 @@ pub fn show(request: &requests::Show) -> Result<String> {
     Ok(frame.finish(&format!("git snowball show {}", id.short())))
 }
 
-pub fn check(request: &requests::Check) -> Result<String> {
-    let (store, _) = settled(&request.folder)?;
+pub fn check(store: &Store, request: &requests::Check) -> Result<String> {
     let (proposal, edits) = match given(&request.text) {
         Some(text) => (Proposal::parse(text), Edit::of_patch(text)),
         None => {
@@ -86,8 +94,8 @@ pub fn check(request: &requests::Check) -> Result<String> {
             (Proposal::changes(&changes), Edit::of_changes(&changes))
         }
     };
-    let retried = Reverts::retried(&store, &edits)?;
-    let findings = Recall::open(&store, None)?.check(proposal, &Filter::default())?;
+    let retried = Reverts::retried(store, &edits)?;
+    let findings = Recall::open(store, None)?.check(proposal, &Filter::default())?;
     if findings.is_empty() && retried.is_empty() {
         return Ok("No rejected option is taken up.".to_owned());
     }
@@ -101,24 +109,23 @@ pub fn check(request: &requests::Check) -> Result<String> {
     Ok(frame.finish("git snowball check"))
 }
 
-pub fn record(request: requests::Record) -> Result<String> {
+pub fn record(store: &Store, request: &requests::Record) -> Result<String> {
     crate::method::dispatch::barred::check("record")?;
-    let (store, folder) = settled(&request.folder)?;
     let record = Record {
-        why: request.why,
+        why: request.why.clone(),
         rejected: request.rejected.iter().map(|text| Rejected::parse(text)).collect(),
-        forbid: request.forbid,
-        tags: request.tags,
+        forbid: request.forbid.clone(),
+        tags: request.tags.clone(),
         supersedes: request
             .supersedes
             .iter()
             .map(|prefix| store.resolve(prefix))
             .collect::<Result<_>>()?,
-        ..Record::new(request.title, Mechanism::Mcp)
+        ..Record::new(&request.title, Mechanism::Mcp)
     };
-    let place = Place::At(targets(&store, &folder, &request.at)?);
+    let place = Place::At(targets(store, &request.folder, &request.at)?);
     let notice = crate::redact::notice(&record.redacted_lines());
-    let recorded = attach::record(&store, attach::authored(&store, record), place)?;
+    let recorded = attach::record(store, attach::authored(store, record), place)?;
     let id = recorded.id.short();
     let mut said =
         format!("Recorded {id}. It will be attached to the commit that brings its code.");
@@ -128,15 +135,13 @@ pub fn record(request: requests::Record) -> Result<String> {
     Ok(said)
 }
 
-fn settled(folder: &Path) -> Result<(Store, PathBuf)> {
-    let folder = std::path::absolute(Path::new(".").join(folder)).into_diagnostic()?;
-    let store = Store::open(&folder)?;
-    attach::refresh(&store)?;
-    Ok((store, folder))
+fn absolute(folder: &Path) -> Result<PathBuf> {
+    std::path::absolute(Path::new(".").join(folder)).into_diagnostic()
 }
 
 fn targets(store: &Store, folder: &Path, texts: &[String]) -> Result<Vec<Target>> {
-    texts.iter().map(|text| store.git.work_tree().target(folder, text)).collect()
+    let folder = absolute(folder)?;
+    texts.iter().map(|text| store.git.work_tree().target(&folder, text)).collect()
 }
 
 /// Models fill in an argument that they have no use for with an empty string.

@@ -128,7 +128,8 @@ pub fn repair(store: &Store, report: &mut Report) -> Result<()> {
 
 /// Catches up on what hooks have missed.
 fn settle(store: &Store, report: &mut Report) -> Result<()> {
-    for Attached { title, commit, .. } in attach::refresh(store)?.attached {
+    attach::refresh(store)?;
+    for Attached { title, commit, .. } in attach::take_unannounced(store)? {
         report.done(format!("Attached \"{}\" to {}.", one_line(&title), commit.short()));
     }
     Ok(())

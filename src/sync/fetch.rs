@@ -43,7 +43,7 @@ pub fn fetch_in_background(store: &Store) -> Result<()> {
     let remote = super::chosen_remote(&store.git, None)?;
     let peer = store.git.remotes().fetch_peer(&remote).apart();
     fetch(store, &peer, Manner::within(BACKGROUND_PATIENCE))?;
-    attach::refresh(store).map(drop)
+    attach::refresh(store)
 }
 
 /// Where decisions may be that this clone lacks, for an answer that has found none.

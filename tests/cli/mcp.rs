@@ -129,3 +129,15 @@ fn the_history_answers_where_no_decision_does() {
     );
     client.close();
 }
+
+#[test]
+fn a_tool_says_once_what_it_attached() {
+    let repo = project::started();
+    project::write_rounding(&repo);
+    repo.git(&["-c", "core.hooksPath=/dev/null", "commit", "-qam", "Add totals"]);
+    let mut client = Client::new(&repo);
+    let mut search = || client.call("search", json!({ "query": "weather" })).unwrap();
+    assert!(search().contains(&format!("Attached \"{ROUNDING}\" to ")));
+    assert!(!search().contains("Attached"));
+    client.close();
+}

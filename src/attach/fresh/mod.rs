@@ -162,7 +162,7 @@ fn has_work_elsewhere(repo: &Repo, pending: &Pending, branch: Option<&str>) -> R
 pub fn leftovers(store: &Store) -> Result<Refreshed> {
     let repo = &store.git;
     let _lock = store.lock()?;
-    let mut refreshed = super::refresh(store)?;
+    let mut refreshed = super::refresh_with(store, Store::render_notes)?;
     let mut left = store.pending_here()?;
     left.retain(|pending| pending.anchors().is_empty());
     let Some(head) = repo.refs().head()? else { return Ok(refreshed) };
