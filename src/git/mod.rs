@@ -2,6 +2,7 @@
 //!
 //! gix does what is on a hot path. The git program does the network, and whatever gix lacks.
 
+mod branches;
 mod changes;
 mod commit;
 mod config;
@@ -22,9 +23,11 @@ mod path_filters;
 mod paths;
 mod program;
 mod ref_files;
+mod reflog;
 mod refs;
 mod remote;
 mod reverts;
+mod running;
 mod saved;
 mod scan;
 pub mod settings;
@@ -53,7 +56,7 @@ pub use generated::{Generated, RulesRead};
 pub use network::{Manner, RefUpdate, Rejection};
 pub use objects::{Commit, TreeEntry};
 pub use ref_files::RefFiles;
-pub use refs::{Move, MoveKind};
+pub use reflog::{Move, MoveKind};
 pub use remote::Peer;
 pub use reverts::Reverted;
 pub use saved::Saved;

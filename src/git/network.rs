@@ -97,8 +97,8 @@ impl Remotes<'_> {
     /// Fetches a glob refspec whole, pruning what the peer no longer has.
     pub fn fetch(&self, peer: &Peer, refspec: &str, manner: Manner) -> Result<()> {
         let mut args = vec!["-c", "fetch.pruneTags=false"];
-        if self.repo.is_gc_running() {
-            // Git guards a fetched pack from `gc --prune=now`, and not loose objects.
+        if self.repo.is_being_pruned() {
+            // Git guards a fetched pack from pruning, and not loose objects.
             args.extend(["-c", "fetch.unpackLimit=1"]);
         }
         args.extend(["fetch", "--prune", "--refmap="]);

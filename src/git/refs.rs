@@ -1,67 +1,14 @@
-//! Refs, branches and reflogs.
+//! Reading and moving refs.
 
-use std::io::BufRead;
 use std::io::Write;
 use std::time::{Duration, Instant};
 
 use miette::Result;
-use xxhash_rust::xxh3::xxh3_64;
 
 use super::{GitError, OrGit, Refs, from_gix};
 use crate::model::Oid;
 use crate::os::files::{self, IoContext};
 use crate::os::platform;
-
-/// One entry of a reflog.
-#[derive(Clone, Debug)]
-pub struct Move {
-    pub to: Oid,
-    pub time: i64,
-    pub kind: MoveKind,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum MoveKind {
-    /// New work, committed here.
-    Commit,
-    /// An undoing, which git makes without the work tree.
-    Revert,
-    /// The commit before it, amended.
-    Amend,
-    /// Old work, committed here again.
-    Replay,
-    /// To a commit that was already there.
-    Jump,
-    /// As a jump, by `git reset`, which may leave commits behind.
-    Reset,
-    /// By a program that does not say what it did, such as jj or plumbing.
-    Unknown,
-}
-
-impl MoveKind {
-    fn of(message: &str) -> Self {
-        let (action, detail) = message.split_once(": ").unwrap_or((message, ""));
-        let replays =
-            ["(pick)", "(reword)", "(edit)", "(squash)", "(fixup)", "(continue)", "cherry-pick"];
-        let jumps = [
-            "checkout", "merge", "pull", "fetch", "rebase", "clone", "branch", "Branch", "initial",
-            "push", "am", "snowball",
-        ];
-        match action {
-            _ if detail.eq_ignore_ascii_case("fast-forward") && !action.starts_with("commit") => {
-                Self::Jump
-            }
-            "commit" | "commit (initial)" | "commit (merge)" => Self::Commit,
-            "revert" => Self::Revert,
-            "reset" => Self::Reset,
-            "commit (amend)" => Self::Amend,
-            "am" => Self::Replay,
-            _ if replays.iter().any(|word| action.contains(word)) => Self::Replay,
-            _ if jumps.contains(&action.split(' ').next().unwrap_or_default()) => Self::Jump,
-            _ => Self::Unknown,
-        }
-    }
-}
 
 impl Refs<'_> {
     /// What a ref, given by its full name, points at.
@@ -195,40 +142,8 @@ impl Refs<'_> {
         self.repo.run(&["symbolic-ref", name, target]).map(drop)
     }
 
-    /// Empties a ref's reflog, if it has one.
-    pub fn expire_reflog(&self, name: &str) {
-        if self.repo.reftable || self.repo.common_dir.join("logs").join(name).exists() {
-            self.repo.ask(&["reflog", "expire", "--expire=all", name]);
-        }
-    }
-
     pub fn head(&self) -> Result<Option<Oid>> {
         self.read_ref("HEAD")
-    }
-
-    /// The short name of the branch that is checked out.
-    pub fn branch(&self) -> Result<Option<String>> {
-        Ok(self.symbolic_target("HEAD")?.as_deref().and_then(short_branch))
-    }
-
-    /// The branch that is checked out, or being rebased.
-    pub fn working_branch(&self) -> Result<Option<String>> {
-        if let Some(branch) = self.branch()? {
-            return Ok(Some(branch));
-        }
-        let Some(state) = self.rebase_state() else { return Ok(None) };
-        Ok(files::read_text(&state.join("head-name"))?.and_then(|name| short_branch(name.trim())))
-    }
-
-    pub fn is_rebasing(&self) -> bool {
-        self.rebase_state().is_some()
-    }
-
-    fn rebase_state(&self) -> Option<std::path::PathBuf> {
-        let (merge, apply) =
-            (self.repo.git_dir.join("rebase-merge"), self.repo.git_dir.join("rebase-apply"));
-        // `git am` uses the second folder too.
-        if merge.is_dir() { Some(merge) } else { apply.join("rebasing").exists().then_some(apply) }
     }
 
     /// The commit that a revision names.
@@ -249,133 +164,4 @@ impl Refs<'_> {
         });
         Ok(id.ok_or_else(|| GitError::UnknownRevision(revision.to_owned()))?)
     }
-
-    /// The short name of the branch that work is merged into, and its tip: the remote's, or the
-    /// local one if that is ahead.
-    pub fn default_branch(&self) -> Result<Option<(String, Oid)>> {
-        let remote = self.repo.remotes().code_remote();
-        for name in self.default_branch_names(remote.as_deref())? {
-            let theirs = remote
-                .as_ref()
-                .map(|remote| self.read_ref(&format!("refs/remotes/{remote}/{name}")));
-            let tip = match (
-                theirs.transpose()?.flatten(),
-                self.read_ref(&format!("refs/heads/{name}"))?,
-            ) {
-                (Some(theirs), Some(ours)) if self.repo.graph().is_ancestor(theirs, ours)? => {
-                    Some(ours)
-                }
-                (theirs, ours) => theirs.or(ours),
-            };
-            if let Some(tip) = tip {
-                return Ok(Some((name, tip)));
-            }
-        }
-        Ok(None)
-    }
-
-    /// The names that a remote's default branch may have, likeliest first.
-    pub fn default_branch_names(&self, remote: Option<&str>) -> Result<Vec<String>> {
-        if let Some(remote) = remote
-            && let Some(target) = self.symbolic_target(&format!("refs/remotes/{remote}/HEAD"))?
-            && let Some(name) = target.strip_prefix(&format!("refs/remotes/{remote}/"))
-        {
-            return Ok(vec![name.to_owned()]);
-        }
-        let usual = ["main", "master", "trunk"].map(str::to_owned);
-        Ok(self.repo.config().get("init.defaultBranch").into_iter().chain(usual).collect())
-    }
-
-    /// Whether a tag, a remote's branch, or a branch other than the current one has a commit.
-    pub fn is_shared(&self, commit: Oid) -> Result<bool> {
-        let contains = format!("--contains={commit}");
-        let places = ["refs/heads", "refs/remotes", "refs/tags"];
-        let args = [&["for-each-ref", "--format=%(refname)", &contains][..], &places].concat();
-        let own = self.branch()?.map(|branch| format!("refs/heads/{branch}"));
-        Ok(self.repo.run(&args)?.lines().any(|name| Some(name) != own.as_deref()))
-    }
-
-    /// Where `tip` left the default branch.
-    pub fn branch_base(&self, tip: Oid) -> Result<Option<Oid>> {
-        self.default_branch()?
-            .map_or(Ok(None), |(_, default)| self.repo.graph().merge_base(default, tip))
-    }
-
-    /// A repository with no default branch has no other to compare with, so any branch counts.
-    pub fn is_on_default_branch(&self) -> Result<bool> {
-        let Some((name, tip)) = self.default_branch()? else { return Ok(true) };
-        // CI checks branches out by commit.
-        Ok(self.branch()?.map_or(self.head()? == Some(tip), |branch| branch == name))
-    }
-
-    /// A hash of a branch's making, which tells it from a later branch of the same name.
-    /// `None` where its reflog does not go back that far.
-    pub fn branch_creation_id(&self, branch: &str) -> Result<Option<u64>> {
-        if self.repo.reftable {
-            return Ok(self
-                .logged(branch, "^branch: Created")
-                .map(|made| xxh3_64(made.as_bytes())));
-        }
-        // Only the first line is read, since a reflog grows long and hooks ask this.
-        let log = std::fs::File::open(self.repo.common_dir.join("logs/refs/heads").join(branch));
-        let line = log.ok().and_then(|log| std::io::BufReader::new(log).split(b'\n').next()?.ok());
-        Ok(line.filter(|line| line.starts_with(&[b'0'; 40])).map(|line| xxh3_64(&line)))
-    }
-
-    pub fn had_another_name(&self, branch: &str) -> bool {
-        self.logged(branch, "^Branch: renamed").is_some()
-    }
-
-    /// The time and commit of the first entry in a branch's reflog whose message matches.
-    fn logged(&self, branch: &str, pattern: &str) -> Option<String> {
-        let log = ["log", "-g", "--no-show-signature", "--date=unix", "--format=%gd %H"];
-        let (grep, name) = (format!("--grep-reflog={pattern}"), format!("refs/heads/{branch}"));
-        let listed = self.repo.ask(&[&log[..], &[&grep, &name, "--"]].concat())?;
-        Some(listed.lines().last()?.split_once("@{")?.1.to_owned())
-    }
-
-    /// A ref's latest moves, newest first.
-    pub fn reflog(&self, name: &str, limit: usize) -> Result<Vec<Move>> {
-        if self.repo.reftable {
-            let limit = format!("-n{}", limit.min(i32::MAX as usize));
-            let args = [
-                "log",
-                "-g",
-                "--no-show-signature",
-                "--date=unix",
-                "--format=%H %gd %gs",
-                &limit,
-                name,
-                "--",
-            ];
-            let parse = |row: &str| {
-                let (to, rest) = row.split_once(' ')?;
-                let (time, message) = rest.split_once("@{")?.1.split_once("} ")?;
-                Some(Move {
-                    to: to.parse().ok()?,
-                    time: time.parse().ok()?,
-                    kind: MoveKind::of(message),
-                })
-            };
-            return Ok(self
-                .repo
-                .ask(&args)
-                .unwrap_or_default()
-                .lines()
-                .filter_map(parse)
-                .collect());
-        }
-        let mut buffer = vec![0; 16 * 1024];
-        let lines = self.repo.gix.refs.reflog_iter_rev(name, &mut buffer).or_git()?;
-        let entry = |line: gix::refs::log::Line| Move {
-            to: from_gix(&line.new_oid),
-            time: line.signature.time.seconds,
-            kind: MoveKind::of(&line.message.to_string()),
-        };
-        Ok(lines.into_iter().flatten().map_while(Result::ok).take(limit).map(entry).collect())
-    }
-}
-
-fn short_branch(name: &str) -> Option<String> {
-    name.strip_prefix("refs/heads/").map(str::to_owned)
 }

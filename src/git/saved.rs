@@ -1,9 +1,9 @@
-//! Putting new objects on disk, and keeping them from a `git gc` that runs meanwhile.
+//! Putting new objects on disk, and keeping them from a `git gc` or `git prune` that runs meanwhile.
 //!
-//! `git gc --prune=now` lists what the refs reach, and later deletes every other loose object,
-//! even one that a ref has named since. It spares a pack that has a `.keep` file, which is how git
-//! protects a push that it receives. A pack for each write would start git's automatic gc every
-//! few dozen decisions, so objects are loose unless they are many or a gc is about.
+//! Pruning lists what the refs reach, and later deletes every other loose object, even one that a
+//! ref has named since. It leaves packs alone, and gc spares one that has a `.keep` file, which is
+//! how git protects a push that it receives. A pack for each write would start git's automatic gc
+//! every few dozen decisions, so objects are loose unless they are many or pruning is under way.
 
 use std::fs::File;
 use std::io::{Seek, Write as _};
@@ -34,7 +34,7 @@ impl<'a> Saved<'a> {
     pub(super) fn write(objects: NewObjects<'a>, commit: Oid) -> Result<Self> {
         remove_abandoned_keep_files(objects.repo)?;
         let mut saved = Self { commit, objects, keep_file: None, content: None };
-        let wants_a_pack = saved.objects.is_large() || saved.objects.repo.is_gc_running();
+        let wants_a_pack = saved.objects.is_large() || saved.objects.repo.is_being_pruned();
         // Any gc removes empty folders and loose copies of packed objects, which can fail a loose
         // write. If the cause was another, such as a full disk, the pack fails too and says so.
         if wants_a_pack || saved.write_loose().is_err() {
@@ -43,24 +43,23 @@ impl<'a> Saved<'a> {
         Ok(saved)
     }
 
-    /// Moves a ref to the commit, if it is still at `old`. Afterwards no gc can lose the objects.
+    /// Moves a ref to the commit, if it is still at `old`. Afterwards no pruning can lose the objects.
     pub fn move_ref(&mut self, name: &str, old: Option<Oid>) -> Result<()> {
-        self.pack_if_at_risk()?;
-        self.objects.repo.refs().move_ref(name, old, self.commit)?;
-        // A gc that starts from here on sees the ref.
-        self.pack_if_at_risk()
+        let repo = self.objects.repo;
+        self.pack_if_at_risk(repo.is_gc_running())?;
+        repo.refs().move_ref(name, old, self.commit)?;
+        // Pruning that starts from here on sees the ref. Any that is over has left files missing.
+        self.pack_if_at_risk(repo.is_being_pruned())
     }
 
-    fn pack_if_at_risk(&mut self) -> Result<()> {
+    fn pack_if_at_risk(&mut self, is_being_pruned: bool) -> Result<()> {
         if let Some(content) = &mut self.content {
-            content.pack_if_at_risk()?;
+            content.pack_if_at_risk(is_being_pruned)?;
         }
         if self.keep_file.is_some() {
             return Ok(());
         }
-        // In this order: a gc that is over by the first question has shown itself by the second.
-        if self.objects.repo.is_gc_running() || !self.loose_paths().iter().all(|path| path.exists())
-        {
+        if is_being_pruned || !self.loose_paths().iter().all(|path| path.exists()) {
             self.write_pack()?;
         }
         Ok(())
@@ -84,8 +83,8 @@ impl<'a> Saved<'a> {
     }
 
     fn write_pack(&mut self) -> Result<()> {
-        // One gc deletes temporary files once, those of `index-pack` included.
-        const ATTEMPTS: usize = 5;
+        // Each prune deletes temporary files once, those of `index-pack` included.
+        const ATTEMPTS: usize = 20;
         let repo = self.objects.repo;
         let (pack, checksum) = self.objects.finish_pack()?;
         let path = repo.objects_folder().join(format!("pack/pack-{checksum}.keep"));
@@ -147,6 +146,11 @@ fn remove_abandoned_keep_files(repo: &Repo) -> Result<()> {
 impl Repo {
     fn objects_folder(&self) -> &Path {
         self.gix.objects.store_ref().path()
+    }
+
+    /// A bare `git prune` leaves no file to show that it runs, so it is looked for among the processes.
+    pub(super) fn is_being_pruned(&self) -> bool {
+        self.is_gc_running() || self.is_running(|_, command| command == "prune")
     }
 
     /// `git gc` has this file from before it packs refs until after it prunes.

@@ -23,7 +23,7 @@ impl Repo {
     }
 
     /// gix reads this setting too, but does not make the result public.
-    fn sharing(&self) -> Option<Sharing> {
+    pub(super) fn sharing(&self) -> Option<Sharing> {
         const KEY: &str = "core.sharedRepository";
         const GROUP: Sharing = Sharing::AtLeast(0o660);
         const EVERYBODY: Sharing = Sharing::AtLeast(0o664);

@@ -5,6 +5,7 @@ pub mod files;
 pub mod input;
 pub mod platform;
 pub mod process;
+pub mod running;
 pub mod terminal;
 
 /// What a thread returns. If it panicked, so does this one.

@@ -1,6 +1,7 @@
-//! Writing while `git gc` runs.
+//! Writing while `git gc` or `git prune` runs.
 
 use std::collections::BTreeSet;
+use std::io::Read;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -61,6 +62,40 @@ fn a_prune_that_listed_the_refs_before_a_commits_hook_ran_loses_nothing() {
     std::fs::remove_dir_all(repo.path.join(".git/snowball")).unwrap();
     assert_eq!(repo.why(FILE, ROUNDING_LINE), [ROUNDING]);
     repo.git(&["fsck", "--strict"]);
+}
+
+/// Does `work` while a `git prune` has listed what the refs reach, and has yet to delete the rest.
+fn within_a_prune(repo: &Repo, prune: &Repo, work: impl FnOnce()) {
+    // Git lists the refs on meeting its first loose object, and this one's id starts with 00.
+    let first = repo.ok(&["git", "hash-object", "-w", "--stdin"], "3\n");
+    assert!(first.starts_with("00"));
+    // It then complains of more stray files than a pipe holds, and so waits for its reader.
+    for number in 0..1000 {
+        repo.write(format!(".git/objects/01/{number:x>200}"), "");
+    }
+    let mut prune = prune.command(&["git", "prune"]).spawn().unwrap();
+    prune.stderr.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    work();
+    assert!(prune.try_wait().unwrap().is_none());
+    assert!(prune.wait_with_output().unwrap().status.success());
+}
+
+#[test]
+fn a_bare_prune_loses_nothing_that_is_written_or_fetched_meanwhile() {
+    for is_from_outside in [false, true] {
+        let (origin, repo) = with_remote();
+        let teammate = origin.sandbox.clone_of(&origin, "teammate", &[]);
+        teammate.record("Fetched", &["--commit", "HEAD"]);
+        teammate.sb(&["sync"]);
+        let outside = repo.sandbox.at("home").with_env("GIT_DIR", "../work/.git");
+        within_a_prune(&repo, if is_from_outside { &outside } else { &repo }, || {
+            repo.record("Written", &["--commit", "HEAD"]);
+            repo.sb(&["sync"]);
+        });
+        repo.git(&["fsck", "--connectivity-only"]);
+        std::fs::remove_dir_all(repo.path.join(".git/snowball")).unwrap();
+        assert_eq!(repo.titles(&["log"]), ["Fetched", "Written"]);
+    }
 }
 
 #[test]
