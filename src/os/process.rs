@@ -1,9 +1,6 @@
 //! Other processes: the ones that started this one, and whether they still run.
 
-use std::path::PathBuf;
 use std::process::Command;
-
-use foldhash::HashSet;
 
 #[derive(Clone, Debug)]
 pub struct Process {
@@ -94,39 +91,6 @@ pub fn is_running(id: u32) -> bool {
 /// Whether the id is that of a running git, and has not passed to another program.
 pub fn is_git(id: u32) -> bool {
     describe(id).is_some_and(|process| process.is_git())
-}
-
-/// Whether a process that works in one of these folders is `wanted`. Only Linux tells; elsewhere none is.
-///
-/// Processes start meanwhile, so the list is read again until it has no new ones.
-pub fn any_working_in(folders: &[PathBuf], wanted: impl Fn(&Process) -> bool) -> bool {
-    const MOST_PASSES: usize = 20;
-    let folders: Vec<_> = folders.iter().filter_map(|folder| folder.canonicalize().ok()).collect();
-    let works_there = |id: u32| {
-        std::fs::read_link(format!("/proc/{id}/cwd"))
-            .is_ok_and(|place| folders.iter().any(|folder| place.starts_with(folder)))
-    };
-    let mut seen = HashSet::default();
-    let mut there = Vec::new();
-    for _ in 0..MOST_PASSES {
-        let before = seen.len();
-        for entry in std::fs::read_dir("/proc").into_iter().flatten().flatten() {
-            if let Some(id) = entry.file_name().to_str().and_then(|id| id.parse().ok())
-                && seen.insert(id)
-                && works_there(id)
-            {
-                there.push(id);
-            }
-        }
-        // All of them again, since a shell's child may have become another program.
-        if there.iter().filter_map(|&id| describe(id)).any(|process| wanted(&process)) {
-            return true;
-        }
-        if seen.len() == before {
-            return false;
-        }
-    }
-    true
 }
 
 /// Asks a process to end.

@@ -84,6 +84,29 @@ fn decisions_are_published_before_the_push_returns() {
 }
 
 #[test]
+fn a_client_whose_path_lacks_the_program_publishes_too() {
+    let (origin, repo) = with_remote();
+    write_rounding(&repo);
+    let folder = repo.sandbox.at("client").path;
+    std::os::unix::fs::symlink(repo.sandbox.root.join("bin/git"), folder.join("git")).unwrap();
+    let client = repo.with_env("PATH", &format!("{}:/usr/bin:/bin", folder.display()));
+    client.commit("Add totals");
+    client.ok(&["sh", "-c", "git push -q 2>/dev/null"], "");
+    assert!(has(&origin, ROUNDING));
+}
+
+#[test]
+fn a_push_tells_of_what_was_attached_in_the_background() {
+    let (_origin, repo) = with_remote();
+    write_rounding(&repo);
+    repo.git(&["-c", "core.hooksPath=/dev/null", "commit", "-qam", "Add totals"]);
+    repo.sb(&["hook", "git", "catch-up"]);
+    let said = repo.run(&["git", "push", "-q"], "").stderr;
+    assert!(said.contains(&format!("attached \"{ROUNDING}\"")), "{said}");
+    assert_eq!(repo.run(&["git-snowball", "status"], "").stderr, "");
+}
+
+#[test]
 fn the_hook_that_hears_a_push_is_gone_afterwards() {
     let (origin, repo) = with_remote();
     decide(&repo, "tax", ROUNDING);
@@ -142,6 +165,64 @@ fn the_hook_stays_while_another_git_command_has_yet_to_use_it() {
     writer.wait().unwrap();
     wait_for_quiet(&repo);
     reader.wait().unwrap();
+}
+
+/// Holds a push in the instant before it removes its hook, and starts a command that finds a hook
+/// then and runs it afterwards.
+#[test]
+#[ignore = "needs strace"]
+fn a_command_that_starts_as_the_hook_is_removed_does_not_fail() {
+    let (origin, repo) = with_remote();
+    lend(&repo, &["strace"]);
+    decide(&repo, "tax", ROUNDING);
+    let hook = repo.path.join(LISTENER);
+    let trace = repo.sandbox.root.join("trace");
+    let slowly = |call: &str, path: &str, seconds: u32, command: &str| {
+        let delay = format!("inject={call}:delay_enter={seconds}s:when=1");
+        let mut argv = vec!["strace", "-fo", trace.to_str().unwrap(), "-e", &delay, "-P", path];
+        argv.extend(command.split(' '));
+        repo.command(&argv).spawn().unwrap()
+    };
+    let push = slowly("unlink,unlinkat", hook.to_str().unwrap(), 2, "git push -q");
+    eventually(|| std::fs::read_to_string(&trace).is_ok_and(|calls| calls.contains("unlink")));
+    let found = repo.git(&["rev-parse", "--git-path", "hooks/reference-transaction"]);
+    let branch = slowly("execve", &found, 4, "git branch other");
+    for command in [push, branch] {
+        let output = command.wait_with_output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+    }
+    assert!(has(&origin, ROUNDING) && !hook.exists());
+}
+
+#[test]
+fn a_push_that_is_killed_while_removing_its_hook_leaves_every_hook_working() {
+    for folder in [".git/hooks", "elsewhere"] {
+        let (origin, repo) = crate::other_hooks::unwired();
+        repo.write_script(&format!("{folder}/pre-push"), crate::other_hooks::GUARD);
+        if folder == "elsewhere" {
+            repo.git(&["config", "core.hooksPath", folder]);
+        }
+        repo.sb(&["init"]);
+        decide(&repo, "tax", ROUNDING);
+        repo.git(&["push", "-q"]);
+        let hooks = || repo.git(&["rev-parse", "--git-path", "hooks"]);
+        let usual = hooks();
+        let switch = ".git/snowball/snowball-hooks/switch.config";
+        let leave_detour = || repo.write(switch, "[include]\npath = path.config\n");
+        leave_detour();
+        assert_ne!(hooks(), usual);
+        repo.sb(&["doctor"]);
+        crate::other_hooks::commit_is_hooked(&repo, HOLD);
+        assert_eq!(hooks(), usual);
+
+        leave_detour();
+        repo.write("../home/veto", "");
+        failing_push(&repo, &[]);
+        std::fs::remove_file(repo.path.join("../home/veto")).unwrap();
+        repo.ok(&["sh", "-c", "git push -q 2>/dev/null"], "");
+        assert!(has(&origin, HOLD));
+        assert_eq!(hooks(), usual);
+    }
 }
 
 #[test]

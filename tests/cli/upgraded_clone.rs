@@ -29,6 +29,8 @@ fn before_and_after_init(check: impl Fn(&Repo, &Repo)) {
         abandon_private_work(&repo);
         decide(&repo, "tax", ROUNDING);
         repo.write_script(".git/hooks/pre-push", OLD_PRE_PUSH);
+        repo.git(&["config", "--unset", "include.path"]);
+        std::fs::remove_dir_all(repo.path.join(".git/snowball-hooks")).unwrap();
         repo.git(&["update-ref", "--no-deref", "-d", "refs/refs/notes/snowball"]);
         repo.git(&["symbolic-ref", "refs/notes/snowball", "refs/snowball/notes"]);
         if runs_init {

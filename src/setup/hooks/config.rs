@@ -7,13 +7,14 @@ use std::path::{Path, PathBuf};
 
 use miette::{Result, miette};
 
-use super::script;
+use super::{detour, script};
 use crate::git::Repo;
 use crate::os::files;
 
 /// Beside `hooks`, so that paths relative to a hook lead to the same places. `forward.sh` knows it.
 pub const FOLDER: &str = "snowball-hooks";
 const INCLUDE: &str = "snowball-hooks/config";
+const REDIRECT: &str = "redirect";
 
 pub fn folder(repo: &Repo) -> PathBuf {
     repo.common_dir().join(FOLDER)
@@ -28,34 +29,67 @@ pub fn name(hook: &str) -> String {
 pub fn write(repo: &Repo, hooks: &[&str], redirect: bool) -> Result<bool> {
     let folder = folder(repo);
     let declare = |hook: &&str| {
-        let command = quoted(script::call(hook).trim_end());
+        let command = quoted(script::one_line_call(hook).trim_end());
         format!("[hook \"{}\"]\n\tevent = {hook}\n\tcommand = {command}\n", name(hook))
     };
     let mut text: String = hooks.iter().map(declare).collect();
     let mut redirection = String::new();
     if redirect {
-        // The path must be absolute to serve every worktree. In a repository that was moved or
-        // copied, these conditions fail and git goes back to the user's hooks.
-        let pattern = escaped(&as_text(repo.common_dir())?, &['\\', '*', '?', '[']);
-        for end in ["", "/worktrees/*"] {
-            text += &format!(
-                "[includeIf {}]\n\tpath = redirect\n",
-                quoted(&format!("gitdir:{pattern}{end}"))
-            );
-        }
-        redirection = format!("[core]\n\thooksPath = {}\n", quoted(&as_text(&folder)?));
+        text += &if_still_here(repo, REDIRECT)?;
+        redirection = pointing_at(&folder)?;
     }
-    let changed =
-        put(&folder.join("redirect"), &redirection)? | put(&folder.join("config"), &text)?;
-    let included = repo.config().all("include.path").iter().any(|path| path == INCLUDE);
-    match (included, text.is_empty()) {
-        (false, false) => repo.config().add("include.path", INCLUDE).map(|()| true),
-        (true, true) => repo.config().unset("include.path", Some(INCLUDE)),
-        _ => Ok(changed),
-    }
+    text += &detour::inclusion();
+    let changed = put(&folder.join(REDIRECT), &redirection)? | put(&folder.join("config"), &text)?;
+    Ok(include(repo)? || changed)
 }
 
-fn put(path: &Path, text: &str) -> Result<bool> {
+/// Takes all of ours out of the config, and says whether there was any.
+pub fn remove(repo: &Repo) -> Result<bool> {
+    let folder = folder(repo);
+    let was_included = repo.config().unset("include.path", Some(INCLUDE))?;
+    Ok(was_included | put(&folder.join("config"), "")? | put(&folder.join(REDIRECT), "")?)
+}
+
+/// Does for the detour what [`write`] does, in a clone that version 0.1.0 set up.
+pub fn allow_detour(repo: &Repo) -> Result<()> {
+    let path = folder(repo).join("config");
+    let text = files::read_text(&path)?.unwrap_or_default();
+    if !text.contains(&detour::inclusion()) {
+        put(&path, &(text + &detour::inclusion()))?;
+    }
+    include(repo).map(drop)
+}
+
+fn include(repo: &Repo) -> Result<bool> {
+    if repo.config().all("include.path").iter().any(|path| path == INCLUDE) {
+        return Ok(false);
+    }
+    repo.config().add("include.path", INCLUDE).map(|()| true)
+}
+
+pub fn is_redirected(repo: &Repo) -> bool {
+    folder(repo).join(REDIRECT).exists()
+}
+
+/// Config that has git run the hooks of a folder. Its path must be absolute to serve every worktree.
+pub fn pointing_at(folder: &Path) -> Result<String> {
+    Ok(format!("[core]\n\thooksPath = {}\n", quoted(&as_text(folder)?)))
+}
+
+/// Config that includes a file, unless the repository has been moved or copied. Absolute paths are
+/// wrong then, and git goes back to the user's hooks.
+pub fn if_still_here(repo: &Repo, file: &str) -> Result<String> {
+    let pattern = escaped(&as_text(repo.common_dir())?, &['\\', '*', '?', '[']);
+    let mut text = String::new();
+    for end in ["", "/worktrees/*"] {
+        let condition = quoted(&format!("gitdir:{pattern}{end}"));
+        text += &format!("[includeIf {condition}]\n\tpath = {file}\n");
+    }
+    Ok(text)
+}
+
+/// Writes a config file, or removes it if there is no text, and says whether that was a change.
+pub fn put(path: &Path, text: &str) -> Result<bool> {
     if files::read(path)?.unwrap_or_default() == text.as_bytes() {
         return Ok(false);
     }

@@ -9,20 +9,21 @@ use std::time::Duration;
 
 use miette::Result;
 
-use super::{REFERENCE_TRANSACTION, config, is_declared, is_left_to_user, script};
+use super::{REFERENCE_TRANSACTION, config, detour, is_declared, is_left_to_user, script};
 use crate::git::Repo;
 use crate::os::files::{self, Lock};
-use crate::os::process::{self, Process};
+use crate::os::process;
 use crate::store::Store;
 
 /// No push takes this long, so the process of that id is another by now.
 const LONGEST_PUSH: Duration = Duration::from_secs(6 * 60 * 60);
 
-/// Commands come in runs, so one that called within this time may be followed by another.
+/// A command in another container cannot be seen to run, but its calls to the hook can. Commands
+/// come in runs, so one that called within this time may be followed by another.
 const QUIET: Duration = Duration::from_secs(1);
 
-/// Git commands that move no ref, and that an editor or a pager keeps running.
-const READERS: [&str; 10] = [
+/// Git commands that move no ref, and that an editor, a pager or a push keeps running.
+const READERS: [&str; 15] = [
     "blame",
     "cat-file",
     "check-attr",
@@ -31,8 +32,13 @@ const READERS: [&str; 10] = [
     "diff",
     "fsmonitor--daemon",
     "grep",
+    "lfs",
     "log",
+    "remote-http",
+    "remote-https",
     "show",
+    "status",
+    "upload-pack",
 ];
 
 /// Holds `ID.json` for each push that is listened to, and `ID.caller`, which `listen.sh` writes,
@@ -47,14 +53,14 @@ fn note_path(store: &Store, push: u32) -> PathBuf {
 
 /// Not the writers' lock, which a long import may hold.
 fn lock(store: &Store) -> Result<Lock> {
-    Lock::acquire(&folder(store).join("lock"), Duration::from_secs(1))
+    Lock::acquire(&folder(store).join("lock"), Duration::from_secs(2))
 }
 
 /// Has git call us when the process next moves a ref, and keeps a note for then.
 /// Returns false if there is no place for the hook.
 pub fn listen(store: &Store, push: u32, note: &[u8]) -> Result<bool> {
     let repo = &store.git;
-    let file = repo.config().hooks_folder().join(REFERENCE_TRANSACTION);
+    let file = detour::active_folder(repo).join(REFERENCE_TRANSACTION);
     let is_always_called = script::calls_us(&file) || is_declared(repo, REFERENCE_TRANSACTION);
     if !is_always_called && (!may_write_hooks(repo) || !script::has_room(&file)) {
         return Ok(false);
@@ -62,6 +68,7 @@ pub fn listen(store: &Store, push: u32, note: &[u8]) -> Result<bool> {
     let _lock = lock(store)?;
     files::replace(&note_path(store, push), note)?;
     if !is_always_called {
+        config::allow_detour(repo)?;
         script::set_listening(&file, true)?;
     }
     Ok(true)
@@ -69,7 +76,7 @@ pub fn listen(store: &Store, push: u32, note: &[u8]) -> Result<bool> {
 
 /// Any other folder may be tracked, or serve other repositories.
 fn may_write_hooks(repo: &Repo) -> bool {
-    let active = repo.config().hooks_folder();
+    let active = detour::active_folder(repo);
     let is_private =
         active == repo.config().hooks_folder_at(None) || active == config::folder(repo);
     is_private && !active.is_symlink() && !is_left_to_user(repo)
@@ -100,44 +107,28 @@ pub fn take_note(store: &Store, caller: Option<u32>) -> Result<Option<Vec<u8>>> 
             files::remove(&path)?;
         }
     }
-    if !is_in_use {
-        remove_hook(&store.git, &waiting_for_us)?;
+    // The push is published whether or not the hook can go.
+    if !is_in_use && let Err(error) = remove_hook(&store.git, &waiting_for_us) {
+        store.log(error);
     }
+    detour::end(&store.git).unwrap_or_else(|error| store.log(error));
     Ok(note)
 }
 
-/// A git command fails if the hook goes between its finding it and running it, so the hook stays
-/// while any other may be about to call. Our own callers are waiting for us, and are safe.
+/// The hook stays while any command that may have found it is running. Our own callers are waiting
+/// for us, and are safe. The caller ends the [`detour`].
 fn remove_hook(repo: &Repo, waiting_for_us: &[u32]) -> Result<()> {
-    let file = repo.config().hooks_folder().join(REFERENCE_TRANSACTION);
+    let active = detour::active_folder(repo);
+    let file = active.join(REFERENCE_TRANSACTION);
     if !script::only_listens(&file) {
         // The file stays, so there is no moment without it.
         return script::set_listening(&file, false);
     }
-    let may_call = |git: &Process| {
-        let only_reads = git.arguments.iter().any(|word| READERS.contains(&word.as_str()));
-        git.name() == "git" && !only_reads && !waiting_for_us.contains(&git.id)
-    };
-    if process::any_working_in(&working_places(repo)?, may_call) {
-        Ok(())
-    } else {
-        files::remove(&file)
+    let may_call = |id, command: &str| !waiting_for_us.contains(&id) && !READERS.contains(&command);
+    // This look only spares a detour that would be in vain.
+    if repo.is_running(may_call) {
+        return Ok(());
     }
-}
-
-/// The folders that git commands of this repository run in. Asking git would slow every push.
-fn working_places(repo: &Repo) -> Result<Vec<PathBuf>> {
-    let mut git_paths = vec![repo.common_dir().to_owned()];
-    for worktree in files::list(&repo.common_dir().join("worktrees"))? {
-        let link = std::fs::read_to_string(worktree.join("gitdir")).unwrap_or_default();
-        git_paths.push(worktree.join(link.trim_end()));
-    }
-    let mut places = Vec::from_iter(repo.work_dir().ok().map(PathBuf::from));
-    for mut path in git_paths {
-        if path.ends_with(".git") {
-            path.pop();
-        }
-        places.push(path);
-    }
-    Ok(places)
+    detour::begin(repo, &active)?;
+    if repo.is_running(may_call) { Ok(()) } else { files::remove(&file) }
 }

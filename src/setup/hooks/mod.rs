@@ -1,6 +1,7 @@
 //! Getting git to call us, beside whatever hooks are there. `docs/git-hooks.md` has the cases.
 
 mod config;
+mod detour;
 pub mod listener;
 mod script;
 
@@ -119,10 +120,10 @@ pub fn check(repo: &Repo, hooks: &[&'static str], report: &mut Report) -> bool {
         return true;
     }
     let before = report.findings.len();
-    let (active, ours) = (repo.config().hooks_folder(), config::folder(repo));
+    let (active, ours) = (detour::active_folder(repo), config::folder(repo));
     let missing = missing(repo, hooks).join(", ");
     if !missing.is_empty() {
-        let overridden = ours.join("redirect").exists()
+        let overridden = config::is_redirected(repo)
             && repo.config().hooks_paths().contains(&ours)
             && active != ours;
         let next = if overridden {
@@ -186,7 +187,7 @@ fn is_managed(repo: &Repo) -> bool {
 }
 
 fn missing(repo: &Repo, hooks: &[&'static str]) -> Vec<&'static str> {
-    let folder = repo.config().hooks_folder();
+    let folder = detour::active_folder(repo);
     let runs = |hook: &str| {
         let file = folder.join(hook);
         script::calls_us(&file)
@@ -224,6 +225,9 @@ fn arrange(
             write_folder(&ours, in_files, &forwarded(theirs))?
                 | config::write(repo, declared, true)?
                 | write_folder(&usual, &[], &[])?
+        }
+        None if declared.is_empty() && in_files.is_empty() => {
+            write_folder(&usual, &[], &[])? | config::remove(repo)? | write_folder(&ours, &[], &[])?
         }
         None => {
             write_folder(&usual, in_files, &[])?

@@ -14,6 +14,7 @@ const PRE_PUSH_IN_CONFIG: &str = include_str!("../../../git-hooks/pre-push-confi
 const TRANSACTION: &str = include_str!("../../../git-hooks/reference-transaction.sh");
 const LISTEN: &str = include_str!("../../../git-hooks/listen.sh");
 const FORWARD: &str = include_str!("../../../git-hooks/forward.sh");
+const DETOUR: &str = include_str!("../../../git-hooks/detour.sh");
 const LFS: &str = include_str!("../../../git-hooks/lfs.sh");
 
 /// All that a file of our own holds outside its blocks.
@@ -29,7 +30,26 @@ pub struct Duties {
 }
 
 /// The one shell line that calls us, and that no failure of ours makes fail.
-pub fn call(hook: &str) -> String {
+pub fn one_line_call(hook: &str) -> String {
+    format!("{}{}", finding_us("; "), call(hook))
+}
+
+/// A shell command, with its `end`, that finds us where we are now if the PATH does not lead to us.
+/// An editor or a graphical client that was not started from a shell has only the system's PATH.
+fn finding_us(end: &str) -> String {
+    let program = platform::find_program("git-snowball").filter(|program| program.is_absolute());
+    let folder = program.as_deref().and_then(|program| program.parent()?.to_str());
+    // Such a folder cannot be put in a PATH, or in one line.
+    let folder = folder.filter(|folder| !folder.contains([':', '\n', '\r']));
+    match folder.and_then(|folder| shlex::try_quote(folder).ok()) {
+        Some(folder) => {
+            format!("command -v git-snowball >/dev/null 2>&1 || PATH=$PATH:{folder}{end}")
+        }
+        None => String::new(),
+    }
+}
+
+fn call(hook: &str) -> String {
     match hook {
         "pre-push" => PRE_PUSH_IN_CONFIG.to_owned(),
         "reference-transaction" => {
@@ -66,7 +86,7 @@ pub fn write(path: &Path, duties: Duties) -> Result<bool> {
             "reference-transaction" => TRANSACTION.to_owned(),
             _ => call(&hook),
         };
-        new = block::with(&new, "hook", &body);
+        new = block::with(&new, "hook", &(finding_us("\n") + &body));
     }
     if new == OUR_FILE {
         files::remove(path)?;
@@ -84,11 +104,29 @@ pub fn write(path: &Path, duties: Duties) -> Result<bool> {
 pub fn set_listening(path: &Path, is_on: bool) -> Result<()> {
     let old = files::read(path)?.unwrap_or_else(|| OUR_FILE.to_vec());
     let new = if is_on {
-        block::with(&old, "push", &format!("{LISTEN}{TRANSACTION}"))
+        block::with(&old, "push", &format!("{LISTEN}{}{TRANSACTION}", finding_us("\n")))
     } else {
         block::without(&old, "push")
     };
     if new == old { Ok(()) } else { files::replace_program(path, &new) }
+}
+
+/// A whole script that hands over to the hook of its name in a folder of the git folder.
+pub fn handing_over_to(folder: &str) -> String {
+    format!("#!/bin/sh\n{}", DETOUR.replace("@FOLDER@", folder))
+}
+
+/// A whole `reference-transaction` script that calls us.
+pub fn always_listening() -> String {
+    format!("#!/bin/sh\n{}{TRANSACTION}", finding_us("\n"))
+}
+
+/// Writes a whole script, unless it is there already.
+pub fn put(path: &Path, text: &str) -> Result<()> {
+    if platform::is_executable(path) && files::read(path)?.as_deref() == Some(text.as_bytes()) {
+        return Ok(());
+    }
+    files::replace_program(path, text.as_bytes())
 }
 
 /// Whether the file holds the lines that listen to a push, and nothing else.
