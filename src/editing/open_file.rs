@@ -123,7 +123,7 @@ impl OpenFile {
             return Ok(Refreshed::default());
         }
         let store = self.source.store()?;
-        let refreshed = attach::refresh(&store)?;
+        let refreshed = attach::refresh_and_report(&store)?;
         if let Some(change) = self.against_head(&store.git)? {
             self.change = change.with_hunks();
             let recall = Recall::open(&store, None)?;
