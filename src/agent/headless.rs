@@ -1,5 +1,6 @@
 //! Runs a harness with no user at it.
 
+use std::ffi::OsString;
 use std::io::{Read, Write};
 use std::path::Path;
 use std::process::Stdio;
@@ -22,8 +23,9 @@ pub const SUBAGENT_VARIABLE: &str = "SNOWBALL_SUBAGENT";
 /// Set by `doctor`. A hook that understands its event answers with this word, and does no more.
 pub const PROBE_VARIABLE: &str = "SNOWBALL_PROBE";
 
-/// As an argument, a file that holds the prompt.
-pub const PROMPT_FILE: &str = "/dev/stdin";
+/// As an argument, a file that holds the prompt. Standard input is then empty, so that a question
+/// of the program's own cannot take the prompt's lines for answers.
+pub const PROMPT_FILE: &str = "/dev/fd/3";
 
 /// Names a folder in which an observer may keep files while it runs.
 pub const SCRATCH_VARIABLE: &str = "SNOWBALL_SCRATCH";
@@ -153,18 +155,22 @@ impl Headless {
     /// Runs it in `folder`. Past `patience`, it is ended with all that it started.
     pub fn run(&self, prompt: &str, folder: &Path, patience: Duration) -> Result<Ran> {
         let program = Path::new(&self.program);
+        let mut input = if self.prompt_as_argument { String::new() } else { prompt.to_owned() };
         let mut command = platform::program(&self.program);
-        command.envs(self.environment.iter().cloned()).current_dir(folder);
-        // Windows has no path for standard input. The file goes when the run is over.
-        let mut prompt_file = None;
-        for argument in &self.arguments {
-            if cfg!(windows) && argument == PROMPT_FILE {
-                let file = temporary_file(prompt).doing("write the prompt for", program)?;
-                command.arg(prompt_file.insert(file).as_os_str());
+        let mut arguments: Vec<_> = self.arguments.iter().map(OsString::from).collect();
+        // Only Windows needs the prompt on disk. It goes when the run is over.
+        let temporary;
+        if let Some(argument) = arguments.iter_mut().find(|argument| *argument == PROMPT_FILE) {
+            if cfg!(windows) {
+                temporary = temporary_file(prompt).doing("write the prompt for", program)?;
+                *argument = temporary.as_os_str().to_owned();
+                input.clear();
             } else {
-                command.arg(argument);
+                command = platform::shell(r#"exec "$0" "$@" 3<&0 </dev/null"#);
+                command.arg(program);
             }
         }
+        command.args(arguments).envs(self.environment.iter().cloned()).current_dir(folder);
         if self.prompt_as_argument {
             platform::add_text(&mut command, prompt);
         }
@@ -173,7 +179,6 @@ impl Headless {
         let tether = platform::Tether::to(&child);
 
         let mut stdin = child.stdin.take().expect("stdin is piped");
-        let input = if self.prompt_as_argument { String::new() } else { prompt.to_owned() };
         thread::spawn(move || stdin.write_all(input.as_bytes()));
         let stdout = collect(child.stdout.take().expect("stdout is piped"));
         let stderr = collect(child.stderr.take().expect("stderr is piped"));

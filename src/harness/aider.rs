@@ -11,7 +11,8 @@ use crate::os::platform::NULL_FILE;
 pub struct Aider;
 
 const HISTORY: &str = ".aider.chat.history.md";
-const UNATTENDED: [&str; 7] = [
+const UNATTENDED: [&str; 8] = [
+    "--no-analytics",
     "--no-pretty",
     "--no-stream",
     "--no-check-update",

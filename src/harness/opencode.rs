@@ -86,13 +86,13 @@ impl Adapter for OpenCode {
                 rules.insert(tool.to_owned(), commands);
             }
         }
-        Some(run(rules.into(), permit))
+        Some(run(rules, permit))
     }
 }
 
 fn observer(model: &Model) -> Headless {
     let model = Some(format!("{}/{}", model.provider, model.name));
-    run(json!({ "*": "deny" }), &Permit { model, ..Permit::default() })
+    run(Map::from_iter([("*".to_owned(), json!("deny"))]), &Permit { model, ..Permit::default() })
 }
 
 /// The model that wrote a message, in either version.
@@ -103,14 +103,22 @@ fn model_of(message: &Value) -> Option<Model> {
 }
 
 /// `opencode run` under these permissions. A given title saves a request to the model.
-fn run(permission: Value, permit: &Permit) -> Headless {
+fn run(rules: Map<String, Value>, permit: &Permit) -> Headless {
     // Version 2 would hand the prompt to its background service, which has other settings.
     let line = r#"case $(opencode --version) in 1.*) ;; *) set -- --standalone "$@" ;; esac
         exec opencode run --title git-snowball "$@""#;
     // The session's own inline settings may define its provider, so they stay.
     let inherited = std::env::var("OPENCODE_CONFIG_CONTENT").unwrap_or_default();
     let mut config: Map<String, Value> = serde_json::from_str(&inherited).unwrap_or_default();
-    config.insert("permission".to_owned(), permission);
+    // So do their permissions. Of two rules that match, the later counts.
+    let mut permission = match config.remove("permission") {
+        Some(Value::Object(theirs)) => theirs,
+        Some(for_all) => Map::from_iter([("*".to_owned(), for_all)]),
+        None => Map::new(),
+    };
+    permission.retain(|tool, _| !rules.contains_key(tool));
+    permission.extend(rules);
+    config.insert("permission".to_owned(), permission.into());
     let config = Value::from(config).to_string();
     launch::command("sh", &["-c", line, "sh"], permit)
         .with_variable("OPENCODE_CONFIG_CONTENT", &config)

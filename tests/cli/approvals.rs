@@ -9,11 +9,13 @@ fn project() -> Repo {
     let repo = Sandbox::default().repo("work", &[]);
     repo.write("a.txt", "old\n");
     repo.commit("Start");
-    for program in
-        "claude codex gemini copilot opencode cursor-agent vtcode junie glab aider".split(' ')
+    for program in "claude codex gemini copilot opencode cursor-agent vtcode junie glab".split(' ')
     {
         repo.sandbox.at("bin").write_script(program, CLIENT);
     }
+    // It asks a question before it reads its message.
+    let aider = "#!/bin/sh\nread answer; echo \"$* answer:$answer.\"; cat /dev/fd/3\n";
+    repo.sandbox.at("bin").write_script("aider", aider);
     repo
 }
 
@@ -96,4 +98,16 @@ fn a_reviewer_without_a_shell_is_given_the_change() {
         let ran = dispatch(&repo, "code-reviewer", harness);
         assert_eq!(ran.stdout.contains("    +new"), lacks_shell, "{ran:?}");
     }
+}
+
+#[test]
+fn opencodes_inline_permissions_stay_in_force() {
+    let repo = project().with_env("OPENCODE_CONFIG_CONTENT", r#"{"permission": "ask"}"#);
+    assert!(dispatch(&repo, "worker", "opencode").stdout.contains(r#"{"*":"ask","#));
+}
+
+#[test]
+fn aiders_questions_are_not_answered_from_the_brief() {
+    let said = dispatch(&project(), "code-reviewer", "aider").stdout;
+    assert!(said.contains("answer:.") && said.contains("# Your role"), "{said}");
 }

@@ -36,7 +36,7 @@ class Client:
     install_plugin: str = ""
     with_plugins: tuple[str, ...] = ()
     unremovable_tools: tuple[str, ...] = ()
-    # Its own settings, as they come, allow no edit and no command without a user.
+    # It can be set to allow no edit and no command without a user.
     asks_first: bool = False
 
 
@@ -64,6 +64,7 @@ OPENCODE = Client(
     shell=lambda command: call("bash", {"command": command}),
     mcp=prefixed("snowball_"),
     checks=USUAL_CHECKS,
+    asks_first=True,
 )
 
 CLIENTS = {

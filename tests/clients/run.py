@@ -106,6 +106,9 @@ def dispatch(lab: Lab, client: Client) -> None:
     if client.asks_first:
         # With this variable, Copilot's launcher waives everything itself.
         lab.instead = f"env -u COPILOT_ALLOW_ALL {worker}"
+        # OpenCode asks only if it is told to.
+        asking = {"permission": {"edit": "ask", "bash": "ask"}}
+        (lab.project / "opencode.json").write_text(json.dumps(asking))
         (lab.root / "bin/work").write_text("#!/bin/sh\ntouch worked.mark\n")
         (lab.root / "bin/work").chmod(0o755)
         for waiver, changed in (("nothing", ""), ("edits", "check.sh")):
