@@ -100,7 +100,7 @@ impl Diffs<'_> {
     pub fn changes_between(&self, old: Option<Oid>, new: Oid) -> Result<Vec<FileChange>> {
         let objects = self.repo.objects();
         let old = old.map(|commit| objects.tree_of(commit)).transpose()?;
-        let files = self.tree_changes(old, Some(objects.tree_of(new)?))?;
+        let files = self.tree_changes_with_submodules(old, Some(objects.tree_of(new)?))?;
         self.fetch_sides(&files)?;
         let files = self.with_renames(files)?;
         self.repo.in_parallel(&files, |repo: &Repo, file| repo.diffs().read_change(file))
@@ -128,7 +128,12 @@ impl Diffs<'_> {
         let objects = self.repo.objects();
         let mut files = Vec::new();
         let mut texts = foldhash::HashMap::default();
+        let mut changes = Vec::new();
         for mut file in self.status(staged)? {
+            if file.is_submodule {
+                changes.push(self.read_change(&PairedChange { file, renamed_from: None })?);
+                continue;
+            }
             if !staged {
                 let text = self.repo.work_tree().work_file(&file.path)?;
                 file.new = text.as_ref().map(|text| objects.blob_id(text)).transpose()?;
@@ -142,7 +147,6 @@ impl Diffs<'_> {
             Some(Some(text)) => Ok(text.clone()),
             _ => objects.text(blob),
         };
-        let mut changes = Vec::new();
         for change in pair_renames(files, read)? {
             let TreeChange { path, old, new, .. } = &change.file;
             let old = old.map_or(Ok(Vec::new()), |blob| objects.text(blob))?;
@@ -169,15 +173,21 @@ impl Diffs<'_> {
         let id = |text: &str| text.parse().ok().filter(|id: &Oid| !id.is_null());
         let mut files = Vec::new();
         for row in status.split_terminator('\0') {
+            let mut is_submodule = false;
             let (path, old, new) = match row.splitn(11, ' ').collect::<Vec<_>>()[..] {
                 ["?", ..] => (&row[2..], None, None),
-                ["1", _, "N...", _, _, _, head, index, ..] => {
+                ["1", _, state, _, _, _, head, index, ..] => {
+                    is_submodule = state.starts_with('S');
+                    // A submodule changes with its commit, and not with its files.
+                    if is_submodule && head == index && (staged || !state.starts_with("SC")) {
+                        continue;
+                    }
                     (row.splitn(9, ' ').last().unwrap_or_default(), id(head), id(index))
                 }
                 ["u", _, "N...", _, _, _, _, _, ours, _, path] if !staged => (path, id(ours), None),
                 _ => continue,
             };
-            files.push(TreeChange { path: path.to_owned(), old, new, is_submodule: false });
+            files.push(TreeChange { path: path.to_owned(), old, new, is_submodule });
         }
         Ok(files)
     }

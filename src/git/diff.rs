@@ -27,9 +27,18 @@ impl Diffs<'_> {
     ///
     /// gix's own tree diff cannot fetch a tree that a partial clone lacks, which this does.
     pub fn tree_changes(&self, old: Option<Oid>, new: Option<Oid>) -> Result<Vec<TreeChange>> {
+        let mut changes = self.tree_changes_with_submodules(old, new)?;
+        changes.retain(|change| !change.is_submodule);
+        Ok(changes)
+    }
+
+    pub(super) fn tree_changes_with_submodules(
+        &self,
+        old: Option<Oid>,
+        new: Option<Oid>,
+    ) -> Result<Vec<TreeChange>> {
         let mut changes = Vec::new();
         self.compare_trees("", old, new, &mut changes)?;
-        changes.retain(|change| !change.is_submodule);
         Ok(changes)
     }
 
@@ -97,8 +106,8 @@ impl Diffs<'_> {
         is_wanted: impl Fn(&TreeChange) -> bool,
     ) -> Result<Vec<TreeChange>> {
         let mut parents = commit.parents.iter().map(|&parent| self.repo.objects().tree_of(parent));
-        let mut changes = Vec::new();
-        self.compare_trees("", parents.next().transpose()?, Some(commit.tree), &mut changes)?;
+        let first = parents.next().transpose()?;
+        let mut changes = self.tree_changes_with_submodules(first, Some(commit.tree))?;
         changes.retain(is_wanted);
         for other in parents {
             let other = other?;

@@ -427,6 +427,15 @@ fn a_submodule_takes_a_decision_on_a_commit_that_leaves_it_alone() {
     assert_eq!(repo.titles(&["why", "vendor/library"]), ["Pin the library"]);
     repo.git(&["rebase", "-q", "--force-rebase", "--ignore-date", "--signoff", "main"]);
     assert_eq!(repo.titles(&["why", "vendor/library"]), ["Pin the library"]);
+
+    let library = repo.subfolder("vendor/library");
+    library.write("notes.txt", "Not committed\n");
+    assert_eq!(repo.titles(&["recall"]), [""; 0]);
+    library.commit("A newer version");
+    assert_eq!(repo.titles(&["recall"]), ["Pin the library"]);
+    repo.commit("Move the library on");
+    assert_eq!(repo.titles(&["recall", "HEAD~..HEAD"]), ["Pin the library"]);
+    repo.sb(&["review", "HEAD~..HEAD"]);
 }
 
 #[test]
