@@ -45,12 +45,20 @@ pub struct Uptake {
 pub fn takes_up(proposal: &Proposal, record: &Record, home: &Home<'_>) -> Vec<Uptake> {
     let title = option::sentence(&record.title);
     let first_place = |rejected: &Rejected| {
-        let alternatives = option::alternatives(&rejected.option, &title);
-        let alternatives: Vec<_> =
-            alternatives.iter().map(|ideas| (ideas, option::needed(ideas))).collect();
+        let mut ways = Vec::new();
+        for ideas in option::alternatives(&rejected.option, &title) {
+            ways.push((ideas, &title));
+        }
+        // The rest of such an option says what the new thing is for, as the title does.
+        let purpose;
+        if let Some(ideas) = option::new_thing(&rejected.option, &title) {
+            purpose = option::sentence(&format!("{} {}", record.title, rejected.option));
+            ways.push((ideas, &purpose));
+        }
+        let needed: Vec<_> = ways.iter().map(|(ideas, _)| option::needed(ideas)).collect();
         proposal.passages.iter().find_map(|passage| {
-            let statement = alternatives.iter().find_map(|(ideas, needed)| {
-                Search { proposal, passage, record, title: &title, ideas, home }.statement(needed)
+            let statement = ways.iter().zip(&needed).find_map(|((ideas, title), needed)| {
+                Search { proposal, passage, record, title, ideas, home }.statement(needed)
             })?;
             Some(Uptake::new(rejected.clone(), passage, &passage.statements[statement]))
         })
@@ -134,21 +142,24 @@ impl Search<'_> {
         places
     }
 
-    /// Whether this place leaves no doubt. One word of a long option does so only if it is a name,
-    /// and no word does that the decision's own code has too.
+    /// Whether this place leaves no doubt. A part of a long description does not, unless it is a
+    /// name. Nor do words that the decision's own code has too.
     fn is_sure(&self, place: usize, needed: &[&Idea]) -> bool {
         let has_name = needed.iter().any(|idea| idea.is_name());
+        let has_concept = needed.iter().any(|idea| idea.concept.is_some());
         let is_known_name = needed.iter().any(|idea| idea.is_name() && idea.concept.is_some());
-        let is_plain_word = !has_name && matches!(needed, [word] if word.concept.is_none());
-        let is_enough = if is_known_name || (has_name && self.ideas.len() <= SHORT_OPTION) {
-            true
-        } else if self.is_governed() {
-            has_name || self.has_every_idea(place)
-        } else if is_plain_word {
-            self.is_spelled_out(place) || self.is_product(place)
-        } else {
-            self.has_every_idea(place)
-        };
+        let is_short = self.ideas.len() <= SHORT_OPTION;
+        let is_plain_word = !has_name && !has_concept && needed.len() == 1;
+        let is_enough =
+            if is_known_name || (is_short && (has_name || self.names_subject(place, needed))) {
+                true
+            } else if self.is_governed() {
+                has_name || self.has_every_idea(place)
+            } else if is_plain_word {
+                self.is_spelled_out(place) || self.is_product(place)
+            } else {
+                self.has_every_idea(place)
+            };
         is_enough && !self.is_in_own_code(needed)
     }
 
@@ -190,7 +201,8 @@ impl Search<'_> {
         let is_scoped = self.ideas.iter().any(|idea| idea.shared && !idea.is_common());
         (is_unmistakable && !is_scoped)
             || self.is_spelled_out(place)
-            || self.is_on_subject(place, needed)
+            || self.names_subject(place, needed)
+            || self.is_governed()
     }
 
     /// Whether a name that may also be a word, such as Parcel, is used as a product's is.
@@ -224,11 +236,13 @@ impl Search<'_> {
         })
     }
 
-    /// Whether the title's other words are close by, or the decision is anchored in this file.
-    fn is_on_subject(&self, place: usize, needed: &[&Idea]) -> bool {
+    /// Whether the title's other words are close by.
+    fn names_subject(&self, place: usize, needed: &[&Idea]) -> bool {
         let (title, words) = (self.title, &self.passage.words);
         let of_option: Vec<usize> = needed.iter().flat_map(|idea| idea.places(title)).collect();
         let file = self.passage.file_name();
+        // A new file is written for one purpose, so all of it tells the subject.
+        let reach = if self.passage.is_new_file { usize::MAX } else { NEARBY };
         let weigh = |index: usize| {
             let stem = &*title.list[index].stem;
             let says_nothing = vocabulary::is_filler(title.spelling(index), stem)
@@ -237,7 +251,7 @@ impl Search<'_> {
                 || of_option.contains(&index)
                 || title.with_stem(stem)[0] != index;
             let is_close = || {
-                is_near(words, place, words.with_stem(stem), NEARBY)
+                is_near(words, place, words.with_stem(stem), reach)
                     || !self.passage.around.words().with_stem(stem).is_empty()
             };
             match () {
@@ -250,7 +264,7 @@ impl Search<'_> {
                 () => 3,
             }
         };
-        (0..title.list.len()).map(weigh).sum::<usize>() >= 3 || self.is_governed()
+        (0..title.list.len()).map(weigh).sum::<usize>() >= 3
     }
 
     /// Tests use what the product must not, to show that it is refused.

@@ -88,7 +88,7 @@ fn score(name: &str, set: &str) -> (f64, f64) {
 #[test]
 fn accuracy_on_the_tuning_set() {
     let (precision, recall) = score("tuning", include_str!("../../tests/data/check/tuning.txt"));
-    assert!(precision >= 0.95 && recall >= 0.65);
+    assert!(precision >= 0.95 && recall >= 0.70);
 }
 
 #[test]
@@ -194,4 +194,23 @@ fn forbidden_code_is_found_to_the_letter() {
     let record = Record { forbid: vec!["time.sleep(".into()], ..Record::default() };
     assert_eq!(uptakes(&Proposal::prose("Add time.sleep(1) there."), &record, &[]).len(), 1);
     assert_eq!(uptakes(&Proposal::prose("Never call time.sleep(1)."), &record, &[]), []);
+}
+
+#[test]
+fn a_flag_of_several_words_is_a_name() {
+    let record = rejecting("a --auto-approve flag for nightly builds");
+    let edit = Proposal::code("cli.py", "parser.add_argument('--auto-approve')", "");
+    assert_eq!(uptakes(&edit, &record, &[("cli.py", "")]).len(), 1);
+}
+
+#[test]
+fn a_service_is_known_by_its_listening_on_the_subject() {
+    let record = rejecting("a login service that all apps call");
+    let new_file = |first_line: &str| {
+        let filler = "+count += 1\n".repeat(30);
+        let head = "--- /dev/null\n+++ b/main.js\n@@ -0,0 +1,32 @@";
+        Proposal::parse(&format!("{head}\n+{first_line}\n{filler}+app.listen(port)\n"))
+    };
+    assert_eq!(uptakes(&new_file("const sessions = open()"), &record, &[]).len(), 1);
+    assert_eq!(uptakes(&new_file("const thumbnails = open()"), &record, &[]), []);
 }
