@@ -11,28 +11,19 @@ no hook, and which never had the originals.
 
 import argparse
 import json
-import os
 import random
-import subprocess
 import tempfile
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
+
+from scratch import run
 
 SHORTEST_LINE = 15
 """Lines with fewer characters, whitespace aside, are not judged."""
 
 LOCK_FILES = (".lock", "-lock.json", "-lock.yaml", "go.sum")
 """These get no inferred lines by design, and are not judged."""
-
-SETTINGS = {
-    "GIT_CONFIG_GLOBAL": os.devnull,
-    "GIT_CONFIG_NOSYSTEM": "1",
-    "GIT_AUTHOR_NAME": "Benchmark",
-    "GIT_AUTHOR_EMAIL": "benchmark@example.com",
-    "GIT_COMMITTER_NAME": "Benchmark",
-    "GIT_COMMITTER_EMAIL": "benchmark@example.com",
-}
 
 
 @dataclass
@@ -45,19 +36,6 @@ class Line:
 
 Truth = dict[str, dict[int, Line]]
 """By path and line number."""
-
-
-def run(folder: Path, *command: str, stdin: str = "") -> str:
-    """Run a command with no personal configuration, and return what it prints."""
-    done = subprocess.run(
-        command,
-        cwd=folder,
-        env={**os.environ, **SETTINGS},
-        input=stdin.encode(),
-        stdout=subprocess.PIPE,
-        check=True,
-    )
-    return done.stdout.decode(errors="replace")
 
 
 def blame(clone: Path, path: str, *flags: str) -> dict[int, str]:
