@@ -121,10 +121,7 @@ impl Decision {
 
     /// Whether a change to one of its matches may refuse an edit or fail a strict review.
     pub fn binds(&self, at: &Match) -> bool {
-        // Lines that nobody chose, under a decision that rules nothing out, only explain a commit.
-        let is_firm = at.given || self.option_names().next().is_some();
         at.narrow
-            && is_firm
             && self.kind == Kind::Decision
             && self.status == Status::Active
             && self.is_backed_by_a_person()

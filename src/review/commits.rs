@@ -73,7 +73,10 @@ pub fn explain(
 
 /// As `finish` does. The report has those decisions already, on the commits that they explain.
 fn only_writes_decision_files(repo: &Repo, commit: &Commit) -> Result<bool> {
-    if commit.parents.len() != 1 || repo.objects().entry(commit.tree, madr::FOLDER)?.is_none() {
+    let &[parent] = &commit.parents[..] else { return Ok(false) };
+    let has_folder =
+        |tree| -> Result<_> { Ok(repo.objects().entry(tree, madr::FOLDER)?.is_some()) };
+    if !has_folder(commit.tree)? && !has_folder(repo.objects().tree_of(parent)?)? {
         return Ok(false);
     }
     let files = repo.diffs().changed_files(commit)?;
