@@ -209,11 +209,25 @@ fn ask<T: Send + 'static>(
     paths: Vec<String>,
     question: impl FnOnce(&Recall) -> Result<T> + Send + 'static,
 ) -> Result<Option<T>> {
-    let answer = deadline.run(store, |store| question(&Recall::open(store, None)?))?;
+    let answer = deadline.run(store, |store| {
+        follow_files(store);
+        question(&Recall::open(store, None)?)
+    })?;
     if answer.is_none() {
         Warming { paths }.start(store)?;
     }
     Ok(answer)
+}
+
+/// Brings in what commits that ran no git hook did to ADRs and decision files.
+/// A failure spoils no answer, so it is only logged.
+pub fn follow_files(store: &Store) {
+    if let Err(error) = crate::import::adr::follow(store) {
+        store.log(error);
+    }
+    if let Err(error) = crate::materialize::follow_deletions(store) {
+        store.log(error);
+    }
 }
 
 /// Does the work of the lookups that were late, so that the cache has it next time.
@@ -229,6 +243,7 @@ impl Job for Warming {
 impl Warming {
     pub fn run(&self, store: &Store) -> Result<()> {
         let files = Lookup::Files(self.paths.iter().map(Target::whole).collect());
+        follow_files(store);
         let recall = Recall::open(store, None)?;
         [files, Lookup::Introduction]
             .iter()
