@@ -2,7 +2,7 @@ use std::process::ExitCode;
 
 use miette::Result;
 
-use super::listing::Listing;
+use super::listing::{Listing, Selecting};
 use super::why::recall_at;
 use super::{Role, Ui, current_folder};
 use crate::model::lines::split;
@@ -11,7 +11,7 @@ use crate::model::{Decision, Id, MatchState, Oid};
 /// Show a file with each line's commit and decisions
 #[derive(clap::Args)]
 #[command(
-    after_help = "A decision marked ~ was made before that line was last edited.\n\nExample:\n  git snowball blame src/client.py"
+    after_help = "Each line has its commit and its first decision. ~ means that the line was edited after the decision, and +2 that it has two more.\n\nExample:\n  git snowball blame src/client.py"
 )]
 pub struct Args {
     /// The file, with lines if you like: PATH or PATH:12-20
@@ -20,6 +20,8 @@ pub struct Args {
     /// Show this revision, not the work tree
     #[arg(long, value_name = "REV")]
     rev: Option<String>,
+    #[command(flatten)]
+    selecting: Selecting,
     #[command(flatten)]
     listing: Listing,
 }
@@ -37,7 +39,9 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let store = ui.settled_store()?;
     let target = store.git.work_tree().target(&current_folder()?, &args.target)?;
     let recall = recall_at(&store, args.rev.as_deref())?;
-    let decisions = recall.why(std::slice::from_ref(&target), &args.listing.filter())?;
+    let filter = args.selecting.widened(args.listing.filter());
+    let decisions = recall.why(std::slice::from_ref(&target), &filter)?;
+    let decisions = recall.selected(decisions, &args.selecting.selection(&store)?, &filter)?;
     let Some(text) = recall.text(&target.path)? else {
         miette::bail!(help = "`git snowball why` takes a folder", "{target} is not a file");
     };
@@ -101,7 +105,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     ui.line("");
     ui.ranked(&recall, &decisions, args.listing.form.detail(), &[])?;
     if decisions.is_empty() {
-        ui.line("No decision in force is recorded here.");
+        ui.found_nothing(&store, "No decision in force is recorded here.");
     }
     Ok(ExitCode::SUCCESS)
 }

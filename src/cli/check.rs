@@ -4,7 +4,7 @@ use std::process::ExitCode;
 use miette::Result;
 use serde::Serialize;
 
-use super::listing::Listing;
+use super::listing::{Listing, refuse_path};
 use super::view::Detail;
 use super::{Role, Ui};
 use crate::check::Proposal;
@@ -59,6 +59,7 @@ struct Row<'a> {
 pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let store = ui.settled_store()?;
     let retried;
+    let mut has_nothing_to_check = false;
     let filter = args.listing.filter();
     let findings = match args.range.as_deref() {
         Some("-") => {
@@ -67,6 +68,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
             Recall::open(&store, None)?.check(Proposal::parse(&input), &filter)?
         }
         Some(range) => {
+            refuse_path(&store, Some(range), "for a diff or a plan in a file: `check - < FILE`")?;
             let (base, tip) = store.git.graph().range_ends(range)?;
             let changes = store.git.diffs().changes_between(base, tip)?;
             retried = Reverts::retried_since(&store, base, &changes)?;
@@ -75,6 +77,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
         None => {
             let changes = store.git.diffs().uncommitted(args.staged)?;
             if changes.is_empty() {
+                has_nothing_to_check = true;
                 ui.remark(
                     "There is no change to check. For commits, give a range such as main..HEAD.",
                 );
@@ -92,10 +95,12 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
             findings: findings.iter().map(row).collect(),
             retried: &retried,
         });
-    } else {
+    } else if !has_nothing_to_check {
         ui.retried(&retried);
-        if retried.is_empty() || !findings.is_empty() {
+        if !findings.is_empty() {
             show(&by_decision, args.listing.form.detail(), ui);
+        } else if retried.is_empty() {
+            ui.found_nothing(&store, "No rejected option was found.");
         }
     }
     Ok(if args.strict && !findings.is_empty() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
@@ -107,9 +112,6 @@ fn row(finding: &Finding) -> Row<'_> {
 }
 
 fn show(by_decision: &[&[Finding]], detail: Detail, ui: &mut Ui) {
-    if by_decision.is_empty() {
-        return ui.line("No rejected option was found.");
-    }
     for findings in by_decision {
         let mut decision = findings[0].decision.clone();
         for Finding { rejected, path, line, evidence, .. } in *findings {
@@ -120,7 +122,8 @@ fn show(by_decision: &[&[Finding]], detail: Detail, ui: &mut Ui) {
             let option = ui.paint(Role::Bad, &rejected.option);
             ui.wrapped("", "  ", &format!("{}: {what}: {option}", ui.paint(Role::Path, place)));
             if detail != Detail::Oneline {
-                ui.line(format!("    {} {evidence}", ui.paint(Role::Faint, "│")));
+                let margin = format!("    {} ", ui.paint(Role::Faint, "│"));
+                ui.wrapped(&margin, &margin, evidence);
             }
         }
         // A brief decision names only its first options.

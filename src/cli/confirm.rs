@@ -12,7 +12,7 @@ use crate::store::Store;
 /// Say that a decision still holds, on its lines as they are now
 #[derive(clap::Args)]
 #[command(
-    after_help = "That counts at once on this branch, and goes with your next commit. The decision is then no longer `changed`,\nand `review` no longer calls it overridden.\n\nExamples:\n  git snowball confirm 3f9a1c2e\n  git snowball confirm 3f9a1c2e --at src/client.py:20-24 --commit HEAD"
+    after_help = "That counts at once on this branch, and goes with your next commit. The decision is then no longer stale, and `review` no longer calls it overridden.\n\nExamples:\n  git snowball confirm 3f9a1c2e\n  git snowball confirm 3f9a1c2e --at src/client.py:20-24 --commit HEAD"
 )]
 pub struct Args {
     /// The decisions' ids, or unique prefixes
@@ -62,7 +62,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
         if let Some(commit) = commit {
             attach::attach(&store, decision.id, commit, Vec::new())?;
         }
-        ui.line(format!("Confirmed {}", ui.headline(decision)));
+        ui.wrapped("", "  ", &format!("Confirmed {}", ui.headline(decision)));
     }
     if commit.is_none() {
         ui.line("That goes with your next commit.");

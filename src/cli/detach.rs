@@ -18,7 +18,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let store = ui.settled_store()?;
     let (id, commit) = args.pair.resolve(&store)?;
     attach::detach(&store, id, commit)?;
-    ui.line(format!(
+    ui.say(&format!(
         "Detached {id} from commit {}. To place it again: git snowball attach {id} REV",
         commit.short(),
         id = id.short()

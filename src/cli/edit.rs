@@ -56,7 +56,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     } else if !is_changed {
         ui.line("Nothing changed.");
     } else if new_id == id {
-        ui.line(format!(
+        ui.say(&format!(
             "Reworded {} on this branch. That goes with your next commit.",
             id.short()
         ));

@@ -65,7 +65,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
         if args.json {
             ui.json(&json!({ "files": changes }));
         } else if !materialize::writes_files(&store.git) {
-            ui.line(NO_FILES);
+            ui.say(NO_FILES);
         } else if changes.is_empty() {
             ui.line("The decision files are up to date.");
         } else {
@@ -158,7 +158,7 @@ fn list_captured(ui: &mut Ui, unread: &[Decision]) {
     }
     ui.line("Captured, and not yet confirmed by a person:");
     for decision in unread {
-        ui.line(format!("  {}", ui.headline(decision)));
+        ui.oneline(decision, "  ");
     }
 }
 
@@ -167,7 +167,7 @@ fn ask(ui: &mut Ui, store: &Store, unread: &[Decision]) -> Result<()> {
         ui.line("");
         ui.decision(decision, "");
         let verdict = loop {
-            ui.line(
+            ui.say(
                 "[k]eep, [r]eword, [d]rop, Enter to leave it as it is, or [q] to leave the rest?",
             );
             ui.flush();
@@ -210,7 +210,7 @@ fn report(ui: &mut Ui, store: &Store, finished: &Finished, no_commit: bool) {
             ui.line(format!(" updated {}", ui.paint(Role::Path, summary::PATH)))
         }
         Refreshed::LeftForDefaultBranch => {
-            ui.line(format!(
+            ui.say(&format!(
                 "{} is tracked, so it waits for `finish` on the default branch.",
                 summary::PATH
             ));
@@ -233,15 +233,15 @@ fn report(ui: &mut Ui, store: &Store, finished: &Finished, no_commit: bool) {
         ),
     });
     for Attached { id, title, commit, .. } in finished.attached.iter().filter(|it| it.lacks_lines) {
-        ui.line(format!(
+        ui.say(&format!(
             "\n\"{title}\" is on no lines, so `why` will not find it. To give it some:"
         ));
         ui.line(format!("  git snowball attach {} {} --at PATH:LINES", id.short(), commit.short()));
     }
     if !finished.pending.is_empty() {
-        ui.line("\nStill waiting for a commit (if their code is committed, run `git snowball attach ID HEAD` and finish again):");
+        ui.say("\nStill waiting for a commit (if their code is committed, run `git snowball attach ID HEAD` and finish again):");
     }
     for decision in &finished.pending {
-        ui.line(format!("  {}", ui.headline(decision)));
+        ui.oneline(decision, "  ");
     }
 }

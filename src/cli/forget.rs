@@ -63,8 +63,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
             ui.line(printable(&describe(&place, &remains)));
         }
     }
-    ui.line("Out of reach: files already committed, any other remote, copies that others hold, and unreferenced objects,");
-    ui.line("which `git gc --prune=now` removes here and the remote removes on its own schedule. If it held a secret, revoke that.");
+    ui.say("Out of reach: files already committed, any other remote, copies that others hold, and unreferenced objects, which `git gc --prune=now` removes here and the remote removes on its own schedule. If it held a secret, revoke that.");
     Ok(if is_complete { code } else { ExitCode::FAILURE })
 }
 

@@ -7,6 +7,7 @@ use clap::error::ErrorKind;
 use clap::{Command, CommandFactory};
 
 use super::Cli;
+use super::ui::{self, wrap_message};
 
 /// Every command is in one group; a test sees to that.
 pub const GROUPS: [(&str, &[&str]); 7] = [
@@ -52,33 +53,46 @@ pub fn groups(root: &Command) -> impl Iterator<Item = (&'static str, Vec<&Comman
     GROUPS.iter().map(move |(title, names)| (*title, names.iter().filter_map(find).collect()))
 }
 
-/// The first example of each command of the main loop.
+/// The first example of each command of the main loop, each on one line.
 pub fn tour(root: &Command) -> Vec<String> {
+    let joined = |example: &String| crate::text::one_line(&example.replace("\\\n", ""));
+    tour_as_written(root).iter().map(joined).collect()
+}
+
+/// A long example goes on after a backslash.
+fn tour_as_written(root: &Command) -> Vec<String> {
     let first_example = |name: &&str| {
-        let after = root.find_subcommand(name)?.get_after_help()?.to_string().replace("\\\n", "");
-        let example = after.lines().map(str::trim).find(|line| line.starts_with("git snowball"))?;
-        Some(crate::text::one_line(example))
+        let after = root.find_subcommand(name)?.get_after_help()?.to_string();
+        let mut lines = after.lines().skip_while(|line| !line.starts_with("  git snowball"));
+        let mut example = lines.next()?.trim_start().to_owned();
+        while example.ends_with('\\') {
+            example = format!("{example}\n{}", lines.next()?);
+        }
+        Some(example)
     };
     TOUR.iter().filter_map(first_example).collect()
 }
 
 fn overview(root: &Command) -> StyledStr {
-    let (header, literal) = (root.get_styles().get_header(), root.get_styles().get_literal());
+    let header = root.get_styles().get_header();
+    let literal = root.get_styles().get_literal();
+    let columns = ui::width();
     let about = |command: &Command| command.get_about().cloned().unwrap_or_default();
     let width = root.get_subcommands().map(|command| command.get_name().len()).max().unwrap_or(0);
-    let mut text = format!("{}\n\n{header}Usage:{header:#} git snowball <COMMAND>\n", about(root));
+    let under_about = " ".repeat(width + 4);
+
+    let mut text = wrap_message(&about(root).to_string(), "", columns);
+    let _ = writeln!(text, "\n\n{header}Usage:{header:#} git snowball <COMMAND>");
     for (title, commands) in groups(root) {
         let _ = writeln!(text, "\n{header}{title}:{header:#}");
         for command in commands {
-            let _ = writeln!(
-                text,
-                "  {literal}{:width$}{literal:#}  {}",
-                command.get_name(),
-                about(command)
-            );
+            let name = command.get_name();
+            let row = format!("  {literal}{name:width$}{literal:#}  {}", about(command));
+            let _ = writeln!(text, "{}", wrap_message(&row, &under_about, columns));
         }
     }
-    let _ = writeln!(text, "\n{header}Examples:{header:#}\n  {}", tour(root).join("\n  "));
+    let examples = tour_as_written(root).join("\n  ");
+    let _ = writeln!(text, "\n{header}Examples:{header:#}\n  {examples}");
     text += "\n`git snowball help COMMAND` has each command's options and more examples.\n";
     text.into()
 }

@@ -11,22 +11,30 @@ use crate::recall::Recall;
 /// List the decisions in force, newest first, one to a line
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  git snowball list\n  git snowball list --path src/ --tag security --full\n  git snowball list --status retired --author ada"
+    after_help = "Examples:\n  git snowball list\n  git snowball list src/ --tag security --full\n  git snowball list --status retired --author ada"
 )]
 pub struct Args {
+    /// Only decisions about these files or folders
+    #[arg(value_name = "PATH")]
+    paths: Vec<String>,
+    /// Show at most this many
+    #[arg(long, short = 'n', value_name = "N")]
+    limit: Option<usize>,
     #[command(flatten)]
     selecting: Selecting,
     #[command(flatten)]
     listing: Listing,
 }
 
-pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
+pub fn run(mut args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let store = ui.settled_store()?;
     let filter = args.selecting.widened(args.listing.filter());
+    args.selecting.paths.append(&mut args.paths);
     let selection = args.selecting.selection(&store)?;
     let recall = Recall::open(&store, None)?;
     let decisions = Progress::during("Reading", || -> Result<_> {
         let mut decisions = recall.selected(recall.all(&filter)?, &selection, &filter)?;
+        decisions.truncate(args.limit.unwrap_or(usize::MAX));
         recall.mark_gone(&mut decisions)?;
         Ok(decisions)
     })?;
@@ -38,11 +46,12 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let detail = if args.listing.form.full { Detail::Full } else { Detail::Oneline };
     ui.ranked(&recall, &decisions, detail, &[])?;
     if decisions.is_empty() {
-        ui.line(if selection.is_everything() {
+        let sentence = if selection.is_everything() {
             "No decision is in force."
         } else {
             "No decision matches."
-        });
+        };
+        ui.found_nothing(&store, sentence);
     }
     Ok(ExitCode::SUCCESS)
 }

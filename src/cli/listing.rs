@@ -1,13 +1,16 @@
 //! Lists of decisions, and the options that they share.
 
-use miette::Result;
+use std::path::Path;
+
+use miette::{Result, bail};
 use serde::Serialize;
 
-use super::view::{Detail, Shown};
+use super::view::{Detail, Shown, is_cut_when_brief};
 use super::{Role, Ui, current_folder};
 use crate::model::{Decision, Kind, Match, MatchState, Oid, Status, Target};
 use crate::recall::{Filter, Recall, Selection};
 use crate::store::Store;
+use crate::text::count;
 
 /// A brief listing gives this many decisions a paragraph, and this many more a line.
 const MOST_PARAGRAPHS: usize = 4;
@@ -67,14 +70,9 @@ pub struct Selecting {
     /// Only decisions whose author's name has this text; may be repeated
     #[arg(long = "author", value_name = "NAME")]
     authors: Vec<String>,
-    /// Only decisions that stand so here; may be repeated
-    #[arg(long = "status", value_name = "STATUS", ignore_case = true, value_parser = status)]
+    /// Only decisions with this status; may be repeated
+    #[arg(long = "status", value_name = "STATUS", ignore_case = true)]
     statuses: Vec<Status>,
-}
-
-/// A record cannot state `reverted`, so the parser of stated statuses lacks it.
-fn status(word: &str) -> Result<Status, String> {
-    serde_json::from_value(word.to_lowercase().into()).map_err(|error| error.to_string())
 }
 
 impl Selecting {
@@ -135,26 +133,24 @@ impl Ui {
             }
             let warning = staleness(recall, decision, asked)?;
             self.shown(decision, "", &Shown { detail, warning });
-            self.places(&decision.matches);
+            self.places(&decision.matches, detail);
             self.opening_lines(recall, decision, asked)?;
         }
-        if rest.is_empty() {
-            return Ok(());
-        }
-        if !best.is_empty() {
+        if !best.is_empty() && !rest.is_empty() {
             self.line("");
         }
         for decision in rest.iter().take(lines) {
             self.oneline(decision, "");
         }
-        if detail == Detail::Brief {
+        if detail == Detail::Brief && (!rest.is_empty() || best.iter().any(is_cut_when_brief)) {
             let hint = match rest.len().saturating_sub(lines) {
                 0 => "`git snowball show ID` gives one in full, and --full all.".to_owned(),
                 more => {
                     format!("And {more} more. --oneline lists all, and --full gives them in full.")
                 }
             };
-            self.wrapped("", "", &self.paint(Role::Faint, hint));
+            self.line("");
+            self.say(&self.paint(Role::Faint, hint));
         }
         Ok(())
     }
@@ -185,41 +181,50 @@ pub fn staleness(
     if !decision.status.in_force() {
         return Ok(None);
     }
-    if decision.is_gone() {
-        let cause = cause(recall, decision, None)?;
-        return Ok(Some(format!("Stale: its code was removed{cause}")));
-    }
     let is_asked = |at: &Match| {
         asked
             .iter()
             .any(|it| it.path == at.path && it.lines.is_some_and(|it| it.overlaps(at.lines())))
     };
-    let counts = |at: &&Match| at.state == MatchState::Changed && (at.narrow || is_asked(at));
-    let changed = Match::joined(decision.matches.iter().filter(counts));
-    let Some(first) = changed.first() else { return Ok(None) };
-    let places = match changed.len() {
-        1 => format!("{first} was"),
-        2 => format!("{first} and {} were", changed[1]),
-        count => format!("{first} and {} other places were", count - 1),
-    };
-    // The commit that first edited a broad decision may have nothing to do with these lines.
-    let cause =
-        if decision.is_narrow() { cause(recall, decision, Some(&changed))? } else { String::new() };
-    let when = if cause.is_empty() { " after this was decided" } else { &cause };
-    Ok(Some(format!("May be stale: {places} edited{when}")))
+    let changed = || decision.matches.iter().filter(|at| at.state == MatchState::Changed);
+    let mut places = Match::joined(changed().filter(|at| is_asked(at)));
+    if decision.is_gone() {
+        places = Match::joined(decision.matches.iter());
+    } else if places.is_empty() {
+        places = Match::joined(changed().filter(|at| at.narrow));
+    }
+    let Some(first) = places.first() else { return Ok(None) };
+    let changed_by = recall.changed_by(decision, first)?;
+    warning(recall.store, decision, &places, changed_by).map(Some)
 }
 
-/// Such as " by Ada in commit 5d30b80e21"; empty if no commit did it, or none at those places.
-fn cause(recall: &Recall<'_>, decision: &Decision, places: Option<&[Target]>) -> Result<String> {
-    let repo = &recall.store.git;
-    let culprit: Option<Oid> = recall.changed_by(std::slice::from_ref(decision))?.pop().flatten();
-    let Some(id) = culprit else { return Ok(String::new()) };
-    let commit = repo.objects().commit(id)?;
-    if let Some(places) = places {
-        let files = repo.diffs().changed_files(&commit)?;
-        if !files.iter().any(|file| places.iter().any(|place| place.path == file.path)) {
-            return Ok(String::new());
-        }
+/// Says which places have changed or gone. `changed_by` is the commit that did it to the first.
+pub fn warning(
+    store: &Store,
+    decision: &Decision,
+    places: &[Target],
+    changed_by: Option<Oid>,
+) -> Result<String> {
+    let mut cause = " after this was decided".to_owned();
+    if let Some(id) = changed_by {
+        let author = store.git.author_of(&store.git.objects().commit(id)?);
+        cause = format!(" by {author} in commit {}", id.short());
     }
-    Ok(format!(" by {} in commit {}", repo.author_of(&commit), id.short()))
+    if decision.is_gone() {
+        return Ok(format!("Stale: its code was removed{cause}"));
+    }
+    let others = match places.len() - 1 {
+        0 => String::new(),
+        more => format!("; {} changed too", count(more, "other place")),
+    };
+    Ok(format!("May be stale: {} was edited{cause}{others}", places[0]))
+}
+
+/// Refuses a path where a range of commits belongs. `instead` says what takes a path.
+pub fn refuse_path(store: &Store, range: Option<&str>, instead: &str) -> Result<()> {
+    let Some(range) = range else { return Ok(()) };
+    if Path::new(range).exists() && store.git.refs().resolve(range).is_err() {
+        bail!(help = instead.to_owned(), "{range:?} is a path, not a range of commits");
+    }
+    Ok(())
 }

@@ -1,12 +1,12 @@
-use std::path::Path;
 use std::process::ExitCode;
 
-use miette::{Result, bail};
+use miette::Result;
 
 use super::Ui;
-use super::listing::{Decisions, Form, Selecting};
+use super::listing::{Decisions, Form, Selecting, refuse_path};
 use super::progress::Progress;
 use super::view::Detail;
+use crate::git::Commit;
 use crate::model::{Decision, Kind, Oid};
 use crate::recall::{Filter, Recall};
 
@@ -39,14 +39,8 @@ pub fn run(mut args: Args, ui: &mut Ui) -> Result<ExitCode> {
     args.selecting.paths.append(&mut args.paths);
     let selection = args.selecting.selection(&store)?;
     let repo = &store.git;
-    let in_range = |range: String| match repo.graph().commits(&range) {
-        Err(_) if Path::new(&range).exists() => bail!(
-            help = "write `git snowball log -- PATH`",
-            "{range:?} is a path, not a range of commits"
-        ),
-        commits => commits,
-    };
-    let commits = args.range.map(in_range).transpose()?;
+    refuse_path(&store, args.range.as_deref(), "write `git snowball log -- PATH`")?;
+    let commits = args.range.map(|range| repo.graph().commits(&range)).transpose()?;
     let recall = match commits.as_ref().and_then(|commits| commits.first()) {
         Some(&tip) => Recall::open_with(&store, tip)?,
         None => Recall::open(&store, None)?,
@@ -68,7 +62,7 @@ pub fn run(mut args: Args, ui: &mut Ui) -> Result<ExitCode> {
         decisions.extend(recall.retirements_on(&commits)?);
     }
     match args.since {
-        _ if decisions.is_empty() => ui.line("No decisions."),
+        _ if decisions.is_empty() => ui.found_nothing(&store, "No decisions."),
         Some(date) => {
             ui.line(format!("{} since {date}:\n", crate::text::count(decisions.len(), "decision")))
         }
@@ -110,16 +104,37 @@ pub fn by_commit(
     for (number, (commit, decisions)) in
         groups.into_iter().filter(|(_, decisions)| !decisions.is_empty()).enumerate()
     {
-        let heading = commit.map(|id| recall.store.git.shown_commit(id)).transpose()?;
-        let heading = heading
-            .map_or_else(|| "From decision files".to_owned(), |commit| ui.commit_line(&commit));
         if number > 0 && detail != Detail::Oneline {
             ui.line("");
         }
+        let Some(commit) = commit else {
+            ui.line("From decision files");
+            decisions.iter().for_each(|decision| ui.shown(decision, "  ", &detail.into()));
+            continue;
+        };
+        let commit = recall.store.git.shown_commit(commit)?;
+        // A decision that was imported from a commit's message has its subject as a title.
+        let heading = if decisions[0].title == commit.subject() {
+            ui.commit_line_without_subject(&commit)
+        } else {
+            ui.commit_line(&commit)
+        };
         ui.wrapped("", "       ", &heading);
         for decision in decisions {
-            ui.shown(&Decision { commits: Vec::new(), ..decision.clone() }, "  ", &detail.into());
+            ui.shown(&without_repeats(decision, &commit), "  ", &detail.into());
         }
     }
     Ok(())
+}
+
+/// The decision, less what the heading of its commit has said.
+fn without_repeats(decision: &Decision, commit: &Commit) -> Decision {
+    let mut decision = Decision { commits: Vec::new(), ..decision.clone() };
+    let day = |seconds: i64| seconds.div_euclid(24 * 3600);
+    let is_same_day = decision.date.is_some_and(|it| day(it.timestamp()) == day(commit.authored));
+    if is_same_day && decision.author.as_ref() == Some(&commit.author) {
+        decision.record.author = None;
+        decision.record.date = None;
+    }
+    decision
 }

@@ -4,7 +4,7 @@ use miette::Result;
 
 use super::Ui;
 use super::history_view::WithHistory;
-use super::listing::{Listing, Selecting};
+use super::listing::{Listing, Selecting, refuse_path};
 use super::progress::Progress;
 use super::view::Detail;
 use crate::history;
@@ -40,6 +40,7 @@ pub struct Args {
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let store = ui.settled_store()?;
+    refuse_path(&store, args.range.as_deref(), "`git snowball why PATH` asks about a file")?;
     let filter = args.selecting.widened(args.listing.filter());
     let task = args.task.as_deref();
     let scope = Scope { range: args.range.as_deref(), staged: args.staged, task };
@@ -74,12 +75,12 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
         detail => detail,
     };
     ui.ranked(&recall, &decisions, detail, &[])?;
-    if decisions.is_empty() {
-        ui.line(if found == 0 {
-            "No decision bears on this."
-        } else {
-            "No decision fits the budget."
-        });
+    if found == 0 {
+        let is_about_changes = args.range.is_none() && task.is_none();
+        let subject = if is_about_changes { "the uncommitted changes" } else { "this" };
+        ui.found_nothing(&store, &format!("No decision bears on {subject}."));
+    } else if decisions.is_empty() {
+        ui.line("No decision fits the budget.");
     }
     if decisions.len() < found {
         ui.line(format!("\n{} more did not fit the budget.", found - decisions.len()));

@@ -8,6 +8,9 @@ use crate::setup::{Outcome, Report};
 use crate::store::Store;
 use crate::text::printable;
 
+/// Puts a line under a finding's text, past its label.
+const UNDER_TEXT: &str = "         ";
+
 /// Runs `work` on this repository and prints its findings, also those from before a failure.
 pub fn run(ui: &mut Ui, work: impl FnOnce(&Store, &mut Report) -> Result<()>) -> Result<Report> {
     let store = ui.open_store_quietly()?;
@@ -25,9 +28,10 @@ fn print(report: &Report, ui: &mut Ui) {
             Outcome::Note => (Role::Warning, "note   "),
             Outcome::Problem => (Role::Bad, "problem"),
         };
-        ui.line(format!("{}  {}", ui.paint(role, label), printable(&finding.text)));
+        let text = format!("{}  {}", ui.paint(role, label), printable(&finding.text));
+        ui.say_hanging(UNDER_TEXT, &text);
         if let Some(next) = &finding.next {
-            ui.line(format!("{:9}Next: {}", "", printable(next)));
+            ui.line(format!("{UNDER_TEXT}Next: {}", printable(next)));
         }
     }
 }

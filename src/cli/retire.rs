@@ -28,10 +28,10 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let commit = args.commit.map(|revision| store.git.refs().resolve(&revision)).transpose()?;
     let decision = Recall::open(&store, None)?.decision(id)?;
     if decision.status == crate::model::Status::Retired {
-        ui.line(format!("Retired already: {}", ui.headline(&decision)));
+        ui.wrapped("", "  ", &format!("Retired already: {}", ui.headline(&decision)));
     } else {
         attach::retire(&store, id, &args.why, commit)?;
-        ui.line(format!("Retired {}", ui.headline(&decision)));
+        ui.wrapped("", "  ", &format!("Retired {}", ui.headline(&decision)));
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -51,7 +51,10 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let mut store = ui.settled_store()?;
     store.git.expect_many_reads();
     let review = Progress::during("Reviewing", || review::review(&store, args.range.as_deref()))?;
+    let is_empty_branch = args.range.is_none() && review.commits.is_empty();
     match if args.json { Format::Json } else { args.format } {
+        // The remark below says it all.
+        Format::Text if is_empty_branch => {}
         Format::Text => {
             ui.page(&store.git);
             text::print(&review, ui);
@@ -60,7 +63,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
         Format::Html => ui.line(html::render(&review)),
         Format::Json => ui.json(&review),
     }
-    if args.range.is_none() && review.commits.is_empty() {
+    if is_empty_branch {
         ui.remark("This branch has no commits of its own. Give a range, such as HEAD~5..HEAD.");
     }
     let waiting = if args.range.is_none() { store.pending_here()?.len() } else { 0 };

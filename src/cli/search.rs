@@ -46,12 +46,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     ui.page(&store.git);
     ui.ranked(&recall, &decisions, args.listing.form.detail(), &[])?;
     if decisions.is_empty() {
-        ui.line("No decision has those words.");
-    }
-    if decisions.is_empty()
-        && let Some(hint) = crate::sync::missing_refs_hint(&store)
-    {
-        ui.line(hint);
+        ui.found_nothing(&store, "No decision has those words.");
     }
     ui.history(&history);
     Ok(ExitCode::SUCCESS)

@@ -1,5 +1,6 @@
 use std::process::ExitCode;
 
+use indexmap::IndexMap;
 use miette::Result;
 
 use super::listing::{Decisions, staleness};
@@ -7,7 +8,7 @@ use super::log::by_commit;
 use super::view::{Detail, Shown};
 use super::{Role, Ui};
 use crate::attach;
-use crate::model::{Anchor, Id};
+use crate::model::{Anchor, Id, LineRange, anchor};
 use crate::recall::{Filter, Recall};
 use crate::store::{Store, StoreError};
 use crate::text::one_line;
@@ -60,7 +61,7 @@ fn show_decision(ui: &mut Ui, store: &Store, id: Id, json: bool) -> Result<()> {
     ui.page(&store.git);
     let warning = staleness(&recall, &decision, &[])?;
     ui.shown(&decision, "", &Shown { detail: Detail::Full, warning });
-    ui.places(&decision.matches);
+    ui.places(&decision.matches, Detail::Full);
     ui.line("");
     let source = &decision.source;
     let fields = [
@@ -80,16 +81,31 @@ fn show_decision(ui: &mut Ui, store: &Store, id: Id, json: bool) -> Result<()> {
     for (commit, anchors) in
         recall.anchors(id)?.into_iter().filter(|(commit, _)| decision.commits.contains(commit))
     {
-        ui.line(format!("    {}", ui.commit_line(&store.git.shown_commit(commit)?)));
+        let heading = format!("On {}", ui.commit_line(&store.git.shown_commit(commit)?));
+        ui.wrapped("    ", "      ", &heading);
         if let Some((_, evidence)) = carried.iter().find(|(to, _)| *to == commit) {
-            ui.line(format!("        carried here because {}", evidence.reason()));
+            let carried = format!("carried here because {}", evidence.reason());
+            ui.wrapped("        ", "          ", &carried);
         }
-        for target in anchors.iter().flat_map(Anchor::targets) {
-            ui.line(format!("        at {}", one_line(&target.to_string())));
-        }
+        show_anchors(ui, &anchors);
     }
     if decision.commits.is_empty() && !decision.pending {
         ui.line("    It is on no commit of this history.");
     }
     Ok(())
+}
+
+/// A line for each file, with the line numbers that its commit had.
+fn show_anchors(ui: &mut Ui, anchors: &[Anchor]) {
+    let mut files = IndexMap::<String, Vec<_>>::new();
+    for target in anchors.iter().flat_map(Anchor::targets) {
+        files.entry(target.path).or_default().extend(target.lines.map(LineRange::indexes));
+    }
+    for (path, ranges) in files {
+        let ranges = anchor::joined(ranges.into_iter()).into_iter().map(LineRange::from_indexes);
+        let ranges: Vec<_> = ranges.map(|range| range.to_string()).collect();
+        let colon = if ranges.is_empty() { "" } else { ":" };
+        let place = format!("at {}{colon}{}", one_line(&path), ranges.join(", "));
+        ui.wrapped("        ", "          ", &place);
+    }
 }

@@ -1,27 +1,28 @@
+mod walk;
+
 use std::io::IsTerminal;
 use std::process::ExitCode;
 
-use miette::{IntoDiagnostic, Result};
+use miette::Result;
 
-use super::confirm::confirm;
+use super::listing::{Form, Selecting, warning};
+use super::progress::Progress;
 use super::record::targets;
-use super::wording::in_editor;
+use super::view::{Detail, Shown};
 use super::{Role, Ui};
-use crate::attach::{self, Place};
-use crate::model::lines::split;
-use crate::model::{Decision, Kind, Match, MatchState, Mechanism, Record};
-use crate::recall::{Recall, Stale};
+use crate::model::{Decision, Kind, Target};
+use crate::recall::{Filter, Recall, Stale};
 use crate::store::Store;
 use crate::text::{count, one_line, shorten};
 use crate::{harness, materialize};
 
-/// How many of a decision's changed lines are shown.
-const MOST_LINES: usize = 8;
+/// How many are listed above the offer to go through them, so that they fit one screen.
+const MOST_BEFORE_OFFER: usize = 6;
 
 /// List the decisions in force whose lines have changed or gone, and settle them
 #[derive(clap::Args)]
 #[command(
-    after_help = "On a terminal it offers to go through them, to confirm, supersede or retire each.\n\nExamples:\n  git snowball stale\n  git snowball stale src/client.py"
+    after_help = "On a terminal it offers to go through them, to confirm, supersede or retire each. With --oneline or --full it only lists them.\n\nExamples:\n  git snowball stale\n  git snowball stale src/client.py\n  git snowball stale --author ada --oneline"
 )]
 pub struct Args {
     /// Only this file or folder [default: the whole project]
@@ -32,9 +33,10 @@ pub struct Args {
     /// Only this kind; lessons are left out unless asked for
     #[arg(long, ignore_case = true)]
     kind: Option<Kind>,
-    /// Print JSON
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    selecting: Selecting,
+    #[command(flatten)]
+    form: Form,
 }
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
@@ -42,147 +44,84 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let recall = Recall::open(&store, None)?;
     let target = targets(&store, args.path.as_slice(), None)?.pop();
     let path = target.map(|target| target.path).unwrap_or_default();
-    let stale = recall.stale(&path, args.kind, args.all)?;
+    let mut stale = Progress::during("Reading", || recall.stale(&path, args.kind, args.all))?;
     if stale.is_empty() && !path.is_empty() {
         // This refuses a path that is misspelled.
-        recall.why(&[crate::model::Target::whole(&path)], &Default::default())?;
+        recall.why(&[Target::whole(&path)], &Filter::default())?;
     }
-    if args.json {
+    let decisions = stale.iter().map(|one| one.decision.clone()).collect();
+    let filter = Filter { all: true, kind: args.kind };
+    let selected = recall.selected(decisions, &args.selecting.selection(&store)?, &filter)?;
+    stale.retain(|one| selected.iter().any(|decision| decision.id == one.decision.id));
+    if args.form.json {
         ui.json(&serde_json::json!({ "decisions": stale }));
         return Ok(ExitCode::SUCCESS);
     }
     if stale.is_empty() {
-        ui.line("No decision is stale.");
+        ui.found_nothing(&store, "No decision is stale.");
         return Ok(ExitCode::SUCCESS);
     }
-    for one in &stale {
-        ui.line(ui.headline(&one.decision));
-        show_cause(ui, &store, one)?;
-    }
-    let total = count(stale.len(), "stale decision");
-    let is_attended = std::io::stdin().is_terminal() && std::io::stdout().is_terminal();
+    let detail = args.form.detail();
     // An agent may have a terminal too, and would wait at it for ever.
-    if !is_attended || harness::is_running_us() {
-        ui.line(format!(
-            "\n{total}. Settle each with `confirm`, `record --supersedes` or `retire`."
-        ));
-    } else if ui.confirm(&format!("\nGo through the {total}?"))? {
-        walk_through(ui, &recall, &stale)?;
+    let is_attended = std::io::stdin().is_terminal()
+        && std::io::stdout().is_terminal()
+        && !harness::is_running_us();
+    if is_attended && detail == Detail::Brief {
+        offer_to_settle(ui, &recall, &stale)?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    ui.page(&store.git);
+    for one in &stale {
+        show(ui, &store, one, detail)?;
+    }
+    if detail != Detail::Oneline {
+        let total = count(stale.len(), "stale decision");
+        ui.say(&format!("{total}. Settle each with `confirm`, `record --supersedes` or `retire`."));
     }
     Ok(ExitCode::SUCCESS)
 }
 
-fn changed(decision: &Decision) -> impl Iterator<Item = &Match> {
-    decision.matches.iter().filter(|at| at.state == MatchState::Changed)
-}
-
-fn show_cause(ui: &mut Ui, store: &Store, Stale { decision, changed_by }: &Stale) -> Result<()> {
-    let is_gone = decision.is_gone();
-    let what = if is_gone { "gone from" } else { "changed at" };
-    let mut places = Vec::new();
-    for at in Match::joined(
-        decision.matches.iter().filter(|at| is_gone || at.state == MatchState::Changed),
-    ) {
-        places.push(at.to_string());
+fn offer_to_settle(ui: &mut Ui, recall: &Recall<'_>, stale: &[Stale]) -> Result<()> {
+    for one in stale.iter().take(MOST_BEFORE_OFFER) {
+        show(ui, recall.store, one, Detail::Brief)?;
     }
-    let more = places.split_off(1).len();
-    let more = if more > 0 { format!(" and {}", count(more, "more place")) } else { String::new() };
-    let places = ui.paint(Role::Path, one_line(&places[0]));
-    ui.line(format!("    {} {places}{more}", ui.paint(Role::Warning, what)));
-    if let Some(commit) = changed_by {
-        ui.line(format!("    in {}", ui.commit_line(&store.git.shown_commit(*commit)?)));
+    if stale.len() > MOST_BEFORE_OFFER {
+        let more = stale.len() - MOST_BEFORE_OFFER;
+        let hint = format!("And {more} more. --oneline lists all, and a path narrows them down.");
+        ui.say(&ui.paint(Role::Faint, hint));
+    }
+    if ui.confirm(&format!("Go through the {}?", count(stale.len(), "stale decision")))? {
+        walk::walk_through(ui, recall, stale)?;
     }
     Ok(())
 }
 
-fn walk_through(ui: &mut Ui, recall: &Recall<'_>, stale: &[Stale]) -> Result<()> {
-    let store = recall.store;
-    let mut settled = 0;
-    'decisions: for one in stale {
-        let decision = &one.decision;
+fn show(ui: &mut Ui, store: &Store, stale: &Stale, detail: Detail) -> Result<()> {
+    let Stale { decision, places, changed_by } = stale;
+    if detail == Detail::Oneline {
+        ui.oneline(decision, "");
+        return Ok(());
+    }
+    if detail == Detail::Full {
+        let warning = Some(warning(store, decision, places, *changed_by)?);
+        ui.shown(decision, "", &Shown { detail, warning });
+        ui.places(&decision.matches, detail);
         ui.line("");
-        ui.decision(decision, "");
-        show_cause(ui, store, one)?;
-        show_changed_lines(ui, recall, decision)?;
-        loop {
-            let question = "[c]onfirm, [s]upersede, [r]etire, Enter to skip, or [q]uit?";
-            let Some(answer) = ask(ui, question)? else { break 'decisions };
-            let outcome = match answer.to_lowercase().as_str() {
-                "c" | "confirm" => confirm_here(ui, store, decision),
-                "s" | "supersede" => supersede(store, decision),
-                "r" | "retire" => retire(ui, store, decision),
-                "q" | "quit" => break 'decisions,
-                "" => break,
-                _ => continue,
-            };
-            match outcome {
-                Ok(true) => {
-                    settled += 1;
-                    break;
-                }
-                Ok(false) => {}
-                Err(error) => ui.remark(format!("{error:#}")),
-            }
-        }
+        return Ok(());
     }
-    if settled > 0 {
-        ui.line(format!(
-            "\nSettled {}. That goes with your next commit.",
-            count(settled, "decision")
-        ));
+    ui.wrapped("", "         ", &ui.headline(decision));
+    let what = ui.paint(Role::Warning, if decision.is_gone() { "gone from" } else { "edited at" });
+    let mut line = format!("{what} {}", ui.paint(Role::Path, one_line(&places[0].to_string())));
+    if places.len() > 1 {
+        line += &format!(" and {}", count(places.len() - 1, "more place"));
     }
+    ui.say_hanging("      ", &format!("    {line}"));
+    if let Some(commit) = changed_by {
+        let commit = ui.commit_line(&store.git.shown_commit(*commit)?);
+        ui.wrapped("    ", "      ", &format!("in {commit}"));
+    }
+    ui.line("");
     Ok(())
-}
-
-fn show_changed_lines(ui: &mut Ui, recall: &Recall<'_>, decision: &Decision) -> Result<()> {
-    let Some(at) = changed(decision).next() else { return Ok(()) };
-    let text = recall.text(&at.path)?.unwrap_or_default();
-    let lines = at.lines().indexes();
-    for (index, line) in
-        split(&text).enumerate().skip(lines.start).take(lines.len().min(MOST_LINES))
-    {
-        ui.line(ui.code(index + 1, line));
-    }
-    Ok(())
-}
-
-/// `None` at the end of input.
-fn ask(ui: &mut Ui, question: &str) -> Result<Option<String>> {
-    ui.line(question);
-    ui.flush();
-    let answer = std::io::stdin().lines().next().transpose().into_diagnostic()?;
-    Ok(answer.map(|answer| answer.trim().to_owned()))
-}
-
-// Each of these three returns whether the user went through with it.
-
-fn confirm_here(ui: &mut Ui, store: &Store, decision: &Decision) -> Result<bool> {
-    let mut at = Vec::new();
-    if decision.is_gone() {
-        let answer = ask(ui, "Where is its code now? Give PATH or PATH:12-20.")?;
-        let Some(answer) = answer.filter(|answer| !answer.is_empty()) else { return Ok(false) };
-        at = targets(store, &[answer], None)?;
-    }
-    confirm(store, decision, &at)?;
-    Ok(true)
-}
-
-fn supersede(store: &Store, decision: &Decision) -> Result<bool> {
-    let blank = Record::new("", Mechanism::Manual);
-    let draft = Record { kind: decision.kind, supersedes: vec![decision.id], ..blank };
-    let record = in_editor(store, attach::authored(store, draft))?;
-    let lines = Match::joined(decision.matches.iter().filter(|at| at.state.is_on_lines()));
-    // The next commit's lines have nothing to do with it.
-    let place = if lines.is_empty() { Place::Nowhere } else { Place::At(lines) };
-    attach::record(store, record, place)?;
-    Ok(true)
-}
-
-fn retire(ui: &mut Ui, store: &Store, decision: &Decision) -> Result<bool> {
-    let answer = ask(ui, "Why does it no longer hold?")?;
-    let Some(why) = answer.filter(|why| !why.is_empty()) else { return Ok(false) };
-    attach::retire(store, decision.id, &why, None)?;
-    Ok(true)
 }
 
 impl Ui {

@@ -4,9 +4,10 @@ use std::process::ExitCode;
 use miette::Result;
 use serde_json::json;
 
+use super::progress::Progress;
 use super::{Role, Ui};
 use crate::model::{Anchor, Decision, Id, Status};
-use crate::recall::Recall;
+use crate::recall::{Recall, StaleCount};
 use crate::store::{Erasure, Problem, ProblemKind};
 use crate::text::{count, one_line};
 use crate::{attach, sync};
@@ -43,6 +44,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let problems = store.problems()?;
     let erased = store.erasures()?;
     let counts = recall.counts()?;
+    let stale = Progress::during("Reading", || recall.count_stale(in_force(&counts)))?;
     if args.json {
         let contested: Vec<_> = contested
             .iter()
@@ -56,11 +58,16 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
             "problems": problems,
             "erased": erased,
             "counts": counts,
+            "stale": if let StaleCount::Now(number) = stale { Some(number) } else { None },
         }));
         return Ok(ExitCode::SUCCESS);
     }
 
     show_counts(ui, &counts);
+    show_stale(ui, &stale);
+    if counts.is_empty() {
+        ui.hint_at_missing_refs(&store);
+    }
     let waiting = store.pending()?;
     if pending.is_empty() && problems.iter().all(|problem| problem.kind != ProblemKind::Pending) {
         ui.line("No decision is waiting for a commit.");
@@ -72,7 +79,13 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
             .flat_map(|pending| pending.anchors());
         let places: Vec<_> =
             anchors.flat_map(Anchor::targets).map(|target| one_line(&target.to_string())).collect();
-        (!places.is_empty()).then(|| format!("at {}", places.join(", ")))
+        if places.is_empty() {
+            return None;
+        }
+        let is_confirmation =
+            waiting.iter().any(|it| it.id == decision.id && it.confirms.is_some());
+        let what = if is_confirmation { "confirmed at" } else { "at" };
+        Some(format!("{what} {}", places.join(", ")))
     });
     section(
         ui,
@@ -97,21 +110,35 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
         },
     );
     for (old, successors) in &contested {
-        let heading = format!(
-            "\nTwo branches superseded or reworded {} {}; keep one of these, and retire the rest:",
-            old.id.short(),
-            old.title
-        );
-        section(ui, &heading, successors, |_| None);
+        ui.line("");
+        ui.say("Superseded or reworded more than once:");
+        ui.oneline(old, "  ");
+        let heading = "Its successors are all in force; if they disagree, retire all but one:";
+        section(ui, heading, successors, |_| None);
     }
     list_erasures(ui, &erased);
     list_problems(ui, &problems);
     Ok(ExitCode::SUCCESS)
 }
 
+fn in_force(counts: &BTreeMap<Status, usize>) -> usize {
+    counts.iter().filter(|(status, _)| status.in_force()).map(|(_, number)| number).sum()
+}
+
+fn show_stale(ui: &mut Ui, stale: &StaleCount) {
+    const COMMAND: &str = "`git snowball stale`";
+    match stale {
+        StaleCount::Now(0) => {}
+        StaleCount::Now(1) => ui.say(&format!("1 is stale; {COMMAND} shows it.")),
+        StaleCount::Now(number) => ui.say(&format!("{number} are stale; {COMMAND} lists them.")),
+        StaleCount::Earlier(number, commit) => ui
+            .say(&format!("{number} stale when {COMMAND} last ran, at commit {}.", commit.short())),
+        StaleCount::Unknown => ui.say(&format!("{COMMAND} finds those whose code has changed.")),
+    }
+}
+
 fn show_counts(ui: &mut Ui, counts: &BTreeMap<Status, usize>) {
-    let in_force = counts.iter().filter(|(status, _)| status.in_force()).map(|(_, number)| number);
-    let mut line = format!("{} in force", count(in_force.sum(), "decision"));
+    let mut line = format!("{} in force", count(in_force(counts), "decision"));
     if let Some(proposed) = counts.get(&Status::Proposed) {
         line += &format!(" ({proposed} only proposed)");
     }
@@ -136,7 +163,7 @@ fn list_erasures(ui: &mut Ui, latest_first: &[Erasure]) {
 fn list_problems(ui: &mut Ui, problems: &[Problem]) {
     if !problems.is_empty() {
         let files = count(problems.len(), "file");
-        ui.line(format!("\nCannot read {files} in full; `git snowball doctor` says what to do:"));
+        ui.say(&format!("\nCannot read {files} in full; `git snowball doctor` says what to do:"));
     }
     for problem in problems.iter().take(MOST_LISTED) {
         ui.line(format!("  {}", ui.paint(Role::Bad, one_line(&problem.to_string()))));

@@ -56,7 +56,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let origin = if derived { "derived from the decisions" } else { "written" };
     ui.line(format!("{PATH} is {state}; the prose below is {origin}."));
     for (name, text) in [(TRADEOFFS, prose.tradeoffs), (PHILOSOPHY, prose.philosophy)] {
-        ui.line(format!(
+        ui.say(&format!(
             "\n{}\n\n{}",
             ui.paint(Role::Heading, format!("## {name}")),
             printable(&text)

@@ -18,7 +18,7 @@ use crate::os::files::IoContext;
 use crate::os::platform;
 use crate::store::{Problem, ProblemKind, Store};
 use crate::text::{one_line, printable, shorten};
-use crate::{redact, setup};
+use crate::{redact, setup, sync};
 
 /// The fewest columns in which text is still worth reading.
 const LEAST_ROOM: usize = 20;
@@ -109,6 +109,19 @@ impl Ui {
         }
     }
 
+    /// After an answer that found nothing, says where decisions may be that this clone lacks.
+    pub fn hint_at_missing_refs(&mut self, store: &Store) {
+        if let Some(hint) = sync::missing_refs_hint(store) {
+            self.say(&printable(&hint));
+        }
+    }
+
+    /// Says that nothing was found, and where else to look.
+    pub fn found_nothing(&mut self, store: &Store, sentence: &str) {
+        self.say(sentence);
+        self.hint_at_missing_refs(store);
+    }
+
     /// Names the damaged files that an answer may lack decisions for. The ledger's entries are left
     /// to `status`, because nobody can mend them.
     pub fn warn_of(&mut self, problems: &[Problem]) {
@@ -194,6 +207,16 @@ impl Ui {
         }
     }
 
+    /// Prints a sentence of ours, wrapped to the terminal with its paths and commands whole.
+    pub fn say(&mut self, text: &str) {
+        self.say_hanging("", text);
+    }
+
+    /// As [`Ui::say`], with `hanging` before each later part.
+    pub fn say_hanging(&mut self, hanging: &str, text: &str) {
+        self.line(wrap_message(text, hanging, self.width));
+    }
+
     /// How many columns are left beside `taken` ones, if text is wrapped at all.
     pub fn room_after(&self, taken: usize) -> Option<usize> {
         Some(self.width?.saturating_sub(taken).max(LEAST_ROOM))
@@ -216,7 +239,8 @@ impl Ui {
     /// Tells the user something that is not the command's data.
     pub fn remark(&mut self, text: impl Display) {
         self.flush();
-        let _ = writeln!(io::stderr(), "{}", printable(&text.to_string()));
+        let text = wrap_message(&printable(&text.to_string()), "  ", remark_width());
+        let _ = writeln!(io::stderr(), "{text}");
     }
 
     /// Asks the person at the terminal. Anything but a yes is a no.
@@ -261,10 +285,32 @@ impl Ui {
 }
 
 /// Like git, it lets `COLUMNS` outrank the terminal.
-fn width() -> Option<usize> {
+pub fn width() -> Option<usize> {
     let given = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
     let measured = || Some(usize::from(terminal_size::terminal_size_of(io::stdout())?.0.0));
     given.or_else(measured).map(|width: usize| width.max(2 * LEAST_ROOM))
+}
+
+/// Remarks are wrapped only for a person. A hook's standard output is not the terminal.
+fn remark_width() -> Option<usize> {
+    let (terminal_size::Width(columns), _) = terminal_size::terminal_size_of(io::stderr())?;
+    Some(usize::from(columns).max(2 * LEAST_ROOM))
+}
+
+/// Breaks no word, and nothing between backticks, so that a path or a command can be copied.
+pub fn wrap_message(text: &str, hanging: &str, width: Option<usize>) -> String {
+    const UNBROKEN_SPACE: &str = "\u{a0}";
+    let Some(width) = width else { return text.to_owned() };
+    let mut pieces: Vec<_> = text.split('`').map(str::to_owned).collect();
+    // The last piece has no closing backtick.
+    let closed = pieces.len() - 1;
+    for quoted in pieces[..closed].iter_mut().skip(1).step_by(2) {
+        *quoted = quoted.replace(' ', UNBROKEN_SPACE);
+    }
+    let options = wrapping(width).break_words(false).subsequent_indent(hanging);
+    let glued = pieces.join("`");
+    let lines: Vec<_> = glued.split('\n').map(|line| textwrap::fill(line, &options)).collect();
+    lines.join("\n").replace(UNBROKEN_SPACE, " ")
 }
 
 /// Only at blanks, so that paths and flags stay whole.
@@ -288,5 +334,5 @@ fn diagnostic(error: &Report) -> String {
     let handler = GraphicalReportHandler::new_themed(theme).with_wrap_lines(false);
     let _ = handler.render_report(&mut text, error.as_ref());
     // Errors quote their input.
-    printable(&text).into_owned()
+    wrap_message(&printable(&text), "    ", remark_width())
 }

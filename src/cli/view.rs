@@ -1,5 +1,7 @@
 //! One decision, commit or piece of code, as people read it.
 
+use textwrap::core::display_width;
+
 use super::{Role, Ui};
 use crate::git::Commit;
 use crate::model::lines::split;
@@ -7,7 +9,7 @@ use crate::model::{Decision, Kind, LineRange, Match, MatchState, Status};
 use crate::text::{count, one_line, printable, shorten};
 
 /// What a brief decision gives its reason and each option, and how many options it names.
-const BRIEF_WHY_BYTES: usize = 400;
+const BRIEF_WHY_BYTES: usize = 300;
 const BRIEF_OPTION_BYTES: usize = 160;
 const BRIEF_OPTIONS: usize = 3;
 /// Puts the later lines of a title under its first, past the id.
@@ -45,6 +47,26 @@ fn marks(decision: &Decision) -> Vec<(Role, String)> {
     marks
 }
 
+/// Only a decision in force can be stale.
+fn staleness_mark(decision: &Decision) -> Option<&'static str> {
+    if !decision.status.in_force() {
+        None
+    } else if decision.is_gone() {
+        Some(" [code gone]")
+    } else if decision.matches.iter().any(|at| at.narrow && at.state == MatchState::Changed) {
+        Some(" [may be stale]")
+    } else {
+        None
+    }
+}
+
+/// Whether the brief form leaves some of its words out.
+pub fn is_cut_when_brief(decision: &Decision) -> bool {
+    decision.why.len() > BRIEF_WHY_BYTES
+        || decision.rejected.len() > BRIEF_OPTIONS
+        || decision.rejected.iter().any(|it| it.to_string().len() > BRIEF_OPTION_BYTES)
+}
+
 impl Ui {
     /// A decision's id and title, with whatever sets it apart.
     pub fn headline(&self, decision: &Decision) -> String {
@@ -63,10 +85,8 @@ impl Ui {
     /// A decision's headline, cut to one line of the terminal.
     pub fn oneline(&mut self, decision: &Decision, indent: &str) {
         let mut marks = marks(decision);
-        if decision.is_gone() {
-            marks.push((Role::Warning, " [code gone]".to_owned()));
-        } else if decision.matches.iter().any(|at| at.narrow && at.state == MatchState::Changed) {
-            marks.push((Role::Warning, " [may be stale]".to_owned()));
+        if let Some(mark) = staleness_mark(decision) {
+            marks.push((Role::Warning, mark.to_owned()));
         }
         let marked: usize = marks.iter().map(|(_, mark)| mark.len()).sum();
         let title = self.fitted(&decision.title, indent.len() + UNDER_TITLE.len() + marked);
@@ -123,25 +143,20 @@ impl Ui {
     }
 
     fn brief_reasons(&mut self, decision: &Decision, indent: &str) {
-        let mut is_cut = decision.why.len() > BRIEF_WHY_BYTES;
-        if is_cut {
-            self.prose(indent, "", &opening(&decision.why.replace("\n\n", "\n"), BRIEF_WHY_BYTES));
-        } else {
-            self.prose(indent, "", &decision.why);
+        let why = unwrapped(&opening(&decision.why, BRIEF_WHY_BYTES));
+        let paragraphs: Vec<_> = why.lines().filter(|line| !line.trim().is_empty()).collect();
+        // Each by itself, or they would be taken for lines of one paragraph.
+        for paragraph in paragraphs {
+            self.prose(indent, "", paragraph);
         }
         for rejected in decision.rejected.iter().take(BRIEF_OPTIONS) {
-            let text = one_line(&rejected.to_string());
-            is_cut |= text.len() > BRIEF_OPTION_BYTES;
-            let label = self.paint(Role::Bad, "Rejected ");
-            self.prose(indent, &label, &opening(&text, BRIEF_OPTION_BYTES));
+            let text = opening(&one_line(&rejected.to_string()), BRIEF_OPTION_BYTES);
+            self.prose(indent, &self.paint(Role::Bad, "Rejected "), &text);
         }
-        let command = format!("git snowball show {}", decision.id.short());
-        let rest = match decision.rejected.len().saturating_sub(BRIEF_OPTIONS) {
-            0 if !is_cut => return,
-            0 => format!("In full: {command}"),
-            more => format!("{}: {command}", count(more, "more rejected option")),
-        };
-        self.wrapped(indent, indent, &self.paint(Role::Faint, rest));
+        if decision.rejected.len() > BRIEF_OPTIONS {
+            let more = count(decision.rejected.len() - BRIEF_OPTIONS, "more rejected option");
+            self.wrapped(indent, indent, &self.paint(Role::Faint, format!("… and {more}")));
+        }
     }
 
     /// Text of any number of lines, the first after `label`.
@@ -164,10 +179,11 @@ impl Ui {
     }
 
     /// Where a decision lies, file by file.
-    pub fn places(&mut self, matches: &[Match]) {
-        const MOST_FILES: usize = 3;
+    pub fn places(&mut self, matches: &[Match], detail: Detail) {
+        const BRIEF_FILES: usize = 3;
+        let most_files = if detail == Detail::Full { usize::MAX } else { BRIEF_FILES };
         let files: Vec<_> = matches.chunk_by(|a, b| a.path == b.path).collect();
-        for file in files.iter().take(MOST_FILES) {
+        for file in files.iter().take(most_files) {
             let path = one_line(&file[0].path);
             let lines = Match::joined(file.iter().filter(|at| at.state.is_on_lines()));
             let place = match lines.iter().filter_map(|target| target.lines).collect::<Vec<_>>() {
@@ -178,35 +194,60 @@ impl Ui {
             let line = format!("{}  {}", self.paint(Role::Path, place), self.paint(role, state));
             self.wrapped("    ", "      ", &line);
         }
-        if files.len() > MOST_FILES {
-            self.line(format!("    and {}", count(files.len() - MOST_FILES, "more file")));
+        if files.len() > most_files {
+            self.line(format!("    and {}", count(files.len() - most_files, "more file")));
         }
     }
 
     /// A commit's id, subject, author and date.
     pub fn commit_line(&self, commit: &Commit) -> String {
-        let date =
-            chrono::DateTime::from_timestamp(commit.authored, 0).unwrap_or_default().format("%F");
-        let credit = self.paint(Role::Faint, format!("({}, {date})", one_line(&commit.author)));
-        format!(
-            "{} {} {credit}",
-            self.paint(Role::Path, format!("commit {}", commit.id.short())),
-            one_line(commit.subject())
-        )
+        let id = self.paint(Role::Path, format!("commit {}", commit.id.short()));
+        format!("{id} {} {}", one_line(commit.subject()), self.commit_credit(commit))
+    }
+
+    pub fn commit_line_without_subject(&self, commit: &Commit) -> String {
+        let id = self.paint(Role::Path, format!("commit {}", commit.id.short()));
+        format!("{id} {}", self.commit_credit(commit))
+    }
+
+    fn commit_credit(&self, commit: &Commit) -> String {
+        let date = chrono::DateTime::from_timestamp(commit.authored, 0).unwrap_or_default();
+        self.paint(Role::Faint, format!("({}, {})", one_line(&commit.author), date.format("%F")))
     }
 
     /// At most `most` of a file's lines.
     pub fn code_lines(&mut self, text: &[u8], range: LineRange, most: usize) {
         let lines = range.indexes();
         for (index, line) in split(text).enumerate().skip(lines.start).take(lines.len().min(most)) {
-            self.line(self.code(index + 1, line));
+            self.excerpt_line(&(index + 1).to_string(), line);
         }
         if lines.len() > most {
             self.line(self.paint(Role::Faint, "      ┆"));
         }
     }
 
-    /// One line of a file, after its number.
+    /// One line of code after a number or a sign, cut to the terminal.
+    pub fn excerpt_line(&mut self, label: &str, line: &[u8]) {
+        let margin = format!("{label:>5} │");
+        let text = String::from_utf8_lossy(line.trim_ascii_end());
+        let text = self.clipped(&shorten(&printable(&text), 400), margin.chars().count() + 1);
+        self.line(format!("{} {text}", self.paint(Role::Faint, margin)));
+    }
+
+    /// As much of a line of code as fits beside `taken` columns.
+    pub fn clipped(&self, code: &str, taken: usize) -> String {
+        let Some(room) = self.room_after(taken) else { return code.to_owned() };
+        let mut code = code.replace('\t', "    ");
+        if display_width(&code) > room {
+            while display_width(&code) >= room {
+                code.pop();
+            }
+            code.push('…');
+        }
+        code
+    }
+
+    /// One whole line of a file, after its number.
     pub fn code(&self, number: usize, line: &[u8]) -> String {
         let text = String::from_utf8_lossy(line.trim_ascii_end());
         format!(
@@ -217,13 +258,18 @@ impl Ui {
     }
 }
 
-/// At most `bytes` of a text, cut between words where it has any.
+/// At most `bytes` of a text. It is cut after a sentence or a paragraph, or else between words.
 fn opening(text: &str, bytes: usize) -> String {
-    let short = shorten(text, bytes);
-    match short.rfind(char::is_whitespace) {
-        Some(end) if text.len() > bytes && end > bytes / 2 => format!("{} …", &short[..end]),
-        _ => short.into_owned(),
+    if text.len() <= bytes {
+        return text.to_owned();
     }
+    let short = &text[..text.floor_char_boundary(bytes)];
+    let sentence_ends = [". ", ".\n", "\n\n"].map(|end| short.rfind(end).map(|at| at + 1));
+    let keeps_enough = |end: &usize| *end > bytes / 2;
+    let sentence_end = sentence_ends.into_iter().flatten().max().filter(keeps_enough);
+    let word_end = short.rfind(char::is_whitespace).filter(keeps_enough);
+    let end = sentence_end.or(word_end).unwrap_or(short.len());
+    format!("{} …", short[..end].trim_end())
 }
 
 /// Joins the lines that an editor broke, as in a commit message, which wrapping again would fray.
@@ -232,14 +278,27 @@ fn unwrapped(text: &str) -> String {
     let mut joined = String::new();
     let mut was_full = false;
     for line in text.lines() {
-        let goes_on = line.starts_with(|c: char| c.is_alphabetic() || "`\"(".contains(c));
-        if !joined.is_empty() {
-            joined.push(if was_full && goes_on { ' ' } else { '\n' });
+        // Two blanks continue a list item or a trailer. More would be code.
+        let words = line.strip_prefix("  ").unwrap_or(line);
+        if was_full && continues_a_sentence(words) {
+            joined.push(' ');
+            joined.push_str(words);
+        } else {
+            if !joined.is_empty() {
+                joined.push('\n');
+            }
+            joined.push_str(line);
         }
-        joined.push_str(line);
         was_full = FULL_LINE.contains(&line.chars().count());
     }
     joined
+}
+
+/// A list item or a trailer such as `Limit: ...` starts a line of its own.
+fn continues_a_sentence(line: &str) -> bool {
+    let first_word = line.split(' ').next().unwrap_or_default();
+    let is_label = first_word.starts_with(char::is_uppercase) && first_word.ends_with(':');
+    !is_label && line.starts_with(|c: char| c.is_alphabetic() || "`\"(".contains(c))
 }
 
 /// The first few ranges.

@@ -2,7 +2,7 @@ use std::process::ExitCode;
 
 use miette::Result;
 
-use super::listing::{Decisions, Listing};
+use super::listing::{Decisions, Listing, Selecting};
 use super::progress::Progress;
 use super::view::Detail;
 use super::{Role, Ui, current_folder};
@@ -21,7 +21,7 @@ const MOST_LINES: usize = 12;
 /// Where there is none, it shows the commits that explain the lines.
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  git snowball why src/client.py:42\n  git snowball why src/ --all"
+    after_help = "Examples:\n  git snowball why src/client.py:42\n  git snowball why src/ --all\n  git snowball why src/ --tag security --oneline"
 )]
 pub struct Args {
     /// PATH, PATH:12, PATH:12-20, PATH:12:5 or PATH#L12; a folder means all under it
@@ -33,6 +33,8 @@ pub struct Args {
     /// Show the commits that explain the lines even where a decision does
     #[arg(long)]
     history: bool,
+    #[command(flatten)]
+    selecting: Selecting,
     #[command(flatten)]
     listing: Listing,
 }
@@ -51,17 +53,22 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
         .map(|text| store.git.work_tree().target(&cwd, text))
         .collect::<Result<Vec<_>>>()?;
     let recall = recall_at(&store, args.rev.as_deref())?;
-    let mut decisions = recall.why(&targets, &args.listing.filter())?;
+    let filter = args.selecting.widened(args.listing.filter());
+    let selection = args.selecting.selection(&store)?;
+    let mut decisions = recall.selected(recall.why(&targets, &filter)?, &selection, &filter)?;
     let detail = args.listing.form.detail();
     let mut wider = 0;
     if !args.listing.all && detail != Detail::Full {
         wider = recall.thin_out_wide_ones(&targets, &mut decisions)?;
     }
     ui.warn_of(&store.problems_at(recall.tip())?);
-    let history = Progress::during("Reading the history", || {
-        history::behind(&recall, &targets, if args.history { &[] } else { &decisions })
-    })?;
-    let unfetched = decisions.is_empty() && sync::is_behind(&store);
+    // Someone who selects among decisions is not asking about commits.
+    let mut history = History::default();
+    if args.history || selection.is_everything() {
+        history = Progress::during("Reading the history", || {
+            history::behind(&recall, &targets, if args.history { &[] } else { &decisions })
+        })?;
+    }
     if args.listing.form.json {
         #[derive(serde::Serialize)]
         struct Answer<'a> {
@@ -76,7 +83,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
         ui.json(&Answer {
             found: Decisions { decisions: &decisions },
             history: &history,
-            unfetched,
+            unfetched: decisions.is_empty() && sync::is_behind(&store),
             wider,
         });
         return Ok(ExitCode::SUCCESS);
@@ -93,16 +100,15 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
             format!("\nLeft out: {wider} about the whole file or a folder, which --full shows.");
         ui.prose("", "", &more);
     }
-    if unfetched {
-        ui.line(
-            "The remote's decisions have not been fetched yet. `git snowball sync` fetches them.",
-        );
-    } else if decisions.is_empty() {
-        ui.line(if args.listing.all {
+    if decisions.is_empty() {
+        let sentence = if !selection.is_everything() {
+            "No decision here matches."
+        } else if args.listing.all {
             "No decision is recorded here."
         } else {
             "No decision in force is recorded here."
-        });
+        };
+        ui.found_nothing(&store, sentence);
     }
     ui.history(&history);
     Ok(ExitCode::SUCCESS)

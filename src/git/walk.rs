@@ -33,6 +33,26 @@ impl Reach {
     }
 }
 
+impl<'a> Graph<'a> {
+    /// As [`Graph::is_ancestor`], for many questions: no commit is parsed twice.
+    pub fn ancestry(self) -> Box<dyn FnMut(Oid, Oid) -> Result<bool> + 'a> {
+        let repo = self.repo;
+        // With a commit-graph file there is nothing to parse.
+        if repo.gix.commit_graph_if_enabled().ok().flatten().is_some() {
+            return Box::new(move |ancestor, tip| self.is_ancestor(ancestor, tip));
+        }
+        let mut parsed = repo.gix.revision_graph(None);
+        Box::new(move |ancestor, tip| {
+            if !repo.objects().has(ancestor) || !repo.objects().has(tip) {
+                return Ok(false);
+            }
+            let ancestor = to_gix(ancestor);
+            let bases = repo.gix.merge_bases_many_with_graph(ancestor, &[to_gix(tip)], &mut parsed);
+            Ok(bases.or_git()?.iter().any(|base| *base == ancestor))
+        })
+    }
+}
+
 impl Graph<'_> {
     /// The commits that `tips` reach and `hidden` do not, each before its parents.
     pub fn only_in(&self, tips: &[Oid], hidden: &[Oid]) -> Result<Vec<Oid>> {

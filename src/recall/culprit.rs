@@ -17,6 +17,9 @@ use crate::track::similarity::telling;
 /// How many moves between files are followed.
 const MOST_MOVES: usize = 8;
 
+/// Says whether the first commit is in the second's history.
+type IsAncestor<'a> = Box<dyn FnMut(Oid, Oid) -> Result<bool> + 'a>;
+
 /// What happened to an anchor's lines.
 pub(super) struct Fate {
     /// `None` if no commit did it, or if this clone lacks the history.
@@ -84,13 +87,15 @@ pub(super) struct Culprits<'a> {
     enters_merges: bool,
     /// By their newest commits.
     chains: HashMap<Oid, Chain>,
+    /// Made when first needed, since most questions need none.
+    is_ancestor: Option<IsAncestor<'a>>,
     blobs: Rc<Blobs<'a>>,
 }
 
 impl<'a> Culprits<'a> {
     pub fn new(repo: &'a Repo, tip: Oid, enters_merges: bool) -> Self {
         let blobs = Rc::new(Blobs { repo, lines: RefCell::default() });
-        Self { repo, tip, enters_merges, chains: HashMap::default(), blobs }
+        Self { repo, tip, enters_merges, chains: HashMap::default(), is_ancestor: None, blobs }
     }
 
     /// Who first edited the lines of an anchor that was made on a commit.
@@ -104,7 +109,26 @@ impl<'a> Culprits<'a> {
         self.follow(made_on, &anchor.path, &test)
     }
 
-    /// Who removed the last of them.
+    /// Whether the tip's version of a file has these lines, whitespace aside.
+    pub fn is_committed(&self, path: &str, lines: &[u8]) -> Result<bool> {
+        self.blobs.passes(&Test::Intact(vec![squeezed(lines)]), self.blobs.at(self.tip, path)?)
+    }
+
+    /// Who made some of the tip's lines what they are, if that was after `since` and in this file.
+    pub fn of_wording(&mut self, since: Oid, path: &str, lines: &[u8]) -> Result<Option<Oid>> {
+        let blobs = self.blobs.clone();
+        let test = Test::Intact(vec![squeezed(lines)]);
+        let lacks_them = |commit| Ok(!blobs.passes(&test, blobs.at(commit, path)?)?);
+        if !self.repo.objects().has(since) || !lacks_them(since)? {
+            return Ok(None);
+        }
+        let Some(writer) = self.first_failing(since, &lacks_them)? else { return Ok(None) };
+        let Some(&parent) = writer.parents.first() else { return Ok(None) };
+        // A commit that brought the whole file may only have renamed it.
+        Ok(blobs.at(parent, path)?.map(|_| writer.id))
+    }
+
+    /// Who removed the last of an anchor's lines.
     pub fn of_removal(&mut self, made_on: Oid, anchor: &Anchor) -> Result<Fate> {
         let spans = anchor.spans.iter().flat_map(|span| span.lines.iter());
         let lines: HashSet<_> = telling(spans).collect();
@@ -169,7 +193,8 @@ impl<'a> Culprits<'a> {
         let mut tip = self.tip;
         loop {
             let chain = self.chains.entry(tip).or_insert_with(|| Chain::new(tip));
-            let length = chain.count_after(self.repo, since)?;
+            let is_ancestor = self.is_ancestor.get_or_insert_with(|| self.repo.graph().ancestry());
+            let length = chain.count_after(self.repo, is_ancestor, since)?;
             let failing = count_while(length, |at| Ok(!passes(chain.commits[at])?))?;
             let Some(oldest) = failing.checked_sub(1) else { return Ok(found) };
             let commit = self.repo.objects().commit(chain.commits[oldest])?;
@@ -194,7 +219,12 @@ impl Chain {
         Self { commits: vec![tip], counts: HashMap::from_iter([(tip, 1)]) }
     }
 
-    fn count_after(&mut self, repo: &Repo, commit: Oid) -> Result<usize> {
+    fn count_after(
+        &mut self,
+        repo: &Repo,
+        is_ancestor: &mut IsAncestor<'_>,
+        commit: Oid,
+    ) -> Result<usize> {
         if !self.counts.contains_key(&commit) {
             let made = repo.objects().commit(commit)?.committed;
             let last = self.commits[self.commits.len() - 1];
@@ -205,15 +235,16 @@ impl Chain {
             }
         }
         if !self.counts.contains_key(&commit) {
-            let has_it = |at: usize| repo.graph().is_ancestor(commit, self.commits[at]);
-            self.counts.insert(commit, count_while(self.commits.len(), has_it)?);
+            let has_it = |at: usize| is_ancestor(commit, self.commits[at]);
+            let count = count_while(self.commits.len(), has_it)?;
+            self.counts.insert(commit, count);
         }
         Ok(self.counts[&commit])
     }
 }
 
 /// How many of the numbers below `end` pass, given that those which do come first.
-fn count_while(end: usize, passes: impl Fn(usize) -> Result<bool>) -> Result<usize> {
+fn count_while(end: usize, mut passes: impl FnMut(usize) -> Result<bool>) -> Result<usize> {
     let mut doubtful = 0..end;
     while !doubtful.is_empty() {
         let middle = doubtful.start.midpoint(doubtful.end);

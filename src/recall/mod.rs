@@ -28,7 +28,7 @@ pub use places::RecallError;
 pub use revision::Twin;
 pub use scope::Scope;
 pub use selection::Selection;
-pub use stale::Stale;
+pub use stale::{Stale, StaleCount};
 pub use touched::Touched;
 
 use crate::attach;

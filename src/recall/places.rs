@@ -16,7 +16,7 @@ use crate::model::{Decision, Id, LineRange, Match, MatchState, Target, lines};
 pub enum RecallError {
     #[error("{path} is not in {place}")]
     #[diagnostic(help(
-        "paths start at the current folder; `--rev REV` asks about an older version"
+        "write PATH, PATH:12 or PATH:12-20, from the current folder; `why --rev REV` asks about an older version"
     ))]
     NoFile { path: String, place: String },
 }

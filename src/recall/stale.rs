@@ -1,5 +1,6 @@
 //! Decisions in force whose lines have changed or gone.
 
+use foldhash::HashSet;
 use miette::Result;
 use serde::Serialize;
 
@@ -7,27 +8,62 @@ use super::culprit::Culprits;
 use super::revision::{Revision, State};
 use super::{Filter, Recall};
 use crate::model::target::is_within;
-use crate::model::{Anchor, Decision, Id, Kind, Match, MatchState, Oid};
-use crate::store::Store;
+use crate::model::{Anchor, Decision, Id, Kind, LineRange, Match, MatchState, Oid, Target, lines};
+use crate::store::{Memos, Store};
 
 /// How many of a decision's anchors, or of a commit's files, are looked into.
 pub(super) const MOST_FILES: usize = 32;
-/// Of the commits that changed a decision's files, the latest among this many is named.
+/// Of the commits that removed a decision's code, the latest among this many is named.
 const MOST_SUSPECTS: usize = 3;
+/// Past either size, counting the stale decisions takes too long to do in passing.
+const MOST_DECISIONS_COUNTED: usize = 200;
+const MOST_FILES_COUNTED: usize = 2000;
+const LAST_COUNT: &str = "stale decisions when last listed";
 
 #[derive(Debug, Serialize)]
 pub struct Stale {
     /// With all its matches, or with where its lines were.
     #[serde(flatten)]
     pub decision: Decision,
+    /// The lines that have changed, or the places from which it is gone. Never empty.
+    #[serde(skip)]
+    pub places: Vec<Target>,
     /// The commit that did it. `None` for an uncommitted edit, or if the history does not show it.
     pub changed_by: Option<Oid>,
+}
+
+/// What is known of the number of stale decisions, without a long search.
+pub enum StaleCount {
+    Now(usize),
+    /// What `stale` found when it last looked at the whole project, at a commit.
+    Earlier(usize, Oid),
+    Unknown,
 }
 
 impl Recall<'_> {
     /// Those at or under a path: the changed ones, then those that are gone. A broad decision
     /// loses lines all the time, so it is listed only once they are all gone, unless `with_broad`.
     pub fn stale(&self, path: &str, kind: Option<Kind>, with_broad: bool) -> Result<Vec<Stale>> {
+        let mut found = self.stale_without_commits(path, kind, with_broad)?;
+        let Some(tip) = self.tip() else { return Ok(found) };
+        let mut culprits = Culprits::new(&self.store.git, tip, true);
+        for stale in &mut found {
+            stale.changed_by = self.culprit(&mut culprits, &stale.decision, &stale.places[0])?;
+        }
+        if path.is_empty() && kind.is_none() && !with_broad {
+            let memos = Memos::default();
+            memos.add(LAST_COUNT.to_owned(), &(found.len(), tip));
+            self.store.save_memos(&memos);
+        }
+        Ok(found)
+    }
+
+    fn stale_without_commits(
+        &self,
+        path: &str,
+        kind: Option<Kind>,
+        with_broad: bool,
+    ) -> Result<Vec<Stale>> {
         let mut matches = self.every_match()?;
         let mut found = Vec::new();
         for mut decision in self.all(&Filter { kind, ..Filter::default() })? {
@@ -36,50 +72,113 @@ impl Recall<'_> {
                 decision.matches = self.former_places(decision.id)?;
             }
             let is_gone = decision.is_gone();
-            let is_stale = |at: &Match| {
+            let is_stale = |at: &&Match| {
                 let is_changed = at.state == MatchState::Changed && (at.narrow || with_broad);
                 (is_gone || is_changed) && is_within(&at.path, path)
             };
-            if decision.matches.iter().any(is_stale) {
-                found.push(decision);
+            let places = Match::joined(decision.matches.iter().filter(is_stale));
+            if !places.is_empty() {
+                found.push(Stale { decision, places, changed_by: None });
             }
         }
-        found.sort_by_key(Decision::is_gone);
-        let commits = self.changed_by(&found)?;
-        let stale = |(decision, changed_by)| Stale { decision, changed_by };
-        Ok(found.into_iter().zip(commits).map(stale).collect())
+        found.sort_by_key(|stale| stale.decision.is_gone());
+        Ok(found)
     }
 
-    /// For each decision, the commit that made its matches `changed` or `gone`.
-    pub fn changed_by(&self, decisions: &[Decision]) -> Result<Vec<Option<Oid>>> {
-        let Some(tip) = self.tip() else { return Ok(vec![None; decisions.len()]) };
+    /// How many of the `in_force` decisions are stale. Finding out reads every file, so only a
+    /// small project is counted anew.
+    pub fn count_stale(&self, in_force: usize) -> Result<StaleCount> {
         let repo = &self.store.git;
-        let mut culprits = Culprits::new(repo, tip, true);
-        let mut commits = Vec::new();
-        for decision in decisions {
-            let mut suspects = Vec::new();
-            let mut anchors = self.anchors_in_use(decision.id)?;
-            anchors.sort_by_key(|(_, anchor)| {
-                let is_changed =
-                    |at: &Match| at.state == MatchState::Changed && at.path == anchor.path;
-                !decision.matches.iter().any(is_changed)
-            });
+        if in_force == 0 {
+            return Ok(StaleCount::Now(0));
+        }
+        if in_force <= MOST_DECISIONS_COUNTED
+            && self.revision.state.is_work_tree
+            && repo.work_tree().tracked_files()?.len() <= MOST_FILES_COUNTED
+        {
+            return Ok(StaleCount::Now(self.stale_without_commits("", None, false)?.len()));
+        }
+        let last = self.store.memo::<(usize, Oid)>(LAST_COUNT, |_| true)?;
+        Ok(last.map_or(StaleCount::Unknown, |(count, tip)| StaleCount::Earlier(count, tip)))
+    }
+
+    /// The commit that changed a decision's lines at a place, or that removed the last of its code.
+    pub fn changed_by(&self, decision: &Decision, place: &Target) -> Result<Option<Oid>> {
+        let Some(tip) = self.tip() else { return Ok(None) };
+        self.culprit(&mut Culprits::new(&self.store.git, tip, true), decision, place)
+    }
+
+    fn culprit(
+        &self,
+        culprits: &mut Culprits<'_>,
+        decision: &Decision,
+        place: &Target,
+    ) -> Result<Option<Oid>> {
+        if decision.is_gone() {
+            return self.remover(culprits, decision.id);
+        }
+        let text = self.text(&place.path)?.unwrap_or_default();
+        let range = place.lines.map(LineRange::indexes).unwrap_or_default();
+        let wording = lines::list(&text).get(range).unwrap_or_default().concat();
+        if !culprits.is_committed(&place.path, &wording)? {
+            return Ok(None);
+        }
+        let mut anchors = self.anchors_in_use(decision.id)?;
+        let has_moved = !anchors.iter().any(|(_, anchor)| anchor.path == place.path);
+        if !has_moved {
+            anchors.retain(|(_, anchor)| anchor.path == place.path);
+        }
+        // Lines that moved are new to their file, so there it would be the move that is found.
+        if (!has_moved || !decision.is_narrow())
+            && let Some((made_on, _)) = anchors.first()
+            && let Some(writer) = culprits.of_wording(*made_on, &place.path, &wording)?
+        {
+            return Ok(Some(writer));
+        }
+        // The commit that first edited a broad decision may have nothing to do with these lines.
+        if decision.is_narrow() {
             for (made_on, anchor) in anchors.iter().take(MOST_FILES) {
-                if suspects.len() == MOST_SUSPECTS {
-                    break;
-                }
-                let fate = if decision.is_gone() {
-                    culprits.of_removal(*made_on, anchor)?
-                } else {
-                    culprits.of_change(*made_on, anchor)?
-                };
-                if let Some(commit) = fate.commit {
-                    suspects.push((repo.objects().commit(commit)?.committed, commit));
+                if let Some(commit) = culprits.of_change(*made_on, anchor)?.commit {
+                    return Ok(Some(commit));
                 }
             }
-            commits.push(suspects.into_iter().max().map(|(_, commit)| commit));
         }
-        Ok(commits)
+        Ok(None)
+    }
+
+    fn remover(&self, culprits: &mut Culprits<'_>, id: Id) -> Result<Option<Oid>> {
+        let mut suspects = Vec::new();
+        for (made_on, anchor) in self.anchors_in_use(id)?.iter().take(MOST_FILES) {
+            if let Some(commit) = culprits.of_removal(*made_on, anchor)?.commit {
+                suspects.push((self.store.git.objects().commit(commit)?.committed, commit));
+            }
+            if suspects.len() == MOST_SUSPECTS {
+                break;
+            }
+        }
+        Ok(suspects.into_iter().max().map(|(_, commit)| commit))
+    }
+
+    /// The lines that a decision was made on in a file, and that the file no longer has.
+    pub fn lost_lines(&self, id: Id, path: &str) -> Result<Vec<Vec<u8>>> {
+        let anchors = self.anchors_in_use(id)?;
+        let Some((_, anchor)) = anchors.iter().find(|(_, anchor)| anchor.path == path) else {
+            return Ok(Vec::new());
+        };
+        let Some(blob) = anchor.blob else { return Ok(Vec::new()) };
+        let then = self.store.git.objects().local_text(blob)?.unwrap_or_default();
+        let now = self.text(path)?.unwrap_or_default();
+        let kept: HashSet<_> = lines::split(&now).map(<[u8]>::trim_ascii).collect();
+        let then = lines::list(&then);
+        let mut lost = Vec::new();
+        for span in &anchor.spans {
+            for line in then.get(span.indexes()).unwrap_or_default() {
+                if !line.trim_ascii().is_empty() && !kept.contains(line.trim_ascii()) {
+                    lost.push(line.to_vec());
+                }
+            }
+        }
+        Ok(lost)
     }
 
     /// Whether a decision has been confirmed since an earlier revision, and is unchanged after that.

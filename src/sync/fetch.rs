@@ -1,12 +1,13 @@
 //! Bringing a remote's decisions here.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use miette::Result;
 
 use crate::attach;
 use crate::git::{Manner, Peer, Repo};
+use crate::model::{Id, madr};
 use crate::os::files::{self, Lock};
 use crate::store::Store;
 
@@ -29,7 +30,13 @@ pub fn fetch(store: &Store, peer: &Peer, manner: Manner) -> Result<()> {
     }
     fetched?;
     store.absorb_from(peer)?;
+    files::replace(&asked_marker(store, &peer.name()), b"")?;
     files::replace(&store.folder().join("fetched"), b"")
+}
+
+/// Says that a remote has been asked, which leaves no other trace if it has no decisions.
+fn asked_marker(store: &Store, remote: &str) -> PathBuf {
+    store.folder().join(format!("asked-{}", Id::of(remote.as_bytes()).short()))
 }
 
 /// Our background jobs share one set of fetched refs, and so take turns.
@@ -53,7 +60,29 @@ pub fn missing_refs_hint(store: &Store) -> Option<String> {
             "The remote's decisions have not been fetched yet. `git snowball sync` fetches them.";
         return Some(hint.to_owned());
     }
-    upstream_hint(&store.git)
+    upstream_hint(&store.git).or_else(|| fork_hint(store))
+}
+
+/// A clone that its own remote has left with no decision may be a fork's, whatever the original
+/// is called here.
+fn fork_hint(store: &Store) -> Option<String> {
+    let repo = &store.git;
+    let own = super::remote(repo)?;
+    if store.ledger_tip().ok()?.is_some() {
+        return None;
+    }
+    let is_unasked = |name: &String| *name != own && !asked_marker(store, name).exists();
+    if let Some(other) = repo.remotes().names().into_iter().find(is_unasked) {
+        return Some(format!(
+            "{own} has no decisions. If it is a fork of {other}, `git snowball sync {other}` fetches the original's."
+        ));
+    }
+    if !repo.work_dir().ok()?.join(madr::FOLDER).is_dir() {
+        return None;
+    }
+    Some(format!(
+        "{own} has only the decisions that are in files. If it is a fork, add the original as a remote and run `git snowball sync REMOTE`."
+    ))
 }
 
 /// A forge's fork button copies no refs of ours, so a fork's decisions are still upstream.

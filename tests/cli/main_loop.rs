@@ -197,7 +197,7 @@ fn two_successors_both_hold_and_status_says_so() {
     }
     repo.git(&["merge", "-q", "--no-edit", "up"]);
     assert_eq!(repo.titles(&["why", "."]), ["down", "up"]);
-    assert!(repo.sb(&["status"]).contains("Two branches superseded"));
+    assert!(repo.sb(&["status"]).contains("Superseded or reworded more than once"));
     assert_eq!(repo.titles(&["why", ".", "--rev", "main"]), [ROUNDING]);
 }
 

@@ -1,5 +1,7 @@
 //! Narrow and broad decisions, generated files, and what is left unsaid.
 
+mod reading;
+
 use serde_json::{Value, json};
 
 use crate::agents::{Claude, quiet};

@@ -67,7 +67,7 @@ fn overridden(review: &Review) -> Section<'_> {
         tone: Tone::Alarm,
         findings,
         advice: Some(
-            "If one still holds, run `confirm ID --commit REV`. If not, record a decision with `--supersedes ID --commit REV`, or retire it.",
+            "If one still holds, run `git snowball confirm ID --commit HEAD`. If not, use `record --supersedes ID` or `retire ID`, also with `--commit HEAD`.",
         ),
     }
 }

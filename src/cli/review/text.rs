@@ -1,7 +1,7 @@
 //! A review for a terminal.
 
 use super::sections::{self, Section, Tone};
-use crate::cli::view::Detail;
+use crate::cli::view::{Detail, Shown};
 use crate::cli::{Role, Ui};
 use crate::model::Decision;
 use crate::review::{ChangedWords, Excerpts, Review};
@@ -29,7 +29,7 @@ fn print_commits(review: &Review, ui: &mut Ui) {
         }
         let id = ui.paint(Role::Path, format!("commit {}", commit.id.short()));
         let author = ui.paint(Role::Faint, format!("({})", commit.author));
-        ui.line(format!("{id} {} {author}", commit.subject));
+        ui.wrapped("", "       ", &format!("{id} {} {author}", commit.subject));
         for explained in &commit.explained {
             ui.line("");
             for decision in review.decisions_of(explained) {
@@ -61,12 +61,11 @@ fn print_section(section: &Section<'_>, ui: &mut Ui) {
         };
         ui.line("");
         let Some(excerpts) = finding.excerpts.map(Excerpts::brief) else {
-            ui.line(format!("  {}", ui.headline(decision)));
+            ui.wrapped("  ", "           ", &ui.headline(decision));
             ui.prose("      ", "", &remark);
             continue;
         };
-        ui.shown(decision, "  ", &Detail::Brief.into());
-        ui.prose("      ", "", &remark);
+        ui.shown(decision, "  ", &Shown { detail: Detail::Brief, warning: Some(remark) });
         print_excerpts(&excerpts, ui);
         if let Some(changed) = sections::changed_words(&excerpts.hunks) {
             ui.prose("      ", "", &changed);
