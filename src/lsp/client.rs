@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::buffer::Encoding;
+use super::transport;
 
 pub const RECORD: &str = "snowball.record";
 pub const CONFIRM: &str = "snowball.confirm";
@@ -12,7 +13,7 @@ pub const RETIRE: &str = "snowball.retire";
 pub struct Client {
     pub encoding: Encoding,
     pub reads_markdown: bool,
-    pub refreshes_marks: bool,
+    refreshes_marks: bool,
 }
 
 impl Client {
@@ -24,6 +25,13 @@ impl Client {
             encoding: Encoding::among(&words(&capabilities["general"]["positionEncodings"])),
             reads_markdown: formats.contains(&"markdown"),
             refreshes_marks: capabilities["workspace"]["inlayHint"]["refreshSupport"] == true,
+        }
+    }
+
+    /// Has the editor ask for the marks again.
+    pub fn refresh_marks(self) {
+        if self.refreshes_marks {
+            transport::request("workspace/inlayHint/refresh", ());
         }
     }
 

@@ -135,7 +135,7 @@ impl Document {
             self.publish(troubles);
         }
         if is_new {
-            self.refresh_marks();
+            self.client.refresh_marks();
         }
     }
 
@@ -149,19 +149,13 @@ impl Document {
         }
         self.publish(troubles);
         if self.marked_lines() != before {
-            self.refresh_marks();
+            self.client.refresh_marks();
         }
     }
 
     fn marked_lines(&self) -> Vec<(u32, usize)> {
         let marks = self.file.iter().flat_map(|it| it.marks(LineRange { start: 1, end: u32::MAX }));
         marks.map(|mark| (mark.line, mark.decisions.len())).collect()
-    }
-
-    fn refresh_marks(&self) {
-        if self.client.refreshes_marks {
-            transport::request("workspace/inlayHint/refresh", ());
-        }
     }
 
     fn publish(&mut self, troubles: &mut Troubles) {

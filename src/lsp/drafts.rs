@@ -144,10 +144,12 @@ impl Drafts {
         has_recorded
     }
 
-    /// Forgets a draft that the editor has closed.
-    pub fn close(&mut self, path: &Path) {
+    /// Forgets a draft that the editor has closed. Returns whether the file was one.
+    pub fn close(&mut self, path: &Path) -> bool {
+        let before = self.0.len();
         let real = path.canonicalize().ok();
         self.0.retain(|draft| draft.has_failed || draft.path.canonicalize().ok() != real);
+        self.0.len() < before
     }
 }
 

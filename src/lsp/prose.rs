@@ -154,15 +154,16 @@ fn paragraphs(text: &str) -> String {
     paragraphs.map(|lines| lines.join("  \n")).collect::<Vec<_>>().join("\n\n")
 }
 
+/// A no-break space keeps what follows it from opening a block. A backslash would too, but Neovim shows those.
 fn line(text: &str) -> String {
-    let mut line = markdown::inline(&one_line(text));
-    let digits = line.bytes().take_while(u8::is_ascii_digit).count();
-    let openers: &[char] =
-        if digits > 0 { &['.', ')'] } else { &['#', '>', '-', '+', '=', '|', ':'] };
-    if line[digits..].starts_with(openers) {
-        line.insert(digits, '\\');
+    let line = markdown::inline(&one_line(text));
+    let after_digits = line.trim_start_matches(|c: char| c.is_ascii_digit());
+    let is_numbered = after_digits.len() < line.len() && after_digits.starts_with(['.', ')']);
+    if is_numbered || line.starts_with(['#', '>', '-', '+', '=', '|', ':']) {
+        format!("\u{a0}{line}")
+    } else {
+        line
     }
-    line
 }
 
 #[cfg(test)]
@@ -188,6 +189,6 @@ mod tests {
                 other => panic!("{other:?} in {markdown}"),
             }
         }
-        assert_eq!(read.trim_end(), text);
+        assert_eq!(read.trim_end().replace('\u{a0}', ""), text);
     }
 }

@@ -133,8 +133,9 @@ impl Server {
                     document.close();
                 }
                 self.take_drafts();
-                if let Some(path) = uri::to_path(&uri) {
-                    self.drafts.close(&path);
+                if uri::to_path(&uri).is_some_and(|path| self.drafts.close(&path)) {
+                    // Neovim refreshes only what is on screen, and the draft was in front of the file.
+                    self.client.refresh_marks();
                 }
             }
             _ => {}
