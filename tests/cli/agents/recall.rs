@@ -79,12 +79,14 @@ fn the_guard_does_not_nag() {
         repo.record(&format!("Limit {number}"), &["--at", &format!("{number}.py:1")]);
     }
     repo.commit("Limits");
-    repo.write("inferred.py", "RETRY_LIMIT = 3\n");
-    repo.record("No lines given", &[]);
+    let padding: String =
+        ('a'..='z').map(|name| format!("{name} = load()\n{name}.run()\n")).collect();
+    repo.write("inferred.py", format!("RETRY_LIMIT = 3\n{padding}"));
+    repo.record("Many lines, none given", &[]);
     repo.commit("Another");
     let claude = Claude::new(&repo, "one");
     let said = claude.edit("inferred.py", "3", "4");
-    assert!(!said.refused && said.text.contains("No lines given"), "{said:?}");
+    assert!(!said.refused && said.text.contains("Many lines"), "{said:?}");
     claude.shell("git-snowball record 'Its own' --at README.md:1");
     assert!(!claude.edit("README.md", "shop", "store").refused);
     let edits: Vec<_> =
