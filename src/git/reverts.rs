@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 use miette::Result;
 
-use super::{Commit, Graph, OrGit, from_gix};
+use super::{Commit, Graph, Lineage, OrGit, from_gix};
 use crate::model::Oid;
 use crate::model::revert::{Claim, without_number};
 
@@ -18,13 +18,14 @@ pub struct Reverted {
     pub mainline: Option<Oid>,
 }
 
-impl Graph<'_> {
+impl Lineage<'_> {
     /// The commits that this one reverts. It reads nothing unless the message says that it does.
-    pub fn reverted_by(&self, revert: &Commit) -> Result<Vec<Reverted>> {
+    pub fn reverted_by(&mut self, revert: &Commit) -> Result<Vec<Reverted>> {
         let Some(claim) = Claim::of(&revert.message) else { return Ok(Vec::new()) };
+        let graph = self.repo.graph();
         let mut reverted = Vec::new();
         for named in &claim.named {
-            if let Some(commit) = self.commit_starting(&named.id)?
+            if let Some(commit) = graph.commit_starting(&named.id)?
                 && self.is_ancestor(commit.id, revert.id)?
             {
                 let stated = named.mainline.as_deref().unwrap_or_default();
@@ -35,13 +36,15 @@ impl Graph<'_> {
         }
         if reverted.is_empty()
             && let Some(subject) = &claim.subject
-            && let Some(commit) = self.titled(subject, revert)?
+            && let Some(commit) = graph.titled(subject, revert)?
         {
             reverted.push(Reverted { mainline: commit.parents.first().copied(), commit });
         }
         Ok(reverted)
     }
+}
 
+impl Graph<'_> {
     /// A reverted commit and, if it is a merge, all that it brought.
     pub fn undone_with(&self, reverted: &Reverted) -> Result<Vec<Oid>> {
         if reverted.commit.parents.len() < 2 {

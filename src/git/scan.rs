@@ -91,23 +91,6 @@ impl Graph<'_> {
             })
         })
     }
-
-    /// When each commit was made, in no order.
-    pub fn commit_times(&self, commits: &[Oid]) -> Result<Vec<(i64, Oid)>> {
-        let is_worth_opening = commits.len() >= Repo::WORTH_A_THREAD;
-        let graph = if is_worth_opening { self.trusted_commit_graph()? } else { None };
-        let mut times = Vec::new();
-        let mut unread = Vec::new();
-        for &id in commits {
-            match graph.as_ref().and_then(|graph| graph.commit_by_id(to_gix(id))) {
-                Some(commit) => times.push((commit.committer_timestamp().cast_signed(), id)),
-                None => unread.push(id),
-            }
-        }
-        let read = |repo: &Repo, &id: &Oid| Ok((repo.objects().commit(id)?.committed, id));
-        times.extend(self.repo.in_parallel(&unread, read)?);
-        Ok(times)
-    }
 }
 
 /// Of some commits and their ancestors, those that have one parent. The newest come first, as in packs.

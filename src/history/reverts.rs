@@ -94,7 +94,7 @@ pub struct Reverts {
 
 /// The commit that this one reverts, unless that was a revert itself.
 pub(super) fn tried(repo: &Repo, revert: &Commit) -> Result<Option<Commit>> {
-    let reverted = repo.graph().reverted_by(revert)?.into_iter().map(|it| it.commit);
+    let reverted = repo.graph().lineage().reverted_by(revert)?.into_iter().map(|it| it.commit);
     Ok(reverted.into_iter().find(|commit| Claim::of(&commit.message).is_none()))
 }
 

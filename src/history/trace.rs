@@ -231,7 +231,7 @@ impl Tracer<'_> {
 
     /// Takes the lines that a revert restored to where they were before the reverted commit.
     fn skip_reverted(&mut self, strand: &mut Strand) -> Result<()> {
-        for reverted in self.repo.graph().reverted_by(&strand.commit)? {
+        for reverted in self.repo.graph().lineage().reverted_by(&strand.commit)? {
             let Some(before) = reverted.mainline else { continue };
             let Earlier::File(earlier) = self.read(before, &strand.file.path)? else { continue };
             let hunks = diff::between_texts(&strand.file.text, &earlier.text);

@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use miette::Result;
 
 use super::{Cache, LinkRef, Reachable, Slot, Store};
-use crate::git::{Commit, Skimmed};
+use crate::git::{Commit, Lineage, Repo, Skimmed};
 use crate::model::Oid;
 use crate::model::revert::Claim;
 
@@ -51,13 +51,14 @@ impl Store {
         if commits.is_empty() {
             return Ok(());
         }
+        let mut lineage = self.git.graph().lineage();
         let undone_dates = || cache.column::<i64>("SELECT authored FROM reverts", []);
         let mut dates: HashSet<_> = undone_dates()?.into_iter().collect();
         for Skimmed { id, authored, says_it_reverts } in
             self.git.graph().skim(commits)?.into_iter().rev()
         {
             if says_it_reverts {
-                self.index_revert(cache, &self.git.objects().commit(id)?)?;
+                self.index_revert(cache, &mut lineage, &self.git.objects().commit(id)?)?;
                 dates.extend(undone_dates()?);
             }
             if !dates.contains(&authored) {
@@ -75,11 +76,16 @@ impl Store {
         Ok(())
     }
 
-    fn index_revert(&self, cache: &Cache, revert: &Commit) -> Result<()> {
+    fn index_revert(
+        &self,
+        cache: &Cache,
+        lineage: &mut Lineage<'_>,
+        revert: &Commit,
+    ) -> Result<()> {
         let Some(claim) = Claim::of(&revert.message) else { return Ok(()) };
         let graph = self.git.graph();
         let mut ancestors = Vec::new();
-        for reverted in graph.reverted_by(revert)? {
+        for reverted in lineage.reverted_by(revert)? {
             ancestors.extend(graph.undone_with(&reverted)?);
         }
         // A commit that gets its slot later has its descendants read again then.
@@ -115,9 +121,23 @@ impl Store {
             && self.git.graph().is_ancestor(revert, commit)?)
     }
 
-    /// Some of `tip`'s commits, each before its parents: at least these, and all that descend from them.
+    /// Those of `tip`'s commits that are one of these or descend from one, each before its parents.
     pub(super) fn with_descendants(&self, tip: Oid, commits: &[Oid]) -> Result<Vec<Oid>> {
-        let dated = self.git.graph().commit_times(commits)?;
+        if commits.is_empty() || commits == [tip] {
+            return Ok(commits.to_vec());
+        }
+        let mut lineage = self.git.graph().lineage();
+        if lineage.has_commit_graph() {
+            return lineage.with_descendants(tip, commits, None);
+        }
+        let within = self.at_least_descendants(tip, commits)?.into_iter().collect();
+        lineage.with_descendants(tip, commits, Some(&within))
+    }
+
+    /// The same and some more, found without reading all of the history.
+    fn at_least_descendants(&self, tip: Oid, commits: &[Oid]) -> Result<Vec<Oid>> {
+        let time = |repo: &Repo, &id: &Oid| Ok((repo.objects().commit(id)?.committed, id));
+        let dated = self.git.in_parallel(commits, time)?;
         let Some(&(oldest, _)) = dated.iter().min() else { return Ok(Vec::new()) };
         // Dates only guess which commit came first.
         let guesses: Vec<_> = dated.iter().filter(|it| it.0 == oldest).map(|it| it.1).collect();

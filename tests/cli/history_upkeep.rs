@@ -136,3 +136,23 @@ fn equal_search_hits_come_newest_first_with_any_cache() {
         std::fs::remove_dir_all(repo.path.join(".git/snowball/cache")).unwrap();
     }
 }
+
+#[test]
+fn a_first_read_finds_a_reverted_decision_with_a_commit_graph_or_without() {
+    let repo = harbour();
+    repo.record("Berth at the nearest quay", &["--commit", "HEAD"]);
+    repo.record("Set limits", &["--commit", "HEAD~"]);
+    // A clock that is wrong must hide nothing.
+    let early = repo.with_env("GIT_COMMITTER_DATE", "2001-01-01T00:00:00Z");
+    early.write("tugs.py", "TUGS = 2\n");
+    early.commit("Hire tugs");
+    repo.git(&["revert", "--no-edit", "HEAD~"]);
+    for has_graph in [false, true] {
+        if has_graph {
+            repo.git(&["commit-graph", "write", "--reachable"]);
+        }
+        std::fs::remove_dir_all(repo.path.join(".git/snowball/cache")).unwrap();
+        let found = repo.decisions(&["search", "berth"]);
+        assert_eq!(found[0]["status"], "reverted", "with a graph: {has_graph}");
+    }
+}

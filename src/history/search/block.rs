@@ -3,8 +3,11 @@
 //! Messages are numbered, and a block is a run of those numbers. That bounds both the memory for
 //! building and the bytes that one more commit rewrites.
 
+use std::ops::Range;
+
 use foldhash::HashMap;
 use indexmap::IndexMap;
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::git::Commit;
 use crate::history::message;
@@ -50,8 +53,10 @@ pub fn is_worth_finding(commit: &Commit) -> bool {
 #[derive(Default)]
 pub struct Block {
     pub postings: IndexMap<String, Vec<u8>>,
-    /// For each word, where its terms are in `postings`. Stemming is slow, and most words recur.
-    words: HashMap<String, Vec<usize>>,
+    /// By the hash of a word, its part of `terms`. Stemming is slow, and most words recur.
+    words: HashMap<u64, Range<u32>>,
+    /// Indexes into `postings`.
+    terms: Vec<usize>,
     /// By term, its count in the message at hand.
     counts: Vec<u8>,
     /// The terms of that message, with repeats.
@@ -76,28 +81,28 @@ impl Block {
     fn count(&mut self, text: &str, weight: u8) {
         let is_break = |c: char| c.is_ascii() && !c.is_ascii_alphanumeric() && c != '\'';
         for word in text.split(is_break).filter(|word| !word.is_empty()) {
-            let known = match self.words.get(word) {
-                Some(known) => known,
-                None => {
-                    let new = self.terms_of(word);
-                    &*self.words.entry(word.to_owned()).or_insert(new)
-                }
+            let hash = xxh3_64(word.as_bytes());
+            let known = match self.words.get(&hash) {
+                Some(known) => known.clone(),
+                None => self.learn(hash, word),
             };
-            for &term in known {
+            for &term in &self.terms[known.start as usize..known.end as usize] {
                 self.counts[term] = self.counts[term].saturating_add(weight);
                 self.used.push(term);
             }
         }
     }
 
-    fn terms_of(&mut self, word: &str) -> Vec<usize> {
-        let mut indexes = Vec::new();
+    fn learn(&mut self, hash: u64, word: &str) -> Range<u32> {
+        let start = self.terms.len() as u32;
         for term in terms(word) {
             let entry = self.postings.entry(term);
-            indexes.push(entry.index());
+            self.terms.push(entry.index());
             entry.or_default();
         }
         self.counts.resize(self.postings.len(), 0);
-        indexes
+        let own = start..self.terms.len() as u32;
+        self.words.insert(hash, own.clone());
+        own
     }
 }
