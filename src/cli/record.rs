@@ -5,7 +5,7 @@ use miette::Result;
 use super::wording::{Wording, in_editor};
 use super::{Ui, current_folder};
 use crate::attach::{self, Place};
-use crate::history::Told;
+use crate::history;
 use crate::method::lessons;
 use crate::model::{Mechanism, Oid, Record, Target};
 use crate::store::Store;
@@ -45,19 +45,15 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     if args.at.is_empty() {
         commit = commit.or(from);
     }
-    let place = Place::At(targets(&store, &args.at, commit)?);
-    let supersedes =
-        args.supersedes.iter().map(|prefix| store.resolve(prefix)).collect::<Result<_>>()?;
-    let mut record = Record {
-        supersedes,
-        ..Record::new(args.title.clone().unwrap_or_default(), Mechanism::Manual)
+    let targets = targets(&store, &args.at, commit)?;
+    let mut record = match from {
+        Some(from) => history::record_of(&store, from, &targets)?,
+        None => Record::new("", Mechanism::Manual),
     };
-    if let Some(from) = from {
-        let told = Told::of_revert(&store.git.shown_commit(from)?);
-        record.title = args.title.clone().unwrap_or(told.subject);
-        record.why = told.body;
-        record.source.evidence = Some(format!("The message of commit {from}, by {}", told.author));
-    }
+    let place = Place::At(targets);
+    record.title = args.title.clone().unwrap_or(record.title);
+    record.supersedes =
+        args.supersedes.iter().map(|prefix| store.resolve(prefix)).collect::<Result<_>>()?;
     let mut record = attach::authored(&store, args.wording.over(&store, record)?);
     if args.title.is_none() && from.is_none() {
         record = in_editor(&store, record)?;

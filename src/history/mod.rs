@@ -7,6 +7,7 @@ mod example;
 mod lines;
 mod meaning;
 mod message;
+mod record;
 mod reverts;
 mod search;
 mod tokens;
@@ -22,6 +23,7 @@ use serde::Serialize;
 pub use example::example;
 pub use lines::behind;
 pub use message::Told;
+pub use record::record_of;
 pub use reverts::{Edit, Retried, Reverts};
 pub use search::{for_task, search};
 

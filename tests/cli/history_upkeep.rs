@@ -156,3 +156,23 @@ fn a_first_read_finds_a_reverted_decision_with_a_commit_graph_or_without() {
         assert_eq!(found[0]["status"], "reverted", "with a graph: {has_graph}");
     }
 }
+
+#[test]
+fn a_commit_is_kept_with_the_words_of_its_merge_and_a_revert_with_what_it_rejects() {
+    let repo = harbour();
+    repo.git(&["switch", "-qc", "topic"]);
+    repo.replace("harbour.py", "= 12", "= 40");
+    let terse = repo.commit("wip");
+    repo.git(&["switch", "-q", "main"]);
+    repo.git(&["merge", "--no-ff", "topic", "-m", "Merge #9\n\nThe new quay has room."]);
+    let id = repo.record("Queue forty", &["--from", &terse, "--at", "harbour.py:1"]);
+    assert_eq!(repo.decisions(&["show", &id])[0]["why"], "Merge #9\n\nThe new quay has room.");
+
+    repo.replace("harbour.py", "9.5", "14.5");
+    let tried = repo.commit("Admit tankers");
+    repo.git(&["revert", "--no-commit", "HEAD"]);
+    repo.commit(&format!("Go back\n\nThis reverts commit {tried}.\n\nOne ran aground."));
+    let id = repo.record("Keep tankers out", &["--from", "HEAD", "--at", "harbour.py:2"]);
+    let rejected = json!([{ "option": "Admit tankers", "reason": "One ran aground." }]);
+    assert_eq!(repo.decisions(&["show", &id])[0]["rejected"], rejected);
+}
