@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use miette::Result;
 
 use super::background::Deadline;
-use super::capture::Capture;
+use super::capture::{Capture, Outlet};
 use super::delivery::Delivery;
 use super::edits::{self, in_work_tree};
 use super::event::{
@@ -362,8 +362,7 @@ impl Handler<'_> {
             event: self.event,
             harness: self.harness,
             conversation,
-            writing,
-            briefing,
+            outlet: Outlet::Live { writing, briefing },
         }
     }
 

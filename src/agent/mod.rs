@@ -13,4 +13,5 @@ pub mod inject;
 pub mod observe;
 pub mod session;
 pub mod shell_files;
+pub mod steps;
 pub mod transcript;

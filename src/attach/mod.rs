@@ -31,7 +31,7 @@ pub use fresh::{leftovers, take_pending, taken_by_index};
 pub use passages::{Clues, Passage, Tier};
 pub use record::{Place, Recorded, as_committed, authored, entries_on, record, record_on};
 pub use session::{prune_sessions, record_captured};
-pub use session_work::{Pointer, SessionWork};
+pub use session_work::{Pointer, SessionWork, WrittenLines};
 pub use unannounced::{announce_later, take_unannounced};
 pub use unplaced::unplaced;
 pub use written::{Watched, drop_watch, end_watch, note_changes, watch};

@@ -5,19 +5,23 @@ use std::ops::Range;
 use foldhash::{HashMap, HashSet};
 use miette::Result;
 
-use super::passages::{self, Clues, Passage};
+use super::passages::{self, Clues, Passage, Tier};
 use super::record::{Place, as_committed, record, record_on};
 use super::written::{self, Watched, Written};
 use crate::model::lines::LineHash;
 use crate::model::target::is_within;
 use crate::model::{LineRange, Oid, Record, Status, Target, lines};
 use crate::store::Store;
+use crate::text::distinctive;
 use crate::track::similarity::telling;
 
 /// The most commits that are looked through.
 const MAX_COMMITS: usize = 100;
 /// How far a quoted line of older code is followed, short of a blank line.
 const QUOTED_LINES: usize = 8;
+
+/// For each file, the lines that were written in it.
+pub type WrittenLines = HashMap<String, HashSet<LineHash>>;
 
 /// What a session has written.
 pub struct SessionWork {
@@ -66,11 +70,7 @@ impl SessionWork {
 
     /// Of a session that is over: the lines that it wrote, by file, in those of HEAD's commits that
     /// were made within some seconds. Its commits are only those that have such lines.
-    pub fn read_past(
-        store: &Store,
-        written: &HashMap<String, HashSet<LineHash>>,
-        times: Range<i64>,
-    ) -> Result<Self> {
+    pub fn read_past(store: &Store, written: &WrittenLines, times: Range<i64>) -> Result<Self> {
         let repo = &store.git;
         let mut candidates = Vec::new();
         if let Some(head) = repo.refs().head()?.filter(|_| !written.is_empty()) {
@@ -121,8 +121,52 @@ impl SessionWork {
             Some(at) => vec![at],
             None => self.bearing_on(late, &named, pointer),
         };
+        self.past_place_of(chosen, self.commits[0])
+    }
+
+    /// The same for a record that a rule captured. It goes on what was written in the same
+    /// exchange, or failing that on code that has its terms.
+    pub fn place_captured_in_past(
+        &self,
+        record: &Record,
+        terms: &[String],
+        exchange: &WrittenLines,
+    ) -> (Oid, Vec<Target>) {
+        let is_own = |passage: &Passage| {
+            let Some(written) = exchange.get(&passage.path) else { return false };
+            telling(&lines::hashes(passage.text.as_bytes())).any(|line| written.contains(&line))
+        };
+        let own: Vec<_> =
+            (0..self.passages.len()).filter(|&at| is_own(&self.passages[at])).collect();
+        let clues = Clues::of(record);
+        let mut chosen = self.choose_among(&own, |candidates| clues.best(candidates));
+        if chosen.is_empty() {
+            chosen = self.choose_among(&own, passages::only_change);
+        }
+        if chosen.is_empty() && own.iter().all(|&at| self.passages[at].tier != Tier::Code) {
+            let has_terms = |&at: &usize| {
+                self.passages[at].tier == Tier::Code
+                    && distinctive::uses(terms, &self.passages[at].text)
+            };
+            let naming: Vec<_> = (0..self.passages.len()).filter(has_terms).collect();
+            chosen = self.choose_among(&naming, |candidates| clues.best(candidates));
+        }
+        let first = own.first().and_then(|&at| self.holders[at]);
+        self.past_place_of(chosen, first.unwrap_or(self.commits[0]))
+    }
+
+    fn choose_among(
+        &self,
+        among: &[usize],
+        choose: impl Fn(&[Passage]) -> Vec<usize>,
+    ) -> Vec<usize> {
+        let candidates: Vec<_> = among.iter().map(|&at| self.passages[at].clone()).collect();
+        choose(&candidates).into_iter().map(|at| among[at]).collect()
+    }
+
+    fn past_place_of(&self, chosen: Vec<usize>, otherwise: Oid) -> (Oid, Vec<Target>) {
         let Some(commit) = chosen.first().and_then(|&at| self.holders[at]) else {
-            return (self.commits[0], Vec::new());
+            return (otherwise, Vec::new());
         };
         let held = chosen.into_iter().filter(|&at| self.holders[at] == Some(commit));
         (commit, held.map(|at| self.passages[at].target()).collect())

@@ -18,10 +18,10 @@ const TOKEN_BYTES: usize = 4;
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Args {
-    /// Have a model read this repository's old Claude Code and Codex sessions; it asks first
+    /// Capture decisions from this repository's old agent sessions; it asks first
     #[arg(long, conflicts_with_all = ["path", "commits", "json"])]
     pub sessions: bool,
-    /// With --sessions: spend the tokens without asking, and list what is found
+    /// With --sessions: read them without asking, which spends tokens, and list what is found
     #[arg(long, requires = "sessions")]
     yes: bool,
     /// With --sessions: store what an earlier run has listed
@@ -45,11 +45,13 @@ pub fn run(args: &Args, store: &Store, ui: &mut Ui) -> Result<()> {
     if args.keep {
         return keep(store, ui);
     }
-    let adapters = harness::past::FOLDERS
-        .map(|folder| Adapted(harness::named(folder.harness).expect("each folder has an adapter")));
+    let work_trees = past::work_trees(store)?;
+    let adapters = harness::past::ARCHIVES.map(|archive| {
+        Adapted(harness::named(archive.harness).expect("each archive has an adapter"))
+    });
     let mut sessions = Vec::new();
-    for (folder, adapter) in harness::past::FOLDERS.iter().zip(&adapters) {
-        sessions.extend(past::find(store, folder, adapter));
+    for (archive, adapter) in harness::past::ARCHIVES.iter().zip(&adapters) {
+        sessions.extend(past::find(&work_trees, archive, adapter));
     }
     let is_attended = std::io::stdin().is_terminal() && !harness::is_running_us();
     let (unread, cost) = survey(store, sessions, ui)?;
@@ -84,36 +86,51 @@ fn survey<'a>(
     ui: &mut Ui,
 ) -> Result<(Vec<PastSession<'a>>, Cost)> {
     let total = sessions.len();
-    let mut observed = 0;
+    let mut without_commit = 0;
+    let mut read = 0;
+    let mut free = 0;
     let mut unread = Vec::new();
     let mut cost = Cost::default();
     let progress = Progress::new("Looking through sessions");
     for session in sessions {
-        match session.outlook(store)? {
-            Outlook::NoCommit => {}
-            Outlook::Observed => observed += 1,
-            Outlook::Unread(own) => {
+        match session.outlook(store) {
+            Ok(Outlook::NoCommit) => without_commit += 1,
+            Ok(Outlook::Read) => read += 1,
+            Ok(Outlook::Free) => {
+                free += 1;
+                unread.push(session);
+            }
+            Ok(Outlook::Unread(own)) => {
                 cost.runs += own.runs;
                 cost.bytes += own.bytes;
                 unread.push(session);
+            }
+            Err(error) => {
+                let path = session.transcript.path.display();
+                ui.remark(one_line(&format!("snowball: skipped {path}: {error:#}")));
             }
         }
         progress.step(total);
     }
     drop(progress);
     ui.line(format!(
-        "Found {} of this repository: {} to read, {observed} read already, {} with no lines in its history.",
+        "Found {} of this repository: {} to read, {read} read already, {without_commit} with no lines in its history.",
         count(total, "session"),
         unread.len(),
-        total - observed - unread.len()
     ));
-    if !unread.is_empty() {
+    if cost.runs > 0 {
         ui.line(format!(
             "Reading takes {} of a model, with about {} tokens of input in all.",
             count(cost.runs, "run"),
             cost.bytes / TOKEN_BYTES
         ));
         ui.line("Redacted excerpts go to snowball.observeCommand, or else to each harness as it is set up now.");
+    }
+    if free > 0 {
+        ui.line(format!(
+            "For {}, no model is used: only answers, plans and approvals are captured.",
+            count(free, "session")
+        ));
     }
     Ok((unread, cost))
 }
@@ -122,7 +139,7 @@ fn survey<'a>(
 fn observe(store: &Store, sessions: &[PastSession<'_>], cost: Cost, ui: &mut Ui) -> Result<()> {
     ui.flush();
     let progress = Progress::new("Reading sessions");
-    let observe = |session: &PastSession<'_>| session.observe(store, &|| progress.step(cost.runs));
+    let observe = |session: &PastSession<'_>| session.capture(store, &|| progress.step(cost.runs));
     let mut failures: Vec<_> = sessions.iter().filter_map(|it| observe(it).err()).collect();
     let failed = count(failures.len(), "session");
     match failures.pop() {
@@ -140,7 +157,12 @@ fn show(found: &Found, ui: &mut Ui) {
     for rejected in &record.rejected {
         ui.prose("    ", &ui.paint(Role::Bad, "Rejected "), &rejected.to_string());
     }
-    ui.prose("    ", "Quoting: ", record.source.evidence.as_deref().unwrap_or_default());
+    if !record.context.is_empty() {
+        ui.prose("    ", "Context: ", &record.context);
+    }
+    if let Some(evidence) = &record.source.evidence {
+        ui.prose("    ", "Quoting: ", evidence);
+    }
     let mut places = vec![format!("commit {}", found.commit.short())];
     places.extend(found.targets.iter().map(|target| one_line(&target.to_string())));
     ui.line(format!("    {}", ui.paint(Role::Path, places.join(", "))));

@@ -59,9 +59,7 @@ impl Adapter for Claude {
     }
 
     fn turns(&self, transcript: &str) -> Vec<Turn> {
-        let mut reader = TranscriptReader::default();
-        fields::json_lines(transcript).for_each(|line| reader.read(&line));
-        reader.dialogue.turns
+        dialogue(transcript).turns
     }
 
     fn observer(&self) -> Option<&'static Observer> {
@@ -89,6 +87,12 @@ impl Adapter for Claude {
         arguments.extend(permit.extensions.iter().flat_map(|path| ["--plugin-dir", path]));
         Some(launch::command("claude", &arguments, permit))
     }
+}
+
+pub(super) fn dialogue(transcript: &str) -> Dialogue {
+    let mut reader = TranscriptReader::default();
+    fields::json_lines(transcript).for_each(|line| reader.read(&line));
+    reader.dialogue
 }
 
 fn model(transcript: &str, named: Option<&Model>) -> Option<Model> {
@@ -195,6 +199,7 @@ impl TranscriptReader {
         if ["isSidechain", "isMeta", "isCompactSummary"].iter().any(|key| line[key] == true) {
             return;
         }
+        self.dialogue.at(&line["timestamp"]);
         let content = &line["message"]["content"];
         let said = fields::prose(content);
         match line["type"].as_str() {
@@ -231,6 +236,8 @@ impl TranscriptReader {
                 let tool = call(payload).map_or(Tool::Other(String::new()), |call| call.tool);
                 self.dialogue.turned_down(tool, words);
             }
+        } else if let Some(Call { tool: edit @ Tool::Edit(_), .. }) = call(payload) {
+            self.dialogue.succeeded(&edit);
         } else if response["answers"].is_object() {
             let asked = items(&response["questions"]).iter();
             self.dialogue.succeeded(&Tool::Ask(asked.map(|it| answered(it, response)).collect()));

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::dialogue::Dialogue;
 use super::fields::{self, given, text};
-use super::{Adapter, launch, tools};
+use super::{Adapter, launch, patch, tools};
 use crate::agent::event::{Call, Event, Exit, Moment, Outcome, Tool, Turn};
 use crate::agent::headless::{Headless, Model, Observer, Permit};
 use crate::agent::transcript;
@@ -38,11 +38,7 @@ impl Adapter for Codex {
     }
 
     fn turns(&self, transcript: &str) -> Vec<Turn> {
-        let mut reader = TranscriptReader::default();
-        for line in fields::json_lines(transcript) {
-            reader.read(&line["payload"]);
-        }
-        reader.dialogue.turns
+        dialogue(fields::json_lines(transcript)).turns
     }
 
     fn observer(&self) -> Option<&'static Observer> {
@@ -63,6 +59,15 @@ impl Adapter for Codex {
         }
         launch::fits_without_list(permit).then(|| launch::command("codex", &arguments, permit))
     }
+}
+
+pub(super) fn dialogue(lines: impl Iterator<Item = Value>) -> Dialogue {
+    let mut reader = TranscriptReader::default();
+    for line in lines {
+        reader.dialogue.at(&line["timestamp"]);
+        reader.read(&line["payload"]);
+    }
+    reader.dialogue
 }
 
 /// Events name the model, and only the transcript names its provider.
@@ -149,6 +154,16 @@ fn exit_code(payload: &Value) -> Option<i64> {
     lines.next()?.ok()?["payload"]["item"]["exit_code"].as_i64()
 }
 
+/// A patch may be a tool's whole input, one of its arguments, or a part of a shell command.
+fn patches_in(input: &Value) -> Vec<&str> {
+    match input {
+        Value::String(text) if text.contains("*** Begin Patch") => vec![text],
+        Value::Array(values) => values.iter().flat_map(patches_in).collect(),
+        Value::Object(values) => values.values().flat_map(patches_in).collect(),
+        _ => Vec::new(),
+    }
+}
+
 #[derive(Default)]
 struct TranscriptReader {
     dialogue: Dialogue,
@@ -181,7 +196,11 @@ impl TranscriptReader {
             "request_user_input" => self.dialogue.succeeded(&ask(input, &fields::decoded(output))),
             "apply_patch" if was_stopped => self.waiting = tools::apply_patch(input),
             "exec_command" if was_stopped => self.waiting = tools::shell(input),
-            _ => {}
+            _ => {
+                for patch in patches_in(input) {
+                    self.dialogue.succeeded(&Tool::Edit(patch::edits(patch)));
+                }
+            }
         }
     }
 

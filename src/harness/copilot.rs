@@ -62,27 +62,7 @@ impl Adapter for Copilot {
     }
 
     fn turns(&self, transcript: &str) -> Vec<Turn> {
-        // A subagent's lines have an id, and messages that no person typed have a source.
-        let is_main = |line: &Value| line["agentId"].is_null() && line["data"]["source"].is_null();
-        let mut dialogue = Dialogue::default();
-        let mut started = HashMap::new();
-        for line in fields::json_lines(transcript).filter(is_main) {
-            let data = &line["data"];
-            match line["type"].as_str().unwrap_or_default() {
-                "user.message" => dialogue.said("user", text(&data["content"])),
-                "assistant.message" => dialogue.said("assistant", text(&data["content"])),
-                "tool.execution_start" => {
-                    started.insert(text(&data["toolCallId"]), data.clone());
-                }
-                "tool.execution_complete" => {
-                    if let Some(start) = started.remove(&text(&data["toolCallId"])) {
-                        add_call(&mut dialogue, &start, data);
-                    }
-                }
-                _ => {}
-            }
-        }
-        dialogue.turns
+        dialogue(transcript).turns
     }
 
     fn dispatcher(&self, permit: &Permit) -> Option<Headless> {
@@ -106,6 +86,31 @@ impl Adapter for Copilot {
         arguments.extend(permit.extensions.iter().flat_map(|path| ["--plugin-dir", path]));
         Some(launch::command("copilot", &arguments, permit))
     }
+}
+
+pub(super) fn dialogue(transcript: &str) -> Dialogue {
+    // A subagent's lines have an id, and messages that no person typed have a source.
+    let is_main = |line: &Value| line["agentId"].is_null() && line["data"]["source"].is_null();
+    let mut dialogue = Dialogue::default();
+    let mut started = HashMap::new();
+    for line in fields::json_lines(transcript).filter(is_main) {
+        dialogue.at(&line["timestamp"]);
+        let data = &line["data"];
+        match line["type"].as_str().unwrap_or_default() {
+            "user.message" => dialogue.said("user", text(&data["content"])),
+            "assistant.message" => dialogue.said("assistant", text(&data["content"])),
+            "tool.execution_start" => {
+                started.insert(text(&data["toolCallId"]), data.clone());
+            }
+            "tool.execution_complete" => {
+                if let Some(start) = started.remove(&text(&data["toolCallId"])) {
+                    add_call(&mut dialogue, &start, data);
+                }
+            }
+            _ => {}
+        }
+    }
+    dialogue
 }
 
 /// Only some events say where the transcript is.

@@ -1,8 +1,12 @@
 //! Builds a transcript's turns, so that every harness shows the observer the same things: what was
 //! said, answered questions, approved plans, and the user's words on a call that they turned down.
 
+use chrono::DateTime;
+use serde_json::Value;
+
 use super::fields;
 use crate::agent::event::{Change, FileEdit, Speaker, Tool, Turn};
+use crate::agent::steps::{Deed, Steps};
 use crate::redact::redact;
 use crate::text::shorten;
 
@@ -13,18 +17,40 @@ const COMMAND_BYTES: usize = 200;
 #[derive(Default)]
 pub struct Dialogue {
     pub turns: Vec<Turn>,
+    /// The same with its times and edits, for a session that is read after it is over.
+    pub steps: Steps,
 }
 
 impl Dialogue {
-    /// A message. Only those of the roles `user` and `assistant` count.
-    pub fn said(&mut self, role: &str, text: String) {
-        self.turns.extend(fields::turn(role, text));
+    /// Notes the time of what follows: in RFC 3339, or in milliseconds since 1970.
+    pub fn at(&mut self, time: &Value) {
+        let time = match time.as_i64() {
+            Some(milliseconds) => DateTime::from_timestamp_millis(milliseconds),
+            None => time.as_str().and_then(|time| time.parse().ok()),
+        };
+        if let Some(time) = time {
+            self.steps.note_time(time);
+        }
     }
 
-    /// A call that succeeded. Only answers and plans count.
+    pub fn extend(&mut self, turns: impl IntoIterator<Item = Turn>) {
+        for turn in turns {
+            self.steps.add(Deed::Said(turn.clone()));
+            self.turns.push(turn);
+        }
+    }
+
+    /// A message. Only those of the roles `user` and `assistant` count.
+    pub fn said(&mut self, role: &str, text: String) {
+        self.extend(fields::turn(role, text));
+    }
+
+    /// A call that succeeded. Only answers, plans and edits count.
     pub fn succeeded(&mut self, tool: &Tool) {
         match tool {
+            Tool::Edit(edits) => self.steps.add(Deed::Edited(edits.clone())),
             Tool::Ask(questions) => {
+                self.steps.add(Deed::Answered(questions.clone()));
                 for question in questions {
                     self.add(Speaker::Answer, &question.in_words());
                 }
@@ -57,12 +83,12 @@ impl Dialogue {
             }
             _ => {}
         }
-        self.turns.push(refusal);
+        self.extend([refusal]);
     }
 
     fn add(&mut self, speaker: Speaker, text: &str) {
         if !text.trim().is_empty() {
-            self.turns.push(Turn::new(speaker, text));
+            self.extend([Turn::new(speaker, text)]);
         }
     }
 }

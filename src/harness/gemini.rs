@@ -44,17 +44,7 @@ impl Adapter for Gemini {
     }
 
     fn turns(&self, transcript: &str) -> Vec<Turn> {
-        // A line with an earlier line's id replaces it.
-        let lines = fields::json_lines(transcript).map(|line| (text(&line["id"]), line));
-        let mut dialogue = Dialogue::default();
-        for line in lines.collect::<IndexMap<_, _>>().into_values() {
-            let role = text(&line["type"]).replace("gemini", "assistant");
-            dialogue.said(&role, without_injected(&fields::prose(&line["content"])));
-            for used in items(&line["toolCalls"]) {
-                add_call(&mut dialogue, used);
-            }
-        }
-        dialogue.turns
+        dialogue(fields::json_lines(transcript)).turns
     }
 
     fn observer(&self) -> Option<&'static Observer> {
@@ -93,6 +83,21 @@ impl Adapter for Gemini {
         arguments.extend(permit.extensions.iter().flat_map(|name| ["--extensions", name]));
         Some(launch::command("gemini", &arguments, permit))
     }
+}
+
+pub(super) fn dialogue(lines: impl Iterator<Item = Value>) -> Dialogue {
+    // A line with an earlier line's id replaces it.
+    let lines = lines.map(|line| (text(&line["id"]), line));
+    let mut dialogue = Dialogue::default();
+    for line in lines.collect::<IndexMap<_, _>>().into_values() {
+        dialogue.at(&line["timestamp"]);
+        let role = text(&line["type"]).replace("gemini", "assistant");
+        dialogue.said(&role, without_injected(&fields::prose(&line["content"])));
+        for used in items(&line["toolCalls"]) {
+            add_call(&mut dialogue, used);
+        }
+    }
+    dialogue
 }
 
 fn observer(model: &Model) -> Headless {

@@ -8,7 +8,7 @@ use super::dialogue::Dialogue;
 use super::fields::{self, given, items, text};
 use super::{Adapter, launch, tools};
 use crate::agent::event::{
-    Call, Event, Exit, Moment, Outcome, Reach, Reply, Speaker, Tool, Transcript, Turn,
+    Call, Event, Exit, Moment, Outcome, Reach, Reply, Speaker, Tool, Transcript,
 };
 use crate::agent::headless::{Headless, Model, Observer, Permit};
 
@@ -26,7 +26,7 @@ impl Adapter for OpenCode {
     fn event(&self, payload: &Value, name: Option<&str>) -> Option<Event> {
         let parent = given(&payload["parentID"]);
         let messages = payload["messages"].as_array().filter(|_| parent.is_none());
-        let turns = messages.map(|all| turns(all));
+        let turns = messages.map(|all| dialogue(all).turns);
         let moment = match name? {
             "prompt" => {
                 let said = given(&payload["event"]["prompt"]["text"]);
@@ -96,7 +96,7 @@ fn observer(model: &Model) -> Headless {
 }
 
 /// The model that wrote a message, in either version.
-fn model_of(message: &Value) -> Option<Model> {
+pub(super) fn model_of(message: &Value) -> Option<Model> {
     let model = message.get("info").unwrap_or(&message["model"]);
     let name = given(&model["modelID"]).or_else(|| given(&model["id"]))?;
     Some(Model { provider: given(&model["providerID"])?, name })
@@ -180,9 +180,10 @@ fn spoken(parts: &Value) -> String {
     said.filter_map(|part| part["text"].as_str()).collect::<Vec<_>>().join("\n")
 }
 
-fn turns(messages: &[Value]) -> Vec<Turn> {
+pub(super) fn dialogue(messages: &[Value]) -> Dialogue {
     let mut dialogue = Dialogue::default();
     for message in messages {
+        dialogue.at(&message.get("info").unwrap_or(message)["time"]["created"]);
         let (role, parts) = match message.get("info") {
             Some(info) if info["summary"] == true => continue,
             Some(info) => (&info["role"], &message["parts"]),
@@ -193,7 +194,7 @@ fn turns(messages: &[Value]) -> Vec<Turn> {
             add_call(&mut dialogue, part);
         }
     }
-    dialogue.turns
+    dialogue
 }
 
 fn add_call(dialogue: &mut Dialogue, part: &Value) {

@@ -46,25 +46,7 @@ impl Adapter for Pi {
     }
 
     fn turns(&self, transcript: &str) -> Vec<Turn> {
-        let mut dialogue = Dialogue::default();
-        let mut inputs = HashMap::new();
-        for line in fields::json_lines(transcript) {
-            let message = &line["message"];
-            dialogue.said(&text(&message["role"]), fields::prose(&message["content"]));
-            for block in items(&message["content"]).iter().filter(|it| it["type"] == "toolCall") {
-                inputs.insert(text(&block["id"]), block["arguments"].clone());
-            }
-            let Some(input) = inputs.remove(&text(&message["toolCallId"])) else { continue };
-            let event = json!({
-                "toolName": message["toolName"],
-                "input": input,
-                "details": message["details"],
-            });
-            if let Some(call) = call(&event) {
-                dialogue.succeeded(&call.tool);
-            }
-        }
-        dialogue.turns
+        dialogue(transcript).turns
     }
 
     fn observer(&self) -> Option<&'static Observer> {
@@ -83,6 +65,29 @@ impl Adapter for Pi {
         arguments.extend(permit.extensions.iter().flat_map(|path| ["--extension", path]));
         Some(launch::command("pi", &arguments, permit))
     }
+}
+
+pub(super) fn dialogue(transcript: &str) -> Dialogue {
+    let mut dialogue = Dialogue::default();
+    let mut inputs = HashMap::new();
+    for line in fields::json_lines(transcript) {
+        dialogue.at(&line["timestamp"]);
+        let message = &line["message"];
+        dialogue.said(&text(&message["role"]), fields::prose(&message["content"]));
+        for block in items(&message["content"]).iter().filter(|it| it["type"] == "toolCall") {
+            inputs.insert(text(&block["id"]), block["arguments"].clone());
+        }
+        let Some(input) = inputs.remove(&text(&message["toolCallId"])) else { continue };
+        let event = json!({
+            "toolName": message["toolName"],
+            "input": input,
+            "details": message["details"],
+        });
+        if let Some(call) = call(&event) {
+            dialogue.succeeded(&call.tool);
+        }
+    }
+    dialogue
 }
 
 fn model(transcript: &str, _: Option<&Model>) -> Option<Model> {

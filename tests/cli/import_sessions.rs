@@ -4,13 +4,13 @@ use serde_json::{Value, json};
 
 use crate::sandbox::{Repo, Sandbox};
 
-const QUOTE: &str = "the printer jams on anything wider";
-const TITLE: &str = "Receipts are 42 columns wide";
-const CODE: &str = "RECEIPT_COLUMNS = 42\n";
+pub const QUOTE: &str = "the printer jams on anything wider";
+pub const TITLE: &str = "Receipts are 42 columns wide";
+pub const CODE: &str = "RECEIPT_COLUMNS = 42\n";
 const ANSWER: &str = r#"cat >> "$HOME/asked"; cat "$HOME/answers""#;
 
 /// A repository in which a session's line was committed, between other people's.
-fn committed() -> (Repo, String) {
+pub fn committed() -> (Repo, String) {
     let repo = Sandbox::default().repo("work", &[]);
     repo.write("receipt.py", "SHOP_NAME = 'The corner shop'\n");
     repo.commit("Start");
@@ -24,7 +24,7 @@ fn committed() -> (Repo, String) {
     (repo, commit)
 }
 
-fn write_transcript(repo: &Repo, path: &str, lines: impl IntoIterator<Item = Value>) {
+pub fn write_transcript(repo: &Repo, path: &str, lines: impl IntoIterator<Item = Value>) {
     let mut text = String::new();
     for mut line in lines {
         line["timestamp"] = json!(chrono::Utc::now() - chrono::TimeDelta::hours(1));
@@ -39,6 +39,7 @@ fn claude_session(repo: &Repo, name: &str, code: &str) {
     let turns = [
         ("user", json!("Fix the receipts. The password=Vq83kdhTw02x")),
         ("assistant", json!([{ "type": "tool_use", "id": "1", "name": "Edit", "input": edit }])),
+        ("user", json!([{ "type": "tool_result", "tool_use_id": "1" }])),
         ("assistant", json!([{ "type": "text", "text": format!("Narrowed, as {QUOTE}.") }])),
     ];
     let lines = turns.map(|(role, content)| json!({ "type": role, "cwd": repo.path, "sessionId": name, "message": { "content": content } }));
@@ -79,7 +80,8 @@ fn a_failed_import_goes_on_where_it_stopped() {
     let said = json!({ "type": "AgentMessage", "content": [{ "text": "Two drawers, then." }] });
     let lines = [
         json!({ "type": "session_meta", "payload": { "id": "second", "cwd": repo.path } }),
-        json!({ "type": "response_item", "payload": { "name": "apply_patch", "input": patch } }),
+        json!({ "payload": { "type": "custom_tool_call", "name": "apply_patch", "input": patch } }),
+        json!({ "payload": { "type": "custom_tool_call_output", "output": "Success." } }),
         json!({ "type": "event_msg", "payload": { "item": said } }),
     ];
     write_transcript(&repo, ".codex/sessions/2027/01/02/rollout.jsonl", lines);

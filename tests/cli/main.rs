@@ -35,6 +35,7 @@ mod history;
 mod history_upkeep;
 mod hook_managers;
 mod import_sessions;
+mod import_transcripts;
 mod install_script;
 mod other_hooks;
 mod reference;

@@ -9,6 +9,7 @@ mod free_text;
 #[cfg(test)]
 mod fuzz;
 mod menu;
+pub mod past;
 mod plan;
 mod process;
 mod proposal;
@@ -104,8 +105,8 @@ pub struct Conversation {
 
 impl Conversation {
     /// Notes a choice, so that an approval straight after it is not taken for another.
-    pub fn chose(&mut self, title: &str) {
-        self.last_choice = Some((now(), redact(title).into_owned()));
+    pub fn chose(&mut self, title: &str, time: i64) {
+        self.last_choice = Some((time, redact(title).into_owned()));
     }
 
     /// If the session is resumed, its transcript has the offer.
@@ -120,8 +121,15 @@ pub struct Capture<'a> {
     pub event: &'a Event,
     pub harness: &'a dyn Harness,
     pub conversation: &'a mut Conversation,
-    pub writing: &'a Writing,
-    pub briefing: &'a mut Briefing,
+    pub outlet: Outlet<'a>,
+}
+
+/// Where captured records go.
+pub enum Outlet<'a> {
+    /// To the store, as pending ones.
+    Live { writing: &'a Writing, briefing: &'a mut Briefing },
+    /// To the caller, who reads a session that is over. Such a record is known by its source key.
+    Past { time: i64, found: &'a mut Vec<Captured> },
 }
 
 impl Capture<'_> {
@@ -137,7 +145,10 @@ impl Capture<'_> {
             let identity = Source::key_of(&[&redact(&question::identity(asked))]);
             // A change of mind. The observer may have reworded the first answer since.
             if let Some(&earlier) = self.conversation.answers.get(&identity) {
-                captured.record.supersedes.push(attach::latest_wording(self.store, earlier)?);
+                captured.record.supersedes.push(match self.outlet {
+                    Outlet::Live { .. } => attach::latest_wording(self.store, earlier)?,
+                    Outlet::Past { .. } => earlier,
+                });
             }
             if let Some(id) = self.choose(captured)? {
                 self.conversation.answers.insert(identity, id);
@@ -231,7 +242,8 @@ impl Capture<'_> {
                     Some(Approval::Assent) => proposal.asks,
                     None => false,
                 };
-                let echoes = last_choice.is_some_and(|choice| repeats(&proposal.record, &choice));
+                let echoes = last_choice
+                    .is_some_and(|choice| repeats(&proposal.record, &choice, self.now()));
                 if approves && !echoes {
                     self.keep(Captured::about_code(proposal.record))?;
                 }
@@ -253,7 +265,7 @@ impl Capture<'_> {
         if captured.process {
             return Ok(None);
         }
-        self.conversation.chose(&captured.record.title);
+        self.conversation.chose(&captured.record.title, self.now());
         self.keep(captured)
     }
 
@@ -266,25 +278,37 @@ impl Capture<'_> {
         }
         record.source.key = Some(key);
         record.source.session = Some(session.clone());
-        let anchoring = AnchorRequest::Session { id: self.writing.this_turn(session), terms };
-        let record = attach::authored(self.store, record);
-        let id = attach::record_captured(self.store, record, anchoring)?;
+        let id = match &mut self.outlet {
+            Outlet::Live { writing, briefing } => {
+                let anchoring = AnchorRequest::Session { id: writing.this_turn(session), terms };
+                let record = attach::authored(self.store, record);
+                let id = attach::record_captured(self.store, record, anchoring)?;
+                briefing.knows(id);
+                id
+            }
+            Outlet::Past { found, .. } => {
+                found.push(Captured { record, process: false, terms });
+                key
+            }
+        };
         self.conversation.keys.push(key);
-        self.briefing.knows(id);
         Ok(Some(id))
+    }
+
+    fn now(&self) -> i64 {
+        match self.outlet {
+            Outlet::Live { .. } => chrono::Utc::now().timestamp(),
+            Outlet::Past { time, .. } => time,
+        }
     }
 }
 
 /// Whether approving a proposal only confirms the choice made just before.
-fn repeats(proposed: &Record, (time, choice): &(i64, String)) -> bool {
+fn repeats(proposed: &Record, (time, choice): &(i64, String), now: i64) -> bool {
     let choice = Wording::of(choice.rsplit([':', '?']).next().unwrap_or_default());
-    now() - time <= ECHO_SECONDS || Wording::of(&proposed.title).includes(&choice)
+    now - time <= ECHO_SECONDS || Wording::of(&proposed.title).includes(&choice)
 }
 
 fn file_key(edit: &FileEdit) -> Id {
     Id::of(edit.path.as_os_str().as_encoded_bytes())
-}
-
-fn now() -> i64 {
-    chrono::Utc::now().timestamp()
 }

@@ -60,10 +60,7 @@ fn keep_one(
     stored: &[Decision],
     finding: Finding,
 ) -> Result<()> {
-    let titled = |title: &str| {
-        let title = comparable(title.trim_start_matches("[draft]")).to_lowercase();
-        stored.iter().find(|known| comparable(&known.title).to_lowercase() == title)
-    };
+    let titled = |title: &str| stored.iter().find(|known| has_title(&known.record, title));
     let Finding { mut record, at, code, rewords, supersedes } = finding;
     let namesake = titled(&record.title);
     if let Some(draft) = titled(&rewords).or(namesake).filter(|it| is_draft(it, session)) {
@@ -84,6 +81,12 @@ fn keep_one(
     work.record(store, attach::authored(store, record), &Pointer { targets, code })
 }
 
+/// Whether a title that the model gave is this record's.
+pub fn has_title(record: &Record, title: &str) -> bool {
+    let title = comparable(title.trim_start_matches("[draft]"));
+    comparable(&record.title).to_lowercase() == title.to_lowercase()
+}
+
 /// Gives a record the source by which it is known if it is found again.
 pub fn mark_as_observed(record: &mut Record, session: &str) {
     let title = record.title.to_lowercase();
@@ -93,7 +96,7 @@ pub fn mark_as_observed(record: &mut Record, session: &str) {
 }
 
 /// The draft in the model's words. What the user turned down stays as it was offered.
-fn reworded(draft: &Record, wording: Record) -> Record {
+pub fn reworded(draft: &Record, wording: Record) -> Record {
     let mut record = Record { title: wording.title, why: wording.why, ..draft.clone() };
     if record.rejected.is_empty() {
         record.rejected = wording.rejected;

@@ -104,7 +104,7 @@ fn still_recorded(store: &Store, answer: Option<Answer>) -> Result<Option<Answer
 fn record(store: &Store, Captured { mut record, process, terms }: Captured) -> Result<Id> {
     let mut turn = None;
     if let Some(mut session) = Session::latest(&store.folder(), store.git.work_dir()?, PATIENCE)? {
-        session.conversation.chose(&record.title);
+        session.conversation.chose(&record.title, chrono::Utc::now().timestamp());
         session.save()?;
         record.source.session = Some(session.id.clone());
         turn = Some(session.writing.this_turn(&session.id));
