@@ -48,11 +48,23 @@ pub fn judge(commands: &[Command], runs: &[usize], outcome: &Outcome) -> Verdict
         Verdict::Passed
     } else if statuses.contains(&Some(false)) || summary.broke {
         Verdict::Failed(None)
-    } else if summary.passed {
+    } else if summary.passed && !is_cut_short(commands, runs, &outcome.output) {
         Verdict::Passed
     } else {
         Verdict::Unclear
     }
+}
+
+/// Whether `head` has cut off the end of a run's output, where a later suite may have failed.
+fn is_cut_short(commands: &[Command], runs: &[usize], output: &str) -> bool {
+    const DEFAULT_LINES: usize = 10;
+    let after_a_run = commands.iter().skip(runs.first().map_or(0, |run| run + 1));
+    after_a_run.filter(|command| command.program() == "head").any(|head| {
+        let number =
+            |word: &String| word.trim_start_matches(|c: char| !c.is_ascii_digit()).parse().ok();
+        let limit: usize = head.arguments().iter().find_map(number).unwrap_or(DEFAULT_LINES);
+        output.lines().count() >= limit
+    })
 }
 
 /// Whether nothing but a test run can have failed the line.

@@ -88,6 +88,8 @@ fn the_exit_status_counts_where_it_is_the_runs_own() {
         ("pytest && ruff check", Failure, "2 passed in 0.1s\nFound 2 errors.", Passed),
         ("pytest && git commit", Failure, "", Unclear),
         ("pytest | grep FAILED", Failure, "", Unclear),
+        ("go test ./... | head -1", Success, "ok  \tshop/till\t0.01s", Unclear),
+        ("go test ./... | head -n 20", Success, "ok  \tshop/till\t0.01s", Passed),
         ("pytest || true", Success, "", Unclear),
         ("pytest", Failure, "bash: line 1: pytest: command not found", Unclear),
         ("pytest -k nothing", Failure, "2 deselected in 0.01s", Unclear),
