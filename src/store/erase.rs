@@ -149,8 +149,7 @@ impl Store {
                 self.remove_pending(pending.id)?;
             }
         }
-        self.erase(self.echoes()?)?;
-        self.render_notes()
+        self.erase(self.echoes()?)
     }
 
     fn echoes(&self) -> Result<Vec<Erasure>> {

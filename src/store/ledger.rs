@@ -145,6 +145,7 @@ impl Store {
                 self.git.refs().expire_reflog(&tracking_ref(peer, NOTES_REF));
                 self.erase_in_copies(peer)?;
                 self.erase_echoes()?;
+                self.render_notes()?;
             }
         }
         self.transaction(|cache| {
@@ -153,6 +154,20 @@ impl Store {
             }
             cache.set_meta(&name, theirs)
         })
+    }
+
+    /// The part of [`Store::absorb_from`] that publishing needs first. The rest can wait for that.
+    pub fn absorb_entries_from(&self, peer: &Peer) -> Result<()> {
+        let Some(theirs) = self.git.refs().read_ref(&tracking_ref(peer, LEDGER_REF))? else {
+            return Ok(());
+        };
+        if self.git.objects().try_commit(theirs)?.is_none() {
+            return Ok(());
+        }
+        let _lock = self.lock()?;
+        self.merge_into(LEDGER_REF, theirs)?;
+        self.indexed.set(false);
+        self.erase_echoes()
     }
 
     /// Keeps what a peer's tracking refs hold, and deletes them.

@@ -20,6 +20,20 @@ pub fn refspec(peer_name: &str) -> String {
 
 /// Fetches the peer's decisions and takes them in.
 pub fn fetch(store: &Store, peer: &Peer, manner: Manner) -> Result<()> {
+    fetch_refs(store, peer, manner)?;
+    store.absorb_from(peer)?;
+    files::replace(&asked_marker(store, &peer.name()), b"")?;
+    files::replace(&store.folder().join("fetched"), b"")
+}
+
+/// As [`fetch`] after a lost race. The next race is on from the moment that the peer answers, so
+/// this leaves all that it can to a later [`Store::absorb_from`].
+pub fn fetch_to_retry(store: &Store, peer: &Peer, manner: Manner) -> Result<()> {
+    fetch_refs(store, peer, manner)?;
+    store.absorb_entries_from(peer)
+}
+
+fn fetch_refs(store: &Store, peer: &Peer, manner: Manner) -> Result<()> {
     // What an earlier fetch brought must be safe before this one prunes it.
     store.absorb_from(peer)?;
     store.clear_tracking_locks(peer)?;
@@ -28,10 +42,7 @@ pub fn fetch(store: &Store, peer: &Peer, manner: Manner) -> Result<()> {
         // A fetch that was ended at its deadline may have left locks, which would fail the user's.
         store.clear_tracking_locks(peer)?;
     }
-    fetched?;
-    store.absorb_from(peer)?;
-    files::replace(&asked_marker(store, &peer.name()), b"")?;
-    files::replace(&store.folder().join("fetched"), b"")
+    fetched
 }
 
 /// Says that a remote has been asked, which leaves no other trace if it has no decisions.

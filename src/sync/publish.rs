@@ -7,7 +7,7 @@ use miette::Result;
 
 use super::SyncError;
 use super::erasing::Erasing;
-use super::fetch::fetch;
+use super::fetch::{fetch, fetch_to_retry};
 use super::outgoing::{About, Outgoing, outgoing};
 use super::sketches::{BranchTip, sketches};
 use crate::git::{Batch, Manner, Peer, RefUpdate, Rejection, Saved};
@@ -15,7 +15,7 @@ use crate::model::entry::{Stored, link_path};
 use crate::model::{Id, Oid};
 use crate::store::{LEDGER_REF, LinkRef, NOTES_REF, Store, shared_ref, tracking_ref};
 
-const MOST_LOSSES: u32 = 64;
+const MOST_LOSSES: u32 = 256;
 
 /// The code whose decisions may go.
 #[derive(Clone, Default)]
@@ -78,11 +78,14 @@ pub fn publish(store: &Store, peer: &Peer, offer: &Offer, manner: Manner) -> Res
 
         // At random, so that those who lost together do not try again together, and by the length
         // of an attempt, so that a slow network or a large ledger spreads them as widely.
-        let chance = f64::from(Id::random().as_bytes()[0]) / 256.0;
-        std::thread::sleep(began.elapsed().mul_f64(chance * f64::from(losses.min(3))));
+        // Until an erasure is out, its text is there for anyone to fetch, so that does not wait.
+        if !erases || unexplained > 0 {
+            let chance = f64::from(Id::random().as_bytes()[0]) / 256.0;
+            std::thread::sleep(began.elapsed().mul_f64(chance * f64::from(losses.min(3))));
+        }
         began = Instant::now();
         losses += 1;
-        fetch(store, peer, manner)?;
+        fetch_to_retry(store, peer, manner)?;
         // A remote that has not moved refused by policy, unless the winner still held its lock.
         unexplained = if Theirs::read(store, peer)? == plan.theirs { unexplained + 1 } else { 0 };
         let is_refusal = unexplained > if may_be_a_race(&rejection) { 5 } else { 0 };
@@ -98,6 +101,7 @@ pub fn publish(store: &Store, peer: &Peer, offer: &Offer, manner: Manner) -> Res
             erasing.lost_a_race();
         }
     }
+    store.absorb_from(peer)?;
     Ok(Published { records, kept_history: erasing.kept_history() })
 }
 

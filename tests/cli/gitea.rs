@@ -200,6 +200,8 @@ fn a_teams_work_on_a_real_forge() {
 
     let mistake = decide(&repo, "tax", MISTAKE);
     repo.git(&["push", "-q", "-u", "origin", "main"]);
+    // Git's helper for HTTP is still running when the hook removes itself.
+    assert!(!repo.path.join(".git/hooks/reference-transaction").exists());
     let teammate = owner.clone_of(PROJECT, "teammate");
     assert_eq!(teammate.titles(&["why", "tax.py"]), [MISTAKE], "a push with a token");
 
