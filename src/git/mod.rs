@@ -133,6 +133,7 @@ pub struct Repo {
     orders_in_second: RefCell<HashMap<Oid, u32>>,
     /// A path, and the text that an editor has for it.
     unsaved: Option<Arc<(String, Vec<u8>)>>,
+    pruned_at_first_write: OnceCell<bool>,
     scratch: objects::Scratch,
     packs: Option<Arc<OnceLock<packs::Packs>>>,
 }
@@ -152,6 +153,7 @@ impl Repo {
             mailmap: OnceCell::new(),
             orders_in_second: RefCell::default(),
             unsaved: None,
+            pruned_at_first_write: OnceCell::new(),
             scratch: objects::Scratch::default(),
             packs: None,
             gix,

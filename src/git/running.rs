@@ -9,7 +9,7 @@ use crate::os::running::{self, RunningGit};
 impl Repo {
     /// Whether one of them is `wanted`, by its process id and its command, such as `commit`.
     pub fn is_running(&self, wanted: impl Fn(u32, &str) -> bool) -> bool {
-        running::gits().iter().any(|git| {
+        running::gits(self.sharing().is_some()).iter().any(|git| {
             let line = CommandLine::read(&git.arguments);
             line.is_some_and(|line| wanted(git.id, line.command) && self.is_used_by(git, &line))
         })

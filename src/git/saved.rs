@@ -34,7 +34,7 @@ impl<'a> Saved<'a> {
     pub(super) fn write(objects: NewObjects<'a>, commit: Oid) -> Result<Self> {
         remove_abandoned_keep_files(objects.repo)?;
         let mut saved = Self { commit, objects, keep_file: None, content: None };
-        let wants_a_pack = saved.objects.is_large() || saved.objects.repo.is_being_pruned();
+        let wants_a_pack = saved.objects.is_large() || saved.objects.repo.was_being_pruned();
         // Any gc removes empty folders and loose copies of packed objects, which can fail a loose
         // write. If the cause was another, such as a full disk, the pack fails too and says so.
         if wants_a_pack || saved.write_loose().is_err() {
@@ -151,6 +151,12 @@ impl Repo {
     /// A bare `git prune` leaves no file to show that it runs, so it is looked for among the processes.
     pub(super) fn is_being_pruned(&self) -> bool {
         self.is_gc_running() || self.is_running(|_, command| command == "prune")
+    }
+
+    /// As that, with one look at the processes for all of a command's writes. It only makes a pack
+    /// come sooner, since [`Saved::move_ref`] always looks.
+    fn was_being_pruned(&self) -> bool {
+        self.is_gc_running() || *self.pruned_at_first_write.get_or_init(|| self.is_being_pruned())
     }
 
     /// `git gc` has this file from before it packs refs until after it prunes.

@@ -16,39 +16,35 @@ fn is_git(name: &[u8]) -> bool {
 }
 
 /// Has every one that ran throughout the call, and any that such a one left to carry on for it.
+/// Those of other users may be left out, unless `of_all_users`.
 #[cfg(target_os = "linux")]
-pub fn gits() -> Vec<RunningGit> {
-    const MOST_PASSES: usize = 20;
+pub fn gits(of_all_users: bool) -> Vec<RunningGit> {
     let mut seen = foldhash::HashSet::default();
     let mut found = Vec::new();
-    for _ in 0..MOST_PASSES {
-        // `git gc` goes into the background by leaving a child, which the list may not have had.
-        let mut has_one_ended = false;
+    // `git gc` goes into the background by leaving a child, which the first list may not have had.
+    for _ in 0..2 {
         for entry in std::fs::read_dir("/proc").into_iter().flatten().flatten() {
-            let id = entry.file_name().to_str().and_then(|id| id.parse::<u32>().ok());
-            let Some(id) = id.filter(|&id| seen.insert(id)) else { continue };
-            if name_of(id).is_some_and(|name| !is_git(&name)) {
-                continue;
+            if let Some(id) = entry.file_name().to_str().and_then(|id| id.parse().ok())
+                && seen.insert(id)
+                && runs_git(id, of_all_users)
+            {
+                found.extend(describe(id));
             }
-            match describe(id) {
-                Some(git) => found.push(git),
-                None => has_one_ended = true,
-            }
-        }
-        if !has_one_ended {
-            break;
         }
     }
     found
 }
 
-/// With as few system calls as can be, since it is asked of every process.
+/// Mostly in one system call, since it is asked of every process.
 #[cfg(target_os = "linux")]
-fn name_of(id: u32) -> Option<[u8; 16]> {
-    use std::io::Read;
-    let mut name = [0; 16];
-    let length = std::fs::File::open(format!("/proc/{id}/comm")).ok()?.read(&mut name).ok()?;
-    (length > 0).then_some(name)
+fn runs_git(id: u32, of_all_users: bool) -> bool {
+    match std::fs::read_link(format!("/proc/{id}/exe")) {
+        Ok(program) => program.file_name().is_some_and(|name| is_git(name.as_encoded_bytes())),
+        Err(_) if of_all_users => {
+            std::fs::read(format!("/proc/{id}/comm")).is_ok_and(|name| is_git(&name))
+        }
+        Err(_) => false,
+    }
 }
 
 /// `None` if the process has ended.
@@ -66,7 +62,7 @@ fn describe(id: u32) -> Option<RunningGit> {
 }
 
 #[cfg(not(target_os = "linux"))]
-pub fn gits() -> Vec<RunningGit> {
+pub fn gits(_of_all_users: bool) -> Vec<RunningGit> {
     use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind::Always};
     let words = |words: &[std::ffi::OsString]| {
         words.iter().map(|word| word.to_string_lossy().into_owned()).collect::<Vec<_>>()
