@@ -1,6 +1,6 @@
 //! A document's YAML front matter.
 
-use chrono::{DateTime, SecondsFormat, Utc};
+use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::body::Breaks;
@@ -15,7 +15,9 @@ struct Front {
     title: Option<String>,
     status: Option<String>,
     date: Option<String>,
-    deciders: Option<Names>,
+    /// MADR before version 4 calls them `deciders`.
+    #[serde(rename = "decision-makers", alias = "deciders")]
+    decision_makers: Option<Names>,
     snowball: Snowball,
 }
 
@@ -31,6 +33,8 @@ enum Names {
 struct Snowball {
     id: Option<Id>,
     nonce: String,
+    /// MADR's own `date` is only the day.
+    time: Option<DateTime<Utc>>,
     kind: Option<Kind>,
     confidence: Option<Confidence>,
     capture_mechanism: Mechanism,
@@ -76,7 +80,8 @@ pub fn parse(yaml: &str) -> Result<(Filed, Breaks), String> {
         stated::status(&text).ok_or_else(|| format!("{text:?} is not a status that MADR knows"))
     });
     let date = front.date.map(|text| {
-        let exact = text.parse().ok().or_else(|| stated::date(&text));
+        let time = ours.time.filter(|time| time.date_naive().to_string() == text);
+        let exact = time.or_else(|| text.parse().ok()).or_else(|| stated::date(&text));
         exact.ok_or_else(|| format!("{text:?} is not a date such as 2027-01-31"))
     });
     let record = Record {
@@ -86,7 +91,7 @@ pub fn parse(yaml: &str) -> Result<(Filed, Breaks), String> {
         status: status.transpose()?.unwrap_or_default(),
         tags: ours.tags,
         forbid: ours.forbid,
-        author: front.deciders.and_then(|names| match names {
+        author: front.decision_makers.and_then(|names| match names {
             Names::One(name) => Some(name),
             Names::Many(names) => (!names.is_empty()).then(|| names.join(", ")),
         }),
@@ -119,14 +124,15 @@ pub fn render(filed: &Filed, breaks: Breaks) -> String {
     let record = filed.record.clone();
     let mut yaml = format!("status: {}\n", word(record.status));
     if let Some(date) = record.date {
-        yaml += &format!("date: {}\n", flow(&date.to_rfc3339_opts(SecondsFormat::AutoSi, true)));
+        yaml += &format!("date: {}\n", flow(&date.date_naive()));
     }
     if let Some(author) = &record.author {
-        yaml += &format!("deciders: {}\n", flow(&[author]));
+        yaml += &format!("decision-makers: {}\n", flow(&[author]));
     }
     let ours = Snowball {
         id: Some(filed.id),
         nonce: record.nonce,
+        time: record.date,
         kind: Some(record.kind).filter(|&kind| kind != Kind::Decision),
         confidence: record.confidence,
         capture_mechanism: record.source.mechanism,

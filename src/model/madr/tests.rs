@@ -145,3 +145,16 @@ fn names_are_safe_and_distinct() {
     assert_eq!(name("再試行".into(), b""), "2027-01-02T0930-e3b0c44298fc.md");
     assert_ne!(name("再試行".into(), b"a"), name("再試行".into(), b"b"));
 }
+
+#[test]
+fn the_front_matter_has_madrs_fields_and_the_older_ones_are_read() {
+    let filed = retry();
+    let text = render(&filed);
+    assert!(text.contains("\ndate: \"2027-01-02\"\ndecision-makers: [\"Ada"), "{text}");
+    let older = text
+        .replace("time: \"2027-01-02T09:30:00Z\", ", "")
+        .replace("\"2027-01-02\"\ndecision-makers", "\"2027-01-02T09:30:00Z\"\ndeciders");
+    assert_eq!(read(&older), filed);
+    let edited = read(&text.replace("date: \"2027-01-02\"", "date: 2027-02-03"));
+    assert_eq!(edited.record.date.unwrap().date_naive().to_string(), "2027-02-03");
+}
