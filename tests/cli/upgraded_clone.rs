@@ -1,5 +1,7 @@
 //! A clone that version 0.1.0 set up, with this program in its place, before and after `init`.
 
+mod wiring;
+
 use crate::other_hooks::unwired;
 use crate::project::*;
 use crate::pushing::{PRIVATE, abandon_private_work, decide, failing_push, has, refuse_branch};
