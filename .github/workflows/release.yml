@@ -16,9 +16,8 @@ jobs:
     strategy:
       matrix:
         include:
-          # The oldest Ubuntu on offer, so that the program runs with an old glibc.
-          - { os: ubuntu-22.04, target: x86_64-unknown-linux-gnu }
-          - { os: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu }
+          - { os: ubuntu-24.04, target: x86_64-unknown-linux-gnu }
+          - { os: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu }
           - { os: macos-15-intel, target: x86_64-apple-darwin }
           - { os: macos-15, target: aarch64-apple-darwin }
           - { os: windows-2025, target: x86_64-pc-windows-msvc, suffix: .exe }
@@ -26,12 +25,22 @@ jobs:
     env:
       TARGET: ${{ matrix.target }}
       PROGRAM: target/release/git-snowball${{ matrix.suffix }}
+      # The program remembers this, and `init --ci` writes it into the jobs.
+      SNOWBALL_RELEASE: ${{ github.server_url }}/${{ github.repository }}/releases/download/${{ github.ref_name }}
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - run: rustup toolchain install stable --profile minimal --no-self-update
-      - run: cargo +stable build --release --locked
+      - name: Build against an old glibc, so that the program runs on old systems
+        if: runner.os == 'Linux'
+        run: >-
+          docker run --rm --user "$(id -u):$(id -g)" --env SNOWBALL_RELEASE --volume "$PWD:/source" --workdir /source
+          rust:1.95-bullseye cargo build --release --locked
+      - name: Build
+        if: runner.os != 'Linux'
+        run: |
+          rustup toolchain install stable --profile minimal --no-self-update
+          cargo +stable build --release --locked
       - name: Check that the tag is the version
         run: test "$("$PROGRAM" --version)" = "git-snowball ${GITHUB_REF_NAME#v}"
       - name: Run the main loop
