@@ -7,9 +7,18 @@ on:
 
 permissions: {}
 
+# An older run must not overwrite a newer report.
+concurrency:
+  group: snowball-${{ github.ref }}
+  cancel-in-progress: ${{ github.event_name == 'pull_request' }}
+
 env:
-  # Put the arguments of `cargo install` between the quotes: --git URL --rev COMMIT. There is no
-  # default, because that code runs with write access. A repository variable overrides them.
+  # Where git-snowball comes from. That code runs with write access, so name only what you trust.
+  # Fill in the quotes, or set repository variables of these names.
+  # The address of a release's files, and optionally the checksum of its SHA256SUMS.
+  SNOWBALL_RELEASE: ${{ vars.SNOWBALL_RELEASE || '@RELEASE@' }}
+  SNOWBALL_SHA256: ${{ vars.SNOWBALL_SHA256 || '' }}
+  # Where there is no release, the arguments of `cargo install`: --git URL --rev COMMIT.
   SNOWBALL_SOURCE: ${{ vars.SNOWBALL_SOURCE || '' }}
 
 jobs:
@@ -21,23 +30,31 @@ jobs:
     permissions:
       contents: read
     outputs:
-      reported: ${{ steps.upload.outcome }}
+      report: ${{ steps.report.outputs.report }}
+      notable: ${{ steps.report.outputs.notable }}
     env:
       BASE: origin/${{ github.base_ref }}
     steps:
       - &restore
         id: cache
-        uses: actions/cache@v5
-        with:
-          path: ~/.cargo/bin/git-snowball
-          key: git-snowball-${{ runner.os }}-${{ runner.arch }}-${{ env.SNOWBALL_SOURCE }}
-      # Before the checkout, whose rust-toolchain.toml would choose the compiler.
+        if: env.SNOWBALL_RELEASE == ''
+        uses: actions/cache/restore@v5
+        with: &build
+          path: ${{ runner.temp }}/.snowball-ci
+          key: snowball-${{ runner.os }}-${{ runner.arch }}-${{ env.SNOWBALL_SOURCE }}
       - &install
         name: Install git-snowball
         if: steps.cache.outputs.cache-hit != 'true'
         run: |
-          : "${SNOWBALL_SOURCE:?say where git-snowball comes from, as --git URL --rev COMMIT, in this workflow or in a repository variable}"
-          echo "$SNOWBALL_SOURCE" | xargs cargo install --locked
+          INSTALL_GIT_SNOWBALL
+      # At once, so that a job that fails keeps its build too.
+      - &save
+        if: env.SNOWBALL_RELEASE == '' && steps.cache.outputs.cache-hit != 'true'
+        uses: actions/cache/save@v5
+        with: *build
+      - &path
+        name: Put it on PATH
+        run: echo "$RUNNER_TEMP/.snowball-ci/bin" >> "$GITHUB_PATH"
       - uses: actions/checkout@v6
         with:
           ref: ${{ github.event.pull_request.head.sha }}
@@ -46,12 +63,18 @@ jobs:
       - name: Fetch the decisions
         run: git fetch --no-tags origin '+refs/snowball/*:refs/snowball/remotes/origin/*'
       - name: Write the report
+        id: report
         run: |
           mkdir "$RUNNER_TEMP/review"
           git snowball review "$BASE..HEAD" --format html > "$RUNNER_TEMP/review/review.html"
           git snowball review "$BASE..HEAD" --format markdown > "$RUNNER_TEMP/review/review.md"
           cat "$RUNNER_TEMP/review/review.md" >> "$GITHUB_STEP_SUMMARY"
-      - id: upload
+          echo "report=$(base64 < "$RUNNER_TEMP/review/review.md" | tr -d '\n')" >> "$GITHUB_OUTPUT"
+          if git snowball review "$BASE..HEAD" --json | grep -E '"title":|"retried":\[\{' > /dev/null; then
+            echo notable=true >> "$GITHUB_OUTPUT"
+          fi
+      # This action does not work on Enterprise Server.
+      - if: github.server_url == 'https://github.com' || endsWith(github.server_url, '.ghe.com')
         uses: actions/upload-artifact@v6
         with:
           name: snowball-review
@@ -64,27 +87,29 @@ jobs:
   comment:
     needs: review
     if: >-
-      !cancelled() && needs.review.outputs.reported == 'success' &&
+      !cancelled() && needs.review.outputs.report != '' &&
       github.event.pull_request.head.repo.full_name == github.repository
     runs-on: ubuntu-latest
     timeout-minutes: 5
     permissions:
       pull-requests: write
     steps:
-      - uses: actions/download-artifact@v7
-        with:
-          name: snowball-review
       - name: Write or update the comment
         env:
           GH_TOKEN: ${{ github.token }}
+          GH_ENTERPRISE_TOKEN: ${{ github.token }}
           NUMBER: ${{ github.event.pull_request.number }}
+          REPORT: ${{ needs.review.outputs.report }}
+          NOTABLE: ${{ needs.review.outputs.notable }}
         run: |
+          export GH_HOST="${GITHUB_SERVER_URL#*://}"
+          echo "$REPORT" | base64 --decode > review.md
           issues="repos/$GITHUB_REPOSITORY/issues"
           ours='.[] | select(.user.type == "Bot" and (.body | startswith("<!-- git-snowball review -->"))) | .id'
           found=$(gh api --paginate "$issues/$NUMBER/comments" --jq "$ours")
           if [ -n "$found" ]; then
             gh api --silent --method PATCH "$issues/comments/$(echo "$found" | tail -n 1)" --field body=@review.md
-          else
+          elif [ -n "$NOTABLE" ]; then
             gh api --silent --method POST "$issues/$NUMBER/comments" --field body=@review.md
           fi
 
@@ -98,6 +123,8 @@ jobs:
     steps:
       - *restore
       - *install
+      - *save
+      - *path
       - uses: actions/checkout@v6
         with:
           fetch-depth: 0

@@ -7,8 +7,12 @@
     default: [tags]
   variables:
     GIT_DEPTH: "0"
-    # Put the arguments of `cargo install` between the quotes: --git URL --rev COMMIT. There is no
-    # default, because that code runs with write access. A CI/CD variable overrides them.
+    # Where git-snowball comes from. That code runs with write access, so name only what you trust.
+    # Fill in the quotes, or set CI/CD variables of these names, with "Protect variable" unticked.
+    # The address of a release's files, and optionally the checksum of its SHA256SUMS.
+    SNOWBALL_RELEASE: "@RELEASE@"
+    SNOWBALL_SHA256: ""
+    # Where there is no release, the arguments of `cargo install`: --git URL --rev COMMIT.
     SNOWBALL_SOURCE: ""
   cache:
     key: git-snowball
@@ -16,9 +20,7 @@
     when: always
   before_script:
     - |
-      : "${SNOWBALL_SOURCE:?say where git-snowball comes from, as --git URL --rev COMMIT, in this file or in a CI/CD variable}"
-    # From outside the checkout, whose rust-toolchain.toml would choose the compiler.
-    - (cd / && echo "$SNOWBALL_SOURCE" | xargs cargo install --locked --root "$CI_PROJECT_DIR/.snowball-ci")
+      INSTALL_GIT_SNOWBALL
     - export PATH="$CI_PROJECT_DIR/.snowball-ci/bin:$PATH"
 
 # Reads only, needs no token and runs none of the project's code, so it is safe on a fork's

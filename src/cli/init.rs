@@ -9,7 +9,7 @@ use crate::agent::background::Job;
 use crate::agent::inject::Indexing;
 use crate::git::Manner;
 use crate::history;
-use crate::setup::{self, Init, harness};
+use crate::setup::{self, Forge, Init, harness};
 use crate::store::Store;
 use crate::text::one_line;
 
@@ -34,9 +34,9 @@ pub struct Args {
     /// Leave out the method's skills and the workflow monitor
     #[arg(long)]
     memory_only: bool,
-    /// Write GitHub or GitLab jobs that report on pull requests, for you to commit
-    #[arg(long)]
-    ci: bool,
+    /// Write CI jobs that report on pull requests, for you to commit [default: for the remote's forge]
+    #[arg(long, value_name = "FORGE", ignore_case = true)]
+    ci: Option<Option<Forge>>,
 }
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
@@ -47,7 +47,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
         harnesses = ask_about_detected(ui, args.memory_only)?;
     }
     let init =
-        Init { manner, harnesses, shared: args.shared, memory_only: args.memory_only, ci: args.ci };
+        Init { manner, harnesses, shared: args.shared, memory_only: args.memory_only, ci: args.ci.is_some(), forge: args.ci.flatten() };
     report::run(ui, |store, report| {
         setup::init(store, &init, report)?;
         manual::keep_current(report);

@@ -21,6 +21,8 @@ pub struct Init {
     pub memory_only: bool,
     /// Also write the CI jobs.
     pub ci: bool,
+    /// Whose jobs, if not those of the forge that the project seems to use.
+    pub forge: Option<ci::Forge>,
 }
 
 pub fn init(store: &Store, options: &Init, report: &mut Report) -> Result<()> {
@@ -36,7 +38,7 @@ pub fn init(store: &Store, options: &Init, report: &mut Report) -> Result<()> {
     let store = &reopen(store)?;
     hooks::check(&store.git, &wanted_hooks(store)?, report);
     if options.ci {
-        ci::install(store, report)?;
+        ci::install(store, options.forge, report)?;
     }
     data::fetch(store, options.manner, report)?;
     follow_imported(store)?;

@@ -11,6 +11,7 @@ mod refspec;
 mod report;
 pub mod skills;
 
+pub use ci::Forge;
 pub use commands::{Init, doctor, fix, init, uninstall};
 pub use hooks::{Displaced, displaced, listener};
 pub use program::cargo_manual_folder;

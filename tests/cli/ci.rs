@@ -44,6 +44,8 @@ impl Forge {
             .with_env("SNOWBALL_SOURCE", "--git file:///source --rev abc")
             .with_env("RUNNER_TEMP", &temporary)
             .with_env("GITHUB_STEP_SUMMARY", "snowball-review.md")
+            .with_env("GITHUB_OUTPUT", &format!("{temporary}/output"))
+            .with_env("GITHUB_PATH", &format!("{temporary}/path"))
             .with_env("BASE", "origin/main")
             .with_env("CI_PROJECT_DIR", &temporary)
             .with_env(
@@ -79,13 +81,8 @@ impl Forge {
                 report.contains(ROUNDING_WHY) && report.contains(HOLD_LINE),
                 "{forge}: {report}"
             );
-            assert!(
-                runner
-                    .sandbox
-                    .at("home")
-                    .read("cargo")
-                    .ends_with("--git file:///source --rev abc\n")
-            );
+            let arguments = runner.sandbox.at("home").read("cargo");
+            assert!(arguments.ends_with("--git file:///source --rev abc\n"));
         }
     }
 }
@@ -151,19 +148,108 @@ fn the_sync_job_gives_a_squash_commit_its_note() {
 }
 
 #[test]
-fn the_comment_is_written_once_and_then_updated() {
+fn the_comment_is_written_once_there_is_a_decision_and_then_updated() {
     let forge = Forge::new();
-    let stub = "#!/bin/sh\ncase $* in *--jq*) echo \"$FOUND\" ;; *) echo \"$@\" ;; esac\n";
+    let stub = "#!/bin/sh\ncase $* in *--jq*) echo \"$FOUND\" ;; *) echo \"$GH_HOST $*\" ;; esac\n";
     forge.author.sandbox.at("bin").write_script("gh", stub);
-    let runner = forge.author.with_env("GITHUB_REPOSITORY", "shop/till").with_env("NUMBER", "7");
     let [(_, script), _] = forge.scripts("comment");
     let marker = forge.author.sb(&["review", "--format", "markdown"]);
     assert!(script.contains(marker.lines().next().unwrap()));
-    for (found, call) in [
-        ("", "POST repos/shop/till/issues/7/comments"),
-        ("41", "PATCH repos/shop/till/issues/comments/41"),
+    forge.author.git(&["switch", "-qc", "plain", "main"]);
+    forge.author.write("notes.txt", "No decision here.\n");
+    forge.author.commit("Add notes");
+
+    for (branch, is_notable) in [("feature", true), ("plain", false)] {
+        let runner = forge.runner(branch, &forge.author, branch);
+        forge.author.git(&["push", "-q", "origin", branch]);
+        runner.run(&["bash", "-ec", &forge.scripts("review")[0].1], "");
+        let outputs = runner.read(format!("../{branch}-temp/output"));
+        let output = |name| outputs.lines().find_map(|line| line.strip_prefix(name)).unwrap_or("");
+        let runner = runner
+            .with_env("GITHUB_SERVER_URL", "https://git.example.com")
+            .with_env("GITHUB_REPOSITORY", "shop/till")
+            .with_env("NUMBER", "7")
+            .with_env("REPORT", output("report="))
+            .with_env("NOTABLE", output("notable="));
+        let call = |found| runner.with_env("FOUND", found).ok(&["bash", "-ec", &script], "");
+        assert_eq!(call("").contains("POST repos/shop/till/issues/7/comments"), is_notable);
+        assert!(call("41").contains("PATCH repos/shop/till/issues/comments/41"));
+        assert!(call("41").starts_with("git.example.com api"));
+        assert_eq!(runner.read("review.md"), runner.read("snowball-review.md"));
+    }
+}
+
+#[test]
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+fn a_release_takes_the_place_of_the_build_if_its_checksums_match() {
+    use crate::install_script::{ARCHIVE, released};
+    let forge = Forge::new();
+    let script = forge.gitlab[".snowball"]["before_script"][0].as_str().unwrap();
+    let install = |change: &dyn Fn(&Repo) -> String| {
+        let home = released();
+        home.sandbox.at("bin").write_script("cargo", "#!/bin/sh\necho built\n");
+        let pinned = change(&home);
+        let outcome = home
+            .with_env("SNOWBALL_RELEASE", &format!("{}/the%20release/", home.url()))
+            .with_env("SNOWBALL_SHA256", &pinned)
+            .with_env("SNOWBALL_SOURCE", "--git file:///source")
+            .with_env("CI_PROJECT_DIR", home.path.to_str().unwrap())
+            .run(&["sh", "-ec", script], "");
+        let is_installed = home.path.join(".snowball-ci/bin/git-snowball").exists();
+        (outcome.code == 0, is_installed, outcome.stdout.contains("built"))
+    };
+    let overwrite = |home: &Repo, name: &str| {
+        home.write(name, "something else");
+        String::new()
+    };
+    let checksum = |home: &Repo| home.ok(&["sha256sum", "the release/SHA256SUMS"], "")[..64].into();
+    assert_eq!(install(&|_| String::new()), (true, true, false));
+    assert_eq!(install(&checksum), (true, true, false));
+    assert_eq!(install(&|_| "0".repeat(64)), (false, false, false));
+    assert_eq!(install(&|home| overwrite(home, ARCHIVE)), (false, false, false));
+    // No archive for this machine.
+    assert_eq!(install(&|home| overwrite(home, "the release/SHA256SUMS")), (true, false, true));
+}
+
+#[test]
+fn each_forge_gets_its_own_file_and_no_other() {
+    for (url, own_file, expected) in [
+        ("git@github.com:gitlab/shop.git", None, WORKFLOW),
+        ("https://shop.ghe.com/a/b", None, WORKFLOW),
+        ("https://github@gitlab.com/a/b", None, PIPELINE),
+        ("https://gitea.example.com/a/b", None, ".gitea/workflows/snowball.yml"),
+        ("https://gitea.example.com/a/b", Some(".github/workflows/test.yml"), WORKFLOW),
+        ("ssh://git@codeberg.org/a/b", None, ".forgejo/workflows/snowball.yml"),
+        ("https://example.com/a/b", Some(".gitea/CODEOWNERS"), ".gitea/workflows/snowball.yml"),
+        ("git@bitbucket.org:a/b.git", None, ""),
     ] {
-        assert!(runner.with_env("FOUND", found).ok(&["bash", "-ec", &script], "").contains(call));
+        let repo = plain(&[]);
+        if let Some(name) = own_file {
+            repo.write(name, "");
+            repo.commit("Own");
+        }
+        repo.git(&["remote", "add", "origin", url]);
+        // So that the address is never contacted.
+        repo.git(&["config", "snowball.remote", "none"]);
+        repo.sb(&["init", "--ci"]);
+        assert_eq!(repo.git(&["ls-files", "--others"]), expected, "{url}");
+        repo.sb(&["uninstall"]);
+        assert_eq!(repo.git(&["ls-files", "--others"]), "");
+    }
+}
+
+#[test]
+fn the_jobs_take_a_stage_that_the_pipeline_has() {
+    for (pipeline, stage) in [
+        ("stages: [build, test]\n", "test"),
+        ("stages:\r\n  - .pre\r\n  - 'check it'\r\n  - ship\r\n", "check it"),
+        ("spec: {}\n---\nstages: [lint]\njob:\n  script: !reference [.a, script]\n", "lint"),
+    ] {
+        let repo = plain(&[]);
+        repo.write(PIPELINE, pipeline);
+        repo.sb(&["init", "--ci", "gitlab"]);
+        let jobs: Value = serde_saphyr::from_str(&repo.read(".gitlab/snowball.yml")).unwrap();
+        assert_eq!(jobs[".snowball"]["stage"], stage);
     }
 }
 
@@ -200,7 +286,7 @@ fn a_pipeline_includes_the_jobs_only_where_that_is_safe() {
         repo.sb(&["init", "--ci"]);
         let read: Value = serde_saphyr::from_str(&repo.read(PIPELINE)).unwrap();
         assert_eq!(read["include"][0]["local"] == ".gitlab/snowball.yml", included, "{pipeline}");
-        assert!(repo.read(".gitlab/snowball.yml").contains("stage: .post"));
+        assert!(repo.read(".gitlab/snowball.yml").contains("stage: \"test\""));
         repo.sb(&["uninstall"]);
         assert_eq!(repo.git(&["status", "--porcelain"]), "");
     }

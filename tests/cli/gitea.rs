@@ -2,6 +2,8 @@
 //!
 //! `.ci/run` installs it and runs this with `--ignored`.
 
+mod jobs;
+
 use std::net::TcpListener;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
@@ -33,8 +35,6 @@ INSTALL_LOCK = true
 [service]
 REQUIRE_SIGN_IN_VIEW = true
 [cron.update_checker]
-ENABLED = false
-[actions]
 ENABLED = false
 ";
 

@@ -4,9 +4,9 @@
 use crate::sandbox::{Outcome, Repo, Sandbox};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
-const ARCHIVE: &str = "the release/git-snowball-x86_64-unknown-linux-gnu.tar.gz";
+pub const ARCHIVE: &str = "the release/git-snowball-x86_64-unknown-linux-gnu.tar.gz";
 
-fn released() -> Repo {
+pub fn released() -> Repo {
     let home = Sandbox::default().at("home");
     home.write_script("built/git-snowball", "#!/bin/sh\necho git-snowball 9.9.9\n");
     home.ok(

@@ -1,10 +1,16 @@
 //! The CI jobs that `init --ci` writes for the team to commit.
 
+mod forge;
+
 use std::fs;
 use std::path::Path;
 
 use miette::Result;
+use serde::Deserialize;
 
+pub use self::forge::Forge;
+
+use self::forge::{FORGEJO_WORKFLOWS, GITEA_WORKFLOWS, GITHUB_WORKFLOWS, PIPELINE};
 use super::{Report, block};
 use crate::git::{Repo, settings};
 use crate::model::Id;
@@ -12,27 +18,36 @@ use crate::os::files;
 use crate::store::Store;
 use crate::text::markdown;
 
-const GITHUB: &str = include_str!("../../manifests/ci/github.yml");
-const GITLAB: &str = include_str!("../../manifests/ci/gitlab.yml");
+const GITHUB: &str = include_str!("../../../manifests/ci/github.yml");
+const GITLAB: &str = include_str!("../../../manifests/ci/gitlab.yml");
+const GITEA: &str = include_str!("../../../manifests/ci/gitea.yml");
+const INSTALL: &str = include_str!("../../../manifests/ci/install.sh");
 
-const WORKFLOW: &str = ".github/workflows/snowball.yml";
-const PIPELINE: &str = ".gitlab-ci.yml";
+/// The address of this program's own release, which the release workflow gives when it builds.
+const RELEASE: Option<&str> = option_env!("SNOWBALL_RELEASE");
+
 /// Where the jobs go in a project that has a pipeline of its own.
 const INCLUDED: &str = ".gitlab/snowball.yml";
 
-/// Writes the jobs for the forge that the project uses; for both, if nothing tells which.
-pub fn install(store: &Store, report: &mut Report) -> Result<()> {
-    let (repo, root) = (&store.git, store.git.work_dir()?);
-    let (github, gitlab) = forges(repo, root);
-    let has_files = repo.config().flag(&settings::FILES);
-    if github || !gitlab {
-        let branch =
-            repo.refs().default_branch()?.map(|(name, _)| name).or(repo.refs().branch()?);
-        let branch = serde_json::Value::from(branch.as_deref().unwrap_or("main")).to_string();
-        write(root, WORKFLOW, &jobs(GITHUB, has_files).replace("\"main\"", &branch), report)?;
+/// Writes the jobs for the named forge, or else for the one that the project seems to use.
+pub fn install(store: &Store, named: Option<Forge>, report: &mut Report) -> Result<()> {
+    let repo = &store.git;
+    let root = repo.work_dir()?;
+    let forges = named.map_or_else(|| Forge::detect(repo, root), |forge| vec![forge]);
+    if forges.is_empty() {
+        report.note(
+            "There are no CI jobs for this forge, so none were written. In a job of your own, run \
+             `git snowball review` and `git snowball finish --check`.",
+        );
+        return Ok(());
     }
-    if gitlab || !github {
-        install_gitlab(root, &jobs(GITLAB, has_files), report)?;
+    for forge in forges {
+        let jobs = jobs(repo, forge)?;
+        if forge == Forge::Gitlab {
+            install_gitlab(root, &jobs, report)?;
+        } else {
+            write(root, &workflow_in(forge.workflow_folder(root)), &jobs, report)?;
+        }
     }
     if repo
         .remotes()
@@ -56,7 +71,8 @@ pub fn uninstall(store: &Store, report: &mut Report) -> Result<()> {
     {
         block::write(&root.join(PIPELINE), "ci", "")?;
     }
-    for name in [WORKFLOW, PIPELINE, INCLUDED] {
+    let workflows = [GITHUB_WORKFLOWS, GITEA_WORKFLOWS, FORGEJO_WORKFLOWS].map(workflow_in);
+    for name in workflows.iter().map(String::as_str).chain([PIPELINE, INCLUDED]) {
         let Some(text) = read(root, name)?.filter(|text| text.starts_with(STAMP)) else { continue };
         if !is_unedited(&text) {
             report.note(format!("Left {name}, which has been edited."));
@@ -78,34 +94,62 @@ pub fn uninstall(store: &Store, report: &mut Report) -> Result<()> {
     Ok(())
 }
 
-/// Whether the project is on GitHub, and whether on GitLab: by its remote, or else by its files.
-fn forges(repo: &Repo, root: &Path) -> (bool, bool) {
-    let url = repo
-        .remotes()
-        .code_remote()
-        .and_then(|remote| repo.config().get(&format!("remote.{remote}.url")));
-    let url = url.unwrap_or_default().to_lowercase();
-    let host =
-        url.split_once("://").map_or(&*url, |(_, rest)| rest).split('/').next().unwrap_or_default();
-    match (host.contains("github"), host.contains("gitlab")) {
-        (false, false) => (root.join(".github").exists(), root.join(PIPELINE).exists()),
-        named => named,
-    }
+fn workflow_in(folder: &str) -> String {
+    format!("{folder}/snowball.yml")
 }
 
-/// A template, without the check of the decision files where there are none.
-fn jobs(template: &str, has_files: bool) -> String {
-    let is_check =
-        |line: &str| line.contains("finish --check") || line.contains("the decision files");
-    template.split_inclusive('\n').filter(|line| has_files || !is_check(line)).collect()
+/// The forge's template, filled in for this project.
+fn jobs(repo: &Repo, forge: Forge) -> Result<String> {
+    let template = match forge {
+        Forge::Github => GITHUB,
+        Forge::Gitlab => GITLAB,
+        Forge::Gitea | Forge::Forgejo => GITEA,
+    };
+    let has_files = repo.config().flag(&settings::FILES);
+    let mut text = String::new();
+    for line in template.lines() {
+        let checks_files = line.contains("finish --check") || line.contains("the decision files");
+        if let Some(indent) = line.strip_suffix("INSTALL_GIT_SNOWBALL") {
+            text += &textwrap::indent(INSTALL, indent);
+        } else if has_files || !checks_files {
+            text += &format!("{line}\n");
+        }
+    }
+    if forge == Forge::Forgejo {
+        // The label that its runner has by default.
+        text = text.replace("runs-on: ubuntu-latest", "runs-on: docker");
+    }
+    let branch = repo.refs().default_branch()?.map(|(name, _)| name).or(repo.refs().branch()?);
+    let branch = quoted(branch.as_deref().unwrap_or("main"));
+    Ok(text.replace("@RELEASE@", RELEASE.unwrap_or_default()).replace("\"main\"", &branch))
+}
+
+fn quoted(text: &str) -> String {
+    serde_json::Value::from(text).to_string()
+}
+
+/// A stage that the pipeline has. Not `.pre` or `.post`: GitLab runs no pipeline of only those.
+fn stage_in(pipeline: &str) -> String {
+    #[derive(Deserialize)]
+    struct Pipeline {
+        #[serde(default)]
+        stages: Vec<String>,
+    }
+    let documents: Vec<Pipeline> = serde_saphyr::from_multiple(pipeline).unwrap_or_default();
+    let mut stages: Vec<String> = documents.into_iter().flat_map(|found| found.stages).collect();
+    stages.retain(|stage| stage != ".pre" && stage != ".post");
+    if stages.is_empty() || stages.iter().any(|stage| stage == "test") {
+        return "test".to_owned();
+    }
+    stages.swap_remove(0)
 }
 
 fn install_gitlab(root: &Path, jobs: &str, report: &mut Report) -> Result<()> {
     let Some(pipeline) = read(root, PIPELINE)?.filter(|text| !text.starts_with(STAMP)) else {
         return write(root, PIPELINE, jobs, report);
     };
-    // The project's stages may lack `test`, and every pipeline has `.post`.
-    write(root, INCLUDED, &jobs.replace("stage: test", "stage: .post"), report)?;
+    let stage = format!("stage: {}", quoted(&stage_in(&pipeline)));
+    write(root, INCLUDED, &jobs.replace("stage: test", &stage), report)?;
     let include = format!("include:\n  - local: {INCLUDED}\n");
     // A second `include` key would hide the first, and a header must stay on top.
     let takes_a_block = !pipeline
@@ -139,10 +183,13 @@ fn write(root: &Path, name: &str, template: &str, report: &mut Report) -> Result
         }
         _ => {
             files::replace(&root.join(name), text.as_bytes())?;
-            report.done(format!(
-                "Wrote {name}. Its jobs stop until you set SNOWBALL_SOURCE, there or as a CI variable, \
-                 to `--git URL --rev COMMIT` of a copy of git-snowball that you trust. Then commit it."
-            ));
+            report.done(match RELEASE {
+                Some(release) => format!("Wrote {name}, which installs {release}. Commit it."),
+                None => format!(
+                    "Wrote {name}. Its jobs stop until you say there where git-snowball comes from: \
+                     SNOWBALL_RELEASE for a release, or SNOWBALL_SOURCE for a build. Then commit it."
+                ),
+            });
         }
     }
     Ok(())
