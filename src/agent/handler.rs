@@ -12,6 +12,7 @@ use super::edits::{self, in_work_tree};
 use super::event::{
     Call, Change, Event, Exit, FileEdit, FileRead, Harness, Moment, Outcome, Reply, Start, Tool,
 };
+use super::repositories::{self, Concerned};
 use super::session::{self, Context, Extras, Session, State};
 use super::{observe, shell_files};
 use crate::attach;
@@ -41,32 +42,44 @@ pub trait Advisor {
     ) -> Result<Reply>;
 }
 
-/// The work tree that an event is about, if any. An agent reaches into other worktrees by path.
-pub fn store_for(event: &Event) -> Option<Store> {
-    let reached = match &event.moment {
-        Moment::BeforeTool(call) | Moment::AfterTool(call, _) => match &call.tool {
-            Tool::Read(reads) => reads.first().map(|read| &read.path),
-            Tool::Edit(edits) => edits.first().map(|edit| &edit.path),
-            Tool::Shell { folder, .. } => folder.as_ref(),
-            _ => None,
-        },
-        _ => None,
-    };
-    let reached = reached.map(|path| event.cwd.join(path));
-    let top =
-        reached.as_ref().and_then(|path| path.ancestors().find(|top| top.join(".git").exists()));
-    // A repository that has never seen us, such as a dependency's checkout, is left alone.
-    let other = top.and_then(|top| Store::open(top).ok()).filter(|store| store.folder().exists());
-    other.or_else(|| Store::open(&event.cwd).ok()).filter(|store| store.git.work_dir().is_ok())
-}
-
-/// `began` is when the hook started. The event's folder is absolute.
+/// Answers from each repository that the event is about. `began` is when the hook started. The
+/// event's folder is absolute.
 pub fn handle(
-    store: &Store,
+    repositories: &[Concerned],
     event: &Event,
     harness: &dyn Harness,
     advisor: &dyn Advisor,
     began: Instant,
+) -> Reply {
+    let mut whole = Reply::default();
+    for Concerned { store, is_main, is_elsewhere } in repositories {
+        let budget = store.git.config().bytes(&settings::BUDGET) / repositories.len();
+        let reply = if *is_main {
+            handle_in(store, event, harness, Some(advisor), began, budget)
+        } else {
+            // What was said is not about a repository whose files are only named.
+            let event = Event { transcript: None, ..event.clone() };
+            handle_in(store, &event, harness, None, began, budget)
+        };
+        let reply = reply.inspect_err(|error| store.log(error)).unwrap_or_default();
+        if *is_elsewhere
+            && !reply.is_empty()
+            && let Ok(top) = store.git.work_dir()
+        {
+            whole = whole.and(Reply::context(repositories::heading(top)));
+        }
+        whole = whole.and(reply);
+    }
+    whole
+}
+
+fn handle_in(
+    store: &Store,
+    event: &Event,
+    harness: &dyn Harness,
+    advisor: Option<&dyn Advisor>,
+    began: Instant,
+    budget: usize,
 ) -> Result<Reply> {
     let work_dir = store.git.work_dir()?;
     let mut session = Session::open(&store.folder(), &event.session, PATIENCE)?;
@@ -89,6 +102,7 @@ pub fn handle(
         harness,
         advisor,
         deadline,
+        budget,
         state: &mut session,
         context: &mut context,
     }
@@ -107,8 +121,10 @@ struct Handler<'a> {
     store: &'a Store,
     event: &'a Event,
     harness: &'a dyn Harness,
-    advisor: &'a dyn Advisor,
+    advisor: Option<&'a dyn Advisor>,
     deadline: Deadline,
+    /// The most bytes to give with one tool call or prompt.
+    budget: usize,
     state: &'a mut State,
     context: &'a mut Context,
 }
@@ -121,8 +137,9 @@ impl Handler<'_> {
         if ours.refuses {
             return self.refuse(ours);
         }
-        let advice =
-            self.advisor.advise(self.store, self.event, self.harness, &mut self.state.extras);
+        let advice = self.advisor.map_or(Ok(Reply::default()), |advisor| {
+            advisor.advise(self.store, self.event, self.harness, &mut self.state.extras)
+        });
         let advice = self.or_log(advice);
         if advice.refuses && matches!(self.event.moment, Moment::BeforeTool(_)) {
             return self.refuse(advice);
@@ -137,7 +154,7 @@ impl Handler<'_> {
             self.context.owed_reason = false;
             return held;
         }
-        let mut room = self.store.git.config().bytes(&settings::BUDGET);
+        let mut room = self.budget;
         if self.context.owed_reason {
             // The reason itself may fill the budget.
             room = room.saturating_add(Reply::context(LATE_REASON).size_with_gap());
@@ -245,7 +262,7 @@ impl Handler<'_> {
     }
 
     fn before_edit(&mut self, edits: &[FileEdit]) -> Result<Reply> {
-        let (store, budget) = (self.store, self.store.git.config().bytes(&settings::BUDGET));
+        let store = self.store;
         let changes = edits::changes(store, &self.event.cwd, edits, false)?;
         self.state.writing.note(store, &self.event.session, &changes)?;
         self.state.writing.announced = true;
@@ -256,7 +273,7 @@ impl Handler<'_> {
         if changes.is_empty() {
             return Ok(Reply::default());
         }
-        briefing.before_edit(store, self.deadline, changes, budget)
+        briefing.before_edit(store, self.deadline, changes, self.budget)
     }
 
     fn after_tool(&mut self, call: &Call, outcome: &Outcome) -> Result<()> {
@@ -324,7 +341,7 @@ impl Handler<'_> {
     /// The advisor's words, then as much recall as the budget has room for.
     fn deliver(&mut self, held: String) -> Reply {
         let mut reply = Reply::default();
-        let mut budget = self.store.git.config().bytes(&settings::BUDGET);
+        let mut budget = self.budget;
         // What was said before a tool ran counts against the same call.
         let spent = std::mem::take(&mut self.context.spent);
         if matches!(self.event.moment, Moment::AfterTool(..)) {
@@ -334,8 +351,10 @@ impl Handler<'_> {
             (self.context.started, budget) =
                 (true, self.store.git.config().bytes(&settings::START_BUDGET));
             self.context.briefing.introduce();
-            if self.event.subagent.is_none() {
-                let introduction = self.advisor.introduction(self.store, self.harness);
+            if self.event.subagent.is_none()
+                && let Some(advisor) = self.advisor
+            {
+                let introduction = advisor.introduction(self.store, self.harness);
                 if introduction.len() <= budget {
                     reply = Reply::context(introduction);
                 }

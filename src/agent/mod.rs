@@ -11,6 +11,7 @@ pub mod handler;
 pub mod headless;
 pub mod inject;
 pub mod observe;
+pub mod repositories;
 pub mod session;
 pub mod shell_files;
 pub mod steps;

@@ -4,7 +4,7 @@ use miette::Result;
 
 use super::{Ui, report};
 use crate::method::health;
-use crate::setup::{self, Outcome};
+use crate::setup;
 
 /// Check hooks, refspecs, refs, the cache and harnesses
 ///
@@ -19,6 +19,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
+    ui.only_reads = !args.fix;
     let report = report::run(ui, |store, report| {
         if args.fix {
             setup::fix(store, report)?;
@@ -28,5 +29,5 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
         }
         health::check(store, report)
     })?;
-    Ok(if report.has(Outcome::Problem) { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+    Ok(report::exit_code(&report))
 }

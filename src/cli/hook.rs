@@ -9,13 +9,14 @@ use serde_json::Value;
 
 use super::{Ui, git_hook};
 use crate::agent::background::Job;
-use crate::agent::event::{Harness, Reach, Reply, Turn};
-use crate::agent::handler;
+use crate::agent::event::{Harness, Moment, Reach, Reply, Turn};
 use crate::agent::headless::{OBSERVER_VARIABLE, Observer, PROBE_VARIABLE, SUBAGENT_VARIABLE};
 use crate::agent::inject::{Indexing, Warming};
 use crate::agent::observe::Observation;
+use crate::agent::{handler, repositories};
 use crate::harness::{self, Adapter};
 use crate::method::Method;
+use crate::setup::global::join;
 use crate::store::Store;
 
 const MAX_PAYLOAD_BYTES: u64 = 64 * 1024 * 1024;
@@ -59,6 +60,7 @@ fn respond(words: &[String]) {
     let _ = panic::catch_unwind(|| {
         let word = |index: usize| words.get(index).map(String::as_str);
         match (word(0), word(1)) {
+            (Some("git"), Some("join")) => join_from_git(word(2)),
             (Some("git"), Some(name)) => git_hook::run(name, &words[2..]),
             (Some("work"), Some(job)) => work(job).unwrap_or_else(log),
             (name, event) => match name.and_then(harness::named) {
@@ -67,6 +69,20 @@ fn respond(words: &[String]) {
             },
         }
     });
+}
+
+/// The hook that `init --global` declares for every repository.
+fn join_from_git(old_commit: Option<&str>) {
+    let Ok(store) = Store::open(Path::new(".")) else { return };
+    if !join::is_waiting(&store.git) {
+        return;
+    }
+    // With no commit before it, a checkout has made a clone or a worktree. A merge gives one digit.
+    let is_first = old_commit.is_some_and(|id| id.len() > 1 && id.bytes().all(|byte| byte == b'0'));
+    let is_cloning = is_first && store.git.git_dir() == store.git.common_dir();
+    if join::for_hook(store, is_cloning).is_some() {
+        Ui::default().joined();
+    }
 }
 
 fn answer(adapter: &'static dyn Adapter, event_name: Option<&str>) {
@@ -79,7 +95,7 @@ fn answer(adapter: &'static dyn Adapter, event_name: Option<&str>) {
 }
 
 fn reply(adapter: &'static dyn Adapter, event_name: Option<&str>) -> Result<Option<String>> {
-    let began = Instant::now();
+    let mut began = Instant::now();
     let mut payload: Value =
         read_json().wrap_err_with(|| format!("ignored a payload from {}", adapter.name()))?;
     if let Ok(token) = std::env::var(PROBE_VARIABLE) {
@@ -94,17 +110,28 @@ fn reply(adapter: &'static dyn Adapter, event_name: Option<&str>) -> Result<Opti
     event.cwd = std::path::absolute(Path::new(".").join(&event.cwd)).into_diagnostic()?;
     event.subagent = event.subagent.or_else(|| std::env::var(SUBAGENT_VARIABLE).ok());
 
-    let reply = handler::store_for(&event).and_then(|store| {
-        let reply = handler::handle(&store, &event, &Adapted(adapter), &Method, began);
-        reply.inspect_err(|error| store.log(error)).ok()
+    let is_start = matches!(event.moment, Moment::SessionStart(_));
+    let repositories = repositories::concerned(&event, |store| {
+        if join::is_left_alone(&store.git) {
+            let joined = join::for_hook(store, false);
+            // Recall has its usual time after a wait for the repository to join.
+            began = Instant::now();
+            return joined;
+        }
+        if is_start {
+            let _ = join::keep_wired(&store).inspect_err(|error| store.log(error));
+        }
+        Some(store)
     });
-    Ok(Some(adapter.answer(&payload, &event, &reply.unwrap_or_default())))
+    let reply = handler::handle(&repositories, &event, &Adapted(adapter), &Method, began);
+    Ok(Some(adapter.answer(&payload, &event, &reply)))
 }
 
 /// Does the job that a hook left to a detached process.
 fn work(name: &str) -> Result<()> {
     let store = Store::open(Path::new("."))?;
     match name {
+        join::JOB => join::run_job(&store),
         Warming::NAME => read_json::<Warming>()?.run(&store),
         Indexing::NAME => read_json::<Indexing>()?.run(&store),
         Observation::NAME => {
@@ -129,7 +156,7 @@ fn read_json<T: serde::de::DeserializeOwned>() -> Result<T> {
 
 /// Harnesses show or parse a hook's stderr, so nothing goes there.
 fn log(text: impl std::fmt::Display) {
-    if let Ok(store) = Store::open(Path::new(".")) {
+    if let Ok(store) = Store::open(Path::new(".")).and_then(join::without_files) {
         store.log(text);
     }
 }

@@ -22,7 +22,7 @@ const FETCH_PATIENCE: Duration = Duration::from_secs(30);
 /// them once. The work tree stays clean. Running it again is safe, and `uninstall` undoes it.
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  git snowball init\n  git snowball init --harness codex --shared"
+    after_help = "Examples:\n  git snowball init\n  git snowball init --harness codex --shared\n  git snowball init --global --harness claude-code"
 )]
 pub struct Args {
     /// Wire this agent harness, with the method and the observer; may be repeated [default: those that the project uses, for recall and capture]
@@ -37,17 +37,29 @@ pub struct Args {
     /// Write CI jobs that report on pull requests, for you to commit [default: for the remote's forge]
     #[arg(long, value_name = "FORGE", ignore_case = true)]
     ci: Option<Option<Forge>>,
+    /// Set up every repository of yours that has decisions, now or later, and wire the named harnesses in your own settings
+    #[arg(long, conflicts_with_all = ["shared", "ci"])]
+    global: bool,
 }
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
+    if args.global {
+        return run_global(&args, ui);
+    }
     let attended = std::io::stdin().is_terminal();
     let manner = if attended { Manner::Interactive } else { Manner::within(FETCH_PATIENCE) };
     let mut harnesses = args.harnesses;
     if harnesses.is_empty() && attended && std::io::stderr().is_terminal() {
         harnesses = ask_about_detected(ui, args.memory_only)?;
     }
-    let init =
-        Init { manner, harnesses, shared: args.shared, memory_only: args.memory_only, ci: args.ci.is_some(), forge: args.ci.flatten() };
+    let init = Init {
+        manner,
+        harnesses,
+        shared: args.shared,
+        memory_only: args.memory_only,
+        ci: args.ci.is_some(),
+        forge: args.ci.flatten(),
+    };
     report::run(ui, |store, report| {
         setup::init(store, &init, report)?;
         manual::keep_current(report);
@@ -56,6 +68,17 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let store = ui.open_store_quietly()?;
     introduce_history(&store, ui).unwrap_or_else(|error| store.log(error));
     Ok(ExitCode::SUCCESS)
+}
+
+fn run_global(args: &Args, ui: &mut Ui) -> Result<ExitCode> {
+    let report = report::run_anywhere(ui, |report| {
+        setup::global::init(&args.harnesses, args.memory_only, report)?;
+        manual::keep_current(report);
+        Ok(())
+    })?;
+    // The current folder need not be a repository.
+    let _ = ui.open_store_and_join();
+    Ok(report::exit_code(&report))
 }
 
 /// Starts indexing a long history, and suggests a first question where nothing is recorded yet.

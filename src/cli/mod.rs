@@ -67,6 +67,12 @@ pub struct Cli {
     command: Command,
 }
 
+/// After `init --global`, these leave no file in a repository that has no decisions.
+const READERS: &[&str] = &[
+    "why", "blame", "recall", "search", "status", "list", "log", "show", "stale", "check",
+    "review", "site", "export",
+];
+
 /// Lists the commands. Its module has `Args` and `run`.
 macro_rules! commands {
     ($($module:ident => $variant:ident,)*) => {
@@ -82,6 +88,7 @@ macro_rules! commands {
                 match self {
                     $(Self::$variant(args) => {
                         crate::method::dispatch::barred::check(stringify!($module))?;
+                        ui.only_reads = READERS.contains(&stringify!($module));
                         $module::run(args, ui)
                     })*
                 }
@@ -157,5 +164,6 @@ pub fn main() -> ExitCode {
     }
     let mut ui = Ui::default();
     let outcome = Cli::try_parse().unwrap_or_else(|error| help::exit(error)).command.run(&mut ui);
+    ui.join_after_command();
     ui.finish(outcome)
 }

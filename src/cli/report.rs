@@ -1,5 +1,7 @@
 //! Prints what `init`, `doctor` and `uninstall` found and did.
 
+use std::process::ExitCode;
+
 use miette::Result;
 
 use super::progress::Progress;
@@ -13,11 +15,20 @@ const UNDER_TEXT: &str = "         ";
 
 /// Runs `work` on this repository and prints its findings, also those from before a failure.
 pub fn run(ui: &mut Ui, work: impl FnOnce(&Store, &mut Report) -> Result<()>) -> Result<Report> {
-    let store = ui.open_store_quietly()?;
+    let store = if ui.only_reads { ui.open_store_and_join() } else { ui.open_store_quietly() }?;
+    run_anywhere(ui, |report| work(&store, report))
+}
+
+/// As [`run`], for work that needs no repository.
+pub fn run_anywhere(ui: &mut Ui, work: impl FnOnce(&mut Report) -> Result<()>) -> Result<Report> {
     let mut report = Report::default();
-    let outcome = Progress::during("Working", || work(&store, &mut report));
+    let outcome = Progress::during("Working", || work(&mut report));
     print(&report, ui);
     outcome.map(|()| report)
+}
+
+pub fn exit_code(report: &Report) -> ExitCode {
+    if report.has(Outcome::Problem) { ExitCode::FAILURE } else { ExitCode::SUCCESS }
 }
 
 fn print(report: &Report, ui: &mut Ui) {

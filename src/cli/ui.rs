@@ -16,6 +16,7 @@ use crate::git::Repo;
 use crate::import::adr;
 use crate::os::files::IoContext;
 use crate::os::platform;
+use crate::setup::global::join;
 use crate::store::{Problem, ProblemKind, Store};
 use crate::text::{one_line, printable, shorten};
 use crate::{redact, setup, sync};
@@ -45,23 +46,66 @@ pub struct Ui {
     width: Option<usize>,
     /// The first failure to write. Later output is dropped.
     failure: Option<io::Error>,
+    /// The command changes no decision.
+    pub only_reads: bool,
+    /// The repository will be set up once it has decisions.
+    is_waiting: bool,
 }
 
 impl Default for Ui {
     fn default() -> Self {
         let out = BufWriter::with_capacity(1 << 16, Box::new(io::stdout()) as Box<dyn Write>);
-        Self { out, pager: None, colour: false, width: width(), failure: None }
+        Self {
+            out,
+            pager: None,
+            colour: false,
+            width: width(),
+            failure: None,
+            only_reads: false,
+            is_waiting: false,
+        }
     }
 }
 
 impl Ui {
     /// Opens the repository of the current folder, and says if our hooks have been displaced.
     pub fn open_store(&mut self) -> Result<Store> {
-        let store = self.open_store_quietly()?;
+        let store = self.open_store_and_join()?;
         if let Some(displaced) = setup::displaced(&store.git) {
             self.remark(format!("snowball: {displaced}; {}", setup::Report::FIX));
         }
         Ok(store)
+    }
+
+    /// Opens the repository of the current folder, and sets it up if `init --global` says so.
+    pub fn open_store_and_join(&mut self) -> Result<Store> {
+        let store = self.open_store_quietly()?;
+        let was_waiting = join::is_waiting(&store.git);
+        let store = join::for_command(store);
+        self.is_waiting = join::is_waiting(&store.git);
+        if was_waiting && !self.is_waiting {
+            self.joined();
+        }
+        if self.only_reads { join::without_files(store) } else { Ok(store) }
+    }
+
+    /// Sets the repository up if the command has recorded its first decision.
+    pub fn join_after_command(&mut self) {
+        if !self.is_waiting || self.only_reads {
+            return;
+        }
+        match Store::open(Path::new(".")).and_then(|store| join::after_recording(&store)) {
+            Ok(true) => self.joined(),
+            Ok(false) => {}
+            Err(error) => self.remark(format!(
+                "snowball: cannot set this repository up ({}); run `git snowball init`",
+                one_line(&format!("{error:#}"))
+            )),
+        }
+    }
+
+    pub fn joined(&mut self) {
+        self.remark("snowball: set up this repository, since it has decisions");
     }
 
     /// Opens the repository of the current folder, and follows its settings for colour.

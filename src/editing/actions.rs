@@ -9,6 +9,7 @@ use crate::model::{
     Decider, Decision, Id, LineRange, Match, MatchState, Mechanism, Record, Target,
 };
 use crate::recall::Recall;
+use crate::setup::global::join;
 use crate::store::Store;
 
 /// Lines of a file, with the text that it had when they were chosen.
@@ -44,7 +45,9 @@ impl Selection {
             record.supersedes.push(in_force(&store, id)?.id);
         }
         let place = Place::At(vec![self.target()]);
-        Ok(attach::record(&store, attach::authored(&store, record), place)?.id)
+        let recorded = attach::record(&store, attach::authored(&store, record), place)?;
+        let _ = join::after_recording(&store).inspect_err(|error| store.log(error));
+        Ok(recorded.id)
     }
 
     /// Returns the id of the retirement.

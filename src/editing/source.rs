@@ -8,6 +8,7 @@ use crate::git::{GitError, Repo};
 use crate::history::{self, History};
 use crate::model::{LineRange, Target};
 use crate::recall::Recall;
+use crate::setup::global::join;
 use crate::store::{Store, Watch};
 
 /// It holds nothing of the repository open, so it is never in the way of `git gc`.
@@ -36,6 +37,13 @@ impl Source {
         let Ok(root) = repo.work_dir() else { return Ok(None) };
         let path = repo.work_tree().relative(root, &file)?;
         Ok(Some(Self { path, root: root.to_owned(), watch: Watch::of(&repo) }))
+    }
+
+    /// After `init --global`, sets the repository up if it is found to have decisions.
+    pub fn join_if_due(&self) {
+        if let Ok(store) = self.store() {
+            join::for_hook(store, false);
+        }
     }
 
     /// A number that changes with each commit, checkout, fetch of decisions and new record.

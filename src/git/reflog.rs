@@ -93,6 +93,15 @@ impl Refs<'_> {
         Some(listed.lines().last()?.split_once("@{")?.1.to_owned())
     }
 
+    /// Whether HEAD's log starts with a clone. Always false under reftable.
+    pub fn began_as_clone(&self) -> bool {
+        let Ok(log) = std::fs::File::open(self.repo.common_dir.join("logs/HEAD")) else {
+            return false;
+        };
+        let first = std::io::BufReader::new(log).split(b'\n').next().and_then(Result::ok);
+        first.is_some_and(|line| String::from_utf8_lossy(&line).contains("\tclone: "))
+    }
+
     /// A ref's latest moves, newest first.
     pub fn reflog(&self, name: &str, limit: usize) -> Result<Vec<Move>> {
         if self.repo.reftable {

@@ -21,6 +21,12 @@ settings! {
         "Where `init` puts git hooks: `auto` uses config on git 2.54 or newer, `files` never does, and `none` leaves them to you.";
     INSTALLED: "snowball.installed" = Some("false"),
         "Set by `init` and removed by `uninstall`, so that displaced hooks are noticed.";
+    GLOBAL: "snowball.global" = None,
+        "Set by `init --global`: a repository is set up by itself once it has decisions. `uninstall` sets it to `false` for one repository.";
+    ASK_REMOTE: "snowball.askRemote" = Some("true"),
+        "After `init --global`, whether the remote of a repository without decisions may be asked if it has any.";
+    JOINED: "snowball.joined" = Some("false"),
+        "Set in a repository that `init --global` has set up, so that `uninstall --global` undoes that. `init` removes it.";
     DETECTED: "snowball.detected" = None,
         "Set by `init` for each harness that it only detected. That one gets the method and the observer only once `init --harness` names it, or where their setting says `true`.";
 

@@ -73,6 +73,7 @@ impl Document {
         if let Some(path) = uri::to_path(&self.uri)
             && let Some(source) = Source::find(&path)?
         {
+            source.join_if_due();
             self.file = Some(OpenFile::new(source, self.buffer.text()));
         }
         self.is_edited = false;

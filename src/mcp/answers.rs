@@ -1,8 +1,6 @@
 //! What each tool answers.
 
-use std::path::{Path, PathBuf};
-
-use miette::{IntoDiagnostic, Result, bail};
+use miette::Result;
 
 use super::requests;
 use crate::agent::frame::{Frame, Quote};
@@ -11,6 +9,7 @@ use crate::check::Proposal;
 use crate::history::{self, Edit, History, Reverts};
 use crate::model::{Decision, Kind, Mechanism, Record, Rejected, Target};
 use crate::recall::{Filter, Recall, Scope, Selection};
+use crate::setup::global::join;
 use crate::store::{Store, StoreError};
 
 const LISTING_BYTES: usize = 12_000;
@@ -18,31 +17,14 @@ const LISTING_BYTES: usize = 12_000;
 const RECORD_BYTES: usize = 256 * 1024;
 const MOST_FOUND: usize = 20;
 
-/// Brings the repository up to date, answers from it, and says what was attached on the way.
-pub fn in_folder(folder: &Path, answer: impl FnOnce(&Store) -> Result<String>) -> Result<String> {
-    let store = Store::open(&absolute(folder)?)?;
-    attach::refresh_to_read(&store)?;
-    let mut said = answer(&store)?;
-    for attached in attach::take_unannounced(&store)? {
-        let is_lesson = store.record(attached.id)?.is_some_and(|it| it.kind == Kind::Lesson);
-        let what = if is_lesson { "a lesson".to_owned() } else { format!("{:?}", attached.title) };
-        said += &format!("\nAttached {what} to {}.", attached.commit.short());
-    }
-    Ok(said)
-}
-
-pub fn why(store: &Store, request: &requests::Why) -> Result<String> {
-    if request.targets.is_empty() {
-        bail!(help = "give PATH, PATH:12 or PATH:12-20", "`targets` is empty");
-    }
-    let targets = targets(store, &request.folder, &request.targets)?;
+pub fn why(store: &Store, targets: &[Target], request: &requests::Why) -> Result<String> {
     let recall = Recall::open(store, None)?;
-    let mut decisions = recall.why(&targets, &Filter { all: request.all, kind: None })?;
+    let mut decisions = recall.why(targets, &Filter { all: request.all, kind: None })?;
     if !request.all {
-        recall.thin_out_wide_ones(&targets, &mut decisions)?;
+        recall.thin_out_wide_ones(targets, &mut decisions)?;
     }
     let history =
-        history::behind(&recall, &targets, if request.history { &[] } else { &decisions })?;
+        history::behind(&recall, targets, if request.history { &[] } else { &decisions })?;
     Ok(listing_with_history(&decisions, &history, "git snowball why TARGET"))
 }
 
@@ -109,7 +91,7 @@ pub fn check(store: &Store, request: &requests::Check) -> Result<String> {
     Ok(frame.finish("git snowball check"))
 }
 
-pub fn record(store: &Store, request: &requests::Record) -> Result<String> {
+pub fn record(store: &Store, targets: &[Target], request: &requests::Record) -> Result<String> {
     crate::method::dispatch::barred::check("record")?;
     let record = Record {
         why: request.why.clone(),
@@ -123,9 +105,10 @@ pub fn record(store: &Store, request: &requests::Record) -> Result<String> {
             .collect::<Result<_>>()?,
         ..Record::new(&request.title, Mechanism::Mcp)
     };
-    let place = Place::At(targets(store, &request.folder, &request.at)?);
+    let place = Place::At(targets.to_vec());
     let notice = crate::redact::notice(&record.redacted_lines());
     let recorded = attach::record(store, attach::authored(store, record), place)?;
+    let _ = join::after_recording(store).inspect_err(|error| store.log(error));
     let id = recorded.id.short();
     let mut said =
         format!("Recorded {id}. It will be attached to the commit that brings its code.");
@@ -133,15 +116,6 @@ pub fn record(store: &Store, request: &requests::Record) -> Result<String> {
         said += &format!("\nNote that {notice}");
     }
     Ok(said)
-}
-
-fn absolute(folder: &Path) -> Result<PathBuf> {
-    std::path::absolute(Path::new(".").join(folder)).into_diagnostic()
-}
-
-fn targets(store: &Store, folder: &Path, texts: &[String]) -> Result<Vec<Target>> {
-    let folder = absolute(folder)?;
-    texts.iter().map(|text| store.git.work_tree().target(&folder, text)).collect()
 }
 
 /// Models fill in an argument that they have no use for with an empty string.

@@ -1,6 +1,7 @@
 //! The Model Context Protocol server. Its tools answer in the hooks' frame, and never with a lesson.
 
 mod answers;
+mod repositories;
 mod requests;
 
 use miette::{IntoDiagnostic, Result, WrapErr};
@@ -36,37 +37,41 @@ impl Server {
     /// The decisions behind some lines, files or folders: why the code is as it is, and which options lost. Ask before changing code that looks odd.
     #[tool(annotations(read_only_hint = true, open_world_hint = false))]
     fn why(&self, Parameters(request): Parameters<requests::Why>) -> CallToolResult {
-        result(answers::in_folder(&request.folder, |store| answers::why(store, &request)))
+        result(repositories::by_target(&request.folder, &request.targets, |store, targets| {
+            answers::why(store, targets, &request)
+        }))
     }
 
     /// The decisions behind the uncommitted changes or a range of commits, or those relevant to a task, best first.
     #[tool(annotations(read_only_hint = true, open_world_hint = false))]
     fn recall(&self, Parameters(request): Parameters<requests::Recall>) -> CallToolResult {
-        result(answers::in_folder(&request.folder, |store| answers::recall(store, &request)))
+        result(repositories::in_each(&request.folder, |store| answers::recall(store, &request)))
     }
 
     /// The decisions that best match some words.
     #[tool(annotations(read_only_hint = true, open_world_hint = false))]
     fn search(&self, Parameters(request): Parameters<requests::Search>) -> CallToolResult {
-        result(answers::in_folder(&request.folder, |store| answers::search(store, &request)))
+        result(repositories::in_each(&request.folder, |store| answers::search(store, &request)))
     }
 
     /// One decision in full, or the decisions of one commit.
     #[tool(annotations(read_only_hint = true, open_world_hint = false))]
     fn show(&self, Parameters(request): Parameters<requests::Show>) -> CallToolResult {
-        result(answers::in_folder(&request.folder, |store| answers::show(store, &request)))
+        result(repositories::in_any(&request.folder, |store| answers::show(store, &request)))
     }
 
     /// Whether a plan, a diff or the uncommitted changes take up an option that was rejected, and why it lost.
     #[tool(annotations(read_only_hint = true, open_world_hint = false))]
     fn check(&self, Parameters(request): Parameters<requests::Check>) -> CallToolResult {
-        result(answers::in_folder(&request.folder, |store| answers::check(store, &request)))
+        result(repositories::in_each(&request.folder, |store| answers::check(store, &request)))
     }
 
     /// Record a choice between real alternatives. It is attached to the commit that brings its code.
     #[tool(annotations(read_only_hint = false, destructive_hint = false, open_world_hint = false))]
     fn record(&self, Parameters(request): Parameters<requests::Record>) -> CallToolResult {
-        result(answers::in_folder(&request.folder, |store| answers::record(store, &request)))
+        result(repositories::in_one(&request.folder, &request.at, |store, targets| {
+            answers::record(store, targets, &request)
+        }))
     }
 
     /// Parse an Argdown map. Gives JSON: errors with their places, statements, arguments, relations, and which arguments stand.

@@ -2,14 +2,11 @@
 
 use miette::Result;
 
-use super::{Outcome, Report, block, ci, data, harness, hooks, program, refspec};
+use super::wiring::{reopen, unwire, wanted_hooks, wire};
+use super::{Outcome, Report, ci, data, global, harness, hooks, program, refspec};
 use crate::git::{Manner, Repo, settings};
 use crate::import::adr::{find_folder, follow_imported};
 use crate::store::Store;
-
-/// Where `finish` keeps the project summary.
-const LOCAL_FOLDER: &str = ".snowball";
-const EXCLUDE_BLOCK: &str = "summary";
 
 pub struct Init {
     /// How the first fetch of decisions may behave.
@@ -26,6 +23,7 @@ pub struct Init {
 }
 
 pub fn init(store: &Store, options: &Init, report: &mut Report) -> Result<()> {
+    make_own(store)?;
     let named: Vec<_> = options.harnesses.iter().map(String::as_str).collect();
     harness::save_answers(store, &named, options.memory_only)?;
     let mut harnesses = named;
@@ -49,6 +47,18 @@ pub fn init(store: &Store, options: &Init, report: &mut Report) -> Result<()> {
     Ok(())
 }
 
+/// Makes the wiring the repository's own, which `uninstall --global` leaves.
+fn make_own(store: &Store) -> Result<()> {
+    let config = store.git.config();
+    if config.flag(&settings::JOINED) {
+        config.unset(settings::JOINED.key, None)?;
+    }
+    if config.boolean(settings::GLOBAL.key) == Some(false) {
+        config.unset(settings::GLOBAL.key, None)?;
+    }
+    Ok(())
+}
+
 /// How a project with no decisions gets its first.
 fn first_step(repo: &Repo) -> String {
     match find_folder(repo) {
@@ -62,29 +72,26 @@ fn first_step(repo: &Repo) -> String {
 
 /// Undoes `init`. The decisions stay.
 pub fn uninstall(store: &Store, report: &mut Report) -> Result<()> {
-    let repo = &store.git;
-    harness::uninstall(store, report)?;
-    hooks::uninstall(repo, report)?;
-    refspec::uninstall(repo, report)?;
-    ci::uninstall(store, report)?;
-    if exclude(repo, "")? {
-        report.done(format!("{LOCAL_FOLDER}/ is no longer excluded from git."));
+    let config = store.git.config();
+    if config.flag(&settings::GLOBAL) {
+        config.set(settings::GLOBAL.key, "false")?;
+        report.done("`init --global` now leaves this repository alone.");
     }
-    repo.config().unset(settings::INSTALLED.key, None)?;
-    if !report.has(Outcome::Done) {
-        report.fine("Nothing was set up here.");
-    }
-    report.note("Decisions are kept, and `git snowball init` takes them up again.");
-    Ok(())
+    unwire(store, report)
 }
 
 pub fn doctor(store: &Store, report: &mut Report) -> Result<()> {
+    if store.git.config().flag(&settings::GLOBAL) && store.git.work_dir().is_ok() {
+        global::check(store, report)?;
+    }
     if store.git.config().flag(&settings::INSTALLED) {
         if hooks::check(&store.git, &wanted_hooks(store)?, report) {
             report.fine("The git hooks are in place.");
         }
         refspec::check(&store.git, report);
         harness::check(store, report)?;
+    } else if global::join::is_waiting(&store.git) {
+        report.fine("This repository will be set up once it has decisions.");
     } else {
         report.problem("This repository is not set up.", "run `git snowball init`");
     }
@@ -100,41 +107,4 @@ pub fn fix(store: &Store, report: &mut Report) -> Result<()> {
     // The check tells how things stand now.
     report.findings.retain(|finding| finding.outcome == Outcome::Done);
     doctor(&reopen(store)?, report)
-}
-
-/// Connects git to us.
-fn wire(store: &Store, report: &mut Report) -> Result<()> {
-    let repo = &store.git;
-    hooks::install(repo, &wanted_hooks(store)?, report)?;
-    refspec::install(repo, report)?;
-    if repo.config().tracks_under(LOCAL_FOLDER) {
-        if exclude(repo, "")? {
-            report
-                .done(format!("{LOCAL_FOLDER}/ is tracked, so it is no longer excluded from git."));
-        }
-    } else if exclude(repo, &format!("/{LOCAL_FOLDER}/\n"))? {
-        report
-            .done(format!("Excluded {LOCAL_FOLDER}/, the home of the project summary, from git."));
-    }
-    if !repo.config().flag(&settings::INSTALLED) {
-        repo.config().set(settings::INSTALLED.key, "true")?;
-    }
-    Ok(())
-}
-
-fn wanted_hooks(store: &Store) -> Result<Vec<&'static str>> {
-    let mut wanted = hooks::core(&store.git);
-    // It wires the harnesses in a new worktree.
-    wanted.extend((!harness::wired(store)?.is_empty()).then_some("post-checkout"));
-    wanted.extend(store.git.config().flag(&settings::TRAILERS).then_some("commit-msg"));
-    Ok(wanted)
-}
-
-fn exclude(repo: &Repo, patterns: &str) -> Result<bool> {
-    block::write(&repo.common_dir().join("info/exclude"), EXCLUDE_BLOCK, patterns)
-}
-
-/// A repository's config is read once, when it is opened.
-fn reopen(store: &Store) -> Result<Store> {
-    Store::open(store.git.work_dir().unwrap_or(store.git.git_dir()))
 }

@@ -4,12 +4,15 @@ pub mod block;
 mod ci;
 mod commands;
 mod data;
+pub mod global;
 pub mod harness;
+mod home;
 mod hooks;
 mod program;
 mod refspec;
 mod report;
 pub mod skills;
+mod wiring;
 
 pub use ci::Forge;
 pub use commands::{Init, doctor, fix, init, uninstall};

@@ -79,8 +79,9 @@ pub struct Store {
     pub is_refreshed: Cell<bool>,
     lock: RefCell<Weak<Lock>>,
     _shared: SharedFolders,
-    /// Stands in for our folder. It comes last, so that the cache is closed before it goes.
-    temporary: Option<tempfile::TempDir>,
+    folder: PathBuf,
+    /// Keeps a temporary folder. It comes last, so that the cache is closed before it goes.
+    _temporary: Option<tempfile::TempDir>,
 }
 
 fn folder_in(repo: &Repo) -> PathBuf {
@@ -91,12 +92,13 @@ impl From<Repo> for Store {
     fn from(git: Repo) -> Self {
         Self {
             _shared: git.shared_folders(),
+            folder: folder_in(&git),
             git,
             cache: OnceCell::new(),
             indexed: Cell::new(false),
             is_refreshed: Cell::new(false),
             lock: RefCell::default(),
-            temporary: None,
+            _temporary: None,
         }
     }
 }
@@ -110,14 +112,16 @@ impl Store {
     /// For questions about a repository that has no decisions, and must get none of our files.
     pub fn leaving_alone(git: Repo) -> Result<Self> {
         let temporary = tempfile::tempdir().doing("create a folder in", &std::env::temp_dir())?;
-        Ok(Self { temporary: Some(temporary), ..git.into() })
+        Ok(Self { folder: temporary.path().to_owned(), _temporary: Some(temporary), ..git.into() })
+    }
+
+    /// As [`Store::leaving_alone`], with a folder that lasts.
+    pub fn with_folder(git: Repo, folder: PathBuf) -> Self {
+        Self { folder, ..git.into() }
     }
 
     pub fn folder(&self) -> PathBuf {
-        match &self.temporary {
-            Some(temporary) => temporary.path().to_owned(),
-            None => folder_in(&self.git),
-        }
+        self.folder.clone()
     }
 
     /// The lock that every writer holds. Its holder may take it again.

@@ -579,3 +579,21 @@ fn no_bad_message_ends_the_server() {
     assert_eq!(editor.marks()[0].0, editor.line("def total"));
     editor.quit();
 }
+
+#[test]
+fn after_a_global_init_a_record_sets_a_repository_up_and_a_new_clone_answers() {
+    let (origin, repo) = crate::other_hooks::unwired();
+    repo.git(&["config", "--global", "snowball.hookTimeout", "60000"]);
+    repo.sandbox.at("home").sb(&["init", "--global"]);
+    let mut editor = Editor::on(&repo, FILE);
+    let mut record = editor.action(editor.range(PLAIN_LINE), "Record");
+    assert!(!repo.path.join(".git/snowball").exists());
+    record["arguments"][0]["words"] = json!({ "title": HOLD });
+    editor.ask("workspace/executeCommand", record);
+    repo.write("README.md", "A small shop.\n");
+    repo.commit("Describe it");
+    repo.git(&["push", "-q"]);
+
+    let clone = repo.sandbox.plain_clone(&origin, "clone", &[]);
+    assert!(Editor::on(&clone, FILE).hover(PLAIN_LINE).contains(HOLD));
+}

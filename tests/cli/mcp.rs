@@ -8,13 +8,13 @@ use serde_json::{Value, json};
 use crate::project::{self, FILE, HOLD, ROUNDING, ROUNDING_LINE, ROUNDING_WHY};
 use crate::sandbox::Repo;
 
-struct Client {
+pub struct Client {
     server: Child,
     replies: BufReader<ChildStdout>,
 }
 
 impl Client {
-    fn new(repo: &Repo) -> Self {
+    pub fn new(repo: &Repo) -> Self {
         let mut server = repo.command(&["git-snowball", "mcp"]).spawn().unwrap();
         let replies = BufReader::new(server.stdout.take().unwrap());
         let mut client = Self { server, replies };
@@ -41,13 +41,13 @@ impl Client {
         serde_json::from_str::<Value>(&line).unwrap()["result"].take()
     }
 
-    fn call(&mut self, name: &str, arguments: Value) -> Result<String, String> {
+    pub fn call(&mut self, name: &str, arguments: Value) -> Result<String, String> {
         let result = self.ask("tools/call", &json!({ "name": name, "arguments": arguments }));
         let text = result["content"][0]["text"].as_str().unwrap().to_owned();
         if result["isError"] == true { Err(text) } else { Ok(text) }
     }
 
-    fn close(mut self) {
+    pub fn close(mut self) {
         drop(self.server.stdin.take());
         assert!(self.server.wait().unwrap().success());
     }

@@ -1,5 +1,7 @@
 //! `init`, `uninstall` and `doctor`.
 
+mod everywhere;
+
 use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;

@@ -51,7 +51,7 @@ pub fn check(store: &Store, report: &mut Report) -> Result<()> {
 }
 
 /// How long ago each harness last ran a hook in this worktree, as far as sessions are kept.
-fn silences(store: &Store) -> Result<HashMap<String, Duration>> {
+pub fn silences(store: &Store) -> Result<HashMap<String, Duration>> {
     let work_dir = store.git.work_dir()?;
     let now = chrono::Utc::now().timestamp();
     let mut silences = HashMap::new();
@@ -71,7 +71,7 @@ fn silences(store: &Store) -> Result<HashMap<String, Duration>> {
     Ok(silences)
 }
 
-fn ago(time: Duration) -> String {
+pub fn ago(time: Duration) -> String {
     let minutes = usize::try_from(time.as_secs() / 60).unwrap_or(usize::MAX);
     match minutes {
         0 => "less than a minute ago".to_owned(),

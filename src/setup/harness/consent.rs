@@ -24,13 +24,14 @@ pub fn undecided_extras(repo: &Repo, memory_only: bool) -> Vec<&'static str> {
     EXTRAS.iter().filter(|(setting, _)| is_undecided(setting)).map(|(_, words)| *words).collect()
 }
 
-/// The harnesses whose files the project has, and which are not wired yet.
+/// The harnesses whose files the project has, and which are not wired yet, here or globally.
 pub fn detected(store: &Store) -> Result<Vec<&'static Harness>> {
     let Ok(top) = store.git.work_dir() else { return Ok(Vec::new()) };
     let wired = Receipt::read(store)?.harnesses;
     let is_new = |harness: &&Harness| {
         !wired.contains_key(harness.name)
             && harness.signs.iter().any(|sign| top.join(sign).exists())
+            && !super::user::is_wired(harness.name)
     };
     Ok(HARNESSES.iter().filter(is_new).collect())
 }

@@ -7,6 +7,7 @@ mod consent;
 mod edit;
 mod probe;
 mod receipt;
+pub(super) mod user;
 pub mod vtcode;
 mod worktree;
 

@@ -7,6 +7,7 @@ mod dialogues;
 mod entry;
 mod observations;
 mod recall;
+mod several_repositories;
 
 use std::cell::Cell;
 use std::io::Write;
