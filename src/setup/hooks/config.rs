@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use miette::{Result, miette};
 
-use super::{detour, script};
+use super::script;
 use crate::git::Repo;
 use crate::os::files;
 
@@ -15,6 +15,11 @@ use crate::os::files;
 pub const FOLDER: &str = "snowball-hooks";
 const INCLUDE: &str = "snowball-hooks/config";
 const REDIRECT: &str = "redirect";
+/// It ends as [`FOLDER`] does, by which `forward.sh` knows it for none of the user's.
+pub const DETOUR_FOLDER: &str = "snowball/snowball-hooks";
+/// The config file there that turns the detour on. It is emptied and never removed, because git
+/// also fails on an included file that goes as it is about to be read.
+pub const DETOUR_SWITCH: &str = "switch.config";
 
 pub fn folder(repo: &Repo) -> PathBuf {
     repo.common_dir().join(FOLDER)
@@ -38,7 +43,7 @@ pub fn write(repo: &Repo, hooks: &[&str], redirect: bool) -> Result<bool> {
         text += &if_still_here(repo, REDIRECT)?;
         redirection = pointing_at(&folder)?;
     }
-    text += &detour::inclusion();
+    text += &detour_inclusion();
     let changed = put(&folder.join(REDIRECT), &redirection)? | put(&folder.join("config"), &text)?;
     Ok(include(repo)? || changed)
 }
@@ -54,10 +59,14 @@ pub fn remove(repo: &Repo) -> Result<bool> {
 pub fn allow_detour(repo: &Repo) -> Result<()> {
     let path = folder(repo).join("config");
     let text = files::read_text(&path)?.unwrap_or_default();
-    if !text.contains(&detour::inclusion()) {
-        put(&path, &(text + &detour::inclusion()))?;
+    if !text.contains(&detour_inclusion()) {
+        put(&path, &(text + &detour_inclusion()))?;
     }
     include(repo).map(drop)
+}
+
+fn detour_inclusion() -> String {
+    format!("[include]\n\tpath = ../{DETOUR_FOLDER}/{DETOUR_SWITCH}\n")
 }
 
 fn include(repo: &Repo) -> Result<bool> {

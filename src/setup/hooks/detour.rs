@@ -9,30 +9,21 @@ use std::path::{Path, PathBuf};
 
 use miette::Result;
 
+use super::config::{DETOUR_FOLDER, DETOUR_SWITCH};
 use super::{REFERENCE_TRANSACTION, config, script};
 use crate::git::Repo;
 use crate::os::{files, platform};
 
-/// It ends as [`config::FOLDER`] does, by which `forward.sh` knows it for none of the user's.
-const FOLDER: &str = "snowball/snowball-hooks";
-/// The config file that turns the detour on. It is emptied and never removed, because git also
-/// fails on an included file that goes as it is about to be read.
-const SWITCH: &str = "switch.config";
 const HOOKS_PATH: &str = "path.config";
 
 fn folder(repo: &Repo) -> PathBuf {
-    repo.common_dir().join(FOLDER)
-}
-
-/// The lines of our config file that give the detour its say.
-pub fn inclusion() -> String {
-    format!("[include]\n\tpath = ../{FOLDER}/{SWITCH}\n")
+    repo.common_dir().join(DETOUR_FOLDER)
 }
 
 /// The folder whose hooks git runs, whether or not it gets there by the detour.
 pub fn active_folder(repo: &Repo) -> PathBuf {
     let named = repo.config().hooks_folder();
-    if !named.ends_with(FOLDER) {
+    if !named.ends_with(DETOUR_FOLDER) {
         named
     } else if config::is_redirected(repo) {
         config::folder(repo)
@@ -57,14 +48,14 @@ pub fn begin(repo: &Repo, active: &Path) -> Result<()> {
     script::put(&folder.join(REFERENCE_TRANSACTION), &script::always_listening())?;
     config::put(&folder.join(HOOKS_PATH), &config::pointing_at(&folder)?)?;
     files::replace_durably(
-        &folder.join(SWITCH),
+        &folder.join(DETOUR_SWITCH),
         config::if_still_here(repo, HOOKS_PATH)?.as_bytes(),
     )
 }
 
 /// Also ends a detour that a killed process began. Its hook that is always there sees to that.
 pub fn end(repo: &Repo) -> Result<()> {
-    let switch = folder(repo).join(SWITCH);
+    let switch = folder(repo).join(DETOUR_SWITCH);
     if files::read(&switch)?.is_some_and(|text| !text.is_empty()) {
         files::replace(&switch, b"")?;
     }
