@@ -51,8 +51,21 @@ jobs:
           name: ${{ matrix.target }}
           path: dist/*
 
+  extension:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - run: npm --prefix .ci ci
+      - run: .ci/package-vscode dist
+      - uses: actions/upload-artifact@v4
+        with:
+          name: vscode
+          path: dist/*
+
   publish:
-    needs: build
+    needs: [build, extension]
     runs-on: ubuntu-latest
     permissions:
       contents: write
@@ -69,7 +82,7 @@ jobs:
         run: |
           from="$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/releases/download/$GITHUB_REF_NAME"
           sed "s|^from=''$|from='$from'|" ../install.sh > install.sh
-          sha256sum -- *.tar.gz install.sh > SHA256SUMS
+          sha256sum -- *.tar.gz *.vsix install.sh > SHA256SUMS
       - run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes dist/*
         env:
           GH_TOKEN: ${{ github.token }}
