@@ -133,7 +133,11 @@ fn work(name: &str) -> Result<()> {
     match name {
         join::JOB => join::run_job(&store),
         Warming::NAME => read_json::<Warming>()?.run(&store),
-        Indexing::NAME => read_json::<Indexing>()?.run(&store),
+        Indexing::NAME => {
+            // It holds nothing, and a hook that was late may have ended before sending it.
+            let _ = read_json::<Indexing>();
+            Indexing.run(&store)
+        }
         Observation::NAME => {
             let job: Observation = read_json()?;
             let adapter = harness::named(&job.harness)
