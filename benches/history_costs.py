@@ -36,12 +36,13 @@ def costs(clone: Clone, target: str) -> None:
     report("the same again", *(clone.snowball("why", target) for _ in range(REPEATS)))
     report("all of its file", clone.snowball("why", target.rpartition(":")[0]))
 
-    report("git log", clone.git("log"))
     subjects = clone.git("log", "--no-merges", f"-{REPEATS}", "--format=%s").output
     searches = [("search", "--", subject) for subject in subjects.splitlines()]
     report("indexing the messages", clone.snowball(*searches[0]))
     report("a search for a subject", *(clone.snowball(*it) for it in searches))
     report("indexing the reverts", clone.snowball("check", "HEAD~..HEAD"))
+    # Last, since a child's peak memory starts at ours, which holding the log raises.
+    report("git log", clone.git("log"))
 
 
 def retries(clone: Clone, count: int) -> None:
