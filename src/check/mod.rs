@@ -58,7 +58,8 @@ pub fn takes_up(proposal: &Proposal, record: &Record, home: &Home<'_>) -> Vec<Up
         let needed: Vec<_> = ways.iter().map(|(ideas, _)| option::needed(ideas)).collect();
         proposal.passages.iter().find_map(|passage| {
             let statement = ways.iter().zip(&needed).find_map(|((ideas, title), needed)| {
-                Search { proposal, passage, record, title, ideas, home }.statement(needed)
+                let option = &rejected.option;
+                Search { proposal, passage, record, option, title, ideas, home }.statement(needed)
             })?;
             Some(Uptake::new(rejected.clone(), passage, &passage.statements[statement]))
         })
@@ -91,6 +92,8 @@ struct Search<'a> {
     proposal: &'a Proposal,
     passage: &'a Passage,
     record: &'a Record,
+    /// As it was written. `ideas` may be of one part of it.
+    option: &'a str,
     title: &'a Words,
     ideas: &'a [Idea],
     home: &'a Home<'a>,
@@ -150,16 +153,21 @@ impl Search<'_> {
         let is_known_name = needed.iter().any(|idea| idea.is_name() && idea.concept.is_some());
         let is_short = self.ideas.len() <= SHORT_OPTION;
         let is_plain_word = !has_name && !has_concept && needed.len() == 1;
-        let is_enough =
-            if is_known_name || (is_short && (has_name || self.names_subject(place, needed))) {
-                true
-            } else if self.is_governed() {
-                has_name || self.has_every_idea(place)
-            } else if is_plain_word {
-                self.is_spelled_out(place) || self.is_product(place)
-            } else {
-                self.has_every_idea(place)
-            };
+        // "Cookies" or "no timeout" is a term. "Leaving it dangling" only has few ideas.
+        let is_term =
+            self.option.split_whitespace().count() <= SHORT_OPTION || (is_short && has_concept);
+        let is_enough = if is_known_name
+            || (has_name && is_short)
+            || (is_term && self.names_subject(place, needed))
+        {
+            true
+        } else if self.is_governed() {
+            has_name || self.has_every_idea(place)
+        } else if is_plain_word {
+            self.is_spelled_out(place) || self.is_product(place)
+        } else {
+            self.has_every_idea(place)
+        };
         is_enough && !self.is_in_own_code(needed)
     }
 

@@ -214,3 +214,10 @@ fn a_service_is_known_by_its_listening_on_the_subject() {
     assert_eq!(uptakes(&new_file("const sessions = open()"), &record, &[]).len(), 1);
     assert_eq!(uptakes(&new_file("const thumbnails = open()"), &record, &[]), []);
 }
+
+#[test]
+fn a_term_is_enough_on_the_subject_and_a_word_of_a_phrase_is_not() {
+    let edit = Proposal::code("a.js", "sessions.save(cookie)", "");
+    assert_eq!(uptakes(&edit, &rejecting("cookies"), &[]).len(), 1);
+    assert_eq!(uptakes(&edit, &rejecting("silencing the cookie"), &[]), []);
+}
