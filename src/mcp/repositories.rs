@@ -114,6 +114,7 @@ fn read(folder: &Path, answer: impl FnOnce(&Store) -> Result<String>) -> Result<
 /// Brings the repository up to date, answers from it, and says what was attached on the way.
 fn caught_up(store: &Store, answer: impl FnOnce(&Store) -> Result<String>) -> Result<String> {
     attach::refresh_to_read(store)?;
+    crate::agent::inject::follow_files(store);
     let mut said = answer(store)?;
     for attached in attach::take_unannounced(store)? {
         let is_lesson = store.record(attached.id)?.is_some_and(|it| it.kind == Kind::Lesson);

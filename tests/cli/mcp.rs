@@ -141,3 +141,18 @@ fn a_tool_says_once_what_it_attached() {
     assert!(!search().contains("Attached"));
     client.close();
 }
+
+#[test]
+fn an_adr_is_read_as_it_is_after_a_commit_without_hooks() {
+    let adr = |title: &str| format!("# {title}\n\n## Decision\n\n{title}, in `{FILE}`.\n");
+    let repo = project::started();
+    repo.write("doc/adr/0001-money.md", adr("Use floats"));
+    repo.commit("Decide");
+    repo.sb(&["import", "doc/adr"]);
+    repo.write("doc/adr/0001-money.md", adr("Use cents"));
+    repo.with_env("GIT_CONFIG_PARAMETERS", "'core.hooksPath=nowhere'").commit("Decide again");
+    let mut client = Client::new(&repo);
+    let said = client.call("why", json!({ "targets": [FILE] })).unwrap();
+    assert!(said.contains("Use cents") && !said.contains("Use floats"), "{said}");
+    client.close();
+}
