@@ -269,7 +269,8 @@ fn opening(text: &str, bytes: usize) -> String {
     let sentence_end = sentence_ends.into_iter().flatten().max().filter(keeps_enough);
     let word_end = short.rfind(char::is_whitespace).filter(keeps_enough);
     let end = sentence_end.or(word_end).unwrap_or(short.len());
-    format!("{} …", short[..end].trim_end())
+    // A no-break space, so that the mark is never alone on a line.
+    format!("{}\u{a0}…", short[..end].trim_end())
 }
 
 /// Joins the lines that an editor broke, as in a commit message, which wrapping again would fray.
