@@ -132,6 +132,11 @@ impl<'a> Editor<'a> {
         self.tell("textDocument/didSave", json!({"textDocument": {"uri": document.uri}}));
     }
 
+    fn resident_mb(&self) -> f64 {
+        let kilobytes = self.work.sh(&format!("ps -o rss= -p {}", self.server.id()));
+        kilobytes.parse::<f64>().unwrap() / 1024.0
+    }
+
     /// Ends the server, and returns its peak memory.
     fn quit(mut self) -> f64 {
         self.ask("shutdown", Value::Null);
@@ -230,6 +235,7 @@ fn day(work: &Folder, paths: &[&String]) {
     let mut documents: Vec<_> = paths.iter().map(|path| editor.open(path)).collect();
     let mut dice = Rng::with_seed(4);
     let mut keys = 0;
+    let mut most_held = 0.0_f64;
     for number in 0..TYPED_LINES {
         let document = &mut documents[number / LINES_TO_A_SAVE % paths.len()];
         let line = dice.usize(..document.lines.len());
@@ -240,6 +246,7 @@ fn day(work: &Folder, paths: &[&String]) {
             editor.marks(document, line..line + 60);
             keys += 1;
         }
+        most_held = most_held.max(editor.resident_mb());
         if (number + 1) % LINES_TO_A_SAVE == 0 {
             editor.save(document);
         }
@@ -249,9 +256,8 @@ fn day(work: &Folder, paths: &[&String]) {
             ));
         }
     }
-    let files = documents.len();
-    println!(
-        "\nlsp: {:.0} MB at the peak of a day of {keys} keys in {files} files.",
-        editor.quit()
-    );
+    println!("\n| lsp: a day of {keys} keys in {} files | MB |\n|---|---|", documents.len());
+    println!("| the most that is resident after a typed line | {most_held:.0} |");
+    println!("| resident at the end | {:.0} |", editor.resident_mb());
+    println!("| the peak within any answer | {:.0} |", editor.quit());
 }

@@ -1,9 +1,7 @@
 //! What is worth saying about an edit while it is typed.
 
-use std::slice;
-
 use crate::model::{Decision, FileChange, LineRange, Match, MatchState, Rejected};
-use crate::track::{altered_lines, is_touched};
+use crate::track::is_touched;
 
 pub struct Hint<'a> {
     pub decision: &'a Decision,
@@ -22,21 +20,18 @@ pub enum Cause<'a> {
 
 /// One hint for each narrow decision that the change touches, by the rule of `recall` and `review`.
 ///
-/// The decisions have their matches in the old text. `changed_now` gives a decision's lines in the
-/// new text that count as changed.
+/// The decisions have their matches in the old text, of whose lines some are `altered`.
+/// `changed_now` gives a decision's lines in the new text that count as changed.
 pub fn under_change<'a>(
     decisions: &'a [Decision],
     change: &FileChange,
+    altered: &[usize],
     changed_now: impl Fn(&Decision) -> Vec<LineRange>,
 ) -> Vec<Hint<'a>> {
-    if decisions.is_empty() {
-        return Vec::new();
-    }
-    let altered = altered_lines(slice::from_ref(change), |_| true).remove(0);
     let mut hints = Vec::new();
     for decision in decisions {
         let is_hit =
-            |at: &&Match| at.narrow && at.state.is_on_lines() && is_touched(at, change, &altered);
+            |at: &&Match| at.narrow && at.state.is_on_lines() && is_touched(at, change, altered);
         let Some(at) = decision.matches.iter().find(is_hit) else { continue };
         let first = altered[altered.partition_point(|&line| line < at.lines().indexes().start)];
         let hunk = &change.hunks[change.hunks.partition_point(|hunk| hunk.old.end <= first)];

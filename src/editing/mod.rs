@@ -1,6 +1,7 @@
 //! Decisions in a file that someone has open, whose text may not be saved. It knows no protocol.
 
 pub mod actions;
+mod condensed;
 mod followed;
 mod hints;
 mod open_file;

@@ -8,6 +8,7 @@ use std::slice;
 use foldhash::HashSet;
 use miette::Result;
 
+use super::condensed::Condensed;
 use super::followed::{index_after, matches_after};
 use super::hints::{self, Cause, Hint};
 use super::source::Source;
@@ -17,7 +18,7 @@ use crate::git::Repo;
 use crate::model::{Decision, FileChange, Id, LineRange, Match, MatchState, lines};
 use crate::recall::{Filter, Finding, Recall};
 use crate::store::Store;
-use crate::track::diff;
+use crate::track::{altered_lines, diff};
 
 pub struct OpenFile {
     pub source: Source,
@@ -38,6 +39,8 @@ struct Answer {
     applies: bool,
     /// With their matches in the last commit's text, and without those that wait.
     committed: Vec<Decision>,
+    /// The indexes of the last commit's lines that are edited or deleted.
+    altered: Vec<usize>,
     /// The decisions and confirmations that wait for a commit.
     waiting: HashSet<Id>,
     /// The text that was asked about, and its decisions.
@@ -55,26 +58,14 @@ pub struct Mark<'a> {
 }
 
 impl OpenFile {
+    /// The editor has just read or written the file, and has this text.
     pub fn new(source: Source, text: &str) -> Self {
+        let spelling = Spelling::of(&source.saved_text().unwrap_or_default(), text.as_bytes());
         let change = FileChange { path: source.path.clone(), ..FileChange::default() };
-        let mut file = Self {
-            source,
-            spelling: Spelling::default(),
-            stamp: None,
-            change,
-            answer: Answer::default(),
-            store: None,
-        };
-        file.saved(text);
+        let answer = Answer::default();
+        let mut file = Self { source, spelling, stamp: None, change, answer, store: None };
+        file.change.new = file.as_saved(text);
         file
-    }
-
-    /// The editor has read or written the file, and has this text.
-    pub fn saved(&mut self, text: &str) {
-        let on_disk = self.source.saved_text().unwrap_or_default();
-        self.spelling = Spelling::of(&on_disk, text.as_bytes());
-        self.change.new = self.as_saved(text);
-        self.stamp = None;
     }
 
     /// An editor's text of this file, as git would read it. A file that is too large has no lines.
@@ -161,6 +152,7 @@ impl OpenFile {
 
     fn ask_about_text(&mut self, recall: &Recall<'_>) -> Result<()> {
         let decisions = recall.in_text(&self.source.path, self.text(), &Filter::default())?;
+        self.answer.altered = altered(&self.change);
         self.answer.text = self.change.new.clone();
         self.answer.matches = decisions.iter().map(|decision| decision.matches.clone()).collect();
         self.answer.decisions = decisions;
@@ -171,14 +163,18 @@ impl OpenFile {
     fn follow_edit(&mut self, before: &[u8]) -> Result<()> {
         let answer = &mut self.answer;
         self.change.hunks = diff::between_texts(&self.change.old, &self.change.new);
+        let Condensed { change: near, old_indexes } = Condensed::of(&self.change);
+        answer.altered = altered(&near).into_iter().map(|index| old_indexes[index]).collect();
         answer.matches = matches_after(&answer.decisions, &answer.text, &self.change.new);
         if answer.findings.is_empty() {
             let store = match self.store.take() {
                 Some(store) => store,
                 None => self.source.store()?,
             };
-            answer.findings = findings(&Recall::open(&store, None)?, &self.change)?;
-            self.store = Some(store);
+            let recall = Recall::open(self.store.insert(store), None)?;
+            if !findings(&recall, &near)?.is_empty() {
+                answer.findings = findings(&recall, &self.change)?;
+            }
         } else {
             // To be sure of a finding, whole files are read. Once made, it only moves until the pause.
             let hunks = diff::between_texts(before, &self.change.new);
@@ -249,7 +245,8 @@ impl OpenFile {
             let matches = own.flat_map(|(_, matches)| matches);
             matches.filter(|at| at.state == MatchState::Changed).map(Match::lines).collect()
         };
-        let mut hints = hints::under_change(&self.answer.committed, &self.change, changed_now);
+        let Answer { committed, altered, .. } = &self.answer;
+        let mut hints = hints::under_change(committed, &self.change, altered, changed_now);
         for (decision, matches) in self.located() {
             if self.answer.waiting.contains(&decision.id) {
                 hints.extend(hints::since_recorded(decision, matches));
@@ -267,6 +264,10 @@ impl OpenFile {
         }
         hints
     }
+}
+
+fn altered(change: &FileChange) -> Vec<usize> {
+    altered_lines(slice::from_ref(change), |_| true).remove(0)
 }
 
 fn findings(recall: &Recall<'_>, change: &FileChange) -> Result<Vec<Finding>> {

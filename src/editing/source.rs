@@ -14,9 +14,9 @@ use crate::store::{Store, Watch};
 /// It holds nothing of the repository open, so it is never in the way of `git gc`.
 #[derive(Clone)]
 pub struct Source {
-    /// From the root of the work tree.
+    /// The top of the work tree, and the file's path from there.
+    pub root: PathBuf,
     pub path: String,
-    root: PathBuf,
     pub(super) watch: Watch,
 }
 

@@ -8,7 +8,7 @@ use super::client::{CONFIRM, RECORD, RETIRE};
 use super::document::Document;
 use super::prose;
 use crate::editing::Cause;
-use crate::model::{Decision, Id, LineRange};
+use crate::model::{Decision, Id, LineRange, Match};
 
 /// How many decisions get actions in one menu, besides those that have a hint.
 const MOST_DECISIONS: usize = 3;
@@ -72,7 +72,9 @@ pub fn offered(document: &Document, params: &CodeActionParams) -> Vec<CodeAction
             menu.add_endings(hint.decision, menu.successors_lines(own, selected), kind);
         }
     }
-    menu.add(format!("Record a decision on {}", name(selected)), RECORD, None, selected, None);
+    if !document.buffer.is_blank(selected) {
+        menu.add(format!("Record a decision on {}", name(selected)), RECORD, None, selected, None);
+    }
     for decision in on_lines.iter().filter(|it| !listed.contains(&it.id)).take(MOST_DECISIONS) {
         menu.add_confirming(decision, true, selected, None);
         menu.add_endings(decision, menu.successors_lines(Some(decision), selected), None);
@@ -90,7 +92,7 @@ impl Menu<'_> {
         let Range { start, end } = self.params.range;
         let is_cursor = start.line == end.line && end.character.abs_diff(start.character) <= 1;
         let Some(decision) = decision.filter(|_| is_cursor) else { return selected };
-        let stretches = crate::model::Match::joined(decision.matches.iter());
+        let stretches = Match::joined(decision.matches.iter());
         let mut stretches = stretches.into_iter().filter_map(|target| target.lines);
         stretches.find(|lines| lines.overlaps(selected)).unwrap_or(selected)
     }

@@ -116,6 +116,11 @@ impl Buffer {
         LineRange { start: line(start), end: line(end.saturating_sub(1).max(start)) }
     }
 
+    pub fn is_blank(&self, lines: LineRange) -> bool {
+        let Range { start, end } = self.range_of(lines);
+        self.text[self.offset(start)..self.offset(end)].trim().is_empty()
+    }
+
     /// The range of some of git's lines, without the indentation before and the line ending after.
     pub fn range_of(&self, lines: LineRange) -> Range {
         let offset = |index: usize| self.git_starts.get(index).copied().unwrap_or(self.text.len());

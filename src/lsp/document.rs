@@ -12,6 +12,7 @@ use super::transport::{self, describe, guarded};
 use super::{prose, uri};
 use crate::editing::{Cause, Hint, OpenFile, Source};
 use crate::model::{LineRange, Target};
+use crate::os::platform::release_memory;
 
 pub struct Document {
     uri: Uri,
@@ -137,6 +138,7 @@ impl Document {
         }
         if is_new {
             self.client.refresh_marks();
+            release_memory();
         }
     }
 
@@ -152,6 +154,7 @@ impl Document {
         if self.marked_lines() != before {
             self.client.refresh_marks();
         }
+        release_memory();
     }
 
     fn marked_lines(&self) -> Vec<(u32, usize)> {

@@ -1,9 +1,14 @@
 //! A line's decisions, or else its history.
 
+use std::collections::VecDeque;
+use std::hash::Hash;
 use std::sync::mpsc::{self, Receiver, Sender};
 
 use gen_lsp_types::{Contents, Hover, Position, Range};
+use indexmap::IndexMap;
 use lsp_server::{ErrorCode, RequestId};
+use miette::Result;
+use xxhash_rust::xxh3::Xxh3;
 
 use super::client::Client;
 use super::document::Document;
@@ -11,6 +16,7 @@ use super::prose;
 use super::transport::{self, describe, guarded};
 use crate::editing::Source;
 use crate::model::{LineRange, Target};
+use crate::os::platform::release_memory;
 
 /// A hover that waits for history.
 struct Question {
@@ -53,18 +59,49 @@ impl Hovers {
 fn answer_from_history(waiting: &Receiver<Question>, client: Client) {
     /// The pointer has long left the lines of any hovers before so many.
     const MOST_WAITING: usize = 8;
-    let mut queue = std::collections::VecDeque::new();
+    let mut queue = VecDeque::new();
+    let mut recent = Recent::default();
     while let Some(question) = queue.pop_front().or_else(|| waiting.recv().ok()) {
-        let Question { id, source, text, lines, around } = question;
         queue.extend(waiting.try_iter());
         if queue.len() > MOST_WAITING {
-            transport::refuse(id, ErrorCode::ContentModified, "later hovers took its place");
+            transport::refuse(
+                question.id,
+                ErrorCode::ContentModified,
+                "later hovers took its place",
+            );
             continue;
         }
-        match guarded(|| Ok(prose::history(&source.history(&text, lines)?))) {
-            Ok(history) => respond(id, prose::sections(vec![history, around]), client),
-            Err(error) => transport::refuse(id, ErrorCode::RequestFailed, describe(&error)),
+        match guarded(|| recent.history(&question)) {
+            Ok(history) => {
+                respond(question.id, prose::sections(vec![history, question.around]), client)
+            }
+            Err(error) => {
+                transport::refuse(question.id, ErrorCode::RequestFailed, describe(&error))
+            }
         }
+    }
+}
+
+/// The last answers, by a hash of all that they depend on. An editor asks again for each word of a line.
+#[derive(Default)]
+struct Recent(IndexMap<u64, String>);
+
+impl Recent {
+    fn history(&mut self, Question { source, text, lines, .. }: &Question) -> Result<String> {
+        const MOST_KEPT: usize = 64;
+        let mut hasher = Xxh3::new();
+        (&source.root, &source.path, source.stamp(), text, lines).hash(&mut hasher);
+        let key = hasher.digest();
+        if let Some(known) = self.0.get(&key) {
+            return Ok(known.clone());
+        }
+        let history = prose::history(&source.history(text, *lines)?);
+        release_memory();
+        if self.0.len() == MOST_KEPT {
+            self.0.shift_remove_index(0);
+        }
+        self.0.insert(key, history.clone());
+        Ok(history)
     }
 }
 

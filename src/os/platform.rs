@@ -306,3 +306,14 @@ mod tests {
         assert!(sync_folder(&folder.join("missing")).is_err());
     }
 }
+
+/// Hands freed memory back to the system. glibc would keep most of it for as long as the process runs.
+pub fn release_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    {
+        unsafe extern "C" {
+            safe fn malloc_trim(pad: usize) -> std::ffi::c_int;
+        }
+        malloc_trim(0);
+    }
+}

@@ -303,6 +303,24 @@ fn an_edit_under_a_decision_has_a_hint_until_it_is_undone() {
 }
 
 #[test]
+fn a_hint_is_on_its_line_far_down_a_long_file() {
+    let repo = project::started();
+    let text: String =
+        (0..500).map(|number| format!("limit_{number} = read_limit({number})\n")).collect();
+    repo.write("limits.py", text);
+    repo.record("Read it late", &["--at", "limits.py:400-402"]);
+    repo.commit("Add limits");
+    let mut editor = Editor::on(&repo, "limits.py");
+    assert_eq!(editor.hints(), []);
+    editor.replace("read_limit(7)", "7\nimport os");
+    assert_eq!(editor.hints(), []);
+    editor.replace("read_limit(400)", "read_limit(400) + 1");
+    assert_eq!(editor.hints()[0].0, editor.line("limit_400"));
+    assert_eq!(editor.marks()[0].0, editor.line("limit_399"));
+    editor.quit();
+}
+
+#[test]
 fn taking_up_a_rejected_option_has_a_hint_that_follows_its_line() {
     let (repo, mut editor) = decided();
     let at = format!("{FILE}:{}", repo.line(FILE, PLAIN_LINE));
