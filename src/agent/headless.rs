@@ -43,6 +43,8 @@ pub struct Headless {
     pub prompt_as_argument: bool,
     /// The agent can run no command, not even `git diff`.
     pub lacks_shell: bool,
+    /// How the paths start of the files that the harness keeps for itself in the work tree.
+    pub own_files: Option<&'static str>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -90,7 +90,8 @@ impl Adapter for Aider {
         if permit.read_only {
             arguments.extend(["--chat-mode", "ask"]);
         }
-        Some(Headless { lacks_shell: true, ..launch::command("aider", &arguments, permit) })
+        let command = launch::command("aider", &arguments, permit);
+        Some(Headless { lacks_shell: true, own_files: Some(".aider."), ..command })
     }
 }
 

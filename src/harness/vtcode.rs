@@ -101,13 +101,14 @@ impl Adapter for VtCode {
         if permit.read_only || permit.waiver == Waiver::All {
             arguments.extend(["--config", "automation.full_auto.enabled=true"]);
         }
-        let mut command = launch::command("vtcode", &arguments, permit);
-        command.arguments.push("exec".to_owned());
+        // These are the limits of its own `review`. In 0.169.2, `--dry-run` ends in an error.
         if permit.read_only {
-            command.arguments.push("--dry-run".to_owned());
-            command.lacks_shell = true;
+            arguments.extend(["--config", r#"automation.full_auto.allowed_tools=["code_search"]"#]);
         }
-        command.arguments.push("-".to_owned());
+        let mut command = launch::command("vtcode", &arguments, permit);
+        command.arguments.extend(["exec", "-"].map(str::to_owned));
+        command.lacks_shell = permit.read_only;
+        command.own_files = Some(".vtcode/");
         launch::fits_without_list(permit).then_some(command)
     }
 }
@@ -119,7 +120,7 @@ fn model(transcript: &str, _: Option<&Model>) -> Option<Model> {
 }
 
 fn observer(model: &Model) -> Headless {
-    Headless::new("vtcode", &["--provider", &model.provider, "--model", &model.name, "ask", "-"])
+    Headless::new("vtcode", &["--provider", &model.provider, "--model", &model.name, "--print"])
 }
 
 fn call(payload: &Value) -> Option<Call> {

@@ -111,3 +111,14 @@ fn aiders_questions_are_not_answered_from_the_brief() {
     let said = dispatch(&project(), "code-reviewer", "aider").stdout;
     assert!(said.contains("answer:.") && said.contains("# Your role"), "{said}");
 }
+
+#[test]
+fn a_harnesss_own_files_are_not_the_reviewers_changes() {
+    let repo = project();
+    let client = "#!/bin/sh\nmkdir -p .vtcode; date > .vtcode/$WRITTEN\n";
+    repo.sandbox.at("bin").write_script("vtcode", client);
+    for (file, code) in [("events.jsonl", 0), ("vtcode.toml", 1)] {
+        let ran = dispatch(&repo.with_env("WRITTEN", file), "code-reviewer", "vtcode");
+        assert_eq!(ran.code, code, "{ran:?}");
+    }
+}

@@ -148,6 +148,17 @@ CLIENTS = {
         flags=("--standalone",),
         unremovable_tools=("skill",),
     ),
+    "vtcode": Client(
+        program="vtcode",
+        harness="vtcode",
+        variable="VTCODE_BIN",
+        read=lambda path: call("exec_command", {"cmd": f"cat {path}"}),
+        edit=lambda *change: call("apply_patch", {"input": patch(*change)["input"]}),
+        shell=lambda command: call("exec_command", {"cmd": command}),
+        mcp=prefixed("mcp__snowball__"),
+        checks=("vtcode", "vtcode_exec"),
+        launcher="copilot",
+    ),
     "aider": Client(
         program="aider",
         harness="aider",

@@ -17,7 +17,7 @@ from pathlib import Path
 
 sys.dont_write_bytecode = True
 
-from clients import CLIENTS, Client
+from clients import CLIENTS, Client, call
 from lab import CHECKOUT, READ_REASON, REASON, Lab, Request
 
 PROPOSAL = (
@@ -188,9 +188,71 @@ def aider(lab: Lab, _: Client) -> None:
         assert "completed" in lab.output, lab.output
 
 
-CHECKS: dict[str, Callable[[Lab, Client], None]] = {
-    check.__name__: check for check in (session, record, observe, dispatch, plugin, pi_tools, aider)
-}
+def set_up_vtcode(lab: Lab, more_settings: str = "") -> str:
+    """Writes the user's settings, and gives the shell line that points VTCode at the model."""
+    settings = lab.root / "state/home/.config/vtcode/vtcode.toml"
+    settings.parent.mkdir(parents=True)
+    model = '[agent]\nprovider = "anthropic"\ndefault_model = "claude-sonnet-5"\n'
+    settings.write_text(model + more_settings)
+    lab.before = "git snowball init --harness vtcode"
+    return "export ANTHROPIC_BASE_URL=$COPILOT_PROVIDER_BASE_URL/v1 ANTHROPIC_API_KEY=none"
+
+
+def vtcode(lab: Lab, client: Client) -> None:
+    """One session in VTCode's terminal interface, beside a hook of the user's own."""
+    own_hook = '[[hooks.lifecycle.session_end]]\nhooks = [{ command = "touch own.mark" }]\n'
+    model = set_up_vtcode(lab, own_hook)
+    lab.git("config", "snowball.workflow", "enforce")
+    lab.git("config", "snowball.testCommand", "sh check.sh")
+    edit = client.edit("retry.py", "ATTEMPTS = 3", "ATTEMPTS = 5")
+    options = [{"label": name, "description": f"Keep jobs in {name}"} for name in ("SQLite", "Redis")]
+    asked = {"id": "store", "header": "Store", "question": "Which store?", "options": options}
+    steps = [client.read("limits.py"), edit, {"text": "The edit was denied."}, edit]
+    steps.append(client.shell("touch untested.mark && git commit -qam Retry"))
+    steps.append(client.mcp("record", {"title": "Through MCP", "why": "Because"}))
+    steps += [{"text": PROPOSAL}, call("request_user_input", {"questions": [asked]})]
+    steps.append({"text": "Agreed, then."})
+    typing = [str(CHECKOUT / "tests/clients/type_into_vtcode.sh"), "Retry more often."]
+    typing += ["I propose", "lgtm", "Agreed, then"]
+    lab.instead = f"{model}; {shlex.join(typing)}"
+    lab.git("config", "snowball.observe", "true")
+    lab.after = f"git commit -q --allow-empty -m Stream; {lab.awaiting(OBSERVER)}"
+    requests = lab.run("", steps)
+
+    assert "# Using snowball" in requests[0].body, "no start text"
+    assert first_with(requests, READ_REASON) == 1, "reading did not recall the decision"
+    assert first_with(requests, REASON) == 3, "the refusal's reason did not come at the stop"
+    assert "ATTEMPTS = 5" in lab.read("retry.py"), "the second edit was refused"
+    assert not (lab.project / "untested.mark").exists(), "the gate let a commit through"
+    assert (lab.project / "own.mark").exists(), "the user's own hook did not run"
+    recorded = lab.snowball("status") + lab.snowball("log", "HEAD~..HEAD")
+    missing = [words for words in ("Through MCP", "SQLite", "8 MB") if words not in recorded]
+    assert not missing, f"{missing} was not recorded"
+    assert any(OBSERVER in request.body for request in lab.requests()), "no observer ran"
+
+
+def vtcode_exec(lab: Lab, client: Client) -> None:
+    """In a workspace that the user trusts, a reviewer runs, and a worker once that is waived."""
+    model = set_up_vtcode(lab)
+    launch = f"{model} VTCODE_TRUST_WORKSPACE=full-auto; git snowball dispatch --json"
+    edit = client.edit("check.sh", "test -e fixed.mark", "true")
+    (lab.project / "retry.py").write_text("ATTEMPTS = 4\n")
+    lab.instead = f"{launch} code-reviewer 'Review the change.'"
+    lab.run("", [{"text": "Reviewed."}])
+    first_with(lab.requests(), "+ATTEMPTS = 4")
+    assert set(lab.requests()[0].tools) <= {"code_search"}, "the reviewer could change files"
+    assert json.loads(lab.output)["results"][0]["status"] == "completed", lab.output
+
+    worker = f"{launch} worker 'Simplify the check.'"
+    lab.instead = f"{worker} >/dev/null && exit; git config snowball.dispatchAllow all; {worker}"
+    lab.run("", [edit, {"text": "Simplified."}])
+    assert lab.output, "the worker ran with nothing waived"
+    [result] = json.loads(lab.output)["results"]
+    assert result["status"] == "completed" and result["files_changed"] == ["check.sh"], result
+
+
+EVERY_CHECK = (session, record, observe, dispatch, plugin, pi_tools, aider, vtcode, vtcode_exec)
+CHECKS: dict[str, Callable[[Lab, Client], None]] = {check.__name__: check for check in EVERY_CHECK}
 
 
 def main() -> int:

@@ -164,6 +164,10 @@ fn patch_section(repo: &Repo) -> Result<String> {
 /// `claimed` are the files that any of the tasks was seen to write.
 fn result(task: &Task, run: Run, claimed: &[String]) -> TaskResult {
     let Run { ran, trace, changed: mut files_changed, took } = run;
+    if let Some(start) = task.command.own_files {
+        // A change to the harness's settings is still the agent's.
+        files_changed.retain(|path| !path.starts_with(start) || is_settings(path));
+    }
     files_changed.retain(|path| trace.files.contains(path) || !claimed.contains(path));
     let trespass = files_changed.iter().find(|&path| !trace.is_known || trace.files.contains(path));
     let (status, error) = match (&ran, trespass.filter(|_| task.agent.permit.read_only)) {
@@ -192,4 +196,8 @@ fn result(task: &Task, run: Run, claimed: &[String]) -> TaskResult {
         seconds: took.as_secs(),
         report: ran.map(|ran| ran.stdout.trim().to_owned()).unwrap_or_default(),
     }
+}
+
+fn is_settings(path: &str) -> bool {
+    Path::new(path).extension().is_some_and(|ending| ending == "toml" || ending == "yml")
 }

@@ -145,7 +145,10 @@ fn wire(repo: &Repo, receipt: &mut Receipt, reach: Reach, report: &mut Report) -
         let hooked = report_obstacles(harness, &needs, report);
         if let Some(written) = describe_stale(&needs) {
             let verb = if hooked { "Wired" } else { "Partly wired" };
-            let next = if scope == Scope::Shared { " Commit them for your team." } else { "" };
+            let is_shared =
+                |need: &Need| matches!(need.state, State::Stale(_)) && !need.is_personal();
+            let must_commit = scope == Scope::Shared && needs.iter().any(is_shared);
+            let next = if must_commit { " Commit them for your team." } else { "" };
             report.done(format!("{verb} {} in {written}.{next}", harness.title));
             report_trust(harness, report);
         } else if hooked {
