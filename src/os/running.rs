@@ -67,7 +67,7 @@ pub fn gits(_of_all_users: bool) -> Vec<RunningGit> {
     let words = |words: &[std::ffi::OsString]| {
         words.iter().map(|word| word.to_string_lossy().into_owned()).collect::<Vec<_>>()
     };
-    let mut system = System::new();
+    let Ok(mut system) = System::new() else { return Vec::new() };
     system.refresh_processes_specifics(ProcessesToUpdate::All, true, ProcessRefreshKind::nothing());
     let all = system.processes().values();
     let ids: Vec<_> =

@@ -12,14 +12,14 @@ const OPENING: &str = "git -c \"alias.snowball-hook=!unset GIT_DIR; ";
 const CLOSING: &str = "\" snowball-hook";
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Shell {
+pub enum Syntax {
     Posix,
     PowerShell,
     Cmd,
 }
 
-impl Shell {
-    /// The one that a harness uses on this system.
+impl Syntax {
+    /// That of the shell that a harness uses on this system.
     pub fn of(harness: &str) -> Self {
         match harness {
             _ if !cfg!(windows) => Self::Posix,

@@ -7,7 +7,7 @@ use miette::Result;
 use serde_json::{Value, json};
 
 use super::catalog::Harness;
-use super::command::{Shell, portable};
+use super::command::{Syntax, portable};
 use crate::agent::headless::{Headless, OBSERVER_VARIABLE, PROBE_VARIABLE};
 use crate::git::Repo;
 use crate::model::Id;
@@ -92,17 +92,17 @@ fn payload(harness: &str, folder: &str) -> Value {
 
 /// The line as the harness would run it. Cursor writes the payload into the line itself.
 fn in_shell(harness: &str, line: &str, payload: &str) -> Headless {
-    let shell = Shell::of(harness);
+    let shell = Syntax::of(harness);
     let line = match (harness, shell) {
-        ("cursor", Shell::Posix) => format!("{line} <<'PAYLOAD'\n{payload}\nPAYLOAD"),
+        ("cursor", Syntax::Posix) => format!("{line} <<'PAYLOAD'\n{payload}\nPAYLOAD"),
         ("cursor", _) => format!("@'\n{payload}\n'@ | & {line}"),
         _ => line.to_owned(),
     };
     match shell {
-        Shell::Posix => Headless::new(platform::SHELL, &["-c", &line]),
-        Shell::PowerShell => Headless::new("powershell", &["-NoProfile", "-Command", &line]),
+        Syntax::Posix => Headless::new(platform::SHELL, &["-c", &line]),
+        Syntax::PowerShell => Headless::new("powershell", &["-NoProfile", "-Command", &line]),
         // In an argument its quotes would be escaped in a way that cmd does not know.
-        Shell::Cmd => Headless::new("cmd", &["/d", "/c", "%SNOWBALL_LINE%"])
+        Syntax::Cmd => Headless::new("cmd", &["/d", "/c", "%SNOWBALL_LINE%"])
             .with_variable("SNOWBALL_LINE", &line),
     }
 }
