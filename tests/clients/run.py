@@ -188,11 +188,11 @@ def aider(lab: Lab, _: Client) -> None:
         assert "completed" in lab.output, lab.output
 
 
-def set_up_vtcode(lab: Lab, more_settings: str = "") -> str:
+def set_up_vtcode(lab: Lab, name: str, more_settings: str = "") -> str:
     """Writes the user's settings, and gives the shell line that points VTCode at the model."""
     settings = lab.root / "state/home/.config/vtcode/vtcode.toml"
     settings.parent.mkdir(parents=True)
-    model = '[agent]\nprovider = "anthropic"\ndefault_model = "claude-sonnet-5"\n'
+    model = f'[agent]\nprovider = "anthropic"\ndefault_model = "{name}"\n'
     settings.write_text(model + more_settings)
     lab.before = "git snowball init --harness vtcode"
     return "export ANTHROPIC_BASE_URL=$COPILOT_PROVIDER_BASE_URL/v1 ANTHROPIC_API_KEY=none"
@@ -201,11 +201,13 @@ def set_up_vtcode(lab: Lab, more_settings: str = "") -> str:
 def vtcode(lab: Lab, client: Client) -> None:
     """One session in VTCode's terminal interface, beside a hook of the user's own."""
     own_hook = '[[hooks.lifecycle.session_end]]\nhooks = [{ command = "touch own.mark" }]\n'
-    model = set_up_vtcode(lab, own_hook)
+    model = set_up_vtcode(lab, "claude-sonnet-4-5", own_hook)
     lab.git("config", "snowball.workflow", "enforce")
     lab.git("config", "snowball.testCommand", "sh check.sh")
     edit = client.edit("retry.py", "ATTEMPTS = 3", "ATTEMPTS = 5")
-    options = [{"label": name, "description": f"Keep jobs in {name}"} for name in ("SQLite", "Redis")]
+    options = [
+        {"label": name, "description": f"Keep jobs in {name}"} for name in ("SQLite", "Redis")
+    ]
     asked = {"id": "store", "header": "Store", "question": "Which store?", "options": options}
     steps = [client.read("limits.py"), edit, {"text": "The edit was denied."}, edit]
     steps.append(client.shell("touch untested.mark && git commit -qam Retry"))
@@ -233,7 +235,11 @@ def vtcode(lab: Lab, client: Client) -> None:
 
 def vtcode_exec(lab: Lab, client: Client) -> None:
     """In a workspace that the user trusts, a reviewer runs, and a worker once that is waived."""
-    model = set_up_vtcode(lab)
+    # `exec` takes only a model that it knows, and the interface rejects this one.
+    # Its planner and evaluator want answers that the scripted model does not have.
+    one_pass = '[agent.harness]\norchestration_mode = "single"\ncontinuation_policy = "off"\n'
+    may_edit = '[tools.policies]\napply_patch = "allow"\n'
+    model = set_up_vtcode(lab, "claude-sonnet-5", one_pass + may_edit)
     launch = f"{model} VTCODE_TRUST_WORKSPACE=full-auto; git snowball dispatch --json"
     edit = client.edit("check.sh", "test -e fixed.mark", "true")
     (lab.project / "retry.py").write_text("ATTEMPTS = 4\n")
