@@ -55,10 +55,10 @@ pub fn without_comments(path: &str, text: &str) -> Option<String> {
     Some(code.trim_end().to_owned())
 }
 
-/// The words of a line that is a comment in one of the usual notations, whatever its language.
-pub fn line_comment(line: &str) -> Option<&str> {
-    let (mark, words) = line.trim().split_once(' ')?;
-    ["//", "///", "//!", "#", "/*", "/**", "*", "--"].contains(&mark).then(|| words.trim())
+/// Whether a line is a comment in one of the usual notations, whatever its language.
+pub fn is_comment(line: &str) -> bool {
+    let mark = line.split_whitespace().next().unwrap_or_default();
+    ["//", "///", "//!", "#", "/*", "/**", "*", "--"].contains(&mark)
 }
 
 fn comment_at(text: &str, has_slashes: bool) -> Option<&str> {

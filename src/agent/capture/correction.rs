@@ -6,17 +6,17 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use super::approval::MAX_REPLY_BYTES;
+use super::plan::MAX_TITLE_BYTES;
+use super::wording::{capitalized, split_at};
 use super::{Captured, reason};
 use crate::agent::event::{Change, FileEdit, Speaker, Turn};
 use crate::model::paths::{Class, classify};
 use crate::model::{Decider, Mechanism, Record};
-use crate::text::comments::line_comment;
+use crate::text::comments::is_comment;
 use crate::text::distinctive::distinctive_terms;
 use crate::text::terms::terms;
 use crate::text::{one_line, shorten};
 
-/// Two lines of code and a file's name fit in a title.
-const CODE_BYTES: usize = 60;
 const EXPLANATION_BYTES: usize = 400;
 
 /// An edit that the user has turned down since their last prompt.
@@ -72,45 +72,75 @@ impl<'a> TurnedDown<'a> {
 
         let said = term_set(&self.words);
         let asked_for = &said - &term_set(&lost.join("\n"));
-        let takers = gained.iter().filter(|line| shared(line, &asked_for) > 0);
-        let chosen = takers.min_by_key(|line| {
-            (line_comment(line).is_some(), Reverse(shared(line, &said)), line.len())
-        })?;
+        let takers: Vec<&str> =
+            gained.iter().copied().filter(|line| shared(line, &asked_for) > 0).collect();
+        let chosen = takers
+            .iter()
+            .copied()
+            .min_by_key(|line| (is_comment(line), Reverse(shared(line, &said)), line.len()))?;
 
         let objected_to = &said - &term_set(&gained.join("\n"));
         let like_chosen = term_set(chosen);
-        let dropped_code = lost.iter().filter(|line| line_comment(line).is_none());
-        let dropped = dropped_code.min_by_key(|line| {
+        let dropped = lost.iter().copied().filter(|line| !is_comment(line)).min_by_key(|line| {
             (Reverse(shared(line, &objected_to)), Reverse(shared(line, &like_chosen)))
         })?;
 
-        let file = path.rsplit('/').next().unwrap_or(path);
-        let title = match line_comment(chosen) {
-            // The agent's own statement of what it did.
-            Some(comment) => format!("{file}: {}", shorten(comment, 2 * CODE_BYTES)),
-            None => format!("{file}: {} instead of {}", quoted(chosen), quoted(dropped)),
-        };
-        let mut record = Record::new(title, Mechanism::Approval);
+        let mut statements = self.statements();
         // The dropped line lost only in this place. As a rejected option, it would be held against
         // every file in the project.
-        record.why = self.why(dropped);
+        let mut why = format!("The programmer turned down a first version: “{}”", self.words);
+        let title = if is_comment(chosen) {
+            // No code names the choice, so the agent's last word on it must.
+            let last = statements.iter().rposition(|it| shared(it, &asked_for) > 0)?;
+            capitalized(&statements.remove(last))
+        } else {
+            why += &format!("\nIt had {}, where there is now {}.", quoted(dropped), quoted(chosen));
+            let file = path.rsplit('/').next().unwrap_or(path);
+            format!("{} in {file}", contrast(chosen, dropped))
+        };
+        if title.len() > MAX_TITLE_BYTES {
+            return None;
+        }
+        let explanation = reason::about(&self.words, &statements, EXPLANATION_BYTES);
+        let mut record = Record::new(title, Mechanism::Approval);
+        record.why = format!("{why}\n{explanation}").trim_end().to_owned();
         // The user said what was wrong. What to write instead was the agent's choice.
         record.source.decided_by = Some(Decider::Agent);
         Some(Captured { record, process: false, terms: distinctive_terms(chosen) })
     }
 
-    fn why(&self, dropped: &str) -> String {
-        let replies = self.later.iter().filter(|turn| turn.speaker == Speaker::Agent);
-        let statements: Vec<String> =
-            replies.flat_map(|turn| reason::statements(&reason::readable(&turn.text))).collect();
-        let explanation = reason::about(&self.words, &statements, EXPLANATION_BYTES);
-        let why = format!(
-            "The programmer turned down a version with {}, saying: “{}”\n{explanation}",
-            quoted(dropped),
-            self.words
-        );
-        why.trim_end().to_owned()
+    /// What the agent has stated since the objection.
+    fn statements(&self) -> Vec<String> {
+        let mut statements = Vec::new();
+        for turn in self.later.iter().filter(|turn| turn.speaker == Speaker::Agent) {
+            statements.extend(reason::statements(&without_courtesy(&reason::readable(&turn.text))));
+        }
+        statements
     }
+}
+
+/// A reply to an objection often opens with a word or two and a dash: "Good call - ".
+fn without_courtesy(reply: &str) -> String {
+    match split_at(reply, &[" - ", " — "]) {
+        Some((opening, rest)) if opening.split_whitespace().count() < reason::FEWEST_WORDS => {
+            capitalized(rest)
+        }
+        _ => reply.to_owned(),
+    }
+}
+
+/// Two lines set against each other, by the functions that they call if those differ.
+fn contrast(chosen: &str, dropped: &str) -> String {
+    match (first_call(chosen), first_call(dropped)) {
+        (Some(new), Some(old)) if new != old => format!("Use `{new}` instead of `{old}`"),
+        _ => format!("Use {} instead of {}", quoted(chosen), quoted(dropped)),
+    }
+}
+
+fn first_call(line: &str) -> Option<&str> {
+    let (before, _) = line.split_once('(')?;
+    let is_in_name = |c: char| c.is_alphanumeric() || matches!(c, '_' | '.' | ':' | '!');
+    before.rsplit(|c| !is_in_name(c)).next().filter(|name| !name.is_empty())
 }
 
 impl Lines {
@@ -162,7 +192,7 @@ fn shared(line: &str, wanted: &HashSet<String>) -> usize {
 
 fn quoted(code: &str) -> String {
     let code = code.trim_end_matches([',', ';', '{', ' ']).replace('`', "'");
-    format!("`{}`", shorten(&code, CODE_BYTES))
+    format!("`{}`", shorten(&code, MAX_TITLE_BYTES))
 }
 
 #[cfg(test)]
@@ -190,17 +220,26 @@ mod tests {
     fn the_title_sets_the_line_that_was_asked_for_against_the_one_objected_to() {
         let first = "count += 1\ntime.sleep(2)";
         let second = "# Poll the printer.\ntally()\nprinter.poll_status()";
-        let expected = "till.py: `printer.poll_status()` instead of `time.sleep(2)`";
+        let expected = "Use `printer.poll_status` instead of `time.sleep` in till.py";
         for words in ["could we poll rather than sleep?", "lieber poll statt sleep"] {
             assert_eq!(title("src/till.py", first, words, second).as_deref(), Some(expected));
         }
     }
 
     #[test]
-    fn a_comment_is_the_title_where_only_it_takes_up_the_words() {
+    fn where_only_a_comment_takes_up_the_words_the_agent_must_state_the_choice() {
+        let words = "doesn't the driver do that?";
         let second = "# The driver waits by itself.\nflush()";
-        let found = title("till.py", "time.sleep(2)", "doesn't the driver do that?", second);
-        assert_eq!(found.as_deref(), Some("till.py: The driver waits by itself."));
+        assert_eq!(title("till.py", "time.sleep(2)", words, second), None);
+
+        let turned_down = vec![adding("time.sleep(2)")];
+        let turns = [
+            Turn { turned_down, ..Turn::new(Speaker::Refusal, words) },
+            Turn::new(Speaker::Agent, "Good call - the till should leave the wait to the driver."),
+        ];
+        let second = adding(second);
+        let found = TurnedDown::find(&turns, &second).unwrap().decision("till.py", &second);
+        assert_eq!(found.unwrap().record.title, "The till should leave the wait to the driver");
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! An approved plan as one decision: its heading, its motive and its approach.
 
+use super::proposal::own_terms;
 use super::reason::{self, readable};
 use super::wording::{Wording, capitalized, without_numbering};
 use crate::model::{Mechanism, Record, Rejected};
@@ -44,7 +45,7 @@ pub fn record(plan: &str) -> Option<Record> {
     if motive.is_empty() {
         let reasons = everything.iter().filter(|it| Wording::of(it).has(REASONS));
         let reasons: Vec<_> = reasons.cloned().collect();
-        if reasons.is_empty() && headed(APPROACHES).next().is_none() {
+        if reasons.is_empty() {
             return None;
         }
         motive.extend(under(GOALS).take(2).filter(|goal| !reasons.contains(goal)));
@@ -53,7 +54,7 @@ pub fn record(plan: &str) -> Option<Record> {
         motive.extend(under(GOALS));
     }
 
-    let fixes: Vec<_> = everything.iter().filter(|it| it.starts_with("Fix: ")).cloned().collect();
+    let fixes = fixes(&sections);
     let approach = if let Some(part) = headed(APPROACHES).next() {
         // The plan's own heading names the work, and this one the choice.
         if let Some((_, chosen)) = part.heading.split_once(": ") {
@@ -63,13 +64,38 @@ pub fn record(plan: &str) -> Option<Record> {
     } else if fixes.is_empty() {
         headed(STEPS).find_map(steps).unwrap_or_default()
     } else {
-        reason::opening(&fixes, APPROACH_BYTES)
+        // Such a plan is often headed by its symptom alone.
+        if !Wording::of(&title).opens_with("fix") {
+            title = format!("Fix: {title}");
+        }
+        reason::opening(&fixes, MOTIVE_BYTES)
     };
+    if !has_a_subject(&title) {
+        return None;
+    }
     Some(Record {
         why: format!("{}\n{approach}", reason::opening(&motive, MOTIVE_BYTES)).trim().to_owned(),
         rejected: alternatives(&plan),
         ..Record::new(shorten(&capitalized(&title), MAX_TITLE_BYTES), Mechanism::Plan)
     })
+}
+
+/// "Fix error handling" would fit any project.
+fn has_a_subject(title: &str) -> bool {
+    !title.is_ascii()
+        || markdown::code_spans(title).next().is_some()
+        || !own_terms(title).is_empty()
+}
+
+/// Each statement that is marked as a fix, after the heading that names what it mends.
+fn fixes(sections: &[Section]) -> Vec<String> {
+    let mut fixes = Vec::new();
+    for section in sections.iter().filter(|it| markdown::sections(it.body).is_empty()) {
+        for fix in reason::statements(section.body).iter().filter(|it| it.starts_with("Fix: ")) {
+            fixes.push(format!("{}. {fix}", section.heading));
+        }
+    }
+    fixes
 }
 
 /// What a heading says beyond "Plan:" or a ticket's number.
@@ -154,10 +180,20 @@ mod tests {
             ("# Split the ledger\n\n## Goal\n\nA table for each year.", None),
             ("# Buch teilen\n\n## Anlass\n\nEine Tabelle ist zu langsam.", Some("Buch teilen")),
             ("# Split the ledger\n\n## Files\n\n- The module with the tables", None),
+            ("# Fix error handling\n\nIt does not compile today.", None),
             ("# Plan\n", None),
         ] {
             assert_eq!(record(plan).map(|record| record.title).as_deref(), title, "{plan}");
         }
+    }
+
+    #[test]
+    fn a_plan_of_fixes_keeps_each_with_its_cause() {
+        let plan = "# Receipts are cut off\n\nThe last line is lost.\n\n## Bugs\n\n\
+            ### The cutter is early\n\n**Fix:** Wait until the printer is idle.\n";
+        let record = record(plan).unwrap();
+        assert_eq!(record.title, "Fix: Receipts are cut off");
+        assert!(record.why.ends_with("The cutter is early. Fix: Wait until the printer is idle."));
     }
 
     #[test]

@@ -107,7 +107,7 @@ fn in_headings(message: &str) -> Option<String> {
 
 fn record(gist: &str, message: &str) -> Option<Record> {
     let (what, because) = split_at(gist, REASONS).unwrap_or((gist, ""));
-    let title = capitalized(what);
+    let title = completed(capitalized(what), message);
     if !says_what_was_chosen(&title) {
         return None;
     }
@@ -128,12 +128,30 @@ fn record(gist: &str, message: &str) -> Option<Record> {
     Some(Record { why: why.trim().to_owned(), rejected, ..Record::new(title, Mechanism::Approval) })
 }
 
+/// "Use a pipe instead" leans on an earlier sentence, which says instead of what.
+fn completed(title: String, message: &str) -> String {
+    if !title.ends_with(" instead") {
+        return title;
+    }
+    let plain = markdown::plain(&markdown::with_short_code_blocks(message, 0));
+    let earlier =
+        sentences(&plain).into_iter().rev().find_map(|it| split_at(it, &[" instead of "]));
+    let Some((_, rest)) = earlier else { return title };
+    let replaced = split_at(rest, REASONS).map_or(rest, |(replaced, _)| replaced);
+    format!("{title} of {}", replaced.trim_end_matches([':', '.']))
+}
+
+/// A title's uncommon words, less those that fit any work.
+pub fn own_terms(title: &str) -> Vec<String> {
+    let empty_words = distinctive_terms(ANY_WORK);
+    let mut terms = distinctive_terms(title);
+    terms.retain(|term| !empty_words.contains(term));
+    terms
+}
+
 fn says_what_was_chosen(title: &str) -> bool {
     let names_code = markdown::code_spans(title).next().is_some();
-    let mut terms = distinctive_terms(title);
-    let empty_words = distinctive_terms(ANY_WORK);
-    terms.retain(|term| !empty_words.contains(term));
-    let is_specific = !Wording::of(title).has(POINTERS) && terms.len() >= 2;
+    let is_specific = !Wording::of(title).has(POINTERS) && own_terms(title).len() >= 2;
     (names_code || is_specific)
         && title.contains(' ')
         && title.len() <= MAX_TITLE_BYTES
@@ -150,6 +168,10 @@ mod tests {
             ("I propose batching inserts, because each one syncs. OK?", "Batching inserts"),
             ("The parser is too slow. Shall I cache the tokens?", "Cache the tokens"),
             ("## Design: A queue per tenant\n\nEach one gets a worker.", "A queue per tenant"),
+            (
+                "A pipe would do instead of a socket. Want me to use `mkfifo` instead?",
+                "Use `mkfifo` instead of a socket",
+            ),
             ("I recommend against Redis, because it adds a server. OK?", "Avoid Redis"),
             (
                 "## Cause\n\nFloats drift when they add.\n\n## The fix\n\nKeep prices in cents.\n\nShall I fix it?",

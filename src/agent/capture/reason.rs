@@ -9,7 +9,7 @@ use crate::text::{markdown, shorten};
 
 const MAX_READ_BYTES: usize = 32 * 1024;
 /// Shorter ones are labels and courtesies: "Good question."
-const FEWEST_WORDS: usize = 4;
+pub const FEWEST_WORDS: usize = 4;
 /// A sentence with one of these is about the conversation, and would not stand alone.
 const SPEAKERS: &str = "i|me|my|you|your|let|here";
 

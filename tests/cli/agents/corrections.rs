@@ -6,7 +6,7 @@ use super::{Claude, quiet};
 use crate::project::NONE;
 
 const PRINTING: &str = "    receipt = printer.print_receipt(order)\n";
-const TITLE: &str = "till.py: `printer.poll_until_idle()` instead of `time.sleep(2)`";
+const TITLE: &str = "Use `printer.poll_until_idle` instead of `time.sleep` in till.py";
 
 /// A session in which the user has just turned down a `sleep` with these words.
 fn turned_down(words: &str) -> Claude {
