@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use walkdir::WalkDir;
 
 use super::event::{Event, Moment, Tool};
-use super::shell_files;
+use super::{session, shell_files};
 use crate::shell;
 use crate::store::Store;
 
@@ -23,6 +23,12 @@ pub struct Concerned {
 /// The work trees that an event is about, the main one first. `admit` may turn one down.
 pub fn concerned(event: &Event, mut admit: impl FnMut(Store) -> Option<Store>) -> Vec<Concerned> {
     let own_top = top_above(&event.cwd);
+    if own_top.is_none() && event.moment == Moment::BeforeCompaction {
+        let visited = visited_below(event).into_iter().filter_map(admit);
+        return visited
+            .map(|store| Concerned { store, is_main: false, is_elsewhere: true })
+            .collect();
+    }
     let mut tried = Vec::new();
     let mut open = |path: &Path, is_main: bool| {
         let top = top_above(path);
@@ -43,6 +49,12 @@ pub fn concerned(event: &Event, mut admit: impl FnMut(Store) -> Option<Store>) -
     let main = paths.first().and_then(|path| open(path, true)).or_else(|| open(&event.cwd, true));
     let others = paths.iter().skip(1).filter_map(|path| open(path, false));
     main.into_iter().chain(others).take(MAX_REPOSITORIES).collect()
+}
+
+/// The repositories that a session above them has been told of, and is about to forget.
+fn visited_below(event: &Event) -> Vec<Store> {
+    let stores = below(&event.cwd).into_iter().filter_map(|top| Store::open(&top).ok());
+    stores.filter(|store| session::file(&store.folder(), &event.session, "json").exists()).collect()
 }
 
 /// The top of the work tree that a path is in, whether or not the path exists.

@@ -47,6 +47,12 @@ fn hooks_give_each_file_its_own_decisions() {
     assert_eq!(gives(&both), (true, true));
     assert!(!projects.path.join("stranger/.git/snowball").exists());
 
+    let agent = above("compacted");
+    assert_eq!(gives(&agent.read("till/limits.py")), (true, false));
+    assert_eq!(agent.read("till/limits.py"), "");
+    agent.send("PreCompact", json!({}));
+    assert_eq!(gives(&agent.read("till/limits.py")), (true, false));
+
     let agent = above("d");
     let refused = agent.edit("till/limits.py", "= 2", "= 3");
     assert!(refused.refused && gives(&refused.text) == (true, false));
