@@ -252,7 +252,7 @@ fn the_manifests_have_the_crates_version() {
         Some((path, version.as_str()?.to_owned()))
     };
     let versions: Vec<_> = json_files("manifests").filter_map(version).collect();
-    assert_eq!(versions.len(), 5, "{versions:?}");
+    assert_eq!(versions.len(), 6, "{versions:?}");
     for (path, version) in versions {
         assert_eq!(version, env!("CARGO_PKG_VERSION"), "{}", path.display());
     }
