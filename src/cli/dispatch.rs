@@ -117,7 +117,12 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
         ));
     }
     let timeout = Duration::from_secs(args.timeout.into());
-    let results = dispatch::run(&store.git, &tasks, args.jobs.into(), timeout)?;
+    let mut results = dispatch::run(&store.git, &tasks, args.jobs.into(), timeout)?;
+    if let Some(adapter) = harness.as_deref().and_then(harness::named) {
+        for result in &mut results {
+            result.report = adapter.report(&result.report);
+        }
+    }
     if args.json {
         ui.json(&serde_json::json!({ "results": results, "lessons": hints }));
     } else {

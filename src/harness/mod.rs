@@ -104,6 +104,11 @@ pub trait Adapter: Sync {
         None
     }
 
+    /// A dispatched agent's last message, from what its harness printed.
+    fn report(&self, output: &str) -> String {
+        output.to_owned()
+    }
+
     /// What the user must have waived, because its headless mode does that without asking.
     fn approves_unasked(&self, _permit: &Permit) -> Waiver {
         Waiver::Nothing

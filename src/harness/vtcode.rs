@@ -95,6 +95,19 @@ impl Adapter for VtCode {
         })
     }
 
+    /// Only its stream of events has the agent's words. The last message is VTCode's own statistics.
+    fn report(&self, output: &str) -> String {
+        let mut messages = Vec::new();
+        for event in fields::json_lines(output) {
+            if event["type"] == "item.completed" && event["item"]["type"] == "agent_message" {
+                messages.extend(given(&event["item"]["text"]));
+            }
+        }
+        // It prompts the agent to go on, so the last words alone may only say that all is done.
+        messages.retain(|message| !message.starts_with("Task: Exec Task"));
+        messages.join("\n\n")
+    }
+
     /// `exec` starts only with full-auto on, and in a workspace that the user has trusted for it.
     fn dispatcher(&self, permit: &Permit) -> Option<Headless> {
         let mut arguments = Vec::new();
@@ -106,7 +119,7 @@ impl Adapter for VtCode {
             arguments.extend(["--config", r#"automation.full_auto.allowed_tools=["code_search"]"#]);
         }
         let mut command = launch::command("vtcode", &arguments, permit);
-        command.arguments.extend(["exec", "-"].map(str::to_owned));
+        command.arguments.extend(["exec", "--json", "-"].map(str::to_owned));
         command.lacks_shell = permit.read_only;
         command.own_files = Some(".vtcode/");
         launch::fits_without_list(permit).then_some(command)

@@ -9,10 +9,14 @@ fn project() -> Repo {
     let repo = Sandbox::default().repo("work", &[]);
     repo.write("a.txt", "old\n");
     repo.commit("Start");
-    for program in "claude codex gemini copilot opencode cursor-agent vtcode junie glab".split(' ')
-    {
+    for program in "claude codex gemini copilot opencode cursor-agent junie glab".split(' ') {
         repo.sandbox.at("bin").write_script(program, CLIENT);
     }
+    let vtcode = r#"#!/bin/sh
+        said=$( (echo "$*"; cat) | tr -d '"\\' | tr '\n\t' '  ')
+        item='{"type":"item.completed","item":{"type":"agent_message","text":"%s"}}\n'
+        printf "$item" "$said" 'Task: Exec Task'"#;
+    repo.sandbox.at("bin").write_script("vtcode", vtcode);
     // It asks a question before it reads its message.
     let aider = "#!/bin/sh\nread answer; echo \"$* answer:$answer.\"; cat /dev/fd/3\n";
     repo.sandbox.at("bin").write_script("aider", aider);

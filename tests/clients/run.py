@@ -255,6 +255,7 @@ def vtcode_exec(lab: Lab, client: Client) -> None:
     assert lab.output, "the worker ran with nothing waived"
     [result] = json.loads(lab.output)["results"]
     assert result["status"] == "completed" and result["files_changed"] == ["check.sh"], result
+    assert "Simplified." in result["report"] and "Exec Task" not in result["report"], result
 
 
 EVERY_CHECK = (session, record, observe, dispatch, plugin, pi_tools, aider, vtcode, vtcode_exec)
