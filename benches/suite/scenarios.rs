@@ -20,7 +20,8 @@ fn report(name: &str, cost: Cost, yardstick: Option<(&str, Cost)>) {
 
 pub fn measure(bench: &Bench<'_>) {
     println!("\n| Operation | ms | MB | Against | Ratio |\n|---|---|---|---|---|");
-    let scenarios: [(&str, Scenario); 5] = [
+    let scenarios: [(&str, Scenario); 6] = [
+        ("first page", first_page),
         ("review of 200", review),
         ("push", push),
         ("clone", clone_and_fetch),
@@ -31,6 +32,11 @@ pub fn measure(bench: &Bench<'_>) {
         .into_iter()
         .filter(|(name, _)| bench.wants(name))
         .for_each(|(_, scenario)| scenario(bench));
+}
+
+fn first_page(Bench { work, .. }: &Bench<'_>) {
+    let costs = (0..7).map(|_| work.time(&["sh", "-c", "git-snowball log | head -n 50"], ""));
+    report("first page of log", Cost::median(costs.collect()), None);
 }
 
 /// The newest first-parent ancestor that has at least `count` commits after it.

@@ -1,5 +1,6 @@
 use std::process::ExitCode;
 
+use foldhash::HashSet;
 use miette::Result;
 
 use super::Ui;
@@ -51,6 +52,11 @@ pub fn run(mut args: Args, ui: &mut Ui) -> Result<ExitCode> {
         commits
             .retain(|&id| repo.objects().commit(id).is_ok_and(|commit| commit.committed >= since));
     }
+    if !args.form.json && since.is_none() && selection.is_everything() {
+        ui.page(repo);
+        as_they_are_read(ui, &recall, &commits, &filter, args.form.detail())?;
+        return Ok(ExitCode::SUCCESS);
+    }
     let decisions = Progress::during("Reading", || recall.on_commits(&commits, &filter))?;
     let mut decisions = recall.selected(decisions, &selection, &filter)?;
     if args.form.json {
@@ -78,6 +84,40 @@ pub fn run(mut args: Args, ui: &mut Ui) -> Result<ExitCode> {
         by_commit(ui, &recall, &commits, &decisions, detail)?;
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// Prints a few commits at a time, so that the first page of a long log comes at once.
+fn as_they_are_read(
+    ui: &mut Ui,
+    recall: &Recall<'_>,
+    commits: &[Oid],
+    filter: &Filter,
+    detail: Detail,
+) -> Result<()> {
+    const AT_ONCE: usize = 200;
+    let mut shown = HashSet::default();
+    for commits in commits.chunks(AT_ONCE) {
+        let mut decisions = recall.on_commits(commits, filter)?;
+        decisions.extend(recall.retirements_on(commits)?);
+        if detail == Detail::Oneline {
+            decisions.retain(|decision| !shown.contains(&decision.id));
+            ui.ranked(recall, &decisions, detail, &[])?;
+        } else {
+            if !shown.is_empty() && !decisions.is_empty() {
+                ui.line("");
+            }
+            by_commit(ui, recall, commits, &decisions, detail)?;
+        }
+        shown.extend(decisions.iter().map(|decision| decision.id));
+        ui.flush();
+        if ui.has_lost_its_reader() {
+            return Ok(());
+        }
+    }
+    if shown.is_empty() {
+        ui.found_nothing(recall.store, "No decisions.");
+    }
+    Ok(())
 }
 
 /// Prints each commit that has some of the decisions, with those under it.

@@ -308,6 +308,11 @@ impl Ui {
         }
     }
 
+    /// Whether output is being dropped, as after the pager was closed.
+    pub fn has_lost_its_reader(&self) -> bool {
+        self.failure.is_some()
+    }
+
     /// Closes the streams, reports an error, and picks the exit code.
     pub fn finish(mut self, outcome: Result<ExitCode>) -> ExitCode {
         self.flush();
