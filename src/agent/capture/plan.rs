@@ -1,8 +1,7 @@
 //! An approved plan as one decision: its heading, its motive and its approach.
 
-use super::proposal::own_terms;
 use super::reason::{self, readable};
-use super::wording::{Wording, capitalized, without_numbering};
+use super::wording::{Wording, capitalized, own_terms, without_numbering};
 use crate::model::{Mechanism, Record, Rejected};
 use crate::text::markdown::{self, Block, Section};
 use crate::text::shorten;

@@ -7,9 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::plan::{self, MAX_TITLE_BYTES};
 use super::process::is_a_step;
 use super::reason;
-use super::wording::{Wording, capitalized, sentences, split_at, without_numbering};
+use super::wording::{Wording, capitalized, own_terms, sentences, split_at, without_numbering};
 use crate::model::{Mechanism, Record, Rejected};
-use crate::text::distinctive::distinctive_terms;
 use crate::text::markdown;
 
 const REASON_BYTES: usize = 700;
@@ -31,8 +30,6 @@ const REASONS: &[&str] = &[" — ", " because ", ", since ", ", as ", " so that 
 /// The words of a heading over what is to be done.
 const REMEDIES: &str = "the|my|proposed|recommended|fix|solution|proposal|recommendation|\
     what needs to change";
-/// These fit any work.
-const ANY_WORK: &str = "implement fix apply refactor suggestion improvement bug";
 /// These lean on something outside the title.
 const POINTERS: &str = "this|that|it|these|those|them|both|all|here|above|following|option|i|you";
 
@@ -139,14 +136,6 @@ fn completed(title: String, message: &str) -> String {
     let Some((_, rest)) = earlier else { return title };
     let replaced = split_at(rest, REASONS).map_or(rest, |(replaced, _)| replaced);
     format!("{title} of {}", replaced.trim_end_matches([':', '.']))
-}
-
-/// A title's uncommon words, less those that fit any work.
-pub fn own_terms(title: &str) -> Vec<String> {
-    let empty_words = distinctive_terms(ANY_WORK);
-    let mut terms = distinctive_terms(title);
-    terms.retain(|term| !empty_words.contains(term));
-    terms
 }
 
 fn says_what_was_chosen(title: &str) -> bool {

@@ -1,6 +1,10 @@
 //! Looks for phrases in what people and agents say. English only.
 
+use crate::text::distinctive::distinctive_terms;
 use crate::text::terms;
+
+/// These fit any work.
+const ANY_WORK: &str = "implement fix apply refactor suggestion improvement bug";
 
 /// A text as lower-cased words. Contractions lose their endings: "let's" is "let".
 pub struct Wording(String);
@@ -84,4 +88,12 @@ pub fn without_numbering(step: &str) -> &str {
         Some(text) if after_number.len() < after_word.len() => text.trim_start(),
         _ => step,
     }
+}
+
+/// A title's uncommon words, less those that fit any work.
+pub fn own_terms(title: &str) -> Vec<String> {
+    let empty_words = distinctive_terms(ANY_WORK);
+    let mut terms = distinctive_terms(title);
+    terms.retain(|term| !empty_words.contains(term));
+    terms
 }
