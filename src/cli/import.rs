@@ -18,7 +18,7 @@ const MOST_LISTED: usize = 10;
 #[derive(clap::Args)]
 #[command(after_help = "Importing again adds only what is new or edited.\n\n\
     Examples:\n  git snowball import docs/adr\n  git snowball import --commits v1.0..\n  \
-    echo '{\"title\": \"Use UTC\", \"commit\": \"HEAD\", \"at\": [\"clock.py:3\"]}' | git snowball import -")]
+    echo '{\"title\": \"Use UTC\", \"commit\": \"HEAD\"}' | git snowball import -")]
 pub struct Args {
     /// A folder of ADRs, one ADR, a file of JSON Lines, or - for standard input
     #[arg(required_unless_present_any = ["commits", "sessions"], conflicts_with = "commits")]

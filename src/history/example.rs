@@ -5,14 +5,14 @@ use miette::Result;
 use super::message;
 use crate::git::{Commit, Repo};
 use crate::model::lines;
-use crate::model::paths::classify;
+use crate::model::paths::{Class, classify};
 use crate::model::{LineRange, Oid, Target};
 use crate::track::diff;
 
 const COMMITS_TRIED: usize = 100;
 const FILES_TRIED: usize = 5;
 
-/// A line of HEAD that a recent commit added, by choice one that gave a reason.
+/// A line of HEAD that a recent commit added, by choice one of source code with a reason.
 pub fn example(repo: &Repo) -> Result<Option<Target>> {
     let Some(head) = repo.refs().head()? else { return Ok(None) };
     let boundary = repo.objects().shallow_boundary()?;
@@ -23,15 +23,22 @@ pub fn example(repo: &Repo) -> Result<Option<Target>> {
     })?;
     commits.retain(|commit| commit.parents.len() < 2 && !boundary.contains(&commit.id));
     commits.sort_by_cached_key(|commit| message::body(&commit.message).is_empty());
-    for commit in &commits {
-        if let Some(target) = surviving_line(repo, commit, head)? {
-            return Ok(Some(target));
+    for is_wanted in [|class| class == Class::Source, |class: Class| !class.is_inert()] {
+        for commit in &commits {
+            if let Some(target) = surviving_line(repo, commit, head, is_wanted)? {
+                return Ok(Some(target));
+            }
         }
     }
     Ok(None)
 }
 
-fn surviving_line(repo: &Repo, commit: &Commit, head: Oid) -> Result<Option<Target>> {
+fn surviving_line(
+    repo: &Repo,
+    commit: &Commit,
+    head: Oid,
+    is_wanted: fn(Class) -> bool,
+) -> Result<Option<Target>> {
     let objects = repo.objects();
     for &commit in commit.parents.iter().chain([&commit.id]) {
         if !objects.has(objects.tree_of(commit)?) {
@@ -39,7 +46,7 @@ fn surviving_line(repo: &Repo, commit: &Commit, head: Oid) -> Result<Option<Targ
         }
     }
     let mut files = repo.diffs().changed_files(commit)?;
-    files.retain(|file| !file.is_submodule && !classify(&file.path).is_inert());
+    files.retain(|file| !file.is_submodule && is_wanted(classify(&file.path)));
     for file in files.into_iter().take(FILES_TRIED) {
         let Some(blob) = file.new else { continue };
         if objects.blob_at(objects.tree_of(head)?, &file.path)? != Some(blob) {
