@@ -9,6 +9,7 @@ use std::rc::Rc;
 use foldhash::{HashMap, HashSet};
 use miette::Result;
 
+use super::growth::first_where;
 use crate::git::{Commit, Repo};
 use crate::model::lines::{self, LineHash};
 use crate::model::{Anchor, Oid};
@@ -195,9 +196,12 @@ impl<'a> Culprits<'a> {
             let chain = self.chains.entry(tip).or_insert_with(|| Chain::new(tip));
             let is_ancestor = self.is_ancestor.get_or_insert_with(|| self.repo.graph().ancestry());
             let length = chain.count_after(self.repo, is_ancestor, since)?;
-            let failing = count_while(length, |at| Ok(!passes(chain.commits[at])?))?;
-            let Some(oldest) = failing.checked_sub(1) else { return Ok(found) };
-            let commit = self.repo.objects().commit(chain.commits[oldest])?;
+            let oldest_first = |at: usize| chain.commits[length - 1 - at];
+            let failing = first_where(length, |at| Ok(!passes(oldest_first(at))?))?;
+            if failing == length {
+                return Ok(found);
+            }
+            let commit = self.repo.objects().commit(oldest_first(failing))?;
             match commit.parents.get(1) {
                 Some(&merged) if self.enters_merges => tip = merged,
                 _ => return Ok(Some(commit)),
@@ -235,24 +239,10 @@ impl Chain {
             }
         }
         if !self.counts.contains_key(&commit) {
-            let has_it = |at: usize| is_ancestor(commit, self.commits[at]);
-            let count = count_while(self.commits.len(), has_it)?;
+            let lacks_it = |at: usize| Ok(!is_ancestor(commit, self.commits[at])?);
+            let count = first_where(self.commits.len(), lacks_it)?;
             self.counts.insert(commit, count);
         }
         Ok(self.counts[&commit])
     }
-}
-
-/// How many of the numbers below `end` pass, given that those which do come first.
-fn count_while(end: usize, mut passes: impl FnMut(usize) -> Result<bool>) -> Result<usize> {
-    let mut doubtful = 0..end;
-    while !doubtful.is_empty() {
-        let middle = doubtful.start.midpoint(doubtful.end);
-        if passes(middle)? {
-            doubtful.start = middle + 1;
-        } else {
-            doubtful.end = middle;
-        }
-    }
-    Ok(doubtful.start)
 }

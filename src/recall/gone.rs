@@ -4,32 +4,16 @@ use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
 use miette::Result;
-use serde::{Deserialize, Serialize};
 
+use super::Recall;
 use super::culprit::Culprits;
 use super::locate::Locator;
 use super::stale::MOST_FILES;
-use super::{Basis, Recall};
+use super::verdicts::Verdicts;
 use crate::model::lines::{self, LineHash};
 use crate::model::{Anchor, Decision, Id, LineRange, Match, MatchState, Oid};
 use crate::track::similarity::{Share, telling, total_weight};
 use crate::track::thresholds::CONVINCING;
-
-/// What was found of one decision, with all that it was worked out from. Kept, it takes a session's
-/// start on git/git from 100 ms to 5.
-#[derive(Serialize, Deserialize)]
-struct Verdict {
-    is_gone: bool,
-    basis: Option<Basis>,
-    files: Vec<SeenFile>,
-}
-
-#[derive(PartialEq, Serialize, Deserialize)]
-struct SeenFile {
-    path: String,
-    version: u64,
-    is_generated: bool,
-}
 
 impl Recall<'_> {
     /// Those of the decisions whose code is all gone, and has not just moved.
@@ -39,38 +23,30 @@ impl Recall<'_> {
 
     pub fn gone_among(&self, ids: &[Id]) -> Result<HashSet<Id>> {
         let Some(tip) = self.tip() else { return Ok(HashSet::default()) };
-        let basis = self.basis()?;
         let mut search = Search::new(self, tip);
+        let mut verdicts = Verdicts::new(self, tip)?;
         let mut gone = HashSet::default();
-        let mut news = Vec::new();
+        let mut unknown = Vec::new();
         self.revision.cache.reading(|| {
-            for &id in ids {
-                let mut verdict = self.revision.cache.verdict::<Verdict>(id)?;
-                if let Some(kept) = &verdict
-                    && !search.still_holds(kept, basis)?
-                {
-                    verdict = None;
-                }
-                let is_gone = match verdict {
-                    Some(kept) => kept.is_gone,
-                    None => {
-                        let is_gone = search.is_gone(id)?;
-                        if let Some(files) = search.take_seen_files()? {
-                            news.push((id, Verdict { is_gone, basis, files }));
-                        }
-                        is_gone
-                    }
-                };
-                if is_gone {
-                    gone.insert(id);
+            for &id in ids.iter().filter(|&&id| self.revision.waiting(id).is_none()) {
+                match verdicts.known(id)? {
+                    Some(true) => _ = gone.insert(id),
+                    Some(false) => {}
+                    None => unknown.push(id),
                 }
             }
             Ok(())
         })?;
-        search.locator.save();
-        if basis.is_some() {
-            self.store.save_verdicts(&news);
+        // This may take long, and so holds no lock that writers would wait for.
+        for id in unknown {
+            let is_gone = search.is_gone(id, &mut verdicts)?;
+            verdicts.conclude(id, is_gone)?;
+            if is_gone {
+                gone.insert(id);
+            }
         }
+        search.locator.save();
+        verdicts.save();
         Ok(gone)
     }
 
@@ -124,8 +100,6 @@ struct Search<'a> {
     lines: HashMap<String, HashSet<LineHash>>,
     matched: HashMap<String, HashSet<Id>>,
     uncommitted: Option<Vec<String>>,
-    /// The files that the latest answer rests on; `None` if any file could change it.
-    seen: Option<BTreeSet<String>>,
 }
 
 impl<'a> Search<'a> {
@@ -138,53 +112,15 @@ impl<'a> Search<'a> {
             lines: HashMap::default(),
             matched: HashMap::default(),
             uncommitted: None,
-            seen: None,
         }
     }
 
-    fn still_holds(&self, verdict: &Verdict, basis: Option<Basis>) -> Result<bool> {
-        if verdict.basis != basis {
-            return Ok(false);
-        }
-        for file in &verdict.files {
-            if *file != self.as_it_is(&file.path)? {
-                return Ok(false);
-            }
-        }
-        Ok(true)
-    }
-
-    fn as_it_is(&self, path: &str) -> Result<SeenFile> {
-        Ok(SeenFile {
-            path: path.to_owned(),
-            version: self.locator.file_version(path)?,
-            is_generated: self.recall.is_generated(path),
-        })
-    }
-
-    /// To be called before a file is read, so that its version is no newer than its text.
-    fn see(&mut self, path: &str) -> Result<()> {
-        self.locator.file_version(path)?;
-        if let Some(seen) = &mut self.seen {
-            seen.insert(path.to_owned());
-        }
-        Ok(())
-    }
-
-    fn take_seen_files(&mut self) -> Result<Option<Vec<SeenFile>>> {
-        let seen = self.seen.take();
-        seen.map(|paths| paths.iter().map(|path| self.as_it_is(path)).collect()).transpose()
-    }
-
-    fn is_gone(&mut self, id: Id) -> Result<bool> {
-        self.seen = Some(BTreeSet::new());
-        if self.recall.revision.waiting(id).is_some() {
-            return Ok(false);
-        }
+    /// Tells `verdicts` what the answer rests on.
+    fn is_gone(&mut self, id: Id, verdicts: &mut Verdicts<'_>) -> Result<bool> {
         let mut anchors = Vec::new();
         for (commit, own) in self.recall.anchors(id)? {
             for anchor in own {
-                self.see(&anchor.path)?;
+                verdicts.will_read(&anchor.path)?;
                 if anchor.given || !self.recall.is_generated(&anchor.path) {
                     if self.has_enough_of(&anchor)? {
                         return Ok(false);
@@ -194,14 +130,17 @@ impl<'a> Search<'a> {
             }
         }
         if anchors.is_empty() {
+            verdicts.cannot_keep();
             return Ok(!self.recall.anchors_lost_in_squash(id)?.is_empty());
         }
         for (_, anchor) in &anchors {
+            verdicts.will_follow(&anchor.path)?;
             if self.has_match(id, &anchor.path)? {
                 return Ok(false);
             }
         }
-        for path in self.destinations(&anchors)? {
+        for path in self.destinations(&anchors, verdicts)? {
+            verdicts.will_follow(&path)?;
             if self.has_match(id, &path)? {
                 return Ok(false);
             }
@@ -210,11 +149,16 @@ impl<'a> Search<'a> {
     }
 
     /// The files to which the anchors' lines may have moved.
-    fn destinations(&mut self, anchors: &[(Oid, Anchor)]) -> Result<BTreeSet<String>> {
+    fn destinations(
+        &mut self,
+        anchors: &[(Oid, Anchor)],
+        verdicts: &mut Verdicts<'_>,
+    ) -> Result<BTreeSet<String>> {
         let mut paths = BTreeSet::new();
         let mut is_being_edited = false;
         for (made_on, anchor) in anchors.iter().take(MOST_FILES) {
             let fate = self.culprits.of_removal(*made_on, anchor)?;
+            verdicts.will_read(&fate.paths[0])?;
             is_being_edited |= fate.commit.is_none() && self.differs_from_tip(&fate.paths[0])?;
             paths.extend(fate.paths);
         }
@@ -224,13 +168,12 @@ impl<'a> Search<'a> {
                 self.uncommitted = Some(changes.into_iter().map(|change| change.path).collect());
             }
             paths.extend(self.uncommitted.iter().flatten().cloned());
-            self.seen = None;
+            verdicts.cannot_keep();
         }
         Ok(paths)
     }
 
     fn differs_from_tip(&mut self, path: &str) -> Result<bool> {
-        self.see(path)?;
         let objects = self.recall.store.git.objects();
         let Some(blob) = objects.blob_at(objects.tree_of(self.tip)?, path)? else {
             return Ok(false);
@@ -254,7 +197,6 @@ impl<'a> Search<'a> {
     }
 
     fn has_match(&mut self, id: Id, path: &str) -> Result<bool> {
-        self.see(path)?;
         if !self.matched.contains_key(path) {
             let matches = self.locator.at_path(path)?;
             self.matched.insert(path.to_owned(), matches.into_iter().map(|(id, _)| id).collect());

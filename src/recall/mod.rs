@@ -7,6 +7,7 @@ mod breadth;
 mod check;
 mod culprit;
 mod gone;
+mod growth;
 mod kept;
 mod listing;
 mod locate;
@@ -19,6 +20,7 @@ mod stale;
 mod standing;
 mod touched;
 mod unsaved;
+mod verdicts;
 
 use miette::Result;
 

@@ -5,22 +5,22 @@
 
 use std::cell::Cell;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use miette::Result;
-use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef};
-use rusqlite::{Connection, OptionalExtension, Params, Row, ToSql};
+use rusqlite::types::FromSql;
+use rusqlite::{Connection, ErrorCode, OptionalExtension, Params, Row, ToSql};
 
 use super::{Store, StoreError};
-use crate::check::Needs;
 use crate::git::Repo;
-use crate::model::lines::LineHashes;
-use crate::model::{Id, Oid};
 use crate::os::files::{self, FileError, IoContext};
 
 const SCHEMA: &str = include_str!("cache.sql");
 /// Raise this when the meaning of anything cached changes without the schema changing.
 const GENERATION: u32 = 4;
+
+/// How long other processes are waited for.
+const PATIENCE: Duration = Duration::from_secs(120);
 
 pub struct Cache {
     db: Connection,
@@ -87,30 +87,41 @@ impl Store {
 
     /// Changes the cache, all or nothing.
     pub(super) fn transaction<T>(&self, change: impl FnOnce(&Cache) -> Result<T>) -> Result<T> {
+        let value = self.transaction_within(PATIENCE, change)?;
+        value.ok_or("another process kept reading it").or_cache()
+    }
+
+    /// Saves something that only spares work, unless that would mean waiting.
+    pub(super) fn remember(&self, change: impl FnOnce(&Cache) -> Result<()>) {
+        const A_SHORT_READ: Duration = Duration::from_millis(20);
+        if let Ok(_lock) = self.lock_within(Duration::ZERO)
+            && let Err(error) = self.transaction_within(A_SHORT_READ, change)
+        {
+            self.log(error);
+        }
+    }
+
+    /// `None`, with nothing changed, if other processes read for longer than `patience`.
+    fn transaction_within<T>(
+        &self,
+        patience: Duration,
+        change: impl FnOnce(&Cache) -> Result<T>,
+    ) -> Result<Option<T>> {
         let cache = self.unindexed_cache()?;
         if cache.is_locked() {
-            return change(cache);
+            return change(cache).map(Some);
         }
         let _lock = cache.scratch.is_none().then(|| self.lock()).transpose()?;
         if !is_sound(&cache.path) {
             return Err("it was damaged while in use").or_cache();
         }
         cache.hold_many_pages()?;
-        let transaction = cache.db.unchecked_transaction().or_cache()?;
+        let _rolls_back = cache.db.unchecked_transaction().or_cache()?;
         let value = change(cache)?;
-        write_marker(&cache.path, b"-")?;
-        transaction.commit().or_cache()?;
-        write_marker(&cache.path, marker(&cache.path).unwrap_or_default().as_bytes())?;
-        Ok(value)
-    }
-
-    /// Saves something that only spares work, unless that would mean waiting.
-    pub(super) fn remember(&self, change: impl FnOnce(&Cache) -> Result<()>) {
-        if let Ok(_lock) = self.lock_within(Duration::ZERO)
-            && let Err(error) = self.transaction(change)
-        {
-            self.log(error);
-        }
+        cache.db.busy_timeout(Duration::ZERO).or_cache()?;
+        let is_committed = cache.commit(patience);
+        cache.db.busy_timeout(PATIENCE).or_cache()?;
+        Ok(is_committed?.then_some(value))
     }
 
     /// What is wrong with the cache, if anything.
@@ -148,7 +159,7 @@ impl Cache {
 
     fn open(path: &Path, scratch: Option<tempfile::TempDir>) -> Result<Self> {
         let db = Connection::open(path).or_cache()?;
-        db.busy_timeout(Duration::from_secs(120)).or_cache()?;
+        db.busy_timeout(PATIENCE).or_cache()?;
         db.set_prepared_statement_cache_capacity(64);
         // The marker does a journal's job, provided that the file changes only during a commit,
         // so no number of changed pages is enough to write them early.
@@ -181,6 +192,25 @@ impl Cache {
             return Self::open(&path, Some(scratch));
         }
         Self::create(&path, Some(scratch))
+    }
+
+    /// Waits for readers with the marker whole, since a hook may be ended at any time, and would
+    /// otherwise cost everyone the cache. Returns whether they left in time.
+    fn commit(&self, patience: Duration) -> Result<bool> {
+        let began = Instant::now();
+        loop {
+            write_marker(&self.path, b"-")?;
+            let is_busy = match self.db.execute_batch("COMMIT") {
+                Ok(()) => false,
+                Err(error) if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) => true,
+                Err(error) => return Err(error).or_cache(),
+            };
+            write_marker(&self.path, marker(&self.path).unwrap_or_default().as_bytes())?;
+            if !is_busy || began.elapsed() >= patience {
+                return Ok(!is_busy);
+            }
+            std::thread::sleep((began.elapsed() / 8).max(Duration::from_millis(1)));
+        }
     }
 
     /// Empties the cache. What was in it is overwritten, which `forget` relies on.
@@ -280,9 +310,10 @@ impl Cache {
 
     /// Whatever went wrong, the next command starts from a new file.
     fn checked<T>(&self, result: rusqlite::Result<T>) -> Result<T> {
-        if result.as_ref().is_err_and(|error| {
-            error.sqlite_error_code() != Some(rusqlite::ErrorCode::DatabaseBusy)
-        }) {
+        if result
+            .as_ref()
+            .is_err_and(|error| error.sqlite_error_code() != Some(ErrorCode::DatabaseBusy))
+        {
             let _ = write_marker(&self.path, b"-");
         }
         result.or_cache()
@@ -307,61 +338,4 @@ fn write_marker(path: &Path, marker: &[u8]) -> Result<()> {
     let path = path.with_extension("marker");
     let file = std::fs::File::options().create(true).write(true).truncate(false).open(&path);
     file.and_then(|mut file| std::io::Write::write_all(&mut file, marker)).doing("write", &path)
-}
-
-macro_rules! stored_as_bytes {
-    ($($name:ty),+) => {$(
-        impl ToSql for $name {
-            fn to_sql(&self, column: Assign) -> rusqlite::Result<()> {
-                column.assign_transient_blob(self.as_bytes())
-            }
-        }
-
-        impl FromSql for $name {
-            fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-                Self::from_bytes(value.as_blob()?).ok_or(FromSqlError::InvalidType)
-            }
-        }
-    )+};
-}
-
-stored_as_bytes!(Id, Oid);
-
-impl ToSql for Needs {
-    fn to_sql(&self, column: Assign) -> rusqlite::Result<()> {
-        column.assign_transient_blob(postcard::to_stdvec(self).expect("needs are plain data"))
-    }
-}
-
-impl FromSql for Needs {
-    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-        postcard::from_bytes(value.as_blob()?).map_err(FromSqlError::other)
-    }
-}
-
-impl ToSql for LineHashes {
-    fn to_sql(&self, column: Assign) -> rusqlite::Result<()> {
-        column.assign_transient_blob(self.to_bytes())
-    }
-}
-
-impl FromSql for LineHashes {
-    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-        Ok(Self::from_bytes(value.as_blob()?))
-    }
-}
-
-/// A value kept in a column as JSON.
-pub(super) struct Json<T>(pub T);
-
-impl<T: serde::Serialize> ToSql for Json<T> {
-    fn to_sql(&self, column: Assign) -> rusqlite::Result<()> {
-        column.assign_transient_blob(super::prepared::json(&self.0))
-    }
-}
-
-impl<T: serde::de::DeserializeOwned> FromSql for Json<T> {
-    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-        serde_json::from_slice(value.as_blob()?).map(Self).map_err(FromSqlError::other)
-    }
 }

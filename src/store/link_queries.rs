@@ -4,7 +4,8 @@ use foldhash::HashMap;
 use miette::Result;
 use rusqlite::{Params, Row};
 
-use super::cache::{Cache, Json, OrCache};
+use super::cache::{Cache, OrCache};
+use super::columns::Json;
 use super::{
     AnchorRef, AnchorRow, BranchRow, CommitOrder, KeptIn, KeyHit, LinkRef, LinkRow, Reachable, Slot,
 };

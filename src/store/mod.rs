@@ -2,6 +2,7 @@
 //! disposable cache. `docs/storage.md` describes the formats.
 
 mod cache;
+mod columns;
 mod damaged_pending;
 mod damaged_refs;
 mod erase;

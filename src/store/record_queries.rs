@@ -4,7 +4,8 @@ use foldhash::{HashMap, HashSet};
 use miette::Result;
 use rusqlite::Row;
 
-use super::cache::{Cache, Json};
+use super::cache::Cache;
+use super::columns::Json;
 use super::{LinkRow, Reachable, Slot};
 use crate::check::Needs;
 use crate::model::{Confirmation, Detach, Id, Oid, Record, Status};

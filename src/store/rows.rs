@@ -3,7 +3,8 @@
 use miette::Result;
 use rusqlite::params;
 
-use super::cache::{Cache, Json};
+use super::cache::Cache;
+use super::columns::Json;
 use super::prepared::{Prepared, PreparedLink, PreparedRecord};
 use super::{AnchorRow, BranchRow, Ends, KeptIn, KeyHit, LinkRow, Slot};
 use crate::check::Needs;

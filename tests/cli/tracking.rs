@@ -1,6 +1,7 @@
 //! A decision finds its commit however that was made, and its state is true.
 
 use std::fs;
+use std::os::unix::fs::MetadataExt;
 
 use crate::project::*;
 use crate::sandbox::Repo;
@@ -380,4 +381,29 @@ fn files_that_look_alike_keep_their_own_decisions_when_their_folder_moves() {
     for name in ["east", "west"] {
         assert_eq!(repo.titles(&["why", &format!("regions/{name}.py")]), [name]);
     }
+}
+
+#[test]
+fn a_writer_that_is_ended_while_it_waits_for_a_reader_leaves_the_cache_whole() {
+    let repo = started();
+    repo.write("tax.py", code("tax", 4));
+    repo.record(ROUNDING, &[]);
+    repo.commit("Add the tax");
+    let index = repo.path.join(".git/snowball/cache/index.sqlite");
+    let cache = rusqlite::Connection::open(&index).unwrap();
+    commit_without_hooks(&repo, "Later");
+    cache.execute_batch("BEGIN; SELECT count(*) FROM records").unwrap();
+
+    // The hook gives up on the lookup, which needs to note the new commit, and ends.
+    let read = serde_json::json!({
+        "session_id": "one", "cwd": repo.path, "hook_event_name": "PostToolUse", "tool_name": "Read",
+        "tool_input": {"file_path": repo.path.join("tax.py")}, "tool_response": {},
+    });
+    let second_name = repo.path.join(".git/first-index");
+    fs::hard_link(&index, &second_name).unwrap();
+    let said = repo.ok(&["git-snowball", "hook", "claude-code"], &read.to_string());
+    assert!(!said.contains(ROUNDING));
+    drop(cache);
+    assert_eq!(repo.titles(&["why", "tax.py"]), [ROUNDING]);
+    assert_eq!(second_name.metadata().unwrap().nlink(), 2, "it was made anew");
 }

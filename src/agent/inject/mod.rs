@@ -4,6 +4,8 @@ mod lookup;
 mod notice;
 mod retries;
 
+use std::time::Duration;
+
 use miette::Result;
 use serde::{Deserialize, Serialize};
 
@@ -15,6 +17,7 @@ use super::background::{Deadline, Job};
 use super::event::Reply;
 use crate::git::settings;
 use crate::model::{FileChange, Id, Target};
+use crate::os::files::Lock;
 use crate::recall::Recall;
 use crate::store::Store;
 
@@ -22,6 +25,7 @@ const MAX_RANKED: usize = 60;
 const MAX_REFUSALS: u8 = 3;
 /// How often a lookup is late before it is given up.
 const MAX_DELAYS: u8 = 3;
+const WARMING_PATIENCE: Duration = Duration::from_secs(120);
 
 const REFUSAL: &str = "This edit was not made, because it changes lines under a decision that you have not seen. \
     If the edit is still right, repeat it and it will go through. If it overturns the decision, tell the user, \
@@ -242,6 +246,8 @@ impl Job for Warming {
 
 impl Warming {
     pub fn run(&self, store: &Store) -> Result<()> {
+        // Each late hook starts one. In turn, the later ones find their work done.
+        let _turn = Lock::acquire(&store.folder().join("cache/warming.lock"), WARMING_PATIENCE)?;
         let files = Lookup::Files(self.paths.iter().map(Target::whole).collect());
         follow_files(store);
         let recall = Recall::open(store, None)?;

@@ -361,7 +361,7 @@ impl<'a> Locator<'a> {
         Ok(())
     }
 
-    pub fn file_version(&self, path: &str) -> Result<u64> {
+    fn file_version(&self, path: &str) -> Result<u64> {
         if let Some(&known) = self.file_versions.borrow().get(path) {
             return Ok(known);
         }

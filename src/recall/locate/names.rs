@@ -7,10 +7,10 @@ use foldhash::HashMap;
 use miette::Result;
 use serde::{Deserialize, Serialize};
 
-use super::witness::commits_since;
 use crate::git::{Repo, TreeEntry};
 use crate::model::target::is_within;
 use crate::model::{Id, Oid};
+use crate::recall::growth::commits_since;
 use crate::recall::revision::Revision;
 use crate::store::{AnchorRef, Memos};
 use crate::track::rename::{self, Contents};
