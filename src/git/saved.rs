@@ -10,13 +10,13 @@ use std::io::{Seek, Write as _};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use gix::objs::Write as _;
+use gix::objs::{Kind, Write as _};
 use miette::Result;
 
 use super::new_objects::NewObjects;
 use super::program::succeeded;
 use super::{GitError, OrGit, Repo, to_gix};
-use crate::model::Oid;
+use crate::model::{Id, Oid};
 use crate::os::files::{self, IoContext, Lock};
 use crate::os::platform;
 
@@ -86,6 +86,9 @@ impl<'a> Saved<'a> {
         // Each prune deletes temporary files once, those of `index-pack` included.
         const ATTEMPTS: usize = 20;
         let repo = self.objects.repo;
+        // A killed command may have left this very pack, and a gc may have listed it for deletion
+        // while it had no `.keep` file. One random object gives ours another name.
+        self.objects.add(Kind::Blob, Id::random().to_string().into_bytes())?;
         let (pack, checksum) = self.objects.finish_pack()?;
         let path = repo.objects_folder().join(format!("pack/pack-{checksum}.keep"));
         self.keep_file = Some(KeepFile::create(path)?);
@@ -164,5 +167,29 @@ impl Repo {
         // Git itself takes an older one for a killed gc's.
         const STALE_AFTER: Duration = Duration::from_secs(12 * 3600);
         files::age(&self.common_dir().join("gc.pid")) < STALE_AFTER
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_write_that_is_repeated_gets_a_pack_of_its_own() {
+        let folder = tempfile::tempdir().unwrap();
+        gix::init_bare(folder.path()).unwrap();
+        std::fs::write(folder.path().join("gc.pid"), "1 host").unwrap();
+        let repo = Repo::discover(folder.path()).unwrap();
+        let write = || {
+            let mut batch = repo.objects().batch();
+            let file = batch.blob(b"the same".to_vec()).unwrap();
+            let tree = batch.tree(None, &[("file".to_owned(), Some(file))]).unwrap();
+            let saved = batch.save(tree, None, "Add").unwrap();
+            (saved.commit, saved.keep_file.as_ref().unwrap().path.clone())
+        };
+        // Commits are the same only within one second.
+        let mut pairs = std::iter::repeat_with(|| (write(), write()));
+        let (first, second) = pairs.find(|(first, second)| first.0 == second.0).unwrap();
+        assert_ne!(first.1, second.1);
     }
 }
