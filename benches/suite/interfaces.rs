@@ -186,6 +186,11 @@ fn agents(table: &Table<'_>) {
     let question =
         json!({"question": "Which store?", "options": [{"label": "SQLite"}, {"label": "Redis"}]});
     let answer = json!({"questions": [question], "answers": {"Which store?": "SQLite"}});
+    // The first summary takes longer than a hook waits, so the hook's own runs would not warm it.
+    if table.bench.wants("agent: session start") {
+        let first = table.work.snowball(&["summary"]);
+        println!("| summary, before any session | {:.1} | | {:.0} | | |", first.ms, first.mb);
+    }
     table.event("session start", "SessionStart", json!({"source": "startup"}));
     table.event("prompt", "UserPromptSubmit", json!({"prompt": "Make the index lock time out"}));
     table.event("nothing to say", "PreToolUse", shell("true"));
