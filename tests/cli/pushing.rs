@@ -99,7 +99,10 @@ fn a_client_whose_path_lacks_the_program_publishes_too() {
 fn a_push_tells_of_what_was_attached_in_the_background() {
     let (_origin, repo) = with_remote();
     write_rounding(&repo);
-    repo.git(&["-c", "core.hooksPath=/dev/null", "commit", "-qam", "Add totals"]);
+    // Plumbing runs no commit hook, also where hooks are declared in git's config.
+    let commit =
+        "git add -A && git update-ref HEAD $(git commit-tree -p HEAD -m Add $(git write-tree))";
+    repo.ok(&["sh", "-c", commit], "");
     repo.sb(&["hook", "git", "catch-up"]);
     let said = repo.run(&["git", "push", "-q"], "").stderr;
     assert!(said.contains(&format!("attached \"{ROUNDING}\"")), "{said}");
