@@ -10,7 +10,7 @@ use super::evidence::Comparison;
 use super::placed::Placements;
 use super::projection::project;
 use super::span_search::{Relation, Source, SpanMatch, find_spans};
-use crate::git::{Commit, Move, MoveKind, Repo};
+use crate::git::{Commit, IsAncestor, Move, MoveKind, Repo};
 use crate::model::{Anchor, CarryEvidence, Detach, Link, Origin};
 use crate::store::{Cache, KeptIn, LinkRef};
 
@@ -21,12 +21,22 @@ pub struct RewriteMatcher<'a> {
     placements: Placements<'a>,
     /// HEAD's reflog, read when first needed.
     moves: Option<Vec<Move>>,
+    /// Shares what it reads among its questions. A walk for each was most of a long rebase's hook.
+    is_ancestor: Option<IsAncestor<'a>>,
     pub carried: Vec<Link>,
 }
 
 impl<'a> RewriteMatcher<'a> {
     pub fn new(repo: &'a Repo, placements: Placements<'a>, hints: &'a Hints) -> Self {
-        Self { repo, cache: placements.cache, hints, placements, moves: None, carried: Vec::new() }
+        Self {
+            repo,
+            cache: placements.cache,
+            hints,
+            placements,
+            moves: None,
+            is_ancestor: None,
+            carried: Vec::new(),
+        }
     }
 
     /// Carries to a commit the orphans that it holds, of those that it `may_hold`.
@@ -179,7 +189,7 @@ impl<'a> RewriteMatcher<'a> {
 
     /// Whether the commit came before the link's own. Picking a reverted commit again, for one,
     /// makes a twin of its own ancestor.
-    fn is_older(&self, commit: &Commit, candidate: &Candidate) -> Result<bool> {
+    fn is_older(&mut self, commit: &Commit, candidate: &Candidate) -> Result<bool> {
         if candidate.is_squashed() {
             return Ok(false);
         }
@@ -193,7 +203,14 @@ impl<'a> RewriteMatcher<'a> {
             later.extend(branch.base);
         }
         later.retain(|&id| self.repo.objects().has(id));
-        Ok(!later.is_empty() && !self.repo.graph().reachable(&later, &[commit.id])?.is_empty())
+        for id in later {
+            let is_ancestor =
+                self.is_ancestor.get_or_insert_with(|| self.repo.graph().ancestry_of_new_commits());
+            if is_ancestor(commit.id, id)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// Whether the commit is the link's author's own rewrite, which may be the first to publish the record.

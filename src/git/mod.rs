@@ -66,7 +66,7 @@ pub use scan::Skimmed;
 pub use shared::SharedFolders;
 pub use snapshot::{DirtyFile, Snapshot};
 pub use transfer::Node;
-pub use walk::{Difference, Reach};
+pub use walk::{Difference, IsAncestor, Reach};
 pub use write::Batch;
 
 use crate::model::Oid;

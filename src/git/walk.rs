@@ -33,14 +33,22 @@ impl Reach {
     }
 }
 
+/// Whether the first commit is the second, or in its history.
+pub type IsAncestor<'a> = Box<dyn FnMut(Oid, Oid) -> Result<bool> + 'a>;
+
 impl<'a> Graph<'a> {
     /// As [`Graph::is_ancestor`], for many questions: no commit is parsed twice.
-    pub fn ancestry(self) -> Box<dyn FnMut(Oid, Oid) -> Result<bool> + 'a> {
-        let repo = self.repo;
+    pub fn ancestry(self) -> IsAncestor<'a> {
         // With a commit-graph file there is nothing to parse.
-        if repo.gix.commit_graph_if_enabled().ok().flatten().is_some() {
+        if self.repo.gix.commit_graph_if_enabled().ok().flatten().is_some() {
             return Box::new(move |ancestor, tip| self.is_ancestor(ancestor, tip));
         }
+        self.ancestry_of_new_commits()
+    }
+
+    /// As [`Graph::ancestry`], for commits that no commit-graph file has yet.
+    pub fn ancestry_of_new_commits(self) -> IsAncestor<'a> {
+        let repo = self.repo;
         let mut parsed = repo.gix.revision_graph(None);
         Box::new(move |ancestor, tip| {
             if !repo.objects().has(ancestor) || !repo.objects().has(tip) {

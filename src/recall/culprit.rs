@@ -10,16 +10,13 @@ use foldhash::{HashMap, HashSet};
 use miette::Result;
 
 use super::growth::first_where;
-use crate::git::{Commit, Repo};
+use crate::git::{Commit, IsAncestor, Repo};
 use crate::model::lines::{self, LineHash};
 use crate::model::{Anchor, Oid};
 use crate::track::similarity::telling;
 
 /// How many moves between files are followed.
 const MOST_MOVES: usize = 8;
-
-/// Says whether the first commit is in the second's history.
-type IsAncestor<'a> = Box<dyn FnMut(Oid, Oid) -> Result<bool> + 'a>;
 
 /// What happened to an anchor's lines.
 pub(super) struct Fate {
