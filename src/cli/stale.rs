@@ -10,11 +10,11 @@ use super::progress::Progress;
 use super::record::targets;
 use super::view::{Detail, Shown};
 use super::{Role, Ui};
-use crate::model::{Decision, Kind, Target};
+use crate::harness;
+use crate::model::{Kind, Target};
 use crate::recall::{Filter, Recall, Stale};
 use crate::store::Store;
-use crate::text::{count, one_line, shorten};
-use crate::{harness, materialize};
+use crate::text::{count, one_line};
 
 /// How many are listed above the offer to go through them, so that they fit one screen.
 const MOST_BEFORE_OFFER: usize = 6;
@@ -122,35 +122,4 @@ fn show(ui: &mut Ui, store: &Store, stale: &Stale, detail: Detail) -> Result<()>
     }
     ui.line("");
     Ok(())
-}
-
-impl Ui {
-    /// Says in one line whose lines a commit has changed.
-    pub fn changed_lines_of(&mut self, decisions: &[Decision]) {
-        let Some(first) = decisions.first() else { return };
-        let others = match decisions.len() - 1 {
-            0 => String::new(),
-            more => format!(" and {more} more"),
-        };
-        self.remark(format!(
-            "snowball: changed the lines of {} \"{}\"{others}; see `git snowball stale`",
-            first.id.short(),
-            shorten(&first.title, 60)
-        ));
-    }
-
-    /// Retires the decisions whose files commits have deleted, and says so. A failure spoils no answer.
-    pub fn follow_deleted_files(&mut self, store: &Store) {
-        match materialize::follow_deletions(store) {
-            Ok(retired) => {
-                for decision in retired {
-                    let title = shorten(&decision.title, 80);
-                    self.remark(format!(
-                        "snowball: retired \"{title}\", since its file was deleted"
-                    ));
-                }
-            }
-            Err(error) => store.log(error),
-        }
-    }
 }

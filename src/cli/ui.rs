@@ -1,28 +1,27 @@
 //! Owns the streams, colour and pager. Data goes to stdout and remarks to stderr.
 
+mod notices;
+mod opening;
+mod wrapping;
+
 use std::borrow::Cow;
 use std::fmt::Display;
 use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Child, ExitCode, Stdio};
 
 use anstyle::{AnsiColor, Style};
 use miette::{GraphicalReportHandler, GraphicalTheme, Report, Result, miette};
 use serde::Serialize;
 
-use super::progress::Progress;
-use crate::attach::{self, Attached};
+pub use opening::current_folder;
+pub use wrapping::{width, wrap_message};
+
 use crate::git::Repo;
-use crate::import::adr;
 use crate::os::files::IoContext;
 use crate::os::platform;
-use crate::setup::global::join;
-use crate::store::{Problem, ProblemKind, Store};
-use crate::text::{one_line, printable, shorten};
-use crate::{redact, setup, sync};
-
-/// The fewest columns in which text is still worth reading.
-const LEAST_ROOM: usize = 20;
+use crate::text::printable;
+use wrapping::remark_width;
 
 /// What a piece of text is, which decides its colour.
 #[derive(Clone, Copy)]
@@ -68,128 +67,6 @@ impl Default for Ui {
 }
 
 impl Ui {
-    /// Opens the repository of the current folder, and says if our hooks have been displaced.
-    pub fn open_store(&mut self) -> Result<Store> {
-        let store = self.open_store_and_join()?;
-        if let Some(displaced) = setup::displaced(&store.git) {
-            self.remark(format!("snowball: {displaced}; {}", setup::Report::FIX));
-        }
-        Ok(store)
-    }
-
-    /// Opens the repository of the current folder, and sets it up if `init --global` says so.
-    pub fn open_store_and_join(&mut self) -> Result<Store> {
-        let store = self.open_store_quietly()?;
-        let was_waiting = join::is_waiting(&store.git);
-        let store = join::for_command(store);
-        self.is_waiting = join::is_waiting(&store.git);
-        if was_waiting && !self.is_waiting {
-            self.joined();
-        }
-        if self.only_reads { join::without_files(store) } else { Ok(store) }
-    }
-
-    /// Sets the repository up if the command has recorded its first decision.
-    pub fn join_after_command(&mut self) {
-        if !self.is_waiting || self.only_reads {
-            return;
-        }
-        match Store::open(Path::new(".")).and_then(|store| join::after_recording(&store)) {
-            Ok(true) => self.joined(),
-            Ok(false) => {}
-            Err(error) => self.remark(format!(
-                "snowball: cannot set this repository up ({}); run `git snowball init`",
-                one_line(&format!("{error:#}"))
-            )),
-        }
-    }
-
-    pub fn joined(&mut self) {
-        self.remark("snowball: set up this repository, since it has decisions");
-    }
-
-    /// Opens the repository of the current folder, and follows its settings for colour.
-    pub fn open_store_quietly(&mut self) -> Result<Store> {
-        let store = Store::open(&current_folder()?)?;
-        let setting =
-            store.git.config().get("color.snowball").or_else(|| store.git.config().get("color.ui"));
-        self.colour = match setting.map(|value| value.to_ascii_lowercase()).as_deref() {
-            Some("always") => true,
-            Some("never" | "false" | "no" | "off" | "0") => false,
-            _ => anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never,
-        };
-        Ok(store)
-    }
-
-    /// As [`Ui::open_store`], brought up to date for reading.
-    pub fn settled_store(&mut self) -> Result<Store> {
-        let store = self.open_store()?;
-        let settled = Progress::during("Catching up", || attach::refresh_and_report(&store))?;
-        self.attached(&settled.attached);
-        if let Some(trouble) = settled.trouble {
-            self.remark(format!(
-                "snowball: some decisions may be missing, because catching up failed: {trouble}"
-            ));
-        }
-        self.follow_adrs(&store);
-        self.follow_deleted_files(&store);
-        Ok(store)
-    }
-
-    /// Brings in what commits did to imported ADRs, and says so. A failure spoils no answer.
-    pub fn follow_adrs(&mut self, store: &Store) {
-        match adr::follow(store) {
-            Ok(followed) if followed.added + followed.retired > 0 => self.remark(format!(
-                "snowball: ADRs followed their files: {} new, {} updated, {} retired",
-                followed.added - followed.replaced,
-                followed.replaced,
-                followed.retired
-            )),
-            Ok(_) => {}
-            Err(error) => self.remark(format!(
-                "snowball: ADRs may be out of date ({}); run `git snowball import` on their folder",
-                one_line(&format!("{error:#}"))
-            )),
-        }
-    }
-
-    /// After an answer that found nothing, says where decisions may be that this clone lacks.
-    pub fn hint_at_missing_refs(&mut self, store: &Store) {
-        if let Some(hint) = sync::missing_refs_hint(store) {
-            self.say(&printable(&hint));
-        }
-    }
-
-    /// Says that nothing was found, and where else to look.
-    pub fn found_nothing(&mut self, store: &Store, sentence: &str) {
-        self.say(sentence);
-        self.hint_at_missing_refs(store);
-    }
-
-    /// Names the damaged files that an answer may lack decisions for. The ledger's entries are left
-    /// to `status`, because nobody can mend them.
-    pub fn warn_of(&mut self, problems: &[Problem]) {
-        const MOST_NAMED: usize = 3;
-        let mendable = problems.iter().filter(|problem| problem.kind != ProblemKind::Entry);
-        for problem in mendable.take(MOST_NAMED) {
-            let problem = one_line(&problem.to_string());
-            self.remark(format!("snowball: cannot read {problem}; see `git snowball doctor`"));
-        }
-    }
-
-    /// Says which records found their commit, so that nothing is published unseen.
-    pub fn attached(&mut self, attached: &[Attached]) {
-        for on_commit in attached.chunk_by(|a, b| a.commit == b.commit) {
-            let titles: Vec<_> =
-                on_commit.iter().map(|one| format!("\"{}\"", shorten(&one.title, 80))).collect();
-            self.remark(format!(
-                "snowball: attached {} to {}",
-                titles.join(", "),
-                on_commit[0].commit.short()
-            ));
-        }
-    }
-
     /// Sends the data that follows through git's pager, if a person is reading.
     pub fn page(&mut self, repo: &Repo) {
         let Some(line) = io::stdout().is_terminal().then(|| repo.pager()).flatten() else { return };
@@ -240,41 +117,6 @@ impl Ui {
         }
     }
 
-    /// Prints a line after `indent`, wrapped to the terminal. Its later parts come after `hanging`.
-    pub fn wrapped(&mut self, indent: &str, hanging: &str, text: &str) {
-        let Some(width) = self.width else {
-            return self.line(format!("{indent}{text}").trim_end());
-        };
-        let options = wrapping(width).initial_indent(indent).subsequent_indent(hanging);
-        for line in textwrap::wrap(text, options) {
-            self.line(line.trim_end());
-        }
-    }
-
-    /// Prints a sentence of ours, wrapped to the terminal with its paths and commands whole.
-    pub fn say(&mut self, text: &str) {
-        self.say_hanging("", text);
-    }
-
-    /// As [`Ui::say`], with `hanging` before each later part.
-    pub fn say_hanging(&mut self, hanging: &str, text: &str) {
-        self.line(wrap_message(text, hanging, self.width));
-    }
-
-    /// How many columns are left beside `taken` ones, if text is wrapped at all.
-    pub fn room_after(&self, taken: usize) -> Option<usize> {
-        Some(self.width?.saturating_sub(taken).max(LEAST_ROOM))
-    }
-
-    /// As much of a plain line as fits beside `taken` columns of other text.
-    pub fn fitted(&self, text: &str, taken: usize) -> String {
-        let room = self.room_after(taken).unwrap_or(usize::MAX);
-        if textwrap::core::display_width(text) <= room {
-            return text.to_owned();
-        }
-        format!("{}…", textwrap::wrap(text, wrapping(room - 1))[0])
-    }
-
     /// Prints a value as one line of JSON.
     pub fn json(&mut self, value: &impl Serialize) {
         self.line(serde_json::to_string(value).expect("output is plain data"));
@@ -293,13 +135,6 @@ impl Ui {
         let mut answer = String::new();
         io::stdin().read_line(&mut answer).doing("read", Path::new("the answer"))?;
         Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
-    }
-
-    /// Shows the lines of a record from which a secret or a home directory was taken.
-    pub fn redacted(&mut self, lines: &[String]) {
-        if let Some(notice) = redact::notice(lines) {
-            self.remark(format!("snowball: {notice}"));
-        }
     }
 
     pub fn flush(&mut self) {
@@ -331,46 +166,6 @@ impl Ui {
             ExitCode::FAILURE
         })
     }
-}
-
-/// Like git, it lets `COLUMNS` outrank the terminal.
-pub fn width() -> Option<usize> {
-    let given = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
-    let measured = || Some(usize::from(terminal_size::terminal_size_of(io::stdout())?.0.0));
-    given.or_else(measured).map(|width: usize| width.max(2 * LEAST_ROOM))
-}
-
-/// Remarks are wrapped only for a person. A hook's standard output is not the terminal.
-fn remark_width() -> Option<usize> {
-    let (terminal_size::Width(columns), _) = terminal_size::terminal_size_of(io::stderr())?;
-    Some(usize::from(columns).max(2 * LEAST_ROOM))
-}
-
-/// Breaks no word, and nothing between backticks, so that a path or a command can be copied.
-pub fn wrap_message(text: &str, hanging: &str, width: Option<usize>) -> String {
-    const UNBROKEN_SPACE: &str = "\u{a0}";
-    let Some(width) = width else { return text.to_owned() };
-    let mut pieces: Vec<_> = text.split('`').map(str::to_owned).collect();
-    // The last piece has no closing backtick.
-    let closed = pieces.len() - 1;
-    for quoted in pieces[..closed].iter_mut().skip(1).step_by(2) {
-        *quoted = quoted.replace(' ', UNBROKEN_SPACE);
-    }
-    let options = wrapping(width).break_words(false).subsequent_indent(hanging);
-    let glued = pieces.join("`");
-    let lines: Vec<_> = glued.split('\n').map(|line| textwrap::fill(line, &options)).collect();
-    lines.join("\n").replace(UNBROKEN_SPACE, " ")
-}
-
-/// Only at blanks, so that paths and flags stay whole.
-fn wrapping<'a>(width: usize) -> textwrap::Options<'a> {
-    textwrap::Options::new(width)
-        .word_separator(textwrap::WordSeparator::AsciiSpace)
-        .word_splitter(textwrap::WordSplitter::NoHyphenation)
-}
-
-pub fn current_folder() -> Result<PathBuf> {
-    std::env::current_dir().doing("find", Path::new("the current folder"))
 }
 
 fn diagnostic(error: &Report) -> String {
