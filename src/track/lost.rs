@@ -138,9 +138,12 @@ impl LostLines {
 
     /// For each owner of which lines were deleted outright: the lines that stood beside them.
     pub fn neighbours_of_deletions(&self) -> HashMap<u32, HashSet<LineHash>> {
+        // An owner that has all its own lines back has lost only edits of them, as by a revert.
+        let own_lines = self.labels().filter(|label| label.evidence.is_exact());
+        let incomplete: HashSet<_> = own_lines.map(|label| label.owner).collect();
         let mut neighbours = HashMap::<u32, HashSet<LineHash>>::default();
         for LostBlock { block, labels } in &self.blocks {
-            for lost in labels {
+            for lost in labels.iter().filter(|lost| incomplete.contains(&lost.label.owner)) {
                 if !lost.was_edited && !block.lines[lost.line].is_bracket() {
                     let known = neighbours.entry(lost.label.owner).or_default();
                     known.extend([block.before[0], block.after[0]]);
