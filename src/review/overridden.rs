@@ -6,6 +6,7 @@ use std::ops::Range;
 use miette::Result;
 use serde::Serialize;
 
+use super::checksums::NewChecksums;
 use super::excerpt::{Excerpts, Side};
 use crate::model::{Decision, FileChange, Kind, lines};
 use crate::recall::{Filter, Recall};
@@ -62,15 +63,15 @@ pub fn find(
 /// Those of a change's altered lines that a decision is narrow on.
 fn own_lines(decision: &Decision, change: &FileChange, altered: &[usize]) -> Vec<Range<usize>> {
     let old_lines = LazyCell::new(|| lines::list(&change.old));
-    let has_checksum = |line: usize| old_lines.get(line).is_some_and(|text| has_checksum(text));
+    let checksums = LazyCell::new(|| NewChecksums::of(change));
+    let is_recomputed = |line: usize| old_lines.get(line).is_some_and(|it| checksums.replace(it));
     let mut own = Vec::new();
     for place in &decision.matches {
         if place.path == change.old_path() && place.narrow {
             let lines = place.lines().indexes();
             let first = altered.partition_point(|&line| line < lines.start);
             for &line in altered[first..].iter().take_while(|&&line| line < lines.end) {
-                // A tool computed that line. Only where someone pointed at it is it a choice.
-                if place.given || !has_checksum(line) {
+                if place.given || !is_recomputed(line) {
                     own.push(line);
                 }
             }
@@ -79,12 +80,6 @@ fn own_lines(decision: &Decision, change: &FileChange, altered: &[usize]) -> Vec
     own.sort_unstable();
     own.dedup();
     own.into_iter().map(|line: usize| line..line + 1).collect()
-}
-
-/// Whether a line holds a SHA-256 digest, or a longer one.
-fn has_checksum(line: &[u8]) -> bool {
-    const SHA_256_DIGITS: usize = 64;
-    line.split(|byte| !byte.is_ascii_hexdigit()).any(|digits| digits.len() >= SHA_256_DIGITS)
 }
 
 /// Whether the decision is about this very file, and not its folder or code deleted from it.
