@@ -217,7 +217,10 @@ fn report(ui: &mut Ui, store: &Store, finished: &Finished, no_commit: bool) {
         }
     }
     let left = count(finished.uncommitted.len(), "file");
-    ui.line(match finished.commit {
+    ui.say(&match finished.commit {
+        None if finished.amended => {
+            "Removed the last finish's commit, which had nothing left.".to_owned()
+        }
         Some(commit) if finished.amended => {
             format!("Amended the last finish's commit, now {}.", ui.paint(Role::Id, commit.short()))
         }

@@ -79,6 +79,11 @@ impl WorkTree<'_> {
         })
     }
 
+    /// Takes the branch back one commit, and leaves the index and the files alone.
+    pub fn undo_commit(&self, reflog_action: &str) -> Result<()> {
+        self.repo.run(&["update-ref", "-m", reflog_action, "HEAD", "HEAD^"]).map(drop)
+    }
+
     /// Makes a commit that changes no file.
     pub fn commit_nothing(&self, message: &str, reflog_action: &str) -> Result<()> {
         let args = ["commit", "--quiet", "--only", "--allow-empty", "--message", message];

@@ -90,6 +90,10 @@ pub fn finish(store: &Store, options: &Options) -> Result<Finished> {
         terminal::lend(|| repo.work_tree().commit_only(&std::mem::take(&mut dirty), &options.message, amended, REFLOG_ACTION))
             .wrap_err("the files are written but not committed; run `git snowball finish` again once git can commit")?;
         commit = repo.refs().head()?;
+        if amended && is_empty_tip(store)? {
+            repo.work_tree().undo_commit(REFLOG_ACTION)?;
+            commit = None;
+        }
     }
     // Otherwise the next `git add -A` would send them to the code's remote.
     if !commits
@@ -110,18 +114,34 @@ pub fn finish(store: &Store, options: &Options) -> Result<Finished> {
     })
 }
 
-/// Whether HEAD is a commit of the user's own `finish` that no other ref has, and no record is on.
+/// Whether HEAD is a commit of the user's own `finish` that no other ref has, and that can be
+/// amended without losing the records on it.
 fn is_own_unshared_tip(store: &Store, message: &str) -> Result<bool> {
     let repo = &store.git;
     let Some(head) = repo.refs().head()? else { return Ok(false) };
     let commit = repo.objects().commit(head)?;
-    let is_ours = |path: &str| madr::is_named_as_ours(path) || path == summary::PATH;
     let is_own = commit.parents.len() == 1
         && [MESSAGE, message.lines().next().unwrap_or_default()].contains(&commit.subject())
-        && repo.config().user_name().is_some_and(|name| name == commit.author)
-        && repo.diffs().changed_files(&commit)?.iter().all(|file| is_ours(&file.path))
-        && store.cache()?.links_on(head)?.is_empty();
-    Ok(is_own && !repo.refs().is_shared(head)?)
+        && repo.config().user_name().is_some_and(|name| name == commit.author);
+    if !is_own {
+        return Ok(false);
+    }
+    let files = repo.diffs().changed_files(&commit)?;
+    let is_ours = |path: &str| madr::is_named_as_ours(path) || path == summary::PATH;
+    // Records are carried to an amended commit by a file that both have.
+    let top = repo.work_dir()?;
+    let keeps_a_file = files.iter().any(|it| it.old.is_none() && top.join(&it.path).exists());
+    Ok(files.iter().all(|file| is_ours(&file.path))
+        && (keeps_a_file || store.cache()?.links_on(head)?.is_empty())
+        && !repo.refs().is_shared(head)?)
+}
+
+/// Whether HEAD changes nothing, as when the only file that it wrote has been taken out again.
+fn is_empty_tip(store: &Store) -> Result<bool> {
+    let repo = &store.git;
+    let head = repo.objects().commit(repo.refs().resolve("HEAD")?)?;
+    Ok(repo.diffs().changed_files(&head)?.is_empty()
+        && store.cache()?.links_on(head.id)?.is_empty())
 }
 
 /// Whether decisions get files at all.
