@@ -7,11 +7,16 @@ use super::why::recall_at;
 use super::{Role, Ui, current_folder};
 use crate::model::lines::split;
 use crate::model::{Decision, Id, MatchState, Oid};
+use crate::text::{printable, shorten};
+
+/// The columns before a line's code: its commit, its decision and its number.
+const MARGIN: usize = 30;
+const LONGEST_LINE: usize = 400;
 
 /// Show a file with each line's commit and decisions
 #[derive(clap::Args)]
 #[command(
-    after_help = "Each line has its commit and its first decision. ~ means that the line was edited after the decision, and +2 that it has two more.\n\nExample:\n  git snowball blame src/client.py"
+    after_help = "Each line has its commit and its first decision. ~ means that the line was edited after the decision, and +2 that it has two more. Lines are cut to the terminal unless --full is given.\n\nExample:\n  git snowball blame src/client.py"
 )]
 pub struct Args {
     /// The file, with lines if you like: PATH or PATH:12-20
@@ -96,11 +101,14 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
             Role::Faint,
             format!("{:10}", line.commit.map_or_else(String::new, |commit| commit.short())),
         );
-        ui.line(format!(
-            "{commit} {}{}",
-            ui.paint(Role::Id, format!("{:11}", mark.unwrap_or_default())),
-            ui.code(line.line, text)
-        ));
+        let mark = ui.paint(Role::Id, format!("{:11}", mark.unwrap_or_default()));
+        let number = ui.paint(Role::Faint, format!("{:>5} │", line.line));
+        let code = String::from_utf8_lossy(text.trim_ascii_end());
+        let mut code = shorten(&printable(&code), LONGEST_LINE).into_owned();
+        if !args.listing.form.full {
+            code = ui.clipped(&code, MARGIN);
+        }
+        ui.line(format!("{commit} {mark}{number} {code}"));
     }
     ui.line("");
     ui.ranked(&recall, &decisions, args.listing.form.detail(), &[])?;

@@ -60,7 +60,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
         let erase = || sync::erase_on_remote(&store, &remote, Manner::Interactive);
         for (place, remains) in Progress::during("Erasing on the remote", erase)? {
             is_complete = is_complete && matches!(remains, Remains::Nothing);
-            ui.line(printable(&describe(&place, &remains)));
+            ui.say(&printable(&describe(&place, &remains)));
         }
     }
     ui.say("Out of reach: files already committed, any other remote, copies that others hold, and unreferenced objects, which `git gc --prune=now` removes here and the remote removes on its own schedule. If it held a secret, revoke that.");

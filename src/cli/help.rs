@@ -44,6 +44,13 @@ pub fn exit(error: clap::Error) -> ! {
         built.build();
         Cli::command().override_help(overview(&built)).get_matches_from(arguments);
     }
+    // Git turns `git snowball --help` into a call of `man`, which may have no page for us.
+    let command = std::env::args_os().nth(1).unwrap_or_default();
+    if error.use_stderr() && Cli::command().find_subcommand(command).is_none() {
+        let text = error.to_string().replace("try '--help'", "try 'git snowball help'");
+        let _ = std::io::Write::write_all(&mut std::io::stderr(), text.as_bytes());
+        std::process::exit(error.exit_code());
+    }
     error.exit()
 }
 

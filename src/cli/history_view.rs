@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use super::listing::MOST_PARAGRAPHS;
+use super::view::Detail;
 use super::{Role, Ui};
 use crate::history::{Entry, History, Retried, Told};
 use crate::model::Decision;
@@ -20,26 +22,48 @@ pub struct WithHistory<'a> {
 }
 
 impl Ui {
-    pub fn history(&mut self, history: &History) {
+    pub fn history(&mut self, history: &History, detail: Detail) {
+        let is_about_lines = history.entries.iter().any(|entry| entry.role.is_some());
+        let paragraphs = match detail {
+            Detail::Oneline => 0,
+            Detail::Brief if !is_about_lines => MOST_PARAGRAPHS,
+            Detail::Brief | Detail::Full => usize::MAX,
+        };
         for (number, entry) in history.entries.iter().enumerate() {
-            self.line("");
-            let is_best = number == 0 && entry.role.is_some();
-            self.history_entry(entry, if is_best { LINES_OF_BEST } else { LINES_OF_OTHERS });
+            if number <= paragraphs {
+                self.line("");
+            }
+            if number >= paragraphs {
+                self.history_line(entry);
+            } else if number == 0 && is_about_lines {
+                self.history_entry(entry, LINES_OF_BEST);
+            } else {
+                self.history_entry(entry, LINES_OF_OTHERS);
+            }
         }
         if !history.moves.is_empty() {
             self.line("");
         }
         for moved in &history.moves {
-            self.line(format!(
+            let line = format!(
                 "Moved from {} in {} {}",
                 self.paint(Role::Path, one_line(&moved.from)),
                 self.paint(Role::Id, moved.commit.short()),
                 one_line(&moved.subject)
-            ));
+            );
+            self.wrapped("", "      ", &line);
         }
         if let Some(cut) = history.cut {
-            self.line(format!("\n{}", cut.explanation()));
+            self.say(&format!("\n{}", cut.explanation()));
         }
+    }
+
+    fn history_line(&mut self, entry: &Entry) {
+        let verb = entry.verb();
+        let id = entry.told.commit.short();
+        let subject = self.fitted(&one_line(&entry.told.subject), verb.len() + id.len() + 2);
+        let subject = self.paint(Role::Heading, subject);
+        self.line(format!("{verb} {} {subject}", self.paint(Role::Id, id)));
     }
 
     pub fn retried(&mut self, all: &[Retried]) {

@@ -74,7 +74,8 @@ fn report(ui: &mut Ui, imported: &Imported) {
         }
     }
     for note in &imported.doubts {
-        ui.line(format!("{}: {}", ui.paint(Role::Path, &note.place), printable(&note.reason)));
+        let place = ui.paint(Role::Path, &note.place);
+        ui.say_hanging("  ", &format!("{place}: {}", printable(&note.reason)));
     }
     let mut details = String::new();
     if imported.replaced > 0 {
@@ -83,16 +84,17 @@ fn report(ui: &mut Ui, imported: &Imported) {
     if imported.pending > 0 {
         details += &format!(", {} waiting for a commit", imported.pending);
     }
-    let added = count(imported.added, "record");
-    ui.line(format!("Imported {added}{details}; {} known already.", imported.known));
+    if imported.known > 0 {
+        details += &format!("; {} known already", imported.known);
+    }
+    ui.say(&format!("Imported {}{details}.", count(imported.added, "decision")));
     if imported.retired > 0 {
         ui.line(format!("Retired {} whose text was deleted.", count(imported.retired, "ADR")));
     }
     if !imported.without_code.is_empty() {
         let number = count(imported.without_code.len(), "ADR");
-        ui.line(format!(
-            "No code was found for {number}, which --json lists; `search` finds them."
+        ui.say(&format!(
+            "No code was found for {number}, so `search` finds them but `why` does not; --json lists them. To tie an ADR to its code, mention the code's path in its text."
         ));
-        ui.line("For `why` to find one from its code, name a path or quote a class in it.");
     }
 }

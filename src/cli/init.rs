@@ -88,6 +88,7 @@ fn introduce_history(store: &Store, ui: &mut Ui) -> Result<()> {
     }
     if store.git.refs().read_ref(crate::store::LEDGER_REF)?.is_some()
         || !store.pending()?.is_empty()
+        || setup::has_decision_files(&store.git)
     {
         return Ok(());
     }

@@ -42,6 +42,9 @@ pub fn run(mut args: Args, ui: &mut Ui) -> Result<ExitCode> {
         ui.json(&Decisions { decisions: &decisions });
         return Ok(ExitCode::SUCCESS);
     }
+    if !decisions.is_empty() {
+        ui.warn_if_only_from_files(&store);
+    }
     ui.page(&store.git);
     let detail = if args.listing.form.full { Detail::Full } else { Detail::Oneline };
     ui.ranked(&recall, &decisions, detail, &[])?;

@@ -13,7 +13,7 @@ use crate::store::Store;
 use crate::text::count;
 
 /// A brief listing gives this many decisions a paragraph, and this many more a line.
-const MOST_PARAGRAPHS: usize = 4;
+pub const MOST_PARAGRAPHS: usize = 4;
 const MOST_LINES: usize = 16;
 
 #[derive(clap::Args)]

@@ -9,7 +9,7 @@ use super::progress::Progress;
 use super::view::Detail;
 use crate::git::Commit;
 use crate::model::{Decision, Kind, Oid};
-use crate::recall::{Filter, Recall};
+use crate::recall::{Filter, Recall, Selection};
 
 /// List decisions commit by commit, newest first
 #[derive(clap::Args)]
@@ -25,6 +25,9 @@ pub struct Args {
     /// A digest of the decisions committed since this date, such as 2027-01-31 or "2 weeks ago"
     #[arg(long, value_name = "DATE")]
     since: Option<String>,
+    /// Show at most this many commits
+    #[arg(long, short = 'n', value_name = "N")]
+    limit: Option<usize>,
     /// Only this kind; lessons are left out unless asked for
     #[arg(long, ignore_case = true)]
     kind: Option<Kind>,
@@ -51,6 +54,9 @@ pub fn run(mut args: Args, ui: &mut Ui) -> Result<ExitCode> {
     if let Some(since) = since {
         commits
             .retain(|&id| repo.objects().commit(id).is_ok_and(|commit| commit.committed >= since));
+    }
+    if let Some(limit) = args.limit {
+        commits = first_with_decisions(&recall, &commits, &selection, &filter, limit)?;
     }
     if !args.form.json && since.is_none() && selection.is_everything() {
         ui.page(repo);
@@ -84,6 +90,22 @@ pub fn run(mut args: Args, ui: &mut Ui) -> Result<ExitCode> {
         by_commit(ui, &recall, &commits, &decisions, detail)?;
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// The first `limit` of the commits that have something to show.
+fn first_with_decisions(
+    recall: &Recall<'_>,
+    commits: &[Oid],
+    selection: &Selection,
+    filter: &Filter,
+    limit: usize,
+) -> Result<Vec<Oid>> {
+    let mut shown = recall.selected(recall.on_commits(commits, filter)?, selection, filter)?;
+    if selection.is_everything() {
+        shown.extend(recall.retirements_on(commits)?);
+    }
+    let decided: HashSet<_> = shown.iter().flat_map(|decision| &decision.commits).collect();
+    Ok(commits.iter().filter(|commit| decided.contains(commit)).take(limit).copied().collect())
 }
 
 /// Prints a few commits at a time, so that the first page of a long log comes at once.

@@ -55,7 +55,8 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     decisions
         .retain(|decision| room.checked_sub(size(decision)).inspect(|&left| room = left).is_some());
     let mut history =
-        Progress::during("Reading commit messages", || history::for_task(&store, task))?;
+        Progress::during("Reading commit messages", || history::for_task(&store, task))?
+            .without_repeats_of(&decisions);
     history.entries.retain(|entry| {
         let size = entry.told.subject.len() + entry.told.body.len() + 100;
         let fits = size <= room;
@@ -85,6 +86,6 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     if decisions.len() < found {
         ui.line(format!("\n{} more did not fit the budget.", found - decisions.len()));
     }
-    ui.history(&history);
+    ui.history(&history, detail);
     Ok(ExitCode::SUCCESS)
 }

@@ -72,7 +72,15 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
         _ if args.json => ui.json(&serde_json::json!({ "id": recorded.id, "redacted": redacted })),
         _ if !recorded.new => ui.line(format!("Already recorded as {id}.")),
         Some(commit) => ui.line(format!("Recorded {id} on commit {}.", commit.short())),
-        None => ui.line(format!("Recorded {id}. It will be attached to the commit that brings its code.\nIf that code is already committed: git snowball attach {id} HEAD")),
+        None => {
+            let commit = if args.at.is_empty() {
+                "your next commit"
+            } else {
+                "the commit that brings its code"
+            };
+            ui.say(&format!("Recorded {id}. It will be attached to {commit}."));
+            ui.line(format!("If its code is already committed: git snowball attach {id} HEAD"));
+        }
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -36,6 +36,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     decisions.sort_by_key(|decision| !args.listing.all && !decision.status.in_force());
     let history = if selection.is_everything() {
         Progress::during("Reading commit messages", || history::search(&store, &words, args.limit))?
+            .without_repeats_of(&decisions)
     } else {
         History::default()
     };
@@ -48,6 +49,6 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     if decisions.is_empty() {
         ui.found_nothing(&store, "No decision has those words.");
     }
-    ui.history(&history);
+    ui.history(&history, args.listing.form.detail());
     Ok(ExitCode::SUCCESS)
 }

@@ -44,7 +44,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let problems = store.problems()?;
     let erased = store.erasures()?;
     let counts = recall.counts()?;
-    let stale = Progress::during("Reading", || recall.count_stale(in_force(&counts)))?;
+    let stale = Progress::during("Reading", || recall.count_stale())?;
     if args.json {
         let contested: Vec<_> = contested
             .iter()
@@ -67,6 +67,8 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     show_stale(ui, &stale);
     if counts.is_empty() {
         ui.hint_at_missing_refs(&store);
+    } else {
+        ui.warn_if_only_from_files(&store);
     }
     let waiting = store.pending()?;
     if pending.is_empty() && problems.iter().all(|problem| problem.kind != ProblemKind::Pending) {
@@ -93,6 +95,9 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
         &unplaced,
         |decision| Some(format!("git snowball attach {} REV", decision.id.short())),
     );
+    if !unplaced.is_empty() && sync::remote(&store.git).is_some() {
+        ui.say("If a teammate's branch has one, `git fetch` places it.");
+    }
     section(
         ui,
         "\nNot pushed yet; they go with their commits, or by `git snowball sync`:",
@@ -103,19 +108,13 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
                 .last()
                 .filter(|_| sync::is_withheld(&store, decision.id).unwrap_or(false))?;
             Some(format!(
-                "found on a commit made elsewhere, so it stays private until: git snowball attach {} {}",
+                "found on a commit made elsewhere, so it stays private until you run `git snowball attach {} {}`",
                 decision.id.short(),
                 commit.short()
             ))
         },
     );
-    for (old, successors) in &contested {
-        ui.line("");
-        ui.say("Superseded or reworded more than once:");
-        ui.oneline(old, "  ");
-        let heading = "Its successors are all in force; if they disagree, retire all but one:";
-        section(ui, heading, successors, |_| None);
-    }
+    list_contested(ui, &contested);
     list_erasures(ui, &erased);
     list_problems(ui, &problems);
     Ok(ExitCode::SUCCESS)
@@ -131,9 +130,13 @@ fn show_stale(ui: &mut Ui, stale: &StaleCount) {
         StaleCount::Now(0) => {}
         StaleCount::Now(1) => ui.say(&format!("1 is stale; {COMMAND} shows it.")),
         StaleCount::Now(number) => ui.say(&format!("{number} are stale; {COMMAND} lists them.")),
-        StaleCount::Earlier(number, commit) => ui
-            .say(&format!("{number} stale when {COMMAND} last ran, at commit {}.", commit.short())),
-        StaleCount::Unknown => ui.say(&format!("{COMMAND} finds those whose code has changed.")),
+        StaleCount::Earlier { stale, in_force, commit } => ui.say(&format!(
+            "At commit {}, {stale} of {in_force} were stale; {COMMAND} counts again.",
+            commit.short()
+        )),
+        StaleCount::Unknown => {
+            ui.say(&format!("Stale ones are not counted yet; {COMMAND} counts and lists them."))
+        }
     }
 }
 
@@ -146,6 +149,18 @@ fn show_counts(ui: &mut Ui, counts: &BTreeMap<Status, usize>) {
         line += &format!(", {number} {status}");
     }
     ui.wrapped("", "", &format!("{line}."));
+}
+
+fn list_contested(ui: &mut Ui, contested: &[(Decision, Vec<Decision>)]) {
+    if !contested.is_empty() {
+        ui.say("\nSuperseded or reworded more than once; if successors disagree, retire one:");
+    }
+    for (old, successors) in contested {
+        ui.oneline(old, "  ");
+        for successor in successors {
+            ui.oneline(successor, "    by ");
+        }
+    }
 }
 
 /// A teammate's `forget` arrives with any fetch, and would otherwise go unseen.
@@ -184,7 +199,7 @@ fn section(
         ui.oneline(decision, "  ");
         if let Some(detail) = detail(decision) {
             let indent = " ".repeat(11);
-            ui.wrapped(&indent, &indent, &ui.paint(Role::Faint, detail));
+            ui.say_hanging(&indent, &format!("{indent}{}", ui.paint(Role::Faint, detail)));
         }
     }
     if decisions.len() > MOST_LISTED {

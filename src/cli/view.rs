@@ -192,7 +192,7 @@ impl Ui {
             };
             let (role, state) = state_in(file);
             let line = format!("{}  {}", self.paint(Role::Path, place), self.paint(role, state));
-            self.wrapped("    ", "      ", &line);
+            self.say_hanging("      ", &format!("    {line}"));
         }
         if files.len() > most_files {
             self.line(format!("    and {}", count(files.len() - most_files, "more file")));
@@ -246,16 +246,6 @@ impl Ui {
         }
         code
     }
-
-    /// One whole line of a file, after its number.
-    pub fn code(&self, number: usize, line: &[u8]) -> String {
-        let text = String::from_utf8_lossy(line.trim_ascii_end());
-        format!(
-            "{} {}",
-            self.paint(Role::Faint, format!("{number:>5} │")),
-            shorten(&printable(&text), 400)
-        )
-    }
 }
 
 /// At most `bytes` of a text. It is cut after a sentence or a paragraph, or else between words.
@@ -299,7 +289,14 @@ fn unwrapped(text: &str) -> String {
 fn continues_a_sentence(line: &str) -> bool {
     let first_word = line.split(' ').next().unwrap_or_default();
     let is_label = first_word.starts_with(char::is_uppercase) && first_word.ends_with(':');
-    !is_label && line.starts_with(|c: char| c.is_alphabetic() || "`\"(".contains(c))
+    let is_item = first_word
+        .strip_suffix(['.', ')'])
+        .is_some_and(|number| number.bytes().all(|digit| digit.is_ascii_digit()));
+    let is_issue = first_word.strip_prefix('#').is_some_and(|it| it.starts_with(char::is_numeric));
+    let is_word = line.starts_with(|c: char| c.is_alphanumeric() || "`\"(".contains(c));
+    !is_label
+        && !is_item
+        && (is_word || is_issue || (line.starts_with("--") && !line.starts_with("---")))
 }
 
 /// The first few ranges.

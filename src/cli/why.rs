@@ -1,6 +1,6 @@
 use std::process::ExitCode;
 
-use miette::Result;
+use miette::{Report, Result, miette};
 
 use super::listing::{Decisions, Listing, Selecting};
 use super::progress::Progress;
@@ -8,7 +8,7 @@ use super::view::Detail;
 use super::{Role, Ui, current_folder};
 use crate::history::{self, History};
 use crate::model::Target;
-use crate::recall::Recall;
+use crate::recall::{Recall, RecallError};
 use crate::store::Store;
 use crate::sync;
 use crate::text::one_line;
@@ -55,7 +55,8 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let recall = recall_at(&store, args.rev.as_deref())?;
     let filter = args.selecting.widened(args.listing.filter());
     let selection = args.selecting.selection(&store)?;
-    let mut decisions = recall.selected(recall.why(&targets, &filter)?, &selection, &filter)?;
+    let found = recall.why(&targets, &filter).map_err(|error| explained(&store, error))?;
+    let mut decisions = recall.selected(found, &selection, &filter)?;
     let detail = args.listing.form.detail();
     let mut wider = 0;
     if !args.listing.all && detail != Detail::Full {
@@ -110,8 +111,20 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
         };
         ui.found_nothing(&store, sentence);
     }
-    ui.history(&history);
+    ui.history(&history, detail);
     Ok(ExitCode::SUCCESS)
+}
+
+/// Someone who gives a decision's id for a file wants `show`.
+fn explained(store: &Store, error: Report) -> Report {
+    if let Some(RecallError::NoFile { path, .. }) = error.downcast_ref()
+        && let Some(name) = path.rsplit('/').next()
+        && store.resolve(name).is_ok_and(|id| name.starts_with(&id.short()))
+    {
+        let help = format!("`git snowball show {name}` gives it in full");
+        return miette!(help = help, "{name} is a decision, and `why` takes a file or lines");
+    }
+    error
 }
 
 fn show_lines(ui: &mut Ui, recall: &Recall<'_>, target: &Target) -> Result<()> {

@@ -28,7 +28,7 @@ pub use reverts::{Edit, Retried, Reverts};
 pub use search::{for_task, search};
 
 use crate::git::{Commit, Repo};
-use crate::model::Oid;
+use crate::model::{Decision, Mechanism, Oid};
 use crate::os::files::Lock;
 use crate::store::Store;
 
@@ -45,6 +45,16 @@ pub struct History {
     pub moves: Vec<Move>,
     #[serde(rename = "history_cut", skip_serializing_if = "Option::is_none")]
     pub cut: Option<Cut>,
+}
+
+impl History {
+    /// Leaves out the commits whose messages some of the decisions were imported from.
+    pub fn without_repeats_of(mut self, decisions: &[Decision]) -> Self {
+        for imported in decisions.iter().filter(|it| it.source.mechanism == Mechanism::Trailer) {
+            self.entries.retain(|entry| !imported.commits.contains(&entry.told.commit));
+        }
+        self
+    }
 }
 
 #[derive(Debug, Serialize)]

@@ -5,7 +5,7 @@ use miette::Result;
 
 use super::{Imported, Note, keyed};
 use crate::attach::{self, Place};
-use crate::git::Commit;
+use crate::git::{Commit, Repo};
 use crate::model::{Id, Mechanism, Record, Rejected, Source};
 use crate::redact::redact;
 use crate::store::Store;
@@ -62,6 +62,23 @@ pub fn import(store: &Store, range: &str, progress: &(dyn Fn(usize) + Sync)) -> 
     imported.added = recorded.iter().filter(|recorded| recorded.new).count();
     imported.known += total - imported.added;
     Ok(imported)
+}
+
+/// Whether any of the latest commits has such trailers.
+pub fn are_in_use(repo: &Repo) -> Result<bool> {
+    const LATEST: usize = 200;
+    let Some(head) = repo.refs().head()? else { return Ok(false) };
+    let mut latest = Vec::new();
+    repo.graph().walk_since(&[head], 0, |commit, _| {
+        latest.push(commit);
+        latest.len() < LATEST
+    })?;
+    for commit in latest {
+        if Message::parse(&repo.objects().commit(commit)?.message).values(&KEYS).next().is_some() {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// The commit's decisions from trailers, with those from before it was reworded or squashed.

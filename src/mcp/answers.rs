@@ -32,7 +32,7 @@ pub fn recall(store: &Store, request: &requests::Recall) -> Result<String> {
     let (range, task) = (given(&request.range), given(&request.task));
     let decisions =
         Scope { range, staged: request.staged, task }.decisions(store, &Filter::default())?;
-    let history = history::for_task(store, task)?;
+    let history = history::for_task(store, task)?.without_repeats_of(&decisions);
     Ok(listing_with_history(&decisions, &history, "git snowball recall"))
 }
 
@@ -44,7 +44,8 @@ pub fn search(store: &Store, request: &requests::Search) -> Result<String> {
         &Selection::default(),
         MOST_FOUND,
     )?;
-    let history = history::search(store, &request.query, MOST_FOUND)?;
+    let history =
+        history::search(store, &request.query, MOST_FOUND)?.without_repeats_of(&decisions);
     Ok(listing_with_history(&decisions, &history, "git snowball search WORDS"))
 }
 

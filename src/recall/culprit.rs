@@ -4,6 +4,7 @@
 
 use std::cell::RefCell;
 use std::collections::hash_map::Entry;
+use std::ops::Range;
 use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
@@ -12,7 +13,7 @@ use miette::Result;
 use super::growth::first_where;
 use crate::git::{Commit, IsAncestor, Repo};
 use crate::model::lines::{self, LineHash};
-use crate::model::{Anchor, Oid};
+use crate::model::{Anchor, LineRange, Oid, Target};
 use crate::track::similarity::telling;
 
 /// How many moves between files are followed.
@@ -77,6 +78,13 @@ fn squeezed(text: &[u8]) -> Vec<u8> {
     text.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).collect()
 }
 
+/// Where a text first has these lines, whitespace aside.
+fn position_of(wanted: &[u8], text: &[LineHash]) -> Option<Range<usize>> {
+    let wanted = lines::hashes(wanted);
+    let start = text.windows(wanted.len().max(1)).position(|lines| lines == wanted)?;
+    Some(start..start + wanted.len())
+}
+
 /// Serves any number of anchors at one tip.
 pub(super) struct Culprits<'a> {
     repo: &'a Repo,
@@ -105,6 +113,46 @@ impl<'a> Culprits<'a> {
         let spans = anchor.spans.iter().filter_map(|span| then.get(span.indexes()));
         let test = Test::Intact(spans.map(|span| squeezed(&span.concat())).collect());
         self.follow(made_on, &anchor.path, &test)
+    }
+
+    /// Who first edited or deleted the lines on either side of some that an anchor's file had.
+    pub fn of_change_beside(
+        &mut self,
+        made_on: Oid,
+        anchor: &Anchor,
+        lines: &[u8],
+    ) -> Result<Option<Oid>> {
+        let Some(blob) = anchor.blob else { return Ok(None) };
+        let then = self.repo.objects().local_text(blob)?.unwrap_or_default();
+        let hashes = lines::hashes(&then);
+        let Some(own) = position_of(lines, &hashes) else { return Ok(None) };
+        let start = (0..own.start).rfind(|&line| hashes[line].is_telling()).unwrap_or(0);
+        let last = (own.end..hashes.len()).find(|&line| hashes[line].is_telling());
+        let end = last.map_or(hashes.len(), |line| line + 1);
+        let test = Test::Intact(vec![squeezed(&lines::list(&then)[start..end].concat())]);
+        Ok(self.follow(made_on, &anchor.path, &test)?.commit)
+    }
+
+    /// Who wrote some of the tip's lines anew after `since`, though they read as they did then:
+    /// they were deleted and put back, or brought from another file.
+    ///
+    /// No bisection finds that, since both its ends have the lines. It is rare, so blame is asked.
+    pub fn of_rewriting(&self, since: Oid, path: &str, lines: &[u8]) -> Result<Option<Oid>> {
+        // Blame would fetch in a partial clone, and name the boundary of a shallow one.
+        if !self.repo.remotes().is_complete()? || !self.repo.objects().has(since) {
+            return Ok(None);
+        }
+        let text = self.repo.objects().file_at(self.tip, path)?.unwrap_or_default();
+        let Some(own) = position_of(lines, &lines::hashes(&text)) else { return Ok(None) };
+        let target = Target { path: path.to_owned(), lines: Some(LineRange::from_indexes(own)) };
+        let mut writers = self.repo.diffs().blame(Some(self.tip), &target)?;
+        writers.dedup();
+        for writer in writers.into_iter().flatten() {
+            if !self.repo.graph().is_ancestor(writer, since)? {
+                return Ok(Some(writer));
+            }
+        }
+        Ok(None)
     }
 
     /// Whether the tip's version of a file has these lines, whitespace aside.

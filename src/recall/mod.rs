@@ -17,6 +17,7 @@ mod scope;
 mod search;
 mod selection;
 mod stale;
+mod stale_count;
 mod standing;
 mod touched;
 mod unsaved;
@@ -30,7 +31,8 @@ pub use places::RecallError;
 pub use revision::Twin;
 pub use scope::Scope;
 pub use selection::Selection;
-pub use stale::{Stale, StaleCount};
+pub use stale::Stale;
+pub use stale_count::StaleCount;
 pub use touched::Touched;
 
 use crate::attach;

@@ -1,6 +1,7 @@
 //! Decisions in force whose lines have changed or gone.
 
 use foldhash::HashSet;
+use indexmap::IndexMap;
 use miette::Result;
 use serde::Serialize;
 
@@ -9,16 +10,12 @@ use super::revision::{Revision, State};
 use super::{Filter, Recall};
 use crate::model::target::is_within;
 use crate::model::{Anchor, Decision, Id, Kind, LineRange, Match, MatchState, Oid, Target, lines};
-use crate::store::{Memos, Store};
+use crate::store::Store;
 
 /// How many of a decision's anchors, or of a commit's files, are looked into.
 pub(super) const MOST_FILES: usize = 32;
 /// Of the commits that removed a decision's code, the latest among this many is named.
 const MOST_SUSPECTS: usize = 3;
-/// Past either size, counting the stale decisions takes too long to do in passing.
-const MOST_DECISIONS_COUNTED: usize = 200;
-const MOST_FILES_COUNTED: usize = 2000;
-const LAST_COUNT: &str = "stale decisions when last listed";
 
 #[derive(Debug, Serialize)]
 pub struct Stale {
@@ -32,39 +29,32 @@ pub struct Stale {
     pub changed_by: Option<Oid>,
 }
 
-/// What is known of the number of stale decisions, without a long search.
-pub enum StaleCount {
-    Now(usize),
-    /// What `stale` found when it last looked at the whole project, at a commit.
-    Earlier(usize, Oid),
-    Unknown,
-}
-
 impl Recall<'_> {
     /// Those at or under a path: the changed ones, then those that are gone. A broad decision
     /// loses lines all the time, so it is listed only once they are all gone, unless `with_broad`.
     pub fn stale(&self, path: &str, kind: Option<Kind>, with_broad: bool) -> Result<Vec<Stale>> {
-        let mut found = self.stale_without_commits(path, kind, with_broad)?;
+        let is_everything = path.is_empty() && kind.is_none() && !with_broad;
+        let mut found = if is_everything {
+            self.stale_and_keep_count()?
+        } else {
+            self.stale_among(self.every_match()?, path, kind, with_broad)?
+        };
         let Some(tip) = self.tip() else { return Ok(found) };
         let mut culprits = Culprits::new(&self.store.git, tip, true);
         for stale in &mut found {
             stale.changed_by = self.culprit(&mut culprits, &stale.decision, &stale.places[0])?;
         }
-        if path.is_empty() && kind.is_none() && !with_broad {
-            let memos = Memos::default();
-            memos.add(LAST_COUNT.to_owned(), &(found.len(), tip));
-            self.store.save_memos(&memos);
-        }
         Ok(found)
     }
 
-    fn stale_without_commits(
+    /// As [`Recall::stale`], given every match, and without the commits.
+    pub(super) fn stale_among(
         &self,
+        mut matches: IndexMap<Id, Vec<Match>>,
         path: &str,
         kind: Option<Kind>,
         with_broad: bool,
     ) -> Result<Vec<Stale>> {
-        let mut matches = self.every_match()?;
         let mut found = Vec::new();
         for mut decision in self.all(&Filter { kind, ..Filter::default() })? {
             decision.matches = matches.swap_remove(&decision.id).unwrap_or_default();
@@ -83,23 +73,6 @@ impl Recall<'_> {
         }
         found.sort_by_key(|stale| stale.decision.is_gone());
         Ok(found)
-    }
-
-    /// How many of the `in_force` decisions are stale. Finding out reads every file, so only a
-    /// small project is counted anew.
-    pub fn count_stale(&self, in_force: usize) -> Result<StaleCount> {
-        let repo = &self.store.git;
-        if in_force == 0 {
-            return Ok(StaleCount::Now(0));
-        }
-        if in_force <= MOST_DECISIONS_COUNTED
-            && self.revision.state.is_work_tree
-            && repo.work_tree().tracked_files()?.len() <= MOST_FILES_COUNTED
-        {
-            return Ok(StaleCount::Now(self.stale_without_commits("", None, false)?.len()));
-        }
-        let last = self.store.memo::<(usize, Oid)>(LAST_COUNT, |_| true)?;
-        Ok(last.map_or(StaleCount::Unknown, |(count, tip)| StaleCount::Earlier(count, tip)))
     }
 
     /// The commit that changed a decision's lines at a place, or that removed the last of its code.
@@ -135,15 +108,17 @@ impl Recall<'_> {
         {
             return Ok(Some(writer));
         }
+        let Some((made_on, first)) = anchors.first() else { return Ok(None) };
         // The commit that first edited a broad decision may have nothing to do with these lines.
-        if decision.is_narrow() {
-            for (made_on, anchor) in anchors.iter().take(MOST_FILES) {
-                if let Some(commit) = culprits.of_change(*made_on, anchor)?.commit {
-                    return Ok(Some(commit));
-                }
+        if !decision.is_narrow() {
+            return culprits.of_change_beside(*made_on, first, &wording);
+        }
+        for (made_on, anchor) in anchors.iter().take(MOST_FILES) {
+            if let Some(commit) = culprits.of_change(*made_on, anchor)?.commit {
+                return Ok(Some(commit));
             }
         }
-        Ok(None)
+        culprits.of_rewriting(*made_on, &place.path, &wording)
     }
 
     fn remover(&self, culprits: &mut Culprits<'_>, id: Id) -> Result<Option<Oid>> {

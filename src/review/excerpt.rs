@@ -71,6 +71,15 @@ impl Excerpt {
     pub fn place(&self) -> String {
         format!("{}:{}", self.path, self.lines.first().map_or(1, Line::number))
     }
+
+    /// As [`Excerpt::place`], but for its first added line, or else its first removed one.
+    pub fn changed_place(&self) -> String {
+        let first = |sign| self.lines.iter().find(|line| line.sign() == sign);
+        match first('+').or_else(|| first('-')) {
+            Some(line) => format!("{}:{}", self.path, line.number()),
+            None => self.place(),
+        }
+    }
 }
 
 /// A line of the diff, by its indexes in the two versions.

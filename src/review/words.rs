@@ -87,20 +87,40 @@ impl ChangedWords {
     }
 }
 
-/// Each name, number and sign in some of the lines.
+#[derive(Clone, Copy, PartialEq)]
+enum Class {
+    Name,
+    /// Part of an operator such as `>=` or `&&`.
+    Operator,
+    Other,
+}
+
+impl Class {
+    fn of(character: char) -> Self {
+        if character.is_alphanumeric() || character == '_' {
+            Self::Name
+        } else if "<>=!&|".contains(character) {
+            Self::Operator
+        } else {
+            Self::Other
+        }
+    }
+}
+
+/// Each name, number, operator and other sign in some of the lines.
 fn words(lines: &[Line], wanted: Range<usize>) -> Vec<Word> {
     let mut words: Vec<Word> = Vec::new();
     for line in wanted {
-        let mut in_name = false;
+        let mut before = Class::Other;
         for (at, character) in lines[line].text.char_indices() {
-            let is_letter = character.is_alphanumeric() || character == '_';
+            let class = Class::of(character);
             let end = at + character.len_utf8();
             match words.last_mut() {
-                Some(name) if in_name && is_letter => name.bytes.end = end,
+                Some(word) if class == before && class != Class::Other => word.bytes.end = end,
                 _ if character.is_whitespace() => {}
                 _ => words.push(Word { line, bytes: at..end }),
             }
-            in_name = is_letter;
+            before = class;
         }
     }
     words
@@ -124,6 +144,12 @@ mod tests {
         assert_eq!(words.changes, [("10".to_owned(), "20".to_owned())]);
         let pieces = [("  hold(größe, minutes=", false), ("20", true), (")", false)];
         assert_eq!(words.pieces(1, &lines[1]), pieces);
+    }
+
+    #[test]
+    fn an_operator_is_one_word() {
+        let words = ChangedWords::of(&replaced("if (left.len() > 0)", "if (left.len() >= 1)"));
+        assert_eq!(words.changes, [("> 0".to_owned(), ">= 1".to_owned())]);
     }
 
     #[test]

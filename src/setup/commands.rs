@@ -6,7 +6,10 @@ use super::wiring::{reopen, unwire, wanted_hooks, wire};
 use super::{Outcome, Report, ci, data, global, harness, hooks, program, refspec};
 use crate::git::{Manner, Repo, settings};
 use crate::import::adr::{find_folder, follow_imported};
+use crate::import::trailers;
+use crate::model::madr;
 use crate::store::Store;
+use crate::sync;
 
 pub struct Init {
     /// How the first fetch of decisions may behave.
@@ -42,7 +45,7 @@ pub fn init(store: &Store, options: &Init, report: &mut Report) -> Result<()> {
     follow_imported(store)?;
     program::check(report);
     if store.ledger_tip()?.is_none() && store.pending()?.is_empty() {
-        report.note(first_step(&store.git));
+        suggest_first_steps(store, report)?;
     }
     Ok(())
 }
@@ -59,15 +62,36 @@ fn make_own(store: &Store) -> Result<()> {
     Ok(())
 }
 
-/// How a project with no decisions gets its first.
-fn first_step(repo: &Repo) -> String {
-    match find_folder(repo) {
-        Some(folder) => format!(
-            "This project has ADRs. At its top, `git snowball import {}` brings them in.",
-            shlex::try_quote(&folder).unwrap_or_default()
-        ),
-        None => "There are no decisions yet. `git snowball record` writes the first.".to_owned(),
+/// Says how a clone with an empty ledger gets its first decisions.
+fn suggest_first_steps(store: &Store, report: &mut Report) -> Result<()> {
+    let repo = &store.git;
+    // The project has decisions, so the rest of them are to be fetched, not imported.
+    if has_decision_files(repo) {
+        if sync::upstream_hint(repo).is_none()
+            && let Some(hint) = sync::missing_refs_hint(store)
+        {
+            report.note(hint);
+        }
+        return Ok(());
     }
+    let folder = find_folder(repo);
+    if let Some(folder) = &folder {
+        report.note(format!(
+            "This project has ADRs. At its top, `git snowball import {}` brings them in.",
+            shlex::try_quote(folder).unwrap_or_default()
+        ));
+    }
+    if trailers::are_in_use(repo)? {
+        report.note("Commit messages here have trailers that state decisions. `git snowball import --commits` brings them in.");
+    } else if folder.is_none() {
+        report.note("There are no decisions yet. `git snowball record` writes the first.");
+    }
+    Ok(())
+}
+
+/// Whether `finish` has written any files here.
+pub fn has_decision_files(repo: &Repo) -> bool {
+    repo.work_dir().is_ok_and(|top| top.join(madr::FOLDER).is_dir())
 }
 
 /// Undoes `init`. The decisions stay.

@@ -15,7 +15,7 @@ pub mod skills;
 mod wiring;
 
 pub use ci::Forge;
-pub use commands::{Init, doctor, fix, init, uninstall};
+pub use commands::{Init, doctor, fix, has_decision_files, init, uninstall};
 pub use hooks::{Displaced, displaced, listener};
 pub use program::cargo_manual_folder;
 pub use report::{Finding, Outcome, Report};

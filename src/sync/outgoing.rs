@@ -6,7 +6,7 @@ use miette::Result;
 use crate::git::{Peer, TreeChange};
 use crate::model::entry::{link_path, owner_of, record_path};
 use crate::model::{Entry, Id, Oid, Origin};
-use crate::store::{SHARED_REFS, Store, is_erased, shared_ref};
+use crate::store::{KeptIn, LinkRef, SHARED_REFS, Store, is_erased, shared_ref};
 
 /// What a remote's ledger lacks and may have, and what it has and must lose.
 #[derive(Default)]
@@ -211,6 +211,8 @@ pub fn is_withheld(store: &Store, record: Id) -> Result<bool> {
         return Ok(false);
     }
     let (cache, view) = (store.cache()?, store.reachable(store.git.refs().head()?)?);
-    let mut here = cache.links_of(record)?.into_iter().filter(|link| view.counts(link));
+    // A decision file is never published from.
+    let is_here = |link: &LinkRef| view.counts(link) && link.kept_in != KeptIn::File;
+    let mut here = cache.links_of(record)?.into_iter().filter(is_here);
     here.try_fold(true, |all, link| Ok(all && cache.link(link.row)?.origin == Origin::Content))
 }

@@ -6,6 +6,7 @@ pub mod sandbox;
 
 // The main loop
 mod bulk;
+mod daily_use;
 mod layers;
 mod main_loop;
 

@@ -1,11 +1,16 @@
 //! A review for a terminal.
 
+use textwrap::core::display_width;
+
 use super::sections::{self, Section, Tone};
 use crate::cli::view::{Detail, Shown};
 use crate::cli::{Role, Ui};
 use crate::model::Decision;
 use crate::review::{ChangedWords, Excerpts, Review};
 use crate::text::one_line;
+
+/// The columns before a line of a hunk.
+const MARGIN: usize = 9;
 
 pub fn print(review: &Review, ui: &mut Ui) {
     let sections = sections::sections(review);
@@ -76,7 +81,7 @@ fn print_section(section: &Section<'_>, ui: &mut Ui) {
 fn print_excerpts(excerpts: &Excerpts, ui: &mut Ui) {
     let bar = ui.paint(Role::Faint, "│");
     for excerpt in &excerpts.hunks {
-        ui.line(format!("      {}", ui.paint(Role::Path, one_line(&excerpt.place()))));
+        ui.line(format!("      {}", ui.paint(Role::Path, one_line(&excerpt.changed_place()))));
         let words = ChangedWords::of(&excerpt.lines);
         for (index, line) in excerpt.lines.iter().enumerate() {
             let role = match line.sign() {
@@ -84,11 +89,22 @@ fn print_excerpts(excerpts: &Excerpts, ui: &mut Ui) {
                 '-' => Role::Bad,
                 _ => Role::Faint,
             };
-            let mut text = ui.paint(role, line.sign());
-            for (piece, changed) in words.pieces(index, line) {
-                text += &ui.paint(if changed { Role::Marked } else { role }, piece);
+            let room = ui.room_after(MARGIN).unwrap_or(usize::MAX);
+            if line.sign() == ' ' {
+                let context = ui.paint(role, ui.clipped(&line.text, MARGIN));
+                ui.line(format_args!("      {bar}  {context}"));
+                continue;
             }
-            ui.line(format_args!("      {bar} {text}"));
+            // A changed line is never cut, since its end may be what changed.
+            let mut sign = line.sign();
+            for row in in_rows(&words.pieces(index, line), room) {
+                let mut text = ui.paint(role, sign);
+                for (piece, changed) in row {
+                    text += &ui.paint(if changed { Role::Marked } else { role }, piece);
+                }
+                ui.line(format_args!("      {bar} {text}"));
+                sign = '↪';
+            }
         }
         if let Some(more) = sections::more_lines(excerpt) {
             ui.line(ui.paint(Role::Faint, format!("      │ {more}")));
@@ -97,4 +113,27 @@ fn print_excerpts(excerpts: &Excerpts, ui: &mut Ui) {
     if let Some(more) = sections::more_hunks(excerpts) {
         ui.line(ui.paint(Role::Faint, format!("      {more}")));
     }
+}
+
+/// Breaks the pieces of a line into rows of at most `room` columns.
+fn in_rows(pieces: &[(&str, bool)], room: usize) -> Vec<Vec<(String, bool)>> {
+    let mut rows = Vec::new();
+    let mut row = Vec::new();
+    let mut taken = 0;
+    for &(piece, changed) in pieces {
+        let mut part = String::new();
+        for character in piece.replace('\t', "    ").chars() {
+            let width = display_width(character.encode_utf8(&mut [0; 4]));
+            if taken + width > room {
+                row.push((std::mem::take(&mut part), changed));
+                rows.push(std::mem::take(&mut row));
+                taken = 0;
+            }
+            part.push(character);
+            taken += width;
+        }
+        row.push((part, changed));
+    }
+    rows.push(row);
+    rows
 }

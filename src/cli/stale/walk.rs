@@ -68,11 +68,16 @@ fn show(ui: &mut Ui, recall: &Recall<'_>, stale: &Stale, detail: Detail) -> Resu
     for line in lost.iter().take(MOST_LINES) {
         ui.excerpt_line("-", line);
     }
-    if let Some(lines) = place.lines
-        && !decision.is_gone()
-    {
-        ui.line(format!("    {path} has:"));
-        ui.code_lines(&recall.text(&place.path)?.unwrap_or_default(), lines, MOST_LINES);
+    if decision.is_gone() {
+        return Ok(());
+    }
+    ui.line(format!("    {path} has:"));
+    let text = recall.text(&place.path)?.unwrap_or_default();
+    let mut room = MOST_LINES;
+    for lines in places.iter().filter(|it| it.path == place.path).filter_map(|it| it.lines) {
+        ui.code_lines(&text, lines, room);
+        let Some(left) = room.checked_sub(lines.indexes().len()) else { break };
+        room = left;
     }
     Ok(())
 }

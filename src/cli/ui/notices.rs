@@ -15,6 +15,15 @@ impl Ui {
         }
     }
 
+    /// Beside an answer about the whole project, says so if it rests on decision files alone.
+    pub fn warn_if_only_from_files(&mut self, store: &Store) {
+        if matches!(store.ledger_tip(), Ok(None))
+            && let Some(hint) = sync::missing_refs_hint(store)
+        {
+            self.remark(format!("snowball: there may be more. {hint}"));
+        }
+    }
+
     /// Says that nothing was found, and where else to look.
     pub fn found_nothing(&mut self, store: &Store, sentence: &str) {
         self.say(sentence);

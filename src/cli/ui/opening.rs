@@ -86,12 +86,17 @@ impl Ui {
     /// Brings in what commits did to imported ADRs, and says so. A failure spoils no answer.
     pub fn follow_adrs(&mut self, store: &Store) {
         match adr::follow(store) {
-            Ok(followed) if followed.added + followed.retired > 0 => self.remark(format!(
-                "snowball: ADRs followed their files: {} new, {} updated, {} retired",
-                followed.added - followed.replaced,
-                followed.replaced,
-                followed.retired
-            )),
+            Ok(followed) if followed.added + followed.retired > 0 => {
+                let counts = [
+                    (followed.added - followed.replaced, "new"),
+                    (followed.replaced, "updated"),
+                    (followed.retired, "retired"),
+                ];
+                let counts = counts.iter().filter(|(number, _)| *number > 0);
+                let counts: Vec<_> =
+                    counts.map(|(number, what)| format!("{number} {what}")).collect();
+                self.remark(format!("snowball: ADRs followed their files: {}", counts.join(", ")));
+            }
             Ok(_) => {}
             Err(error) => self.remark(format!(
                 "snowball: ADRs may be out of date ({}); run `git snowball import` on their folder",

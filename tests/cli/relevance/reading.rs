@@ -56,9 +56,19 @@ fn status_counts_the_stale_decisions() {
     let more = json!({ "title": "Rule N", "commit": "HEAD", "at": ["README.md"] }).to_string();
     let more: Vec<_> = (0..200).map(|n| more.replace('N', &n.to_string())).collect();
     repo.ok(&["git", "snowball", "import", "-"], &more.join("\n"));
-    assert!(repo.sb(&["status"]).contains("`git snowball stale` finds"));
+    assert!(repo.sb(&["status"]).contains("not counted yet"));
     repo.sb(&["stale"]);
-    assert!(repo.sb(&["status"]).contains("1 stale when `git snowball stale` last ran"));
+    assert_eq!(repo.json(&["status"])["stale"], 1);
+
+    // A count that may no longer hold is never given as today's.
+    let earlier = format!("At commit {}, 1 of 201", &repo.git(&["rev-parse", "HEAD"])[..10]);
+    repo.replace("a.py", ", 200)", ", 2)");
+    assert!(repo.sb(&["status"]).contains(&earlier));
+    assert!(repo.json(&["status"])["stale"].is_null());
+    repo.sb(&["stale"]);
+    assert_eq!(repo.json(&["status"])["stale"], 0);
+    repo.record("One more", &["--commit", "HEAD"]);
+    assert!(repo.json(&["status"])["stale"].is_null());
 }
 
 #[test]
@@ -91,6 +101,17 @@ fn a_new_checksum_overrides_only_a_decision_that_points_at_it() {
         repo.commit("Rebuild");
         assert_eq!(strict_review(&repo), code);
     }
+}
+
+#[test]
+fn a_line_with_a_checksum_is_overridden_by_any_other_change() {
+    let repo = quiet();
+    repo.write("Dockerfile", format!("FROM node:24@sha256:{}\n", "ab".repeat(32)));
+    repo.record("Build on Node 24", &[]);
+    repo.commit("Pin");
+    repo.write("Dockerfile", format!("FROM node:18@sha256:{}\n", "cd".repeat(32)));
+    repo.commit("Go back");
+    assert_eq!(strict_review(&repo), 1);
 }
 
 #[test]
