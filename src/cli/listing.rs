@@ -5,7 +5,7 @@ use std::path::Path;
 use miette::{Result, bail};
 use serde::Serialize;
 
-use super::view::{Detail, Shown, is_cut_when_brief};
+use super::view::{Detail, Shown, is_about_whole_file, is_cut_when_brief};
 use super::{Role, Ui, current_folder};
 use crate::model::{Decision, Kind, Match, MatchState, Oid, Status, Target};
 use crate::recall::{Filter, Recall, Selection};
@@ -123,7 +123,7 @@ impl Ui {
     ) -> Result<()> {
         let (paragraphs, lines) = match detail {
             Detail::Oneline => (0, usize::MAX),
-            Detail::Brief => (MOST_PARAGRAPHS, MOST_LINES),
+            Detail::Brief => (brief_paragraphs(decisions, asked), MOST_LINES),
             Detail::Full => (usize::MAX, 0),
         };
         let (best, rest) = decisions.split_at(paragraphs.min(decisions.len()));
@@ -168,6 +168,16 @@ impl Ui {
             self.code_lines(&recall.text(path)?.unwrap_or_default(), at.lines(), 3);
         }
         Ok(())
+    }
+}
+
+/// How many of the decisions get a paragraph. Where lines that were asked about have decisions of
+/// their own, those about the whole file, which come last, must not crowd them.
+fn brief_paragraphs(decisions: &[Decision], asked: &[Target]) -> usize {
+    let is_about_lines = !asked.is_empty() && asked.iter().all(|target| target.lines.is_some());
+    match decisions.iter().rposition(|decision| !is_about_whole_file(decision)) {
+        Some(last) if is_about_lines => MOST_PARAGRAPHS.min(last + 1),
+        _ => MOST_PARAGRAPHS,
     }
 }
 

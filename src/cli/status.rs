@@ -75,6 +75,10 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
         ui.line("No decision is waiting for a commit.");
     }
     section(ui, "Waiting for a commit:", &pending, |decision| {
+        let own = waiting.iter().find(|pending| pending.id == decision.id);
+        if let Some(amended) = own.and_then(|pending| pending.record.amends) {
+            return Some(format!("a new wording of {}", amended.short()));
+        }
         let anchors = waiting
             .iter()
             .filter(|pending| pending.id == decision.id)

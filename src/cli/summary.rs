@@ -7,7 +7,6 @@ use serde_json::json;
 use super::{Role, Ui};
 use crate::materialize::summary::{self, PATH, PHILOSOPHY, State, Summary, TRADEOFFS};
 use crate::os::input::read_bounded;
-use crate::text::printable;
 
 const MAX_PROSE_BYTES: usize = 1 << 20;
 
@@ -56,11 +55,8 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let origin = if derived { "derived from the decisions" } else { "written" };
     ui.line(format!("{PATH} is {state}; the prose below is {origin}."));
     for (name, text) in [(TRADEOFFS, prose.tradeoffs), (PHILOSOPHY, prose.philosophy)] {
-        ui.say(&format!(
-            "\n{}\n\n{}",
-            ui.paint(Role::Heading, format!("## {name}")),
-            printable(&text)
-        ));
+        ui.line(format!("\n{}\n", ui.paint(Role::Heading, format!("## {name}"))));
+        ui.prose("", "", &text);
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -60,6 +60,16 @@ fn staleness_mark(decision: &Decision) -> Option<&'static str> {
     }
 }
 
+/// Whether it was found only as a decision on a whole file or a folder.
+pub fn is_about_whole_file(decision: &Decision) -> bool {
+    !decision.matches.is_empty() && decision.matches.iter().all(is_whole_file)
+}
+
+/// The other matches of that state are the places of deletions.
+fn is_whole_file(at: &Match) -> bool {
+    at.state == MatchState::File && (at.given || at.end <= 1)
+}
+
 /// Whether the brief form leaves some of its words out.
 pub fn is_cut_when_brief(decision: &Decision) -> bool {
     decision.why.len() > BRIEF_WHY_BYTES
@@ -87,6 +97,9 @@ impl Ui {
         let mut marks = marks(decision);
         if let Some(mark) = staleness_mark(decision) {
             marks.push((Role::Warning, mark.to_owned()));
+        }
+        if is_about_whole_file(decision) {
+            marks.push((Role::Faint, " (whole file)".to_owned()));
         }
         let marked: usize = marks.iter().map(|(_, mark)| mark.len()).sum();
         let title = self.fitted(&decision.title, indent.len() + UNDER_TITLE.len() + marked);
@@ -317,7 +330,7 @@ fn state_in(file: &[Match]) -> (Role, String) {
         (Role::Good, "unchanged".to_owned())
     } else if has(MatchState::Gone) {
         (Role::Warning, "its lines are gone from here".to_owned())
-    } else if first.given || first.end <= 1 {
+    } else if is_whole_file(first) {
         (Role::Faint, "about the whole file".to_owned())
     } else {
         (Role::Faint, format!("about code that was deleted near line {}", first.start))

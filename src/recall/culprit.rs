@@ -15,9 +15,11 @@ use crate::git::{Commit, IsAncestor, Repo};
 use crate::model::lines::{self, LineHash};
 use crate::model::{Anchor, LineRange, Oid, Target};
 use crate::track::similarity::telling;
+use crate::track::{FileDiff, Label, Labels, Version, step};
 
-/// How many moves between files are followed.
+/// How many moves between files are followed, and how many edits before a removal.
 const MOST_MOVES: usize = 8;
+const MOST_EDITS: usize = 32;
 
 /// What happened to an anchor's lines.
 pub(super) struct Fate {
@@ -74,15 +76,29 @@ impl Blobs<'_> {
     }
 }
 
+fn telling_lines(anchor: &Anchor) -> HashSet<LineHash> {
+    telling(anchor.spans.iter().flat_map(|span| span.lines.iter())).collect()
+}
+
 fn squeezed(text: &[u8]) -> Vec<u8> {
     text.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).collect()
 }
 
-/// Where a text first has these lines, whitespace aside.
-fn position_of(wanted: &[u8], text: &[LineHash]) -> Option<Range<usize>> {
-    let wanted = lines::hashes(wanted);
-    let start = text.windows(wanted.len().max(1)).position(|lines| lines == wanted)?;
-    Some(start..start + wanted.len())
+/// Some lines of a file as it is now, to be found in another version.
+#[derive(Clone, Copy)]
+pub(super) struct Wording<'a> {
+    pub text: &'a [u8],
+    /// The index of the first, which tells them from others that read the same.
+    pub near: usize,
+}
+
+impl Wording<'_> {
+    fn position_in(self, file: &[LineHash]) -> Option<Range<usize>> {
+        let wanted = lines::hashes(self.text);
+        let starts = (0..file.len()).filter(|&start| file[start..].starts_with(&wanted));
+        let start = starts.min_by_key(|start| start.abs_diff(self.near))?;
+        (!wanted.is_empty()).then_some(start..start + wanted.len())
+    }
 }
 
 /// Serves any number of anchors at one tip.
@@ -120,12 +136,12 @@ impl<'a> Culprits<'a> {
         &mut self,
         made_on: Oid,
         anchor: &Anchor,
-        lines: &[u8],
+        wording: Wording<'_>,
     ) -> Result<Option<Oid>> {
         let Some(blob) = anchor.blob else { return Ok(None) };
         let then = self.repo.objects().local_text(blob)?.unwrap_or_default();
         let hashes = lines::hashes(&then);
-        let Some(own) = position_of(lines, &hashes) else { return Ok(None) };
+        let Some(own) = wording.position_in(&hashes) else { return Ok(None) };
         let start = (0..own.start).rfind(|&line| hashes[line].is_telling()).unwrap_or(0);
         let last = (own.end..hashes.len()).find(|&line| hashes[line].is_telling());
         let end = last.map_or(hashes.len(), |line| line + 1);
@@ -137,13 +153,18 @@ impl<'a> Culprits<'a> {
     /// they were deleted and put back, or brought from another file.
     ///
     /// No bisection finds that, since both its ends have the lines. It is rare, so blame is asked.
-    pub fn of_rewriting(&self, since: Oid, path: &str, lines: &[u8]) -> Result<Option<Oid>> {
+    pub fn of_rewriting(
+        &self,
+        since: Oid,
+        path: &str,
+        wording: Wording<'_>,
+    ) -> Result<Option<Oid>> {
         // Blame would fetch in a partial clone, and name the boundary of a shallow one.
         if !self.repo.remotes().is_complete()? || !self.repo.objects().has(since) {
             return Ok(None);
         }
         let text = self.repo.objects().file_at(self.tip, path)?.unwrap_or_default();
-        let Some(own) = position_of(lines, &lines::hashes(&text)) else { return Ok(None) };
+        let Some(own) = wording.position_in(&lines::hashes(&text)) else { return Ok(None) };
         let target = Target { path: path.to_owned(), lines: Some(LineRange::from_indexes(own)) };
         let mut writers = self.repo.diffs().blame(Some(self.tip), &target)?;
         writers.dedup();
@@ -174,16 +195,60 @@ impl<'a> Culprits<'a> {
         Ok(blobs.at(parent, path)?.map(|_| writer.id))
     }
 
-    /// Who removed the last of an anchor's lines.
+    /// Who removed or edited the last of an anchor's lines.
     pub fn of_removal(&mut self, made_on: Oid, anchor: &Anchor) -> Result<Fate> {
-        let spans = anchor.spans.iter().flat_map(|span| span.lines.iter());
-        let lines: HashSet<_> = telling(spans).collect();
+        self.of_losing(made_on, &anchor.path, telling_lines(anchor))
+    }
+
+    /// As [`Culprits::of_removal`], but goes on with lines that were only edited.
+    pub fn of_last_removal(&mut self, made_on: Oid, anchor: &Anchor) -> Result<Option<Oid>> {
+        let mut lines = telling_lines(anchor);
+        let mut path = anchor.path.clone();
+        let mut found = None;
+        for _ in 0..MOST_EDITS {
+            let mut fate = self.of_losing(found.unwrap_or(made_on), &path, lines.clone())?;
+            let Some(commit) = fate.commit else { break };
+            found = Some(commit);
+            path = fate.paths.swap_remove(0);
+            lines = self.edited_by(commit, &path, &lines)?;
+            if lines.is_empty() {
+                break;
+            }
+        }
+        Ok(found)
+    }
+
+    fn of_losing(&mut self, since: Oid, path: &str, lines: HashSet<LineHash>) -> Result<Fate> {
         if lines.is_empty() {
-            return self.follow(made_on, &anchor.path, &Test::Exists);
+            return self.follow(since, path, &Test::Exists);
         }
         // Some common line may still be elsewhere in the file.
-        let than = self.blobs.count_among(&lines, self.blobs.at(self.tip, &anchor.path)?)?;
-        self.follow(made_on, &anchor.path, &Test::HasMore { lines, than })
+        let than = self.blobs.count_among(&lines, self.blobs.at(self.tip, path)?)?;
+        self.follow(since, path, &Test::HasMore { lines, than })
+    }
+
+    /// The lines that a commit made of some lines of a file by editing them.
+    fn edited_by(
+        &self,
+        commit: Oid,
+        path: &str,
+        lines: &HashSet<LineHash>,
+    ) -> Result<HashSet<LineHash>> {
+        let objects = self.repo.objects();
+        let text = |commit: Option<Oid>| -> Result<Vec<u8>> {
+            let blob = commit.map(|commit| self.blobs.at(commit, path)).transpose()?.flatten();
+            Ok(blob.map(|blob| objects.local_text(blob)).transpose()?.flatten().unwrap_or_default())
+        };
+        let old = text(objects.commit(commit)?.parents.first().copied())?;
+        let new = text(Some(commit))?;
+        let old = Version::new(&old);
+        let new = old.sibling(&new);
+        let own = (0..old.hashes.len()).filter(|&line| lines.contains(&old.hashes[line]));
+        let mut labels = [Labels::default()];
+        labels[0].add(own.map(|line| (line, Label::new(0))));
+        step(&mut labels, &[FileDiff::new(&old, &new)]);
+        let edited = labels[0].iter().filter(|(_, label)| !label.evidence.is_exact());
+        Ok(edited.map(|(line, _)| new.hashes[line]).filter(|line| line.is_telling()).collect())
     }
 
     fn follow(&mut self, made_on: Oid, path: &str, test: &Test) -> Result<Fate> {

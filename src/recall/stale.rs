@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use miette::Result;
 use serde::Serialize;
 
-use super::culprit::Culprits;
+use super::culprit::{Culprits, Wording};
 use super::revision::{Revision, State};
 use super::{Filter, Recall};
 use crate::model::target::is_within;
@@ -42,7 +42,8 @@ impl Recall<'_> {
         let Some(tip) = self.tip() else { return Ok(found) };
         let mut culprits = Culprits::new(&self.store.git, tip, true);
         for stale in &mut found {
-            stale.changed_by = self.culprit(&mut culprits, &stale.decision, &stale.places[0])?;
+            stale.changed_by =
+                self.culprit(&mut culprits, &stale.decision, &stale.places[0], true)?;
         }
         Ok(found)
     }
@@ -78,7 +79,9 @@ impl Recall<'_> {
     /// The commit that changed a decision's lines at a place, or that removed the last of its code.
     pub fn changed_by(&self, decision: &Decision, place: &Target) -> Result<Option<Oid>> {
         let Some(tip) = self.tip() else { return Ok(None) };
-        self.culprit(&mut Culprits::new(&self.store.git, tip, true), decision, place)
+        // Broad decisions are on most lines, and blame is too slow to be asked that often.
+        let may_blame = decision.is_narrow();
+        self.culprit(&mut Culprits::new(&self.store.git, tip, true), decision, place, may_blame)
     }
 
     fn culprit(
@@ -86,13 +89,14 @@ impl Recall<'_> {
         culprits: &mut Culprits<'_>,
         decision: &Decision,
         place: &Target,
+        may_blame: bool,
     ) -> Result<Option<Oid>> {
         if decision.is_gone() {
             return self.remover(culprits, decision.id);
         }
         let text = self.text(&place.path)?.unwrap_or_default();
         let range = place.lines.map(LineRange::indexes).unwrap_or_default();
-        let wording = lines::list(&text).get(range).unwrap_or_default().concat();
+        let wording = lines::list(&text).get(range.clone()).unwrap_or_default().concat();
         if !culprits.is_committed(&place.path, &wording)? {
             return Ok(None);
         }
@@ -109,22 +113,27 @@ impl Recall<'_> {
             return Ok(Some(writer));
         }
         let Some((made_on, first)) = anchors.first() else { return Ok(None) };
+        let wording = Wording { text: &wording, near: range.start };
         // The commit that first edited a broad decision may have nothing to do with these lines.
-        if !decision.is_narrow() {
-            return culprits.of_change_beside(*made_on, first, &wording);
-        }
-        for (made_on, anchor) in anchors.iter().take(MOST_FILES) {
-            if let Some(commit) = culprits.of_change(*made_on, anchor)?.commit {
-                return Ok(Some(commit));
+        if decision.is_narrow() {
+            for (made_on, anchor) in anchors.iter().take(MOST_FILES) {
+                if let Some(commit) = culprits.of_change(*made_on, anchor)?.commit {
+                    return Ok(Some(commit));
+                }
             }
+        } else if let Some(commit) = culprits.of_change_beside(*made_on, first, wording)? {
+            return Ok(Some(commit));
         }
-        culprits.of_rewriting(*made_on, &place.path, &wording)
+        if !may_blame {
+            return Ok(None);
+        }
+        culprits.of_rewriting(*made_on, &place.path, wording)
     }
 
     fn remover(&self, culprits: &mut Culprits<'_>, id: Id) -> Result<Option<Oid>> {
         let mut suspects = Vec::new();
         for (made_on, anchor) in self.anchors_in_use(id)?.iter().take(MOST_FILES) {
-            if let Some(commit) = culprits.of_removal(*made_on, anchor)?.commit {
+            if let Some(commit) = culprits.of_last_removal(*made_on, anchor)? {
                 suspects.push((self.store.git.objects().commit(commit)?.committed, commit));
             }
             if suspects.len() == MOST_SUSPECTS {

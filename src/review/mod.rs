@@ -200,7 +200,14 @@ impl Made {
         let mut anchored = commits::Anchored::default();
         let generated = Generated::new(&after.store.git);
         for decision in &decisions {
-            for (commit, anchors) in anchors_that_count(after, &generated, decision.id)? {
+            let mut by_commit = anchors_that_count(after, &generated, decision.id)?;
+            // A commit that only rewords a decision has no lines of it, and must show it all the same.
+            for &commit in &decision.commits {
+                if !by_commit.iter().any(|(anchored_on, _)| *anchored_on == commit) {
+                    by_commit.push((commit, Vec::new()));
+                }
+            }
+            for (commit, anchors) in by_commit {
                 anchored.entry(commit).or_default().push((decision.id, anchors));
             }
         }

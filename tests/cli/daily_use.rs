@@ -254,3 +254,56 @@ fn a_commit_tells_only_what_it_did_to_the_adrs() {
     let said = repo.run(&["git", "commit", "-qam", "Decide again"], "").stderr;
     assert!(said.contains("their files: 1 updated\n"), "{said}");
 }
+
+#[test]
+fn gone_code_is_blamed_on_its_removal_and_not_on_an_edit_before_that() {
+    let repo = started();
+    let at = format!("{FILE}:{}", repo.line(FILE, "copies=2"));
+    repo.record("Print two copies", &["--at", &at, "--commit", "HEAD"]);
+    for (old, new) in [("copies=2", "copies=3"), ("copies=3", "copies=4")] {
+        repo.replace(FILE, old, new);
+        repo.commit("Print more");
+    }
+    repo.replace(FILE, "    till.print_summary(copies=4)\n", "");
+    let removed = repo.commit("Print nothing");
+    assert_eq!(changed_by(&repo, &[], "Print two copies"), removed);
+}
+
+#[test]
+fn a_rewording_on_a_branch_is_shown_by_status_and_review() {
+    let repo = started();
+    let id = write_hold(&repo);
+    repo.commit("Add holds");
+    repo.git(&["switch", "-qc", "topic"]);
+    repo.sb(&["edit", &id, "--why", "Tills are slow."]);
+    assert!(repo.sb(&["status"]).contains(&format!("a new wording of {}", &id[..8])));
+    repo.write("README.md", "A slow shop.\n");
+    repo.commit("Describe");
+    for format in ["text", "markdown", "html"] {
+        assert!(repo.sb(&["review", "--format", format]).contains("Tills are slow."), "{format}");
+    }
+}
+
+#[test]
+fn a_decision_on_the_whole_file_takes_one_line_beside_a_lines_own() {
+    let repo = started();
+    repo.record("Keep one module", &["--why", "It is small.", "--at", FILE, "--commit", "HEAD"]);
+    write_hold(&repo);
+    repo.commit("Add holds");
+    let why = |needle| repo.sb(&["why", &format!("{FILE}:{}", repo.line(FILE, needle))]);
+    let said = why(HOLD_LINE);
+    assert!(said.contains("Keep one module (whole file)") && !said.contains("small"), "{said}");
+    assert!(why(PLAIN_LINE).contains("It is small."));
+}
+
+#[test]
+fn the_summary_is_cut_between_words_and_fits_the_terminal() {
+    let repo = started().with_env("COLUMNS", "80");
+    for title in ["One `tick", "Another `tick"] {
+        let why = "considerations ".repeat(20);
+        repo.record(title, &["--why", &why, "--rejected", "a: b", "--commit", "HEAD"]);
+    }
+    let said = repo.sb(&["summary"]);
+    fits_80_columns(&said);
+    assert!(said.contains("considerations…") && !said.contains("…."), "{said}");
+}

@@ -41,21 +41,27 @@ fn entry(decision: &Decision) -> String {
     let title = inline(&shorten(&decision.title, SENTENCE_BYTES));
     let mut entry = format!("- **{title}** (`{}`{proposed}).", decision.id.short());
     if !decision.why.is_empty() {
-        entry += &format!(" {}.", sentence(&decision.why));
+        entry += &format!(" {}", sentence(&decision.why));
     }
     for rejected in decision.rejected.iter().take(MOST_OPTIONS) {
-        entry += &format!(" Rejected {}.", sentence(&rejected.to_string()));
+        entry += &format!(" Rejected {}", sentence(&rejected.to_string()));
     }
     entry
 }
 
-/// As many whole sentences as fit, without the last full stop.
+/// As many whole sentences as fit, or else whole words and an ellipsis.
 fn sentence(text: &str) -> String {
     let text = one_line(&plain(&shorten(text, 2 * SENTENCE_BYTES)));
-    let short = shorten(&text, SENTENCE_BYTES);
-    let whole =
-        short.rfind(". ").filter(|&end| short.len() < text.len() && end > SENTENCE_BYTES / 3);
-    inline(short[..whole.unwrap_or(short.len())].trim_end_matches('.'))
+    if text.len() <= SENTENCE_BYTES {
+        return format!("{}.", inline(text.trim_end_matches('.')));
+    }
+    let short = &text[..text.floor_char_boundary(SENTENCE_BYTES - '…'.len_utf8())];
+    let keeps_enough = |end: &usize| *end > SENTENCE_BYTES / 3;
+    if let Some(end) = short.rfind(". ").filter(keeps_enough) {
+        return format!("{}.", inline(short[..end].trim_end_matches('.')));
+    }
+    let end = short.rfind(' ').filter(keeps_enough).unwrap_or(short.len());
+    format!("{}…", inline(&short[..end]))
 }
 
 /// The tags that several records share, commonest first.
