@@ -11,7 +11,7 @@ use super::{Cli, Ui};
 /// In bash, zsh and fish it also completes after `git snowball`.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  git snowball completions bash > ~/.local/share/bash-completion/completions/git-snowball
+  git snowball completions bash \\\n      > ~/.local/share/bash-completion/completions/git-snowball
   git snowball completions zsh > ~/.zfunc/_git-snowball
   git snowball completions fish > ~/.config/fish/completions/git-snowball.fish")]
 pub struct Args {

@@ -19,7 +19,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let (id, commit) = args.pair.resolve(&store)?;
     attach::detach(&store, id, commit)?;
     ui.say(&format!(
-        "Detached {id} from commit {}. To place it again: git snowball attach {id} REV",
+        "Detached {id} from commit {}. To place it again, run `git snowball attach {id} REV`.",
         commit.short(),
         id = id.short()
     ));

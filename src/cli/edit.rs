@@ -11,7 +11,7 @@ use crate::recall::Recall;
 /// Reword a decision, on the same commits and lines
 #[derive(clap::Args)]
 #[command(
-    after_help = "Without flags, git's editor opens. Each flag replaces its field, so give --rejected or --tag for every one\nthat is to stay. If the default branch has the decision and you are on another, the new wording goes with your next\ncommit. The old one stays in the ledger; `forget` erases.\n\nExample:\n  git snowball edit 3f9a1c2e --why \"The gateway limits us to 10 a second\""
+    after_help = "Without flags, git's editor opens. Each flag replaces its field, so give --rejected or --tag for every one that is to stay. If the default branch has the decision and you are on another, the new wording goes with your next commit. The old one stays in the ledger; `forget` erases.\n\nExample:\n  git snowball edit 3f9a1c2e --why \"The gateway limits us to 10 a second\""
 )]
 pub struct Args {
     /// The decision's id, or a unique prefix

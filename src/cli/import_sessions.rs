@@ -124,7 +124,7 @@ fn survey<'a>(
             count(cost.runs, "run"),
             cost.bytes / TOKEN_BYTES
         ));
-        ui.line("Redacted excerpts go to snowball.observeCommand, or else to each harness as it is set up now.");
+        ui.say("Redacted excerpts go to snowball.observeCommand, or else to each harness as it is set up now.");
     }
     if free > 0 {
         ui.line(format!(

@@ -30,7 +30,7 @@ pub struct Args {
     /// Print JSON
     #[arg(long, conflicts_with = "format")]
     json: bool,
-    /// Exit 1 if a narrow decision that a person made or confirmed is overridden
+    /// Exit 1 if the range changes the lines of a narrow decision (up to 40 lines, or made with --at) that a person made or confirmed
     #[arg(long)]
     strict: bool,
 }

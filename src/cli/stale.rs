@@ -27,7 +27,7 @@ const MOST_BEFORE_OFFER: usize = 6;
 pub struct Args {
     /// Only this file or folder [default: the whole project]
     path: Option<String>,
-    /// Include broad decisions that have lost only some of their lines
+    /// Include broad decisions (over 40 lines, made without --at) of which only some lines changed
     #[arg(long)]
     all: bool,
     /// Only this kind; lessons are left out unless asked for

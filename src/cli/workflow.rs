@@ -11,7 +11,7 @@ use crate::method::workflow::{self, Phase, steering};
 /// See or steer the phases of the agent's work
 #[derive(clap::Args)]
 #[command(
-    after_help = "Example:\n  git snowball workflow next execute docs/snowball/plans/2027-01-02-tax-implementation.md"
+    after_help = "Example:\n  git snowball workflow next execute docs/snowball/plans/2027-01-02-tax.md"
 )]
 pub struct Args {
     #[command(subcommand)]
@@ -75,7 +75,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
         }
         Action::Waive => {
             workflow::waive(&store.git)?;
-            ui.line("Waived: the work tree may be committed and pushed untested, until its code changes.");
+            ui.say("Waived: the work tree may be committed and pushed untested, until its code changes.");
         }
         Action::Reset => {
             steering::reset(&store)?;

@@ -124,6 +124,11 @@ impl Recall<'_> {
         } else if let Some(commit) = culprits.of_change_beside(*made_on, first, wording)? {
             return Ok(Some(commit));
         }
+        // An amend or a squash edited the lines, and folded that into the decision's own commit.
+        let was_edited = |anchor: &Anchor| anchor.spans.iter().any(|span| span.edited);
+        if let Some((own, _)) = anchors.iter().find(|(_, anchor)| was_edited(anchor)) {
+            return Ok(Some(*own));
+        }
         if !may_blame {
             return Ok(None);
         }

@@ -97,11 +97,16 @@ fn a_reviewer_is_allowed_only_the_commands_that_read() {
 fn a_reviewer_with_a_free_shell_can_read_decisions_and_not_change_them() {
     let repo = started();
     let id = repo.record("Kept", &["--commit", "HEAD"]);
-    let client = format!("#!/bin/sh\ngit snowball retire {id} --why No 2>&1\ngit snowball log\n");
+    let client = format!(
+        "#!/bin/sh\ngit snowball retire {id} --why No 2>&1\ngit snowball log && git snowball list\n"
+    );
     repo.sandbox.at("bin").write_script("pi", &client);
     let report = |agent| repo.sb(&["dispatch", agent, "Do it", "--harness", "pi"]);
     let said = report("code-reviewer");
-    assert!(said.contains("a read-only agent cannot") && said.contains("Kept"), "{said}");
+    assert!(
+        said.contains("a read-only agent cannot") && said.matches("Kept").count() == 2,
+        "{said}"
+    );
     assert_eq!(repo.titles(&["status"]), NONE);
     assert!(report("worker").contains("Retired"));
 }

@@ -307,3 +307,28 @@ fn the_summary_is_cut_between_words_and_fits_the_terminal() {
     fits_80_columns(&said);
     assert!(said.contains("considerations…") && !said.contains("…."), "{said}");
 }
+
+#[test]
+fn stale_names_a_decisions_own_commit_if_an_edit_was_folded_into_it() {
+    let repo = started();
+    write_hold(&repo);
+    repo.commit("Add holds");
+    repo.replace(FILE, HOLD_LINE, "minutes=20");
+    repo.git(&["commit", "-qa", "--amend", "--no-edit"]);
+    assert_eq!(changed_by(&repo, &[], HOLD), repo.git(&["rev-parse", "HEAD"]));
+}
+
+#[test]
+fn no_command_to_be_copied_is_broken_over_two_lines() {
+    let repo = started();
+    for (_, commands) in git_snowball::cli::help::GROUPS {
+        for command in commands {
+            let help = repo.with_env("COLUMNS", "400").sb(&["help", command]);
+            let examples = help.lines().skip_while(|line| !line.starts_with("Example"));
+            examples.for_each(fits_80_columns);
+        }
+    }
+    let id = repo.record("Misplaced", &["--commit", "HEAD"]);
+    let said = repo.with_env("COLUMNS", "80").sb(&["detach", &id, "HEAD"]);
+    assert!(said.contains(&format!("git snowball attach {} REV", &id[..8])), "{said}");
+}

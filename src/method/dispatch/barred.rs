@@ -13,13 +13,14 @@ const BARRED: [&str; 3] = ["forget", "sync", "uninstall"];
 /// Set for a dispatched agent that may change nothing. Not every harness can limit its shell.
 pub const READ_ONLY_VARIABLE: &str = "SNOWBALL_READ_ONLY";
 /// All that such an agent may run. Its harness runs the last two.
-const READING: [&str; 13] = [
+const READING: [&str; 14] = [
     "why",
     "stale",
     "blame",
     "recall",
     "search",
     "show",
+    "list",
     "log",
     "check",
     "status",
