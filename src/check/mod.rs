@@ -45,21 +45,13 @@ pub struct Uptake {
 pub fn takes_up(proposal: &Proposal, record: &Record, home: &Home<'_>) -> Vec<Uptake> {
     let title = option::sentence(&record.title);
     let first_place = |rejected: &Rejected| {
-        let mut ways = Vec::new();
-        for ideas in option::alternatives(&rejected.option, &title) {
-            ways.push((ideas, &title));
-        }
-        // The rest of such an option says what the new thing is for, as the title does.
-        let purpose;
-        if let Some(ideas) = option::new_thing(&rejected.option, &title) {
-            purpose = option::sentence(&format!("{} {}", record.title, rejected.option));
-            ways.push((ideas, &purpose));
-        }
-        let needed: Vec<_> = ways.iter().map(|(ideas, _)| option::needed(ideas)).collect();
+        let option = &rejected.option;
+        let alternatives = option::alternatives(option, &title);
+        let needed: Vec<_> = alternatives.iter().map(|ideas| option::needed(ideas)).collect();
         proposal.passages.iter().find_map(|passage| {
-            let statement = ways.iter().zip(&needed).find_map(|((ideas, title), needed)| {
-                let option = &rejected.option;
-                Search { proposal, passage, record, option, title, ideas, home }.statement(needed)
+            let statement = alternatives.iter().zip(&needed).find_map(|(ideas, needed)| {
+                let search = Search { proposal, passage, record, option, title: &title, ideas, home };
+                search.statement(needed)
             })?;
             Some(Uptake::new(rejected.clone(), passage, &passage.statements[statement]))
         })
@@ -249,8 +241,6 @@ impl Search<'_> {
         let (title, words) = (self.title, &self.passage.words);
         let of_option: Vec<usize> = needed.iter().flat_map(|idea| idea.places(title)).collect();
         let file = self.passage.file_name();
-        // A new file is written for one purpose, so all of it tells the subject.
-        let reach = if self.passage.is_new_file { usize::MAX } else { NEARBY };
         let weigh = |index: usize| {
             let stem = &*title.list[index].stem;
             let says_nothing = vocabulary::is_filler(title.spelling(index), stem)
@@ -259,7 +249,7 @@ impl Search<'_> {
                 || of_option.contains(&index)
                 || title.with_stem(stem)[0] != index;
             let is_close = || {
-                is_near(words, place, words.with_stem(stem), reach)
+                is_near(words, place, words.with_stem(stem), NEARBY)
                     || !self.passage.around.words().with_stem(stem).is_empty()
             };
             match () {

@@ -22,10 +22,7 @@ impl Needs {
     /// A proposal that meets none of these cannot take the option up.
     pub fn of(option: &str, title: &str) -> Vec<Self> {
         let mut ways = Vec::new();
-        let title = option::sentence(title);
-        let mut alternatives = option::alternatives(option, &title);
-        alternatives.extend(option::new_thing(option, &title));
-        for ideas in alternatives {
+        for ideas in option::alternatives(option, &option::sentence(title)) {
             ways.push(Self(option::needed(&ideas).into_iter().map(hashes).collect()));
             ways.extend(option::package(&ideas).map(|it| Self(vec![hashes(it).map(in_manifest)])));
         }

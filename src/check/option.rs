@@ -7,7 +7,6 @@ use super::prose;
 use super::vocabulary::{is_common, is_filler, is_number};
 use super::words::{Mood, Phrase, Words, among};
 use crate::text::shorten;
-use crate::text::terms::is_stop_word;
 
 /// One idea of an option: a word, or a phrase that the lexicon knows.
 #[derive(Debug)]
@@ -98,20 +97,6 @@ pub fn alternatives(option: &str, title: &Words) -> Vec<Vec<Idea>> {
         }
     }
     alternatives
-}
-
-/// "A billing service" is a new service, whatever it does. Such an option is named for its job and
-/// its code for its means, so they share no word, but the lexicon may know how a new one looks.
-pub fn new_thing(option: &str, title: &Words) -> Option<Vec<Idea>> {
-    let option = option.to_lowercase();
-    let mut words = option.split_whitespace();
-    if !matches!(words.next()?, "a" | "an") {
-        return None;
-    }
-    let noun = words.take_while(|word| !is_stop_word(word)).last()?;
-    let name = format!("new {noun}");
-    let is_known = lexicon::concepts().any(|concept| concept.names.contains(&name.as_str()));
-    is_known.then(|| ideas(&name, title))
 }
 
 fn ideas(option: &str, title: &Words) -> Vec<Idea> {

@@ -92,11 +92,3 @@ fn unescaped(mut name: &str) -> String {
     bytes.extend(name.bytes());
     String::from_utf8_lossy(&bytes).into_owned()
 }
-
-impl File<'_> {
-    /// Whether the change creates it: all that it shows is added, from the first line on.
-    pub fn is_new(&self) -> bool {
-        let [Hunk { start: Some(1), lines }] = &self.hunks[..] else { return false };
-        self.path.is_some() && lines.iter().all(|(side, _)| *side == Side::Added)
-    }
-}

@@ -38,8 +38,6 @@ pub(super) struct Passage {
     pub path: Option<String>,
     /// `None` for prose.
     pub role: Option<Class>,
-    /// Whether the change creates the file.
-    pub is_new_file: bool,
     pub statements: Vec<Statement>,
     pub words: Words,
     /// The code that was there already, as far as it is known.
@@ -216,7 +214,6 @@ impl Proposal {
         let (before, mut removed) = (Unread::code(&reader), Unread::code(&reader));
         let mut passage =
             Passage { path: file.path.clone(), role: Some(role), before, ..Passage::default() };
-        passage.is_new_file = file.is_new();
         passage.around.push(once(code::without_extension(path)));
         for Hunk { start, lines } in &file.hunks {
             let lines = || lines.iter().map(|&(side, line)| (side, legible(line)));

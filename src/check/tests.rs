@@ -204,15 +204,10 @@ fn a_flag_of_several_words_is_a_name() {
 }
 
 #[test]
-fn a_service_is_known_by_its_listening_on_the_subject() {
-    let record = rejecting("a login service that all apps call");
-    let new_file = |first_line: &str| {
-        let filler = "+count += 1\n".repeat(30);
-        let head = "--- /dev/null\n+++ b/main.js\n@@ -0,0 +1,32 @@";
-        Proposal::parse(&format!("{head}\n+{first_line}\n{filler}+app.listen(port)\n"))
-    };
-    assert_eq!(uptakes(&new_file("const sessions = open()"), &record, &[]).len(), 1);
-    assert_eq!(uptakes(&new_file("const thumbnails = open()"), &record, &[]), []);
+fn listening_on_a_port_is_not_using_a_service() {
+    let record = rejecting("a third-party session service");
+    let edit = Proposal::code("sessions.js", "app.listen(port)", "");
+    assert_eq!(uptakes(&edit, &record, &[]), []);
 }
 
 #[test]
