@@ -5,6 +5,9 @@ use std::ops::Range;
 use super::words::{Mood, Words, among};
 use crate::text::terms::is_stop_word;
 
+/// Stands in for a message that is taken out of a line.
+const DROPPED_TEXT: &str = "\"\"";
+
 /// A file's type says nothing of its subject.
 pub fn without_extension(path: &str) -> &str {
     let is_extension = |(stem, end): &(&str, &str)| !stem.is_empty() && !end.contains('/');
@@ -85,8 +88,10 @@ impl Reader {
             // Bare quotes may be closing what opened above the hunk.
             if let Some(quotes) = quotes.filter(|_| self.expects_docstring || docstring.len() > 5) {
                 (self.closer, rest) = (Some(quotes), &docstring[3..]);
-            } else if rest.starts_with("* ") || is_label(rest) {
+            } else if rest.starts_with("* ") {
                 return code;
+            } else if !self.keeps_text && is_label(rest) {
+                return DROPPED_TEXT.to_owned();
             }
         }
         while let Some(next) = rest.chars().next() {
@@ -114,7 +119,7 @@ impl Reader {
                     .iter()
                     .any(|start| code.starts_with(start));
                 let is_dropped = !self.keeps_text && (is_sought || is_message(literal, 3));
-                code.push_str(if is_dropped { "\"\"" } else { literal });
+                code.push_str(if is_dropped { DROPPED_TEXT } else { literal });
                 rest = &rest[literal.len()..];
             } else {
                 code.push(next);

@@ -4,24 +4,24 @@ use super::code::Reader;
 use super::proposal::{Passage, Proposal, Statement};
 use super::words::{Mood, Phrase};
 
-/// The first added line that has the code, or the first sentence that asks for it.
+/// An added line that has the code, or a sentence that asks for it.
 pub(super) fn first_place<'a>(
     proposal: &'a Proposal,
     code: &str,
 ) -> Option<(&'a Passage, &'a Statement)> {
     proposal.passages.iter().find_map(|passage| {
-        let mut statements = passage.statements.iter().enumerate();
-        let (_, statement) = statements.find(|&(number, statement)| {
-            if !holds(&statement.text, code) {
-                return false;
-            }
-            if passage.role.is_none() {
-                return is_asked_for(passage, number, code);
-            }
-            let mut reader = Reader::keeping_text(passage.path.as_deref().unwrap_or_default());
-            holds(&reader.code(&statement.text), code)
-                && !was_there(proposal, passage, statement, code)
-        })?;
+        let (_, statement) =
+            passage.every_statement().enumerate().find(|&(number, statement)| {
+                if !holds(&statement.text, code) {
+                    return false;
+                }
+                if passage.role.is_none() {
+                    return is_asked_for(passage, number, code);
+                }
+                let mut reader = Reader::keeping_text(passage.path.as_deref().unwrap_or_default());
+                holds(&reader.code(&statement.text), code)
+                    && !was_there(proposal, passage, statement, code)
+            })?;
         Some((passage, statement))
     })
 }
@@ -30,7 +30,7 @@ impl Proposal {
     /// A quick test that passes wherever the check of this forbidden code would find something.
     pub fn may_add(&self, code: &str) -> bool {
         let longest = tokens(code).max_by_key(|token| token.len()).unwrap_or_default();
-        let mut statements = self.passages.iter().flat_map(|passage| &passage.statements);
+        let mut statements = self.passages.iter().flat_map(Passage::every_statement);
         statements.any(|statement| statement.text.contains(longest))
     }
 }
@@ -43,7 +43,7 @@ fn was_there(proposal: &Proposal, passage: &Passage, statement: &Statement, code
     }
     let own = proposal.removed.iter().filter(|file| file.path == passage.path);
     let before = own.flat_map(|file| file.code.lines()).filter(|line| holds(line, code)).count();
-    passage.statements.iter().filter(|added| holds(&added.text, code)).count() <= before
+    passage.every_statement().filter(|added| holds(&added.text, code)).count() <= before
 }
 
 fn is_asked_for(passage: &Passage, statement: usize, code: &str) -> bool {

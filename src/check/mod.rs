@@ -50,7 +50,8 @@ pub fn takes_up(proposal: &Proposal, record: &Record, home: &Home<'_>) -> Vec<Up
         let needed: Vec<_> = alternatives.iter().map(|ideas| option::needed(ideas)).collect();
         proposal.passages.iter().find_map(|passage| {
             let statement = alternatives.iter().zip(&needed).find_map(|(ideas, needed)| {
-                let search = Search { proposal, passage, record, option, title: &title, ideas, home };
+                let search =
+                    Search { proposal, passage, record, option, title: &title, ideas, home };
                 search.statement(needed)
             })?;
             Some(Uptake::new(rejected.clone(), passage, &passage.statements[statement]))

@@ -39,6 +39,8 @@ pub(super) struct Passage {
     /// `None` for prose.
     pub role: Option<Class>,
     pub statements: Vec<Statement>,
+    /// Lines of code that have only messages and symbols. Forbidden code may be among them.
+    pub wordless: Vec<Statement>,
     pub words: Words,
     /// The code that was there already, as far as it is known.
     pub before: Unread,
@@ -244,13 +246,17 @@ impl Proposal {
             }
         }
         self.removed.push(Removed { path: file.path.clone(), code: removed });
-        if !passage.statements.is_empty() {
+        if passage.every_statement().next().is_some() {
             self.passages.push(passage);
         }
     }
 }
 
 impl Passage {
+    pub fn every_statement(&self) -> impl Iterator<Item = &Statement> {
+        self.statements.iter().chain(&self.wordless)
+    }
+
     /// Whether the statement brings in a dependency.
     pub fn depends(&self, statement: usize) -> bool {
         self.role == Some(Class::Manifest) || self.statements[statement].imports
@@ -272,6 +278,8 @@ impl Passage {
                 text: text.to_owned(),
                 imports: code::imports(code),
             });
+        } else if !code.is_empty() {
+            self.wordless.push(Statement { line, text: text.to_owned(), imports: false });
         }
     }
 

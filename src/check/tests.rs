@@ -184,6 +184,11 @@ fn forbidden_code_is_found_to_the_letter() {
         ("time.sleep(", "time.sleep(2)\ntime.sleep(3)", "time.sleep(1)", true),
         ("redis", "rediscover()", "", false),
         ("try again later", "fail('please try again later')", "", true),
+        ("try again later", "fail(\n  'please try again later'\n)", "", true),
+        ("try again later", "message = 'try again later'", "", true),
+        ("try again later", "'now try again later'", "'please try again later'", false),
+        ("try again later", "def f():\n  \"\"\"\n  try again later\n  \"\"\"", "", false),
+        ("!!", ")!!", "", true),
         ("verify=False", "get(url, verify = False)", "", true),
     ] {
         let record = Record { forbid: vec![code.into()], ..Record::default() };
