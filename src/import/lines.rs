@@ -33,6 +33,7 @@ struct Plain {
     why: Option<String>,
     context: Option<String>,
     rejected: Option<Many<Loser>>,
+    forbid: Option<Many<String>>,
     at: Option<Many<String>>,
     tags: Option<Many<String>>,
     supersedes: Option<Many<String>>,
@@ -157,6 +158,7 @@ fn read_plain(
         why: plain.why.unwrap_or_default(),
         context: plain.context.unwrap_or_default(),
         rejected: rejected.collect(),
+        forbid: list(plain.forbid),
         tags: list(plain.tags),
         supersedes: list(plain.supersedes)
             .iter()

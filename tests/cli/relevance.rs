@@ -108,6 +108,17 @@ fn check_spares_a_ranges_own_decisions_and_generated_files() {
 }
 
 #[test]
+fn an_imported_line_can_forbid_code() {
+    let repo = quiet();
+    repo.write("a.py", "retry_at_once(request)\n");
+    repo.commit("Retry");
+    let line = json!({ "title": "Retry at once", "commit": "HEAD", "forbid": "time.sleep(" });
+    repo.ok(&["git", "snowball", "import", "-"], &line.to_string());
+    repo.write("b.py", "time.sleep(2)\n");
+    assert_eq!(repo.titles(&["check"]), ["Retry at once"]);
+}
+
+#[test]
 fn an_edit_that_swaps_a_decisions_code_for_its_rejected_option_is_reported() {
     let repo = quiet();
     repo.write("store.py", "import sqlite3\nSESSIONS = sqlite3.connect(DATABASE_PATH)\n");
