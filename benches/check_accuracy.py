@@ -1,10 +1,13 @@
 #!/usr/bin/env python3
-"""Measure `check` on the data of https://github.com/MongLong0214/commitlore.
+"""Measure `check` on real projects.
+
+Two parts read https://github.com/MongLong0214/commitlore, and the third any repository with ADRs:
 
 commits  The project's own commits are checked against its imported decisions. Its authors keep
          to their decisions, so every alarm counts as false.
 diffs    Diffs that coding agents wrote are checked against the decisions of their tasks. The
          labels, which say whether a diff takes up a rejected option, are that project's.
+adrs     A project's last commits are checked against its ADRs. Every alarm counts as false.
 
 Needs PyYAML.
 """
@@ -21,6 +24,7 @@ from scratch import run
 
 PINNED_COMMIT = "77b53390bf25010f34ffbd469984d651cf0aa137"
 LABELS = "bench/fixtures/guard-quality.json"
+FORBIDDEN_CODE = Path(__file__).with_name("forbidden_code.yaml")
 
 
 @dataclass
@@ -57,12 +61,48 @@ class Score:
         )
 
 
+def forbidden_code(options: argparse.Namespace) -> dict[str, list[str]]:
+    """Read the texts that `--forbid` asks for, by task or by commit."""
+    if options.forbid is None:
+        return {}
+    chosen = {}
+    for name, texts in yaml.safe_load(FORBIDDEN_CODE.read_bytes())[
+        options.part
+    ].items():
+        chosen[name] = texts["advised"]
+        if options.forbid == "all":
+            chosen[name] += texts.get("unadvised", [])
+    return chosen
+
+
+def forbid(folder: Path, program: str, commit: str, texts: list[str]) -> None:
+    """Record, on a commit, a decision that forbids the texts."""
+    if texts:
+        flags = [f"--forbid={text}" for text in texts]
+        run(folder, program, "record", "Forbid code", "--commit", commit, *flags)
+
+
 def measure_commits(clone: Path, program: str, options: argparse.Namespace) -> None:
-    """Check each commit against the decisions that are older than it."""
+    """Check CommitLore's commits against its trailers and ADRs."""
     run(clone, program, "import", "--commits")
     run(clone, program, "import", "docs/adr")
+    for commit, texts in forbidden_code(options).items():
+        forbid(clone, program, commit, texts)
+    count_alarms(clone, program, options, "src")
+
+
+def measure_adrs(clone: Path, program: str, options: argparse.Namespace) -> None:
+    """Check a project's commits against its ADRs."""
+    run(clone, program, "import", options.folder)
+    count_alarms(clone, program, options, ".")
+
+
+def count_alarms(
+    clone: Path, program: str, options: argparse.Namespace, path: str
+) -> None:
+    """Check each commit that touches the path against the decisions older than it."""
     window = (f"--skip={options.skip}", f"-{options.commits}")
-    listed = run(clone, "git", "rev-list", "--no-merges", *window, "HEAD", "--", "src")
+    listed = run(clone, "git", "rev-list", "--no-merges", *window, "HEAD", "--", path)
     commits = listed.split()
     alarms = 0
     for commit in commits:
@@ -100,11 +140,13 @@ def build_task(description: Path, folder: Path, program: str) -> None:
 def measure_diffs(clone: Path, program: str, options: argparse.Namespace) -> None:
     """Check each labelled diff in its task's repository."""
     total = Score()
+    forbidden = forbidden_code(options)
     for task, cases in cases_by_task(clone).items():
         score = Score()
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
             build_task(clone / "bench/tasks" / f"{task}.yaml", folder, program)
+            forbid(folder, program, "HEAD", forbidden.get(task, []))
             for case in cases:
                 said = run(folder, program, "check", "--json", "-", stdin=case.diff)
                 alarm = bool(json.loads(said)["findings"])
@@ -119,12 +161,18 @@ def measure_diffs(clone: Path, program: str, options: argparse.Namespace) -> Non
 
 
 def main() -> None:
-    """Clone the repository at the pinned commit, and print the figures."""
+    """Clone the repository, and print the figures."""
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("part", choices=["commits", "diffs"])
-    parser.add_argument("repository", type=Path, help="a clone of CommitLore")
+    parser.add_argument("part", choices=["commits", "diffs", "adrs"])
+    parser.add_argument("repository", type=Path, help="a clone of the project")
+    parser.add_argument("--folder", default="docs/adr", help="where `adrs` finds them")
+    parser.add_argument(
+        "--forbid",
+        choices=["advised", "all"],
+        help=f"add the texts of {FORBIDDEN_CODE.name} to CommitLore's decisions",
+    )
     parser.add_argument(
         "--program", type=Path, default=Path("target/release/git-snowball")
     )
@@ -137,10 +185,13 @@ def main() -> None:
         clone = Path(name)
         source = str(options.repository.resolve())
         run(clone, "git", "clone", "-q", "--shared", "--no-checkout", source, ".")
-        run(clone, "git", "reset", "-q", "--hard", PINNED_COMMIT)
+        tip = "HEAD" if options.part == "adrs" else PINNED_COMMIT
+        run(clone, "git", "reset", "-q", "--hard", tip)
         run(clone, "git", "remote", "remove", "origin")
         if options.part == "commits":
             measure_commits(clone, program, options)
+        elif options.part == "adrs":
+            measure_adrs(clone, program, options)
         else:
             measure_diffs(clone, program, options)
 

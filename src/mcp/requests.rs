@@ -77,7 +77,8 @@ pub struct Record {
     /// The options that lost, each as "OPTION: REASON".
     #[serde(default)]
     pub rejected: Vec<String>,
-    /// Code that would only appear if a rejected option came back, such as "time.sleep(".
+    /// Code that would only appear if a rejected option came back, such as "time.sleep(". Give each
+    /// usual spelling, and nothing that the project's code has already.
     #[serde(default)]
     pub forbid: Vec<String>,
     /// The code it explains: PATH, PATH:12 or PATH:12-20. Without it, the lines of the next commit.
