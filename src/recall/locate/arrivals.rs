@@ -3,31 +3,28 @@
 //! Code has moved if its own file has lost it, this file has it, and history shows it coming over.
 //! A copy takes nothing along.
 
-use std::collections::BTreeMap;
-use std::rc::Rc;
-
 use foldhash::HashSet;
 use miette::Result;
 use serde::{Deserialize, Serialize};
 
 use super::key_hits::KeyHits;
 use super::matches::Owner;
+use super::outline::Outline;
+use super::sources::{Departure, Sources};
 use super::witness::{Verdicts, Witness};
 use super::{File, Focus, Locator};
-use crate::model::anchor::{blob_hash, runs};
-use crate::model::lines::{LineHash, hashes, weight};
+use crate::model::anchor::blob_hash;
+use crate::model::lines::LineHash;
 use crate::model::{Anchor, Oid};
-use crate::store::{AnchorRef, AnchorRow};
-use crate::track::find::{Found, Haystack, Trust};
+use crate::store::AnchorRef;
+use crate::track::find::{Found, Trust};
 use crate::track::rename::Contents;
-use crate::track::similarity::{Share, sample, telling};
-use crate::track::thresholds::{BRANCH_SKETCH, CONVINCING, SUBSTANTIAL};
+use crate::track::similarity::{Share, telling};
+use crate::track::thresholds::CONVINCING;
 use crate::track::{Block, keys};
 
 /// Fewer lookups than this are cheaper to repeat than to save.
 const WORTH_SAVING: usize = 64;
-/// Stands for a neighbour that must not count as evidence. No line of a file is expected to have it.
-const NO_LINE: LineHash = LineHash(u32::MAX);
 
 #[derive(Default)]
 pub(super) struct Arrivals {
@@ -42,25 +39,8 @@ pub(super) struct Arrivals {
 #[derive(Default, Serialize, Deserialize)]
 struct Known {
     hits: KeyHits,
-    /// By the path of the anchors.
-    sources: BTreeMap<String, Source>,
+    sources: Sources,
     verdicts: Verdicts,
-}
-
-/// What one version of another file has lost of some of its anchors.
-#[derive(Default, Serialize, Deserialize)]
-struct Source {
-    version: u64,
-    anchors: BTreeMap<AnchorRow, Departure>,
-}
-
-#[derive(Default, Serialize, Deserialize)]
-struct Departure {
-    given: bool,
-    /// The parts of the anchor that its file no longer has.
-    blocks: Vec<Block>,
-    /// If the whole file is gone from its path, though another may have taken the name: a sample of it.
-    vacated: Option<Vec<LineHash>>,
 }
 
 impl Locator<'_> {
@@ -76,10 +56,15 @@ impl Locator<'_> {
         let name = format!("arrivals in {}", file.path);
         let mut known: Known = self.revision.store.memo(&name, |_| true)?.unwrap_or_default();
         let lookups = known.hits.update(cache, &self.keys, file.path, file_keys)?;
-        let has_examined = self.update_sources(&mut known, focus)?;
+        let lines: HashSet<_> =
+            file.version.hashes.iter().copied().chain(blob.map(blob_hash)).collect();
+        let is_here = |line: LineHash| lines.contains(&line);
+        let likeness = |outline: &Outline| outline.likeness(file.haystack(), is_here);
+        let suggested = known.hits.anchors();
+        let has_examined = self.update_sources(&mut known.sources, &suggested, likeness, focus)?;
 
         let mut witness = Witness::new(self, file.path, std::mem::take(&mut known.verdicts));
-        for (path, source) in &known.sources {
+        for (path, source) in &known.sources.files {
             arrivals.sources.push((path.clone(), source.version));
             let mut departed = Vec::new();
             for (&row, departure) in &source.anchors {
@@ -91,7 +76,6 @@ impl Locator<'_> {
                 }
             }
             departed.sort_by_key(|(of, _)| (of.link.order, of.link.id, of.row));
-            let is_here = |line| file.haystack().has(line) || blob.map(blob_hash) == Some(line);
             if let Some((last, departure)) = departed.iter().rfind(|(_, it)| it.vacated.is_some())
                 // The sample spares reading a file that is nothing like this one.
                 && Share::of(departure.vacated.iter().flatten().copied(), is_here).is_some()
@@ -118,98 +102,7 @@ impl Locator<'_> {
         Ok(arrivals)
     }
 
-    /// Makes the sources those of the suggested anchors, as their files are now. Returns whether
-    /// that took any work.
-    fn update_sources(&self, known: &mut Known, focus: Option<&Focus>) -> Result<bool> {
-        let mut wanted: HashSet<_> = known.hits.anchors().into_iter().collect();
-        for (path, source) in &mut known.sources {
-            if source.version != self.file_version(path)? {
-                source.anchors.clear();
-            }
-            source.anchors.retain(|row, _| wanted.remove(row));
-        }
-        known.sources.retain(|_, source| !source.anchors.is_empty());
-
-        let mut by_path = BTreeMap::<String, Vec<AnchorRef>>::new();
-        for row in wanted {
-            if let Some(of) = self.revision.cache.anchor_ref(row)?
-                && self.revision.counts(&of.link)
-            {
-                by_path.entry(of.path.clone()).or_default().push(of);
-            }
-        }
-        let mut has_examined = false;
-        for (path, anchors) in by_path {
-            let version = self.file_version(&path)?;
-            for AnchorRef { row, link, .. } in anchors {
-                let anchor = self.revision.cache.anchor(row)?;
-                let is_gone = version == 0;
-                if let Some(focus) = focus
-                    && !is_gone
-                {
-                    let is_near = remembered(&anchor).any(|line| focus.has(line));
-                    if !is_near || !(anchor.given || self.revision.has_few_lines(link.record)?) {
-                        continue;
-                    }
-                }
-                let departure = self.departure(&anchor)?;
-                let source = known
-                    .sources
-                    .entry(path.clone())
-                    .or_insert(Source { version, ..Source::default() });
-                source.anchors.insert(row, departure);
-                has_examined = true;
-            }
-        }
-        Ok(has_examined)
-    }
-
-    fn departure(&self, anchor: &Anchor) -> Result<Departure> {
-        let file = self.source(&anchor.path)?;
-        let is_vacated = match &file {
-            Some(file) => self.is_another_file(anchor, file)?,
-            None => anchor.blob.is_some(),
-        };
-        Ok(Departure {
-            given: anchor.given,
-            blocks: lost_blocks(anchor, &file.unwrap_or_else(|| Haystack::new(&[]).into())),
-            vacated: if is_vacated { Some(self.sample_then(anchor)?) } else { None },
-        })
-    }
-
-    /// A file as it is now. A question about many files meets the same ones again and again.
-    fn source(&self, path: &str) -> Result<Option<Rc<Haystack>>> {
-        const KEPT: usize = 256;
-        let mut sources = self.sources.borrow_mut();
-        if !sources.contains_key(path) {
-            if sources.len() == KEPT {
-                sources.clear();
-            }
-            let text = self.revision.text(path)?;
-            sources.insert(path.to_owned(), text.map(|text| Haystack::new(&hashes(&text)).into()));
-        }
-        Ok(sources[path].clone())
-    }
-
-    /// Whether the file at an anchor's path has next to nothing of the one that it was made on.
-    fn is_another_file(&self, anchor: &Anchor, file: &Haystack) -> Result<bool> {
-        if file.is_empty() || Share::of(remembered(anchor), |line| file.has(line)).is_some() {
-            return Ok(false);
-        }
-        let Some(then) = self.contents_then(anchor)? else { return Ok(true) };
-        Ok(!Share::of(telling(&then.lines), |line| file.has(line)).is_some())
-    }
-
-    /// Some lines of the file that an anchor was made on.
-    fn sample_then(&self, anchor: &Anchor) -> Result<Vec<LineHash>> {
-        Ok(match self.contents_then(anchor)? {
-            Some(then) if then.lines.is_empty() => Vec::from_iter(then.blob.map(blob_hash)),
-            Some(then) => sample(then.lines, BRANCH_SKETCH),
-            None => sample(remembered(anchor), BRANCH_SKETCH),
-        })
-    }
-
-    fn contents_then(&self, anchor: &Anchor) -> Result<Option<Contents>> {
+    pub(super) fn contents_then(&self, anchor: &Anchor) -> Result<Option<Contents>> {
         let Some(blob) = anchor.blob else { return Ok(None) };
         let text = self.revision.repo().objects().local_text(blob)?;
         Ok(text.map(|text| Contents::new(Some(blob), &text)))
@@ -228,55 +121,24 @@ impl Locator<'_> {
         let is_here =
             |line: LineHash| now.lines.contains(&line) || blob.map(blob_hash) == Some(line);
         let Some(then) = self.contents_then(&anchor)? else {
-            let lines: Vec<_> = remembered(&anchor).collect();
+            let lines: Vec<_> = Outline::from(&anchor).lines().collect();
             let found = Share::of(lines.iter().copied(), is_here);
             let is_likely = found.is_nearly_all() && found.shared >= u64::from(CONVINCING);
             return Ok(is_likely
                 && witness.saw_move(of, lines.into_iter().filter(|&it| is_here(it)).collect())?);
         };
-        if then.is_same_file(&now) {
-            let shared =
-                telling(&then.lines).chain(anchor.blob.map(blob_hash)).filter(|&it| is_here(it));
-            return witness.saw_move(of, shared.collect());
+        let is_same_file = then.is_same_file(&now);
+        if !is_same_file && !Share::of(telling(&then.lines), is_here).is_most() {
+            return Ok(false);
         }
-        // It may have grown since, which only history can tell.
-        let has_most = Share::of(telling(&then.lines), is_here).is_most();
-        Ok(has_most && self.names.now(self.revision, of)?.is_some_and(|name| name == file.path))
+        let shared =
+            telling(&then.lines).chain(anchor.blob.map(blob_hash)).filter(|&it| is_here(it));
+        if !witness.saw_move(of, shared.collect())? {
+            return Ok(false);
+        }
+        // It may have grown since, which only its names in history can tell.
+        Ok(is_same_file || self.names.now(self.revision, of)?.is_some_and(|name| name == file.path))
     }
-}
-
-/// All that an anchor itself knows of its file.
-fn remembered(anchor: &Anchor) -> impl Iterator<Item = LineHash> {
-    let spans = anchor.spans.iter().flat_map(|span| span.lines.iter().chain(span.around.iter()));
-    telling(spans.chain(anchor.sample.iter()))
-}
-
-/// The parts of an anchor that a file lacks.
-fn lost_blocks(anchor: &Anchor, file: &Haystack) -> Vec<Block> {
-    let blocks = anchor.blocks();
-    let mut lost = Vec::new();
-    for (block, found) in blocks.iter().zip(file.find_all(&blocks, Trust::Descendant)) {
-        let mut kept: HashSet<_> = found.lines.iter().map(|&(from, _)| from).collect();
-        // A few of its lines may be found in the code that has closed the gap.
-        if found.weight < SUBSTANTIAL && !Share::new(found.weight, weight(&block.lines)).is_most() {
-            kept.clear();
-        }
-        for part in runs((0..block.lines.len()).filter(|line| !kept.contains(line))) {
-            let mut part = block.part(part);
-            // Code that moves takes its neighbours along. If they stayed, an equal line among
-            // equal neighbours elsewhere is a copy, of which the original was edited.
-            for neighbour in part.before.iter_mut().chain(&mut part.after) {
-                if file.has(*neighbour) {
-                    *neighbour = NO_LINE;
-                }
-            }
-            let left = Share::of(telling(&part.lines), |line| file.has(line));
-            if left.total > 0 && !left.is_nearly_all() {
-                lost.push(part);
-            }
-        }
-    }
-    lost
 }
 
 /// Those of an anchor's lost blocks that have moved into a file.

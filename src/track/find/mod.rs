@@ -14,6 +14,7 @@ pub use board::Rival;
 pub use gaps::could_replace;
 pub use runs::Context;
 
+use super::similarity::{Share, telling};
 use super::thresholds::{CONVINCING, FEW_LINES, SUBSTANTIAL};
 use super::{Block, diff};
 use crate::model::lines::LineHash;
@@ -68,6 +69,17 @@ impl Found {
         self.weight >= SUBSTANTIAL
             || (self.weight >= CONVINCING && self.lines.len() > FEW_LINES)
             || self.context.is_in_place()
+    }
+}
+
+impl Block {
+    /// False if a file has too few of its lines for [`Found::is_same_code`], wherever they stand.
+    pub fn could_be_same_code(&self, file_has: impl Fn(LineHash) -> bool) -> bool {
+        if Share::of(self.lines.iter().copied(), &file_has).shared >= u64::from(CONVINCING) {
+            return true;
+        }
+        let with_neighbours = telling(self.lines.iter().chain(&self.before).chain(&self.after));
+        with_neighbours.filter(|&line| file_has(line)).count() >= 2
     }
 }
 
