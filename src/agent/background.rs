@@ -15,14 +15,23 @@ use crate::store::Store;
 
 /// When a hook stops waiting for the store.
 #[derive(Clone, Copy)]
-pub struct Deadline(Instant);
+pub struct Deadline {
+    began: Instant,
+    allowed: Duration,
+}
 
 impl Deadline {
     pub fn new(store: &Store, began: Instant) -> Self {
         /// Kept for starting a detached process, and for answering.
         const MARGIN_MS: u64 = 25;
         let allowed = store.git.config().number(&settings::HOOK_TIMEOUT).min(60_000);
-        Self(began + Duration::from_millis(allowed.saturating_sub(MARGIN_MS)))
+        Self { began, allowed: Duration::from_millis(allowed.saturating_sub(MARGIN_MS)) }
+    }
+
+    /// A file's decisions are worth a longer wait, once, than none until the index is built.
+    pub fn for_a_cold_cache(self) -> Self {
+        const TIMES_AS_LONG: u32 = 10;
+        Self { allowed: self.allowed * TIMES_AS_LONG, ..self }
     }
 
     /// The work's result, or `None` if it is late. Late work ends with the process, as a kill would end it.
@@ -31,7 +40,9 @@ impl Deadline {
         store: &Store,
         work: impl FnOnce(&Store) -> Result<T> + Send + 'static,
     ) -> Result<Option<T>> {
-        let Some(patience) = self.0.checked_duration_since(Instant::now()) else { return Ok(None) };
+        let Some(patience) = self.allowed.checked_sub(self.began.elapsed()) else {
+            return Ok(None);
+        };
         let (repo, (sender, receiver)) = (store.git.clone(), mpsc::channel());
         std::thread::spawn(move || {
             let store = Store::from(repo);

@@ -32,14 +32,16 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let words = args.words.join(" ");
     let selection = args.selecting.selection(&store)?;
     let recall = Recall::open(&store, None)?;
-    let mut decisions = recall.search(&words, &filter, &selection, args.limit)?;
-    decisions.sort_by_key(|decision| !args.listing.all && !decision.status.in_force());
-    let history = if selection.is_everything() {
-        Progress::during("Reading commit messages", || history::search(&store, &words, args.limit))?
-            .without_repeats_of(&decisions)
+    let search_decisions = || recall.search(&words, &filter, &selection, args.limit);
+    let (mut decisions, history) = if selection.is_everything() {
+        Progress::during("Reading commit messages", || {
+            history::search_beside(&store, &words, args.limit, search_decisions)
+        })?
     } else {
-        History::default()
+        (search_decisions()?, History::default())
     };
+    decisions.sort_by_key(|decision| !args.listing.all && !decision.status.in_force());
+    let history = history.without_repeats_of(&decisions);
     if args.listing.form.json {
         ui.json(&WithHistory { decisions: &decisions, history: &history });
         return Ok(ExitCode::SUCCESS);

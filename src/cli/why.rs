@@ -46,7 +46,7 @@ pub fn recall_at<'a>(store: &'a Store, revision: Option<&str>) -> Result<Recall<
 }
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
-    let (store, cwd) = (ui.settled_store()?, current_folder()?);
+    let (store, cwd) = (ui.settled_store_for_lines()?, current_folder()?);
     let targets = args
         .targets
         .iter()

@@ -131,8 +131,11 @@ impl<'a> Objects<'a> {
         self.object(id, Kind::Blob)
     }
 
-    /// A blob, or `None` without reading it if it has more than `limit` bytes.
+    /// A blob, or `None` if it has more than `limit` bytes. A very large one is not read to see that.
     pub fn blob_within(&self, id: Oid, limit: usize) -> Result<Option<Vec<u8>>> {
+        if let Some(Object { kind: Kind::Blob, bytes }) = self.packed(id) {
+            return Ok((bytes.len() <= limit).then(|| bytes.to_vec()));
+        }
         self.repo.remotes().fetch_missing(&[id])?;
         let fits = self.size(id)?.ok_or(GitError::Missing(id))? <= limit as u64;
         fits.then(|| self.blob(id)).transpose()

@@ -202,7 +202,12 @@ impl Stored {
             kind: serde_json::Value,
         }
         let damaged = |error: serde_json::Error| Unreadable::Damaged(error.to_string());
-        let Head { v, kind } = serde_json::from_slice(&bytes).map_err(damaged)?;
+        // Links are most of a ledger's bytes, and this spares going over them twice.
+        let Head { v, kind } = if bytes.starts_with(br#"{"v":1,"type":"link","#) {
+            Head { v: 1, kind: "link".into() }
+        } else {
+            serde_json::from_slice(&bytes).map_err(damaged)?
+        };
         if v > VERSION {
             return Err(Unreadable::Newer(v));
         }

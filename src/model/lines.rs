@@ -140,7 +140,7 @@ impl LineHashes {
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
-        self.iter().flat_map(|hash| hash.0.to_le_bytes()).collect()
+        self.iter().map(|hash| hash.0.to_le_bytes()).collect::<Vec<_>>().into_flattened()
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Self {
@@ -162,14 +162,22 @@ impl From<&[LineHash]> for LineHashes {
     }
 }
 
+/// Formats that are not for people, such as the cache's, take the bytes as they are.
 impl Serialize for LineHashes {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(&BASE64.encode(self.to_bytes()))
+        if serializer.is_human_readable() {
+            serializer.serialize_str(&BASE64.encode(self.to_bytes()))
+        } else {
+            serializer.serialize_bytes(&self.to_bytes())
+        }
     }
 }
 
 impl<'de> Deserialize<'de> for LineHashes {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        if !deserializer.is_human_readable() {
+            return <&[u8]>::deserialize(deserializer).map(Self::from_bytes);
+        }
         let bytes = BASE64.decode(String::deserialize(deserializer)?).map_err(de::Error::custom)?;
         Ok(Self::from_bytes(&bytes))
     }

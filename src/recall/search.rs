@@ -1,17 +1,18 @@
 //! Questions in words. BM25 gives the order, and a floor keeps out what shares only a word or two.
 //!
-//! The index only says where terms stand. Its own scores would count the decision files of every
-//! revision that this cache has seen.
+//! The index only says where terms stand. Scores are worked out here, so that the decision files
+//! of other revisions, which the cache has too, count for nothing.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::{HashMap, HashMapExt, HashSet};
 use indexmap::IndexSet;
 use miette::Result;
 use std::cmp::Reverse;
 
 use super::{Filter, Recall, Selection};
 use crate::model::{Decision, Id, Kind};
-use crate::store::{Field, WordingRow};
+use crate::store::{WORDINGS_PER_BLOCK, WordingRow, parts_of};
 use crate::text::bm25;
+use crate::text::postings::{Block, Posting};
 use crate::text::terms::terms;
 
 const MOST_TERMS: usize = 64;
@@ -44,36 +45,25 @@ const REQUEST: Floor = Floor { share: 0.7, fewest_terms: 2, ..TASK };
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Holder {
     Stored(WordingRow),
-    Pending(Id),
+    /// By its place among them.
+    Pending(u32),
 }
 
-/// How one record uses one term.
-#[derive(Clone, Copy, Default)]
-struct Usage {
-    /// A use in the title counts as three.
-    count: f64,
-    is_in_heading: bool,
-}
-
-impl Usage {
-    fn add(&mut self, field: Field) {
-        self.count += if field == Field::Title { 3.0 } else { 1.0 };
-        self.is_in_heading |= field != Field::Prose;
-    }
+/// One word of a question.
+struct Term {
+    /// The records that count here and use it.
+    holders: Vec<(Holder, Posting)>,
+    /// Its part in the [`Floor`].
+    weight: f64,
+    rarity: f64,
 }
 
 /// What one record has of a question.
 #[derive(Default)]
 struct Share {
     weight: f64,
-    /// For each term that it has: how rare that is, and how often it is used.
-    terms: Vec<(f64, f64)>,
-}
-
-impl Share {
-    fn score(&self, relative_length: f64) -> f64 {
-        self.terms.iter().map(|&(rarity, count)| bm25::score(rarity, count, relative_length)).sum()
-    }
+    terms: usize,
+    length: f64,
 }
 
 /// A record that reaches the floor.
@@ -83,9 +73,6 @@ struct Hit {
     weight: f64,
     score: f64,
 }
-
-/// Each pending record's terms.
-type PendingTerms = HashMap<Id, Vec<(String, Field)>>;
 
 impl Recall<'_> {
     /// The selected decisions that best match some keywords. Those whose code is gone say so.
@@ -182,7 +169,9 @@ impl Recall<'_> {
         for hit in hits.iter().filter(|hit| hit.weight >= least) {
             let record = match hit.holder {
                 Holder::Stored(row) => self.revision.cache.record_of(row)?,
-                Holder::Pending(id) => Some((Some(i64::MAX), id)),
+                Holder::Pending(index) => {
+                    Some((Some(i64::MAX), self.revision.state.pending[index as usize].id))
+                }
             };
             dated.extend(record.map(|(date, id)| (date, id, hit.weight)));
         }
@@ -192,100 +181,79 @@ impl Recall<'_> {
 
     /// Best first. Those with equal scores are in no order.
     fn hits(&self, text: &str, floor: Floor) -> Result<Vec<Hit>> {
-        let distinct: IndexSet<_> = terms(text).into_iter().collect();
-        let wanted: Vec<_> = distinct.into_iter().take(MOST_TERMS).collect();
-        let pending = self.pending_terms();
-        let shares = self.shares_over(&wanted, &pending, floor)?;
-        let mut lengths = Vec::new();
-        for (holder, _) in &shares {
-            lengths.push(match holder {
-                Holder::Stored(row) => f64::from(self.revision.cache.length_of(*row)?),
-                Holder::Pending(id) => pending[id].len() as f64,
-            });
+        let terms = self.terms_of(text)?;
+        let question: f64 = terms.iter().map(|term| term.weight).sum();
+        let least = floor.share * question.min(floor.heaviest_question);
+        let most_holders = terms.iter().map(|term| term.holders.len()).max().unwrap_or(0);
+        let mut shares = HashMap::<Holder, Share>::with_capacity(most_holders);
+        for term in &terms {
+            for (holder, posting) in &term.holders {
+                let share = shares.entry(*holder).or_default();
+                let part = if posting.is_in_heading { 1.0 } else { floor.in_prose };
+                share.weight += term.weight * part;
+                share.terms += 1;
+                share.length = posting.length.into();
+            }
         }
-        let usual_length = lengths.iter().sum::<f64>() / lengths.len() as f64;
-        let mut hits = Vec::new();
-        for ((holder, share), length) in shares.into_iter().zip(lengths) {
-            hits.push(Hit {
-                holder,
-                weight: share.weight,
-                score: share.score(length / usual_length),
-            });
+        shares.retain(|_, share| share.weight >= least && share.terms >= floor.fewest_terms);
+        let usual_length =
+            shares.values().map(|share| share.length).sum::<f64>() / shares.len() as f64;
+
+        let unscored = |(&holder, share): (&Holder, &Share)| {
+            (holder, Hit { holder, weight: share.weight, score: 0.0 })
+        };
+        let mut hits: HashMap<_, _> = shares.iter().map(unscored).collect();
+        for term in &terms {
+            for (holder, posting) in &term.holders {
+                if let Some(hit) = hits.get_mut(holder) {
+                    let relative_length = f64::from(posting.length) / usual_length;
+                    hit.score += bm25::score(term.rarity, posting.count.into(), relative_length);
+                }
+            }
         }
-        hits.sort_by(|one, other| other.score.total_cmp(&one.score));
+        let mut hits: Vec<_> = hits.into_values().collect();
+        hits.sort_unstable_by(|one, other| other.score.total_cmp(&one.score));
         Ok(hits)
     }
 
-    fn shares_over(
-        &self,
-        wanted: &[String],
-        pending: &PendingTerms,
-        floor: Floor,
-    ) -> Result<Vec<(Holder, Share)>> {
+    fn terms_of(&self, text: &str) -> Result<Vec<Term>> {
         let cache = self.revision.cache;
         let outside = cache.wordings_outside(&self.revision.state.reachable)?;
-        let records =
-            f64::from(cache.wording_count()?) - outside.len() as f64 + pending.len() as f64;
+        let stored = cache.wording_count()?;
+        let mut pending = Vec::new();
+        for waiting in &self.revision.state.pending {
+            let mut block = Block::default();
+            block.add(0, parts_of(&waiting.record));
+            pending.push(block.postings);
+        }
+        let records = f64::from(stored) - outside.len() as f64 + pending.len() as f64;
         let scale = (records + UNSEEN_RECORDS).ln_1p();
-        let mut shares = HashMap::<Holder, Share>::default();
-        let mut question = 0.0;
-        for term in wanted {
-            let usages = self.usages_of(term, pending, &outside)?;
-            let holders = usages.len() as f64;
+
+        let distinct: IndexSet<_> = terms(text).into_iter().collect();
+        let mut found = Vec::new();
+        for term in distinct.iter().take(MOST_TERMS) {
+            let mut holders = Vec::new();
+            for block in 0..=stored / WORDINGS_PER_BLOCK {
+                for posting in Posting::all_in(&cache.postings(block, term)?) {
+                    let row = block * WORDINGS_PER_BLOCK + u32::from(posting.place);
+                    if !outside.contains(&row) {
+                        holders.push((Holder::Stored(row), posting));
+                    }
+                }
+            }
+            for (index, postings) in (0..).zip(&pending) {
+                let own = postings.get(term).into_iter().flat_map(|bytes| Posting::all_in(bytes));
+                holders.extend(own.map(|posting| (Holder::Pending(index), posting)));
+            }
+            let count = holders.len() as f64;
             // That no record has a word says more, the more records there are.
-            let weight = if usages.is_empty() {
+            let weight = if holders.is_empty() {
                 records.ln_1p() / scale
             } else {
-                ((records + UNSEEN_RECORDS) / holders).ln_1p() / scale
+                ((records + UNSEEN_RECORDS) / count).ln_1p() / scale
             };
-            question += weight;
-            let rarity = bm25::rarity(records, holders);
-            for (holder, usage) in usages {
-                let share = shares.entry(holder).or_default();
-                share.weight += if usage.is_in_heading { weight } else { weight * floor.in_prose };
-                share.terms.push((rarity, usage.count));
-            }
+            found.push(Term { holders, weight, rarity: bm25::rarity(records, count) });
         }
-        let least = floor.share * question.min(floor.heaviest_question);
-        shares.retain(|_, share| share.weight >= least && share.terms.len() >= floor.fewest_terms);
-        let mut shares: Vec<_> = shares.into_iter().collect();
-        // Neighbouring rows share their pages.
-        shares.sort_by_key(|&(holder, _)| holder);
-        Ok(shares)
-    }
-
-    fn usages_of(
-        &self,
-        term: &str,
-        pending: &PendingTerms,
-        outside: &HashSet<WordingRow>,
-    ) -> Result<HashMap<Holder, Usage>> {
-        let mut usages = HashMap::<Holder, Usage>::default();
-        for (row, field) in self.revision.cache.uses_of(term)? {
-            if !outside.contains(&row) {
-                usages.entry(Holder::Stored(row)).or_default().add(field);
-            }
-        }
-        for (&id, terms) in pending {
-            for (_, field) in terms.iter().filter(|(own, _)| own == term) {
-                usages.entry(Holder::Pending(id)).or_default().add(*field);
-            }
-        }
-        Ok(usages)
-    }
-
-    fn pending_terms(&self) -> PendingTerms {
-        let mut all = PendingTerms::default();
-        for pending in &self.revision.state.pending {
-            let record = &pending.record;
-            let mut texts = vec![(record.title.as_str(), Field::Title)];
-            texts.extend(record.option_names().map(|name| (name, Field::Options)));
-            texts.extend(record.prose().map(|text| (text, Field::Prose)));
-            let own = all.entry(pending.id).or_default();
-            for (text, field) in texts {
-                own.extend(terms(text).into_iter().map(|term| (term, field)));
-            }
-        }
-        all
+        Ok(found)
     }
 }

@@ -4,6 +4,7 @@
 //! change, or a writer killed while committing, breaks the marker, and the cache starts afresh.
 
 use std::cell::Cell;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -13,6 +14,7 @@ use rusqlite::{Connection, ErrorCode, OptionalExtension, Params, Row, ToSql};
 
 use super::{Store, StoreError};
 use crate::git::Repo;
+use crate::model::Id;
 use crate::os::files::{self, FileError, IoContext};
 
 const SCHEMA: &str = include_str!("cache.sql");
@@ -25,9 +27,18 @@ const PATIENCE: Duration = Duration::from_secs(120);
 pub struct Cache {
     db: Connection,
     path: PathBuf,
-    /// Holds a private copy, where the repository cannot be written.
-    scratch: Option<tempfile::TempDir>,
+    home: Home,
     queries: Cell<u32>,
+}
+
+enum Home {
+    Repository,
+    /// A private copy, where the repository cannot be written.
+    Scratch {
+        _folder: tempfile::TempDir,
+    },
+    /// It has no file, and so no marker.
+    Memory,
 }
 
 pub(super) trait OrCache<T> {
@@ -59,17 +70,21 @@ impl Store {
         Ok(self.cache.get().expect("opened above"))
     }
 
+    pub(super) fn cache_path(&self) -> PathBuf {
+        self.folder().join("cache/index.sqlite")
+    }
+
     fn open_cache(&self) -> Result<Cache> {
-        let path = self.folder().join("cache/index.sqlite");
+        let path = self.cache_path();
         if is_sound(&path) {
-            let cache = Cache::open(&path, None)?;
+            let cache = Cache::open(&path, Home::Repository)?;
             if !cache.db.is_readonly(rusqlite::MAIN_DB).or_cache()? {
                 return Ok(cache);
             }
         }
         let shared = self.lock().and_then(|_lock| match is_sound(&path) {
-            true => Cache::open(&path, None),
-            false => Cache::create(&path, None),
+            true => Cache::open(&path, Home::Repository),
+            false => Cache::create(&path, Home::Repository),
         });
         match shared {
             Ok(cache) if !cache.db.is_readonly(rusqlite::MAIN_DB).or_cache()? => Ok(cache),
@@ -82,7 +97,7 @@ impl Store {
 
     /// Whether the repository refuses writes, so that what a read learns stays in the cache.
     pub fn is_read_only(&self) -> Result<bool> {
-        Ok(self.unindexed_cache()?.scratch.is_some())
+        Ok(!matches!(self.unindexed_cache()?.home, Home::Repository))
     }
 
     /// Changes the cache, all or nothing.
@@ -111,8 +126,8 @@ impl Store {
         if cache.is_locked() {
             return change(cache).map(Some);
         }
-        let _lock = cache.scratch.is_none().then(|| self.lock()).transpose()?;
-        if !is_sound(&cache.path) {
+        let _lock = if self.is_read_only()? { None } else { Some(self.lock()?) };
+        if cache.has_a_file() && !is_sound(&cache.path) {
             return Err("it was damaged while in use").or_cache();
         }
         cache.hold_many_pages()?;
@@ -141,12 +156,16 @@ impl Store {
 }
 
 /// Lets another thread read a cache.
-pub struct Reader(PathBuf);
+pub struct Reader {
+    path: PathBuf,
+    has_a_file: bool,
+}
 
 impl Reader {
     /// A store that takes the cache as it is, and so never waits for the writers' lock.
     pub fn open(&self, git: Repo) -> Result<Store> {
-        let cache = Cache::open(&self.0, None)?;
+        let cache =
+            Cache::open(&self.path, if self.has_a_file { Home::Repository } else { Home::Memory })?;
         cache.hold_many_pages()?;
         Ok(Store { cache: cache.into(), indexed: true.into(), ..git.into() })
     }
@@ -154,10 +173,10 @@ impl Reader {
 
 impl Cache {
     pub fn reader(&self) -> Reader {
-        Reader(self.path.clone())
+        Reader { path: self.path.clone(), has_a_file: self.has_a_file() }
     }
 
-    fn open(path: &Path, scratch: Option<tempfile::TempDir>) -> Result<Self> {
+    fn open(path: &Path, home: Home) -> Result<Self> {
         let db = Connection::open(path).or_cache()?;
         db.busy_timeout(PATIENCE).or_cache()?;
         db.set_prepared_statement_cache_capacity(64);
@@ -167,17 +186,48 @@ impl Cache {
         let settings = "PRAGMA synchronous=OFF; PRAGMA journal_mode=MEMORY; PRAGMA cache_spill=2000000001; \
             PRAGMA cache_size=48; PRAGMA secure_delete=ON; PRAGMA temp_store=MEMORY";
         db.execute_batch(settings).or_cache()?;
-        Ok(Self { db, path: path.to_owned(), scratch, queries: Cell::new(0) })
+        Ok(Self { db, path: path.to_owned(), home, queries: Cell::new(0) })
     }
 
-    fn create(path: &Path, scratch: Option<tempfile::TempDir>) -> Result<Self> {
+    fn create(path: &Path, home: Home) -> Result<Self> {
         let folder = path.parent().expect("the cache has a folder");
         std::fs::create_dir_all(folder).doing("create", folder)?;
         files::remove(path)?;
-        let cache = Self::open(path, scratch)?;
-        cache.db.execute_batch(&format!("BEGIN; {SCHEMA} COMMIT;")).or_cache()?;
-        write_marker(path, marker(path).unwrap_or_default().as_bytes())?;
-        Ok(cache)
+        Self::open(path, home)?.with_schema()
+    }
+
+    /// The connections of one process share it by its name.
+    pub(super) fn in_memory() -> Result<Self> {
+        let name = format!("file:/{}?vfs=memdb", Id::random());
+        Self::open(Path::new(&name), Home::Memory)?.with_schema()
+    }
+
+    fn with_schema(self) -> Result<Self> {
+        self.db.execute_batch(&format!("BEGIN; {SCHEMA} COMMIT;")).or_cache()?;
+        self.mark_sound()?;
+        Ok(self)
+    }
+
+    fn has_a_file(&self) -> bool {
+        !matches!(self.home, Home::Memory)
+    }
+
+    fn mark_sound(&self) -> Result<()> {
+        self.mark(&marker(&self.path).unwrap_or_default())
+    }
+
+    fn mark_unsound(&self) -> Result<()> {
+        self.mark("-")
+    }
+
+    /// Written in place, because truncating or renaming makes ext4 flush.
+    fn mark(&self, marker: &str) -> Result<()> {
+        if !self.has_a_file() {
+            return Ok(());
+        }
+        let path = self.path.with_extension("marker");
+        let file = std::fs::File::options().create(true).write(true).truncate(false).open(&path);
+        file.and_then(|mut file| file.write_all(marker.as_bytes())).doing("write", &path)
     }
 
     fn private_copy(shared: &Path) -> Result<Self> {
@@ -188,10 +238,11 @@ impl Cache {
             && files::read(shared)?.is_some_and(|bytes| std::fs::write(&path, bytes).is_ok())
             && marker(shared) == before
         {
-            write_marker(&path, marker(&path).unwrap_or_default().as_bytes())?;
-            return Self::open(&path, Some(scratch));
+            let copy = Self::open(&path, Home::Scratch { _folder: scratch })?;
+            copy.mark_sound()?;
+            return Ok(copy);
         }
-        Self::create(&path, Some(scratch))
+        Self::create(&path, Home::Scratch { _folder: scratch })
     }
 
     /// Waits for readers with the marker whole, since a hook may be ended at any time, and would
@@ -199,13 +250,13 @@ impl Cache {
     fn commit(&self, patience: Duration) -> Result<bool> {
         let began = Instant::now();
         loop {
-            write_marker(&self.path, b"-")?;
+            self.mark_unsound()?;
             let is_busy = match self.db.execute_batch("COMMIT") {
                 Ok(()) => false,
                 Err(error) if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) => true,
                 Err(error) => return Err(error).or_cache(),
             };
-            write_marker(&self.path, marker(&self.path).unwrap_or_default().as_bytes())?;
+            self.mark_sound()?;
             if !is_busy || began.elapsed() >= patience {
                 return Ok(!is_busy);
             }
@@ -219,7 +270,7 @@ impl Cache {
         if self.value::<i64>("PRAGMA page_count", [])? > Some(MANY_PAGES) {
             self.write_as_it_goes()?;
         }
-        let listing = "SELECT name FROM pragma_table_list WHERE schema = 'main' AND type IN ('table', 'virtual') AND name NOT LIKE 'sqlite%'";
+        let listing = "SELECT name FROM pragma_table_list WHERE schema = 'main' AND type = 'table' AND name NOT LIKE 'sqlite%'";
         for table in self.column::<String>(listing, [])? {
             self.db.execute_batch(&format!("DROP TABLE {table}")).or_cache()?;
         }
@@ -233,7 +284,7 @@ impl Cache {
     /// Lets a very large transaction write before its commit, to bound memory. If it does not
     /// finish, the cache starts afresh.
     pub(super) fn write_as_it_goes(&self) -> Result<()> {
-        write_marker(&self.path, b"-")?;
+        self.mark_unsound()?;
         // A number of pages, because SQLite ignores `ON` and `OFF` within a transaction.
         self.db.execute_batch("PRAGMA cache_spill=12001").or_cache()
     }
@@ -314,7 +365,7 @@ impl Cache {
             .as_ref()
             .is_err_and(|error| error.sqlite_error_code() != Some(ErrorCode::DatabaseBusy))
         {
-            let _ = write_marker(&self.path, b"-");
+            let _ = self.mark_unsound();
         }
         result.or_cache()
     }
@@ -327,15 +378,8 @@ fn marker(path: &Path) -> Option<String> {
     Some(format!("{schema:020} {:020} {time:024}\n", file.len()))
 }
 
-fn is_sound(path: &Path) -> bool {
+pub(super) fn is_sound(path: &Path) -> bool {
     let written = std::fs::read(path.with_extension("marker"));
     marker(path)
         .is_some_and(|marker| written.is_ok_and(|written| written.starts_with(marker.as_bytes())))
-}
-
-/// Written in place, because truncating or renaming makes ext4 flush.
-fn write_marker(path: &Path, marker: &[u8]) -> Result<()> {
-    let path = path.with_extension("marker");
-    let file = std::fs::File::options().create(true).write(true).truncate(false).open(&path);
-    file.and_then(|mut file| std::io::Write::write_all(&mut file, marker)).doing("write", &path)
 }

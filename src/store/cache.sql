@@ -21,8 +21,8 @@ CREATE INDEX records_date ON records (date, id);
 CREATE INDEX records_weight ON records (weight, date, id);
 CREATE INDEX records_key ON records (key) WHERE key NOT NULL;
 CREATE INDEX records_filed ON records (slot) WHERE slot != 0;
-CREATE VIRTUAL TABLE search USING fts5 (title, options, prose, content = '', tokenize = 'ascii');
-CREATE VIRTUAL TABLE search_terms USING fts5vocab (search, instance);
+-- See `text::postings`. A block is a run of the rows of `records`.
+CREATE TABLE postings (block, term, bytes, UNIQUE (block, term));
 CREATE TABLE options (hash, record, needs, PRIMARY KEY (hash, record, needs)) WITHOUT ROWID;
 CREATE TABLE forbidden (record, code, PRIMARY KEY (record, code)) WITHOUT ROWID;
 CREATE TABLE endings (ended, ender, how, PRIMARY KEY (ended, ender, how)) WITHOUT ROWID;
@@ -44,7 +44,7 @@ CREATE TABLE link_keys (key INTEGER, link INTEGER, PRIMARY KEY (key, link)) WITH
 
 -- An anchor repeats its link's columns, so that one file's anchors lie on a few pages of one index.
 CREATE TABLE anchors (anchor INTEGER PRIMARY KEY, link, id, record, slot, "commit", time,
-    order_in_second, kept_in, barred DEFAULT 0, carried, path, no_file, given, lines, keys, body);
+    order_in_second, kept_in, barred DEFAULT 0, carried, path, no_file, given, lines, body);
 CREATE INDEX anchors_path ON anchors (path, barred, link, id, record, slot, "commit", time,
     order_in_second, kept_in, carried);
 CREATE INDEX anchors_no_file ON anchors (no_file, barred, link, id, record, slot, "commit", time,

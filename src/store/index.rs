@@ -7,6 +7,7 @@ use super::cache::Cache;
 use super::ledger::read_entry;
 use super::prepared::{Prepared, PreparedLink};
 use super::problems::read_decision_file;
+use super::words::PUT_OFF;
 use super::{KeptIn, LinkRef, Store, is_erased};
 use crate::git::{Repo, TreeChange};
 use crate::model::entry::Stored;
@@ -19,14 +20,21 @@ impl Store {
     pub(super) fn index_ledger(&self) -> Result<()> {
         let boundary = Id::of(format!("{:?}", self.git.objects().shallow_boundary()?).as_bytes());
         let state = |cache: &Cache| {
-            Ok::<_, miette::Report>((cache.meta::<Oid>("ledger")?, cache.meta::<Id>("boundary")?))
+            let query = "SELECT (SELECT value FROM meta WHERE key = 'ledger'), \
+                (SELECT value FROM meta WHERE key = 'boundary'), (SELECT value FROM meta WHERE key = ?)";
+            let mut rows = cache.rows(query, [PUT_OFF], |row| row.try_into())?;
+            let state: (Option<Oid>, Option<Id>, Option<u32>) = rows.pop().unwrap_or_default();
+            Ok::<_, miette::Report>(state)
         };
-        if state(self.unindexed_cache()?)? == (self.ledger_tip()?, Some(boundary)) {
+        let (indexed, old_boundary, put_off) = state(self.unindexed_cache()?)?;
+        let lacks_words = put_off.is_some() && self.needs_words.get();
+        if indexed == self.ledger_tip()? && old_boundary == Some(boundary) && !lacks_words {
             return Ok(());
         }
         self.undo_history_filter()?;
         self.transaction(|cache| {
-            let (tip, (indexed, old_boundary)) = (self.ledger_tip()?, state(cache)?);
+            let tip = self.ledger_tip()?;
+            let (indexed, old_boundary, _) = state(cache)?;
             // The cache only ever grows, so it starts again when anything must leave it.
             let changes = self.ledger_changes(indexed, tip).ok().filter(|changes| {
                 let only_adds = changes
@@ -75,6 +83,7 @@ impl Store {
             })?;
         }
         cache.add_keys(keys)?;
+        self.index_words(cache, last_wording)?;
         cache.mark_notes_stale(last_link, last_wording)?;
         let detached = cache.column::<Id>("SELECT DISTINCT record FROM detaches", [])?;
         detached
@@ -106,8 +115,12 @@ impl Store {
 
     /// Indexes decision files that have not been seen before.
     pub(super) fn index_overlay(&self, files: &[(&str, Oid)]) -> Result<()> {
+        if files.is_empty() {
+            return Ok(());
+        }
         let cache = self.unindexed_cache()?;
         let forgotten = cache.forgotten()?;
+        let last_wording = cache.wording_count()?;
         self.git
             .remotes()
             .fetch_missing(&files.iter().map(|&(_, blob)| blob).collect::<Vec<_>>())?;
@@ -125,6 +138,7 @@ impl Store {
                 }
             }
             Ok(())
-        })
+        })?;
+        self.index_words(cache, last_wording)
     }
 }

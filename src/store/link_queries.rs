@@ -9,8 +9,9 @@ use super::columns::Json;
 use super::{
     AnchorRef, AnchorRow, BranchRow, CommitOrder, KeptIn, KeyHit, LinkRef, LinkRow, Reachable, Slot,
 };
-use crate::model::lines::{LineHash, LineHashes};
+use crate::model::lines::LineHash;
 use crate::model::{Anchor, Branch, Id, Link, Oid};
+use crate::track::keys;
 
 const LINK_COLUMNS: &str =
     r#"link, id, record, slot, "commit", time, order_in_second, kept_in, carried"#;
@@ -126,7 +127,7 @@ impl Cache {
     }
 
     pub fn anchors_of(&self, link: LinkRow) -> Result<Vec<Anchor>> {
-        self.rows("SELECT body FROM anchors WHERE link = ?", [link], body)
+        self.column("SELECT body FROM anchors WHERE link = ?", [link])
     }
 
     pub fn claims(&self, link: LinkRow) -> Result<Vec<Claim>> {
@@ -136,7 +137,7 @@ impl Cache {
     }
 
     pub fn anchor(&self, row: AnchorRow) -> Result<Anchor> {
-        only(self.rows("SELECT body FROM anchors WHERE anchor = ?", [row], body)?)
+        only(self.column("SELECT body FROM anchors WHERE anchor = ?", [row])?)
     }
 
     fn anchors_where(&self, condition: &str, params: impl Params) -> Result<Vec<AnchorRef>> {
@@ -182,13 +183,13 @@ impl Cache {
 
     /// Every key of the anchors that were added after one.
     pub fn keys_after(&self, row: AnchorRow) -> Result<Vec<KeyHit>> {
-        let query = "SELECT anchor, path, keys FROM anchors WHERE anchor > ?";
-        let anchors: Vec<(AnchorRow, String, LineHashes)> =
-            self.rows(query, [row], |row| row.try_into())?;
+        let query = "SELECT anchor, body FROM anchors WHERE anchor > ?";
+        let anchors: Vec<(AnchorRow, Anchor)> = self.rows(query, [row], |row| row.try_into())?;
         let mut hits = Vec::new();
-        for (anchor, path, keys) in anchors {
-            let path = KeyHit::hash_of_path(&path);
-            hits.extend(keys.iter().map(|&key| KeyHit { key, path, anchor }));
+        for (row, anchor) in anchors {
+            let path = KeyHit::hash_of_path(&anchor.path);
+            let keys = keys::of_anchor(&anchor).into_iter();
+            hits.extend(keys.map(|key| KeyHit { key, path, anchor: row }));
         }
         Ok(hits)
     }

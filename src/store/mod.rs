@@ -22,7 +22,9 @@ mod reachable;
 mod record_queries;
 mod reverts;
 mod rows;
+mod sieve;
 mod watch;
+mod words;
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::io::Write;
@@ -47,8 +49,9 @@ pub use peers::{SHARED_REFS, shared_ref, tracking_ref};
 pub use pending::{AnchorRequest, Pending};
 pub use problems::{Problem, ProblemKind};
 pub use reachable::Reachable;
-pub use record_queries::{Ends, Field, WordingRow};
+pub use record_queries::{Ends, WordingRow};
 pub use watch::Watch;
+pub use words::{WORDINGS_PER_BLOCK, parts_of};
 
 use crate::git::{Repo, SharedFolders};
 use crate::model::{Id, Record};
@@ -76,6 +79,9 @@ pub struct Store {
     cache: OnceCell<Cache>,
     /// Whether the cache has been brought in step with the ledger.
     indexed: Cell<bool>,
+    needs_words: Cell<bool>,
+    /// Set if it knows only the decisions on these files.
+    sifted_for: Option<Vec<String>>,
     /// Whether pending records and links have been given their commits, which `attach` does.
     pub is_refreshed: Cell<bool>,
     lock: RefCell<Weak<Lock>>,
@@ -97,6 +103,8 @@ impl From<Repo> for Store {
             git,
             cache: OnceCell::new(),
             indexed: Cell::new(false),
+            needs_words: Cell::new(true),
+            sifted_for: None,
             is_refreshed: Cell::new(false),
             lock: RefCell::default(),
             _temporary: None,

@@ -157,6 +157,7 @@ impl Store {
         for change in &changes {
             if let Some(blob) = change.new
                 && cache.slot_of(blob)?.is_none()
+                && self.wants_decision_file(blob)?
             {
                 unseen.push((change.path.as_str(), blob));
             }

@@ -7,20 +7,10 @@ use rusqlite::Row;
 use super::cache::Cache;
 use super::columns::Json;
 use super::{LinkRow, Reachable, Slot};
-use crate::check::Needs;
 use crate::model::{Confirmation, Detach, Id, Oid, Record, Status};
 
 /// The row of one wording of a record.
-pub type WordingRow = i64;
-
-/// Where in a record a word stands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Field {
-    Title,
-    /// The names of its options.
-    Options,
-    Prose,
-}
+pub type WordingRow = u32;
 
 /// How one record ends another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -168,29 +158,6 @@ impl Cache {
         self.each("SELECT id FROM records ORDER BY weight DESC, date DESC, id DESC", [], visit)
     }
 
-    /// Each use of a term in any wording, whether or not that counts here.
-    pub fn uses_of(&self, term: &str) -> Result<Vec<(WordingRow, Field)>> {
-        let read = |row: &Row<'_>| {
-            let field = match row.get_ref(1)?.as_bytes() {
-                Ok(b"title") => Field::Title,
-                Ok(b"options") => Field::Options,
-                _ => Field::Prose,
-            };
-            Ok((row.get(0)?, field))
-        };
-        self.rows("SELECT doc, col FROM search_terms WHERE term = ?", [term], read)
-    }
-
-    /// How many terms a wording has.
-    pub fn length_of(&self, wording: WordingRow) -> Result<u32> {
-        let sizes = self.value("SELECT sz FROM search_docsize WHERE id = ?", [wording])?;
-        // FTS5 keeps a number for each field, in seven bits a byte. The last byte lacks the eighth.
-        let sizes: Vec<u8> = sizes.unwrap_or_default();
-        let number =
-            |bytes: &[u8]| bytes.iter().fold(0, |high, low| high << 7 | u32::from(low & 0x7f));
-        Ok(sizes.split_inclusive(|byte| byte & 0x80 == 0).map(number).sum())
-    }
-
     pub fn wording_count(&self) -> Result<u32> {
         Ok(self.value("SELECT max(rowid) FROM records", [])?.unwrap_or_default())
     }
@@ -206,38 +173,6 @@ impl Cache {
     pub fn record_of(&self, wording: WordingRow) -> Result<Option<(Option<i64>, Id)>> {
         let query = "SELECT date, id FROM records WHERE rowid = ?";
         Ok(self.rows(query, [wording], |row| row.try_into())?.pop())
-    }
-
-    /// Each piece of forbidden code, with its record.
-    pub fn forbidden(&self) -> Result<Vec<(Id, String)>> {
-        self.rows("SELECT record, code FROM forbidden", [], |row| row.try_into())
-    }
-
-    /// The records with a rejected option whose needs are among these hashes.
-    pub fn rejecting(&self, shown: &HashSet<u32>) -> Result<Vec<Id>> {
-        const ROWS_PER_LOOKUP: i64 = 4;
-        let met = |row: &Row<'_>| {
-            let is_met = shown.contains(&row.get(0)?) && row.get::<_, Needs>(2)?.are_among(shown);
-            is_met.then(|| row.get::<_, Id>(1)).transpose()
-        };
-        let (all, rows) = ("SELECT hash, record, needs FROM options", shown.len() as i64);
-        let beyond = "SELECT 1 FROM options LIMIT 1 OFFSET ?";
-        let mut found = Vec::new();
-        if self.value::<i64>(beyond, [rows * ROWS_PER_LOOKUP])?.is_none() {
-            found = self.rows(all, [], met)?;
-        } else {
-            let one = format!("{all} WHERE hash = ?");
-            for hash in shown {
-                found.extend(self.rows(&one, [hash], met)?);
-            }
-        }
-        Ok(found.into_iter().flatten().collect())
-    }
-
-    pub fn rejects_anything(&self) -> Result<bool> {
-        Ok(self
-            .value::<i64>("SELECT 1 FROM options UNION ALL SELECT 1 FROM forbidden LIMIT 1", [])?
-            .is_some())
     }
 
     /// The ledger that the cache is in step with.

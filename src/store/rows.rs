@@ -4,10 +4,9 @@ use miette::Result;
 use rusqlite::params;
 
 use super::cache::Cache;
-use super::columns::Json;
+use super::columns::{Json, json};
 use super::prepared::{Prepared, PreparedLink, PreparedRecord};
 use super::{AnchorRow, BranchRow, Ends, KeptIn, KeyHit, LinkRow, Slot};
-use crate::check::Needs;
 use crate::model::{Branch, Entry, Id, Kind, Link, Oid, Origin, Record, madr};
 use crate::text::one_line;
 use crate::track::keys;
@@ -54,7 +53,7 @@ impl Cache {
         if record.confirmed_on.is_some() {
             commits.reverse();
         }
-        self.add_record(&PreparedRecord::new(id, record), slot)?;
+        self.add_record(&PreparedRecord { id, body: json(&record), record }, slot)?;
         let mut keys = Vec::new();
         anchors.retain(crate::model::Anchor::has_safe_path);
         // A file that names no commit stands in for one.
@@ -99,19 +98,10 @@ impl Cache {
             record.kind != Kind::Lesson && record.retires.is_none() && record.amends.is_none();
         let listed_as = is_listed.then_some(Json(record.status));
         let insert = "INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?, ?, ?, ?)";
-        let Some(row) = self
-            .execute(insert, (id, slot, date, key, record.weight(), listed_as, &prepared.body))?
-        else {
+        let values = (id, slot, date, key, record.weight(), listed_as, &prepared.body);
+        if self.execute(insert, values)?.is_none() {
             return Ok(());
-        };
-        self.execute(
-            "INSERT INTO search (rowid, title, options, prose) VALUES (?, ?, ?, ?)",
-            (row, &prepared.title, &prepared.option_names, &prepared.prose),
-        )?;
-        for code in &record.forbid {
-            self.execute("INSERT OR IGNORE INTO forbidden VALUES (?, ?)", (id, code))?;
         }
-        prepared.options.iter().try_for_each(|needs| self.add_option(id, needs))?;
         let mut endings: Vec<_> =
             Ends::all_of(record).map(|(how, ended)| (ended, id, how)).collect();
         if let Some(amended) = record.amends {
@@ -134,18 +124,6 @@ impl Cache {
             )
         };
         endings.into_iter().try_for_each(|ending| insert(ending).map(drop))
-    }
-
-    /// A change takes an option up only if it has all of the option's ideas, so one is enough as
-    /// the key. The rarest is used, since it suggests the fewest other options.
-    fn add_option(&self, record: Id, needs: &Needs) -> Result<()> {
-        let count = "SELECT count(*) FROM (SELECT 1 FROM options WHERE hash IN (?, ?) LIMIT 64)";
-        let counted = |&idea: &[u32; 2]| Ok((self.value::<i64>(count, idea)?, idea));
-        let ideas = needs.ideas().iter().map(counted).collect::<Result<Vec<_>>>()?;
-        for hash in ideas.into_iter().min_by_key(|&(count, _)| count).iter().flat_map(|it| it.1) {
-            self.execute("INSERT OR IGNORE INTO options VALUES (?, ?, ?)", (hash, record, needs))?;
-        }
-        Ok(())
     }
 
     pub(super) fn add_link(
@@ -177,18 +155,24 @@ impl Cache {
         }
         for anchor in anchors {
             let insert = r#"INSERT INTO anchors
-                (link, id, record, slot, "commit", time, order_in_second, kept_in, carried, path, no_file, given, lines, keys, body)
-                SELECT link, id, record, slot, "commit", time, order_in_second, kept_in, carried, ?, ?, ?, ?, ?, ?
-                FROM links WHERE link = ?"#;
-            let values = (
-                &anchor.path,
+                (link, id, record, slot, "commit", time, order_in_second, kept_in, carried, path, no_file, given, lines, body)
+                VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"#;
+            let values = params![
+                row,
+                id,
+                link.record,
+                slot,
+                link.commit,
+                link.time,
+                link.order_in_second,
+                kept_in as u8,
+                link.from.is_some(),
+                anchor.path,
                 anchor.no_file,
                 anchor.given,
                 anchor.lines,
-                &anchor.keys,
-                &anchor.body,
-                row,
-            );
+                anchor.body
+            ];
             let row = AnchorRow(self.execute(insert, values)?.unwrap_or_default());
             let path = KeyHit::hash_of_path(&anchor.path);
             keys.extend(anchor.keys.iter().map(|&key| KeyHit { key, path, anchor: row }));

@@ -5,6 +5,7 @@ pub mod comments;
 pub mod distinctive;
 pub mod html;
 pub mod markdown;
+pub mod postings;
 pub mod sentences;
 pub mod terms;
 pub mod vocabulary;

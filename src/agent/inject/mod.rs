@@ -1,14 +1,17 @@
 //! Puts decisions in front of a model: when it starts, reads, edits, or takes up a rejected option.
 
+mod asking;
 mod lookup;
 mod notice;
 mod retries;
 
-use std::time::Duration;
+use std::sync::Arc;
 
 use miette::Result;
 use serde::{Deserialize, Serialize};
 
+pub use asking::{Warming, follow_files};
+use asking::{ask, ask_without_index};
 use lookup::Lookup;
 use notice::{Notice, Seen};
 pub use retries::Indexing;
@@ -17,7 +20,6 @@ use super::background::{Deadline, Job};
 use super::event::Reply;
 use crate::git::settings;
 use crate::model::{FileChange, Id, Target};
-use crate::os::files::Lock;
 use crate::recall::Recall;
 use crate::store::Store;
 
@@ -25,7 +27,6 @@ const MAX_RANKED: usize = 60;
 const MAX_REFUSALS: u8 = 3;
 /// How often a lookup is late before it is given up.
 const MAX_DELAYS: u8 = 3;
-const WARMING_PATIENCE: Duration = Duration::from_secs(120);
 
 const REFUSAL: &str = "This edit was not made, because it changes lines under a decision that you have not seen. \
     If the edit is still right, repeat it and it will go through. If it overturns the decision, tell the user, \
@@ -44,6 +45,8 @@ pub struct Briefing {
     due: Vec<Notice>,
     put_off: Vec<Lookup>,
     delays: u8,
+    /// Hashes of the paths that were answered for while the ledger had no index.
+    sifted: Seen,
     /// The short ids of the records that bear on the latest prompts, best first. No words are kept.
     ranking: Vec<String>,
 }
@@ -87,8 +90,8 @@ impl Briefing {
             let notices = lookup::on_prompt(recall, &text, &seen, &made_here)?;
             Ok((notices, recall.ranking_for(&text, MAX_RANKED)?))
         };
-        let Some((notices, ranking)) = ask(store, deadline, Vec::new(), look)? else {
-            return Ok(());
+        let Some((notices, ranking)) = ask(store, deadline, look)? else {
+            return Warming::default().start(store);
         };
         self.owe(notices);
         // A prompt such as "go on" leaves the task what it was.
@@ -104,8 +107,10 @@ impl Briefing {
         let (text, seen) = (text.to_owned(), self.seen.clone());
         let made_here = self.made_here.clone();
         let check = move |recall: &Recall| lookup::on_plan(recall, &text, &seen, &made_here);
-        let notice = ask(store, deadline, Vec::new(), check)?;
-        self.owe(notice);
+        let Some(notice) = ask(store, deadline, check)? else {
+            return Warming::default().start(store);
+        };
+        self.owe([notice]);
         Ok(())
     }
 
@@ -127,10 +132,16 @@ impl Briefing {
             });
             Ok((lookup::under_changes(recall, &changes)?, uptakes, retries))
         };
-        let Some((decisions, uptakes, retries)) = ask(store, deadline, paths.clone(), look)? else {
+        let look = Arc::new(look);
+        let again = Arc::clone(&look);
+        let mut answer = ask(store, deadline, move |recall| look(recall))?;
+        if answer.is_none() {
+            answer = ask_without_index(store, deadline, paths.clone(), move |it| again(it))?;
+            self.sifted.extend(paths.iter().map(|path| mark_of(path)));
             self.files_read(paths.iter().map(Target::whole).collect());
-            return Ok(Reply::default());
-        };
+            Warming { paths: paths.clone() }.start(store)?;
+        }
+        let Some((decisions, uptakes, retries)) = answer else { return Ok(Reply::default()) };
         let rest = lookup::why_command(paths.iter().map(String::as_str));
         let is_new = |id: String| !self.seen.contains(&id) && !self.stopped.contains(&id);
         let guarding: Vec<_> =
@@ -174,29 +185,51 @@ impl Briefing {
         if lookups.is_empty() {
             return Ok(());
         }
-        let paths = lookups.iter().flat_map(|lookup| match lookup {
-            Lookup::Files(targets) => targets.as_slice(),
-            Lookup::Introduction => &[],
-        });
-        let paths = paths.map(|target| target.path.clone()).collect();
-        let (asked, seen) = (lookups.clone(), self.seen.clone());
-        let ranking = self.ranking.clone();
-        let answer = move |recall: &Recall| {
-            asked
-                .iter()
-                .map(|lookup| lookup.answer(recall, &seen, &ranking))
-                .collect::<Result<Vec<_>>>()
-        };
-        match ask(store, deadline, paths, answer)? {
-            Some(notices) => self.owe(notices.into_iter().flatten()),
-            None if self.delays < MAX_DELAYS => {
-                (self.put_off, self.delays) = (lookups, self.delays + 1);
-                return Ok(());
-            }
-            None => {}
+        if let Some(notices) = ask(store, deadline, self.answering(lookups.clone()))? {
+            self.owe(notices);
+            self.delays = 0;
+            self.sifted.clear();
+            return Ok(());
         }
-        self.delays = 0;
-        Ok(())
+        let mut targets = Vec::new();
+        for lookup in &lookups {
+            if let Lookup::Files(own) = lookup {
+                targets.extend(own.iter().cloned());
+            }
+        }
+        let paths_of =
+            |targets: &[Target]| Vec::from_iter(targets.iter().map(|it| it.path.clone()));
+        let warming = Warming { paths: paths_of(&targets) };
+        targets.retain(|target| !self.sifted.contains(&mark_of(&target.path)));
+        if !targets.is_empty() {
+            let paths = paths_of(&targets);
+            self.sifted.extend(paths.iter().map(|path| mark_of(path)));
+            let question = self.answering(vec![Lookup::Files(targets)]);
+            self.owe(ask_without_index(store, deadline, paths, question)?.unwrap_or_default());
+        }
+        // The whole answer may have more, such as decisions whose code moved in.
+        if self.delays < MAX_DELAYS {
+            self.put_off = lookups;
+            self.delays += 1;
+        } else {
+            self.delays = 0;
+        }
+        warming.start(store)
+    }
+
+    fn answering(
+        &self,
+        lookups: Vec<Lookup>,
+    ) -> impl FnOnce(&Recall) -> Result<Vec<Notice>> + use<> {
+        let seen = self.seen.clone();
+        let ranking = self.ranking.clone();
+        move |recall| {
+            let mut notices = Vec::new();
+            for lookup in lookups {
+                notices.extend(lookup.answer(recall, &seen, &ranking)?);
+            }
+            Ok(notices)
+        }
     }
 
     fn owe(&mut self, notices: impl IntoIterator<Item = Notice>) {
@@ -206,53 +239,6 @@ impl Briefing {
     }
 }
 
-/// Asks the store. If the answer is late, the cache is warmed for `paths` in the background.
-fn ask<T: Send + 'static>(
-    store: &Store,
-    deadline: Deadline,
-    paths: Vec<String>,
-    question: impl FnOnce(&Recall) -> Result<T> + Send + 'static,
-) -> Result<Option<T>> {
-    let answer = deadline.run(store, |store| {
-        follow_files(store);
-        question(&Recall::open(store, None)?)
-    })?;
-    if answer.is_none() {
-        Warming { paths }.start(store)?;
-    }
-    Ok(answer)
-}
-
-/// Brings in what commits that ran no git hook did to ADRs and decision files.
-/// A failure spoils no answer, so it is only logged.
-pub fn follow_files(store: &Store) {
-    if let Err(error) = crate::import::adr::follow(store) {
-        store.log(error);
-    }
-    if let Err(error) = crate::materialize::follow_deletions(store) {
-        store.log(error);
-    }
-}
-
-/// Does the work of the lookups that were late, so that the cache has it next time.
-#[derive(Serialize, Deserialize)]
-pub struct Warming {
-    paths: Vec<String>,
-}
-
-impl Job for Warming {
-    const NAME: &'static str = "warm";
-}
-
-impl Warming {
-    pub fn run(&self, store: &Store) -> Result<()> {
-        // Each late hook starts one. In turn, the later ones find their work done.
-        let _turn = Lock::acquire(&store.folder().join("cache/warming.lock"), WARMING_PATIENCE)?;
-        let files = Lookup::Files(self.paths.iter().map(Target::whole).collect());
-        follow_files(store);
-        let recall = Recall::open(store, None)?;
-        [files, Lookup::Introduction]
-            .iter()
-            .try_for_each(|lookup| lookup.answer(&recall, &Seen::new(), &[]).map(drop))
-    }
+fn mark_of(path: &str) -> String {
+    Id::of(path.as_bytes()).short()
 }

@@ -71,6 +71,17 @@ impl Ui {
     /// As [`Ui::open_store`], brought up to date for reading.
     pub fn settled_store(&mut self) -> Result<Store> {
         let store = self.open_store()?;
+        self.settle(store)
+    }
+
+    /// As [`Ui::settled_store`], for a question that need not wait for the index of words.
+    pub fn settled_store_for_lines(&mut self) -> Result<Store> {
+        let store = self.open_store()?;
+        store.needs_no_words();
+        self.settle(store)
+    }
+
+    fn settle(&mut self, store: Store) -> Result<Store> {
         let settled = Progress::during("Catching up", || attach::refresh_and_report(&store))?;
         self.attached(&settled.attached);
         if let Some(trouble) = settled.trouble {

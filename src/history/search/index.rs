@@ -9,10 +9,11 @@ use indexmap::IndexSet;
 use miette::{IntoDiagnostic, Result};
 use rusqlite::{Connection, OpenFlags, OptionalExtension};
 
-use super::block::{self, Block, MESSAGES_PER_BLOCK, Posting};
 use crate::git::{Commit, Repo};
+use crate::history::message;
 use crate::model::Oid;
 use crate::text::bm25;
+use crate::text::postings::{Block, MOST_IN_A_BLOCK as MESSAGES_PER_BLOCK, Part, Posting};
 
 const SCHEMA: &str = "
     CREATE TABLE IF NOT EXISTS state (tip, boundary, messages, length);
@@ -153,9 +154,10 @@ impl Index {
             for (term, &rarity) in wanted.iter().zip(&rarities) {
                 let mut rows = postings.query((block, term))?;
                 let Some(row) = rows.next()? else { continue };
-                for Posting { place, count, length } in Posting::all_in(row.get_ref(0)?.as_blob()?)
+                for Posting { place, count, length, .. } in
+                    Posting::all_in(row.get_ref(0)?.as_blob()?)
                 {
-                    let place = usize::from(place) % scores.len();
+                    let place = usize::from(place);
                     let relative_length = f64::from(length) / usual_length;
                     scores[place] += bm25::score(rarity, count.into(), relative_length) as f32;
                     terms[place] = terms[place].saturating_add(1);
@@ -207,7 +209,8 @@ impl<'a> Change<'a> {
     }
 
     fn add(&mut self, commit: &Commit) -> rusqlite::Result<()> {
-        if !block::is_worth_finding(commit) {
+        // A merge that says no more than what it merged is left out.
+        if commit.parents.len() > 1 && message::body(&commit.message).is_empty() {
             return Ok(());
         }
         let insert = "INSERT INTO commits (id, time) VALUES (?, ?)";
@@ -223,7 +226,9 @@ impl<'a> Change<'a> {
         }
         let place = (number % MESSAGES_PER_BLOCK) as u16;
         self.places.insert(place);
-        self.length += i64::from(self.block.add(place, commit));
+        let body = message::body(&commit.message);
+        let parts = [(commit.subject(), Part::Title), (&*body, Part::Prose)];
+        self.length += i64::from(self.block.add(place, parts));
         Ok(())
     }
 

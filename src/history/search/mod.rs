@@ -1,10 +1,8 @@
 //! Ranked search of commit messages.
 //!
 //! The index is a SQLite file of its own, so that building it holds up nothing else. It has the
-//! history of exactly one tip, and moves to another by their difference. SQLite's own full-text
-//! search took ten times as long, since it looks up each message that has any one of the words.
+//! history of exactly one tip, and moves to another by their difference.
 
-mod block;
 mod index;
 
 use std::path::{Path, PathBuf};
@@ -40,6 +38,21 @@ pub fn search(store: &Store, words: &str, limit: usize) -> Result<History> {
         history.cut = Some(Cut::Shallow);
     }
     Ok(history)
+}
+
+/// As [`search`], on another core while this one does other work, whose result comes first.
+pub fn search_beside<T>(
+    store: &Store,
+    words: &str,
+    limit: usize,
+    work: impl FnOnce() -> Result<T>,
+) -> Result<(T, History)> {
+    let repo = store.git.clone();
+    let folder = store.folder();
+    std::thread::scope(|scope| {
+        let searching = scope.spawn(|| search(&Store::with_folder(repo, folder), words, limit));
+        Ok((work()?, crate::os::joined(searching)?))
+    })
 }
 
 /// The few commits that bear most on a task, if one is given.

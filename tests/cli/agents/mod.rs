@@ -2,6 +2,7 @@
 
 mod capture;
 mod captured;
+mod cold_cache;
 mod corrections;
 mod dialogues;
 mod entry;
