@@ -53,6 +53,7 @@ impl<'a> RewriteMatcher<'a> {
             if let Some(verdict) = verdict
                 && !self.is_detached(diff, &candidate)?
                 && !self.is_older(&diff.commit, &candidate)?
+                && !self.repeats_an_older_one(diff, &candidate)?
             {
                 winners.push(candidate);
                 evidence.push(verdict);
@@ -208,6 +209,23 @@ impl<'a> RewriteMatcher<'a> {
                 self.is_ancestor.get_or_insert_with(|| self.repo.graph().ancestry_of_new_commits());
             if is_ancestor(commit.id, id)? {
                 return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Whether the commit is a rewrite of one that came before the link's own, with no more lines
+    /// than that had. A branch may make a change, revert it and make it again.
+    fn repeats_an_older_one(&self, diff: &CommitDiff, candidate: &Candidate) -> Result<bool> {
+        let own = candidate.of.commit;
+        if candidate.is_same_commit || candidate.is_squashed() || !self.repo.objects().has(own) {
+            return Ok(false);
+        }
+        let identity = commit_identity(&diff.commit);
+        for older in self.repo.graph().only_in(&[own], &[diff.commit.id])? {
+            if older != own && commit_identity(&self.repo.objects().commit(older)?) == identity {
+                let then = CommitDiff::read(self.repo, older)?.lines;
+                return Ok(then.added == diff.lines.added && then.removed == diff.lines.removed);
             }
         }
         Ok(false)

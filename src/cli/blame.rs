@@ -41,7 +41,7 @@ struct Line {
 }
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
-    let store = ui.settled_store()?;
+    let store = ui.settled_store_for_lines()?;
     let target = store.git.work_tree().target(&current_folder()?, &args.target)?;
     let recall = recall_at(&store, args.rev.as_deref())?;
     let filter = args.selecting.widened(args.listing.filter());
@@ -53,17 +53,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let first = target.lines.map_or(0, |lines| lines.indexes().start);
     let count = target.lines.map_or(usize::MAX, |lines| lines.indexes().len());
     let texts: Vec<_> = split(&text).skip(first).take(count).collect();
-    let is_tracked = recall
-        .tip()
-        .map(|tip| store.git.objects().file_at(tip, &target.path))
-        .transpose()?
-        .flatten()
-        .is_some();
-    let commits = if is_tracked {
-        store.git.diffs().blame(recall.tip().filter(|_| args.rev.is_some()), &target)?
-    } else {
-        Vec::new()
-    };
+    let commits = recall.blame(&target, &text)?;
     let line = |index: usize| Line {
         line: first + index + 1,
         commit: commits.get(index).copied().flatten(),

@@ -25,6 +25,10 @@ impl Refs<'_> {
         self.rebase_state().is_some()
     }
 
+    pub fn is_merging(&self) -> bool {
+        self.repo.git_dir.join("MERGE_HEAD").exists()
+    }
+
     fn rebase_state(&self) -> Option<std::path::PathBuf> {
         let (merge, apply) =
             (self.repo.git_dir.join("rebase-merge"), self.repo.git_dir.join("rebase-apply"));

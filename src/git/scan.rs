@@ -20,14 +20,18 @@ pub struct Skimmed {
 }
 
 impl Graph<'_> {
-    /// As in git, a history that was cut or replaced has none, since the graph knows nothing of that.
+    /// Whether the history is neither cut, as in a shallow clone, nor changed by `git replace`.
+    pub fn is_history_plain(&self) -> Result<bool> {
+        let is_replaced = self.repo.gix.objects.store_ref().replacements().next().is_some();
+        Ok(!is_replaced && self.repo.objects().shallow_boundary()?.is_empty())
+    }
+
+    /// As in git, only a plain history has one, since the graph knows nothing of cuts or replacements.
     pub(super) fn trusted_commit_graph(&self) -> Result<Option<commitgraph::Graph>> {
-        let gix = &self.repo.gix;
-        let is_replaced = gix.objects.store_ref().replacements().next().is_some();
-        if is_replaced || !self.repo.objects().shallow_boundary()?.is_empty() {
+        if !self.is_history_plain()? {
             return Ok(None);
         }
-        Ok(gix.commit_graph_if_enabled().ok().flatten())
+        Ok(self.repo.gix.commit_graph_if_enabled().ok().flatten())
     }
 
     /// Visits a commit and all its ancestors once each, for as long as `visit` returns true.

@@ -3,6 +3,7 @@
 //! [`Recall`] is the way in, and has the questions. Behind it, `Revision` knows what counts there,
 //! `Standing` turns a record into a decision, and `Locator` finds decisions in files.
 
+mod blame;
 mod breadth;
 mod check;
 mod culprit;

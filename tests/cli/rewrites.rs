@@ -541,3 +541,52 @@ fn a_one_line_change_is_followed_into_a_file_that_main_renamed() {
     forge_merges(&origin, "squash", "feature", "main");
     assert_eq!(reader(&origin).why("src/store.py", "copies="), ["One copy"]);
 }
+
+#[test]
+fn a_change_that_is_made_twice_keeps_its_record_on_the_second_through_a_rebase() {
+    let repo = started();
+    repo.git(&["switch", "-qc", "twice"]);
+    let code = "retries = read_the_setting(\"retries\")\nclient = connect_with(retries, timeout=30)\n\
+        client.keep_alive(seconds=30)\n";
+    repo.write("client.py", code);
+    repo.commit("Try a client");
+    repo.git(&["revert", "--no-edit", "HEAD"]);
+    repo.write("client.py", code);
+    repo.record("Keep one client", &[]);
+    repo.commit("Add the client for good");
+    repo.git(&["switch", "-q", "main"]);
+    repo.write("README.md", "The shop.\n");
+    repo.commit("Describe the shop");
+    repo.git(&["rebase", "-q", "main", "twice"]);
+    let commits = &repo.decisions(&["why", "client.py"])[0]["commits"];
+    assert_eq!(*commits, serde_json::json!([repo.git(&["rev-parse", "HEAD"]).trim()]));
+}
+
+#[test]
+fn blame_is_gits_own_after_edits_commits_and_rewrites() {
+    let repo = diverged();
+    let agrees = || {
+        let porcelain = repo.git(&["blame", "-w", "-l", "-s", "--root", FILE]);
+        let ids = porcelain.lines().map(|row| row.split(' ').next().unwrap());
+        let gits: Vec<_> = ids.map(|id| Some(id).filter(|id| id.contains(|c| c != '0'))).collect();
+        for _ in 0..2 {
+            let ours = repo.json(&["blame", FILE]);
+            let lines = ours["lines"].as_array().unwrap().iter();
+            assert_eq!(lines.map(|line| line["commit"].as_str()).collect::<Vec<_>>(), gits);
+        }
+    };
+    agrees();
+    let text = repo.read(FILE);
+    repo.write(FILE, "# Emptied.\n");
+    agrees();
+    repo.commit("Empty the file");
+    agrees();
+    repo.write(FILE, &text);
+    repo.commit("Bring it back");
+    agrees();
+    repo.git(&["commit", "-q", "--amend", "-m", "Restore it"]);
+    agrees();
+    repo.write("other.txt", "Another file.\n");
+    repo.commit("Leave it alone");
+    agrees();
+}
