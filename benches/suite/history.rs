@@ -1,5 +1,6 @@
 //! Makes the repository to measure on, and gives its commits decisions.
 
+use std::env::temp_dir;
 use std::fs::File;
 use std::io::{BufRead, BufReader, BufWriter, Write};
 
@@ -113,7 +114,9 @@ pub fn write_decisions(work: &Folder, arguments: &str, count: usize) {
 }
 
 pub fn prepare(options: &Options, decisions: usize) -> Bench<'_> {
-    let temporary = tempfile::tempdir().unwrap();
+    let mut temporary =
+        tempfile::tempdir_in(options.keep.clone().unwrap_or_else(temp_dir)).unwrap();
+    temporary.disable_cleanup(options.keep.is_some());
     let root = Folder::root(temporary.path(), &options.program);
     let work = root.beside("work");
     if let Some(source) = &options.repository {

@@ -44,6 +44,7 @@ impl Table<'_> {
         let (warm, floor) = (Cost::median(costs), Cost::median(floors));
         let cold = (!self.bench.options.warm).then(|| run(true));
         // Waits for whatever a hook left to the background, and warms the cache for the next row.
+        self.work.snowball(&["show"]);
         self.work.snowball(&["why", &self.bench.files[0]]);
         let cold = cold.map_or(" | ".to_owned(), |cold| format!("{:.0} | {:.0}", cold.ms, cold.mb));
         println!(
@@ -143,7 +144,10 @@ fn reading(table: &Table<'_>) {
         let line = format!("{}:50", files[3 + turn % (files.len() - 3)]);
         (owned(&["why", &line, "--history"]), String::new())
     });
-    table.command("blame", &["blame", &files[0]]);
+    table.command("blame, again", &["blame", &files[0]]);
+    table.row("blame, first time on a file", |turn| {
+        (owned(&["blame", &files[3 + turn % (files.len() - 3)]]), String::new())
+    });
     table.command("search", &["search", "cache", "timeout"]);
     table.command("recall --task", &["recall", "--task", "make the index lock time out"]);
     table.command("recall RANGE", &["recall", "HEAD~3..HEAD"]);

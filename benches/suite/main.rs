@@ -39,6 +39,9 @@ pub struct Options {
     /// The program to measure
     #[arg(long, default_value = env!("CARGO_BIN_EXE_git-snowball"))]
     program: PathBuf,
+    /// Make the repositories in this folder, and leave them there
+    #[arg(long, value_name = "FOLDER")]
+    keep: Option<PathBuf>,
     /// Passed by `cargo bench`
     #[arg(long, hide = true)]
     bench: bool,

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::BufWriter;
 
 use fastrand::Rng;
+use serde_json::json;
 
 use crate::history::{code, commit, now, write_decisions};
 use crate::lab::{Bench, Cost, Folder};
@@ -92,11 +93,30 @@ fn push(Bench { work, files, .. }: &Bench<'_>) {
     report("pre-push with one new decision", Cost::median(ours), Some(("that push", plain)));
 }
 
+fn cold_hook(reader: &Folder, file: &str) -> Cost {
+    reader.sh("git snowball init --harness claude-code --memory-only && rm -r .git/snowball/cache");
+    let read = json!({
+        "session_id": "cold", "cwd": reader.path, "hook_event_name": "PostToolUse", "tool_name": "Read",
+        "tool_input": {"file_path": reader.path.join(file)}, "tool_response": {},
+    });
+    reader.sh(&format!("cat > ../payload <<'END'\n{read}\nEND"));
+    let hook = "git-snowball hook claude-code < ../payload > ../said";
+    let cost = reader.time(&["sh", "-c", hook], "");
+    if reader.sh("cat ../said").is_empty() {
+        println!("| (the next row's hook said nothing) | | | | |");
+    }
+    // The hook has left the index to the background.
+    reader.sh("git snowball summary && sleep 1");
+    cost
+}
+
 fn clone_and_fetch(Bench { work, files, .. }: &Bench<'_>) {
     work.sh("git push -q && git clone -q --shared ../origin.git ../reader");
     let (reader, why) = (work.beside("reader"), ["why", &files[0]]);
     reader.sh("git config --add remote.origin.fetch '+refs/snowball/*:refs/snowball/remotes/origin/*' && git fetch -q");
     report("first read in a new clone", reader.snowball(&why), None);
+    report("first search after that", reader.snowball(&["search", "cache"]), None);
+    report("an agent's read with no cache", cold_hook(&reader, &files[0]), None);
     let fetch_one = |turn| {
         work.sh(&format!("echo 'one more line, number {turn}' >> '{}' && git snowball record Fetched && git commit -qam More && git push -q", files[0]));
         reader.sh("git pull -q");
