@@ -100,7 +100,7 @@ fn introduce_history(store: &Store, ui: &mut Ui) -> Result<()> {
         target.path.insert_str(0, "./");
     }
     if let Ok(target) = shlex::try_quote(&one_line(&target.to_string())) {
-        ui.line("\nNo decision is recorded yet, but the history can already answer. Try:");
+        ui.line("\nUntil then, the commit history can answer. Try:");
         ui.line(format!("    git snowball why {target}"));
     }
     Ok(())

@@ -227,7 +227,20 @@ pub fn warning(
         0 => String::new(),
         more => format!("; {} changed too", count(more, "other place")),
     };
-    Ok(format!("May be stale: {} was edited{cause}{others}", places[0]))
+    let place = &places[0];
+    if is_only_beside_a_change(decision, place) {
+        return Ok(format!("May be stale: code next to {place} was removed{cause}{others}"));
+    }
+    Ok(format!("May be stale: {place} was edited{cause}{others}"))
+}
+
+/// Whether a changed place is itself intact, and stands for the decision's lines that went beside it.
+pub fn is_only_beside_a_change(decision: &Decision, place: &Target) -> bool {
+    let Some(lines) = place.lines else { return false };
+    decision.matches.iter().any(|at| {
+        let has_them = at.path == place.path && at.start <= lines.start && lines.end <= at.end;
+        has_them && at.state == MatchState::Exact
+    })
 }
 
 /// Refuses a path where a range of commits belongs. `instead` says what takes a path.

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use miette::Result;
 
-use super::listing::{Form, Selecting, warning};
+use super::listing::{Form, Selecting, is_only_beside_a_change, warning};
 use super::progress::Progress;
 use super::record::targets;
 use super::view::{Detail, Shown};
@@ -110,7 +110,14 @@ fn show(ui: &mut Ui, store: &Store, stale: &Stale, detail: Detail) -> Result<()>
         return Ok(());
     }
     ui.wrapped("", "         ", &ui.headline(decision));
-    let what = ui.paint(Role::Warning, if decision.is_gone() { "gone from" } else { "edited at" });
+    let what = if decision.is_gone() {
+        "gone from"
+    } else if is_only_beside_a_change(decision, &places[0]) {
+        "lost lines next to"
+    } else {
+        "edited at"
+    };
+    let what = ui.paint(Role::Warning, what);
     let mut line = format!("{what} {}", ui.paint(Role::Path, one_line(&places[0].to_string())));
     if places.len() > 1 {
         line += &format!(" and {}", count(places.len() - 1, "more place"));

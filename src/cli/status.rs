@@ -14,6 +14,8 @@ use crate::{attach, sync};
 
 /// How many decisions a section lists before it only counts.
 const MOST_LISTED: usize = 20;
+/// The same for the places of a pending decision.
+const MOST_PLACES: usize = 3;
 
 /// Count the decisions, and show those that are pending, unplaced or not pushed yet
 #[derive(clap::Args)]
@@ -91,7 +93,12 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
         let is_confirmation =
             waiting.iter().any(|it| it.id == decision.id && it.confirms.is_some());
         let what = if is_confirmation { "confirmed at" } else { "at" };
-        Some(format!("{what} {}", places.join(", ")))
+        let (named, others) = places.split_at(places.len().min(MOST_PLACES));
+        let mut detail = format!("{what} {}", named.join(", "));
+        if !others.is_empty() {
+            detail += &format!(" and {}", count(others.len(), "more place"));
+        }
+        Some(detail)
     });
     section(
         ui,

@@ -14,7 +14,7 @@ pub use plan::{Action, Change};
 use crate::attach::{self, Attached};
 use crate::git::{Dirty, Repo, settings};
 use crate::model::madr::{self, FOLDER};
-use crate::model::{Decision, Id, Kind, Oid};
+use crate::model::{Anchor, Decision, Id, Kind, Oid};
 use crate::os::{files, terminal};
 use crate::recall::{Filter, Recall};
 use crate::store::Store;
@@ -167,14 +167,22 @@ struct Planned {
     due: HashSet<String>,
 }
 
+/// Leftovers are the records with no place, and the confirmations of code that is committed.
+///
 /// On a branch with no commit of its own, the tip is the default branch's, where a leftover would
 /// count at once and unreviewed. It gets an empty commit instead, or stays pending.
 fn attach_leftovers(store: &Store, may_commit: bool) -> Result<Vec<Attached>> {
     let repo = &store.git;
-    let has_leftovers = store
-        .pending_here()?
-        .iter()
-        .any(|pending| !pending.attached && pending.anchors().is_empty());
+    let mut has_leftovers = false;
+    let mut confirmations = Vec::new();
+    for pending in store.pending_here()? {
+        if pending.anchors().is_empty() {
+            has_leftovers |= !pending.attached;
+        } else if pending.confirms.is_some() && are_committed(repo, pending.anchors())? {
+            has_leftovers = true;
+            confirmations.push(pending);
+        }
+    }
     if let Some(head) = repo.refs().head()?.filter(|_| has_leftovers)
         && !repo.refs().is_on_default_branch()?
         && repo.refs().branch_base(head)? == Some(head)
@@ -184,7 +192,21 @@ fn attach_leftovers(store: &Store, may_commit: bool) -> Result<Vec<Attached>> {
         }
         terminal::lend(|| repo.work_tree().commit_nothing("Record decisions", REFLOG_ACTION))?;
     }
-    Ok(attach::leftovers(store)?.attached)
+    let mut attached = attach::leftovers(store)?.attached;
+    if let Some(commit) = repo.refs().head()? {
+        for pending in confirmations {
+            attach::attach(store, pending.id, commit, Vec::new())?;
+            let title = pending.record.title;
+            attached.push(Attached { id: pending.id, title, commit, lacks_lines: false });
+        }
+    }
+    Ok(attached)
+}
+
+/// Whether the files of some anchors have no uncommitted changes.
+fn are_committed(repo: &Repo, anchors: &[Anchor]) -> Result<bool> {
+    let paths: Vec<_> = anchors.iter().map(|anchor| anchor.path.as_str()).collect();
+    Ok(repo.work_tree().dirty(&paths)?.is_empty())
 }
 
 fn planned(store: &Store, base: Option<Oid>, with_edits: bool) -> Result<Planned> {

@@ -201,6 +201,9 @@ impl Made {
         let generated = Generated::new(&after.store.git);
         for decision in &decisions {
             let mut by_commit = anchors_that_count(after, &generated, decision.id)?;
+            if decision.confirmed_on.is_some() && decision.commits.len() > 1 {
+                keep_changed_files(&after.store.git, &mut by_commit)?;
+            }
             // A commit that only rewords a decision has no lines of it, and must show it all the same.
             for &commit in &decision.commits {
                 if !by_commit.iter().any(|(anchored_on, _)| *anchored_on == commit) {
@@ -241,6 +244,17 @@ fn anchors_that_count(
         anchors.retain(|anchor| anchor.given || !generated.has(&recall.store.git, &anchor.path));
     }
     Ok(by_commit)
+}
+
+/// A confirmation holds all of a decision's lines again. Only those in files that its commit
+/// changes are worth a reviewer's time.
+fn keep_changed_files(repo: &Repo, by_commit: &mut [(Oid, Vec<Anchor>)]) -> Result<()> {
+    for (commit, anchors) in by_commit {
+        let Some(commit) = repo.objects().try_commit(*commit)? else { continue };
+        let files = repo.diffs().changed_files(&commit)?;
+        anchors.retain(|anchor| files.iter().any(|file| is_within(&file.path, &anchor.path)));
+    }
+    Ok(())
 }
 
 fn in_order_shown(

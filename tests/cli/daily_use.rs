@@ -332,3 +332,52 @@ fn no_command_to_be_copied_is_broken_over_two_lines() {
     let said = repo.with_env("COLUMNS", "80").sb(&["detach", &id, "HEAD"]);
     assert!(said.contains(&format!("git snowball attach {} REV", &id[..8])), "{said}");
 }
+
+#[test]
+fn finish_takes_confirmations_of_committed_code_and_no_others() {
+    let repo = started();
+    repo.write("rates.py", rates(9));
+    let id = repo.record("Keep the rates in code", &[]);
+    repo.commit("Add rates");
+    let hold = write_hold(&repo);
+    repo.commit("Add holds");
+    repo.replace("rates.py", ", 3)", ", 300)");
+    repo.commit("Change a rate");
+    repo.git(&["switch", "-qc", "tidy"]);
+    repo.replace(FILE, HOLD_LINE, "minutes=20");
+    repo.sb(&["confirm", &id, &hold]);
+    repo.sb(&["finish"]);
+    assert_eq!(repo.titles(&["status"]), [HOLD]);
+    assert_eq!(repo.titles(&["stale"]), NONE);
+    assert_eq!(repo.why("rates.py", ", 9)"), ["Keep the rates in code"]);
+    let review = repo.sb(&["review"]);
+    assert!(review.contains("Keep the rates") && !review.contains("look_up"), "{review}");
+    repo.git(&["checkout", "-qf", "main"]);
+    assert_eq!(repo.titles(&["stale"]), ["Keep the rates in code"]);
+}
+
+#[test]
+fn a_line_beside_a_deletion_is_not_said_to_be_edited() {
+    let repo = started();
+    write_hold(&repo);
+    repo.commit("Add holds");
+    repo.replace(FILE, "    return Reservation(item, expires)\n", "");
+    repo.commit("Return nothing");
+    let place = format!("next to {FILE}:{}", repo.line(FILE, "holds.insert"));
+    for command in [&["stale"][..], &["why", FILE]] {
+        assert!(repo.sb(command).contains(&place), "{command:?}");
+    }
+}
+
+#[test]
+fn many_places_and_long_ids_are_shortened() {
+    let repo = started();
+    let base = repo.git(&["rev-parse", "HEAD"]);
+    repo.write("rates.py", rates(9));
+    let places = [1, 3, 5, 7, 9].map(|line| format!("--at=rates.py:{line}"));
+    repo.record("Keep the odd rates", &places.each_ref().map(String::as_str));
+    assert!(repo.sb(&["status"]).contains("rates.py:5 and 2 more places"));
+    repo.commit("Add rates");
+    let said = repo.sb(&["review", &format!("{base}..HEAD")]);
+    assert!(said.starts_with(&format!("Review of {}..HEAD:", &base[..10])), "{said}");
+}

@@ -28,7 +28,7 @@ pub fn render(review: &Review) -> String {
     let body = html! {
         header.masthead { div.column {
             p.kicker { "Decision review" }
-            h1 { (printable(&review.range)) }
+            h1 { (printable(&sections::range(review))) }
             p.tallies {
                 @if review.overridden.is_empty() { span.badge.active { (sections::NONE_OVERRIDDEN) } }
                 @for &(number, section) in &first { (tally(number, section)) }
@@ -51,7 +51,7 @@ pub fn render(review: &Review) -> String {
         }
     };
     let style = include_str!("../page/review.css");
-    page::document(&format!("Review of {}", review.range), style, &body, None)
+    page::document(&format!("Review of {}", sections::range(review)), style, &body, None)
 }
 
 fn class(tone: Tone) -> &'static str {

@@ -25,7 +25,7 @@ enum Detail {
 
 pub fn render(review: &Review) -> String {
     let sections = sections::sections(review);
-    let range = code(&shorten(&review.range, LONGEST_LINE));
+    let range = code(&shorten(&sections::range(review), LONGEST_LINE));
     let head = format!(
         "{MARKER}\n## Decisions in {range}\n\n{}\n\n",
         sections::summary(review, &sections)

@@ -185,6 +185,17 @@ fn related(review: &Review) -> Section<'_> {
     }
 }
 
+/// The range as a title gives it, with any full commit ids shortened.
+pub fn range(review: &Review) -> String {
+    let characters: Vec<_> = review.range.chars().collect();
+    let mut name = String::new();
+    for run in characters.chunk_by(|a, b| a.is_ascii_hexdigit() && b.is_ascii_hexdigit()) {
+        let run = String::from_iter(run);
+        name += &run.parse::<Oid>().map_or(run, |id| id.short());
+    }
+    name
+}
+
 pub fn size(review: &Review) -> String {
     let commits = count(review.commits.len(), "commit");
     format!("{} in {commits}", count(review.decisions.len(), "decision"))

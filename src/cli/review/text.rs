@@ -14,7 +14,7 @@ const MARGIN: usize = 9;
 
 pub fn print(review: &Review, ui: &mut Ui) {
     let sections = sections::sections(review);
-    let title = ui.paint(Role::Heading, format!("Review of {}:", review.range));
+    let title = ui.paint(Role::Heading, format!("Review of {}:", sections::range(review)));
     ui.prose("", &format!("{title} "), &sections::summary(review, &sections));
     for section in sections.iter().filter(|section| section.needs_attention()) {
         print_section(section, ui);
