@@ -123,10 +123,18 @@ impl Ui {
     ) -> Result<()> {
         let (paragraphs, lines) = match detail {
             Detail::Oneline => (0, usize::MAX),
-            Detail::Brief => (brief_paragraphs(decisions, asked), MOST_LINES),
+            Detail::Brief => (MOST_PARAGRAPHS, MOST_LINES),
             Detail::Full => (usize::MAX, 0),
         };
-        let (best, rest) = decisions.split_at(paragraphs.min(decisions.len()));
+        // Where the lines asked about have decisions of their own, the file's must not crowd them.
+        let has_own = detail == Detail::Brief
+            && !asked.is_empty()
+            && asked.iter().all(|target| target.lines.is_some())
+            && !decisions.iter().all(is_about_whole_file);
+        let (wide, mut best): (Vec<_>, Vec<_>) =
+            decisions.iter().partition(|decision| has_own && is_about_whole_file(decision));
+        let mut rest = best.split_off(paragraphs.min(best.len()));
+        rest.extend(wide);
         for (number, decision) in best.iter().enumerate() {
             if number > 0 {
                 self.line("");
@@ -142,7 +150,8 @@ impl Ui {
         for decision in rest.iter().take(lines) {
             self.oneline(decision, "");
         }
-        if detail == Detail::Brief && (!rest.is_empty() || best.iter().any(is_cut_when_brief)) {
+        if detail == Detail::Brief && (!rest.is_empty() || best.into_iter().any(is_cut_when_brief))
+        {
             let hint = match rest.len().saturating_sub(lines) {
                 0 => "`git snowball show ID` gives one in full, and --full all.".to_owned(),
                 more => {
@@ -168,16 +177,6 @@ impl Ui {
             self.code_lines(&recall.text(path)?.unwrap_or_default(), at.lines(), 3);
         }
         Ok(())
-    }
-}
-
-/// How many of the decisions get a paragraph. Where lines that were asked about have decisions of
-/// their own, those about the whole file, which come last, must not crowd them.
-fn brief_paragraphs(decisions: &[Decision], asked: &[Target]) -> usize {
-    let is_about_lines = !asked.is_empty() && asked.iter().all(|target| target.lines.is_some());
-    match decisions.iter().rposition(|decision| !is_about_whole_file(decision)) {
-        Some(last) if is_about_lines => MOST_PARAGRAPHS.min(last + 1),
-        _ => MOST_PARAGRAPHS,
     }
 }
 

@@ -182,7 +182,14 @@ impl<'a> Culprits<'a> {
     }
 
     /// Who made some of the tip's lines what they are, if that was after `since` and in this file.
-    pub fn of_wording(&mut self, since: Oid, path: &str, lines: &[u8]) -> Result<Option<Oid>> {
+    /// At `since`, the file was called `former_path`.
+    pub fn of_wording(
+        &mut self,
+        since: Oid,
+        former_path: &str,
+        path: &str,
+        lines: &[u8],
+    ) -> Result<Option<Oid>> {
         let blobs = self.blobs.clone();
         let test = Test::Intact(vec![squeezed(lines)]);
         let lacks_them = |commit| Ok(!blobs.passes(&test, blobs.at(commit, path)?)?);
@@ -191,8 +198,15 @@ impl<'a> Culprits<'a> {
         }
         let Some(writer) = self.first_failing(since, &lacks_them)? else { return Ok(None) };
         let Some(&parent) = writer.parents.first() else { return Ok(None) };
+        if blobs.at(parent, path)?.is_some() {
+            return Ok(Some(writer.id));
+        }
         // A commit that brought the whole file may only have renamed it.
-        Ok(blobs.at(parent, path)?.map(|_| writer.id))
+        if !blobs.passes(&test, blobs.at(parent, former_path)?)? {
+            return Ok(None);
+        }
+        let mut before_rename = Culprits::new(self.repo, parent, self.enters_merges);
+        before_rename.of_wording(since, former_path, former_path, lines)
     }
 
     /// Who removed or edited the last of an anchor's lines.

@@ -106,11 +106,14 @@ impl Recall<'_> {
             anchors.retain(|(_, anchor)| anchor.path == place.path);
         }
         // Lines that moved are new to their file, so there it would be the move that is found.
-        if (!has_moved || !decision.is_narrow())
-            && let Some((made_on, _)) = anchors.first()
-            && let Some(writer) = culprits.of_wording(*made_on, &place.path, &wording)?
-        {
-            return Ok(Some(writer));
+        if !has_moved || !decision.is_narrow() {
+            let sources = if has_moved { MOST_FILES } else { 1 };
+            for (made_on, anchor) in anchors.iter().take(sources) {
+                let writer = culprits.of_wording(*made_on, &anchor.path, &place.path, &wording)?;
+                if writer.is_some() {
+                    return Ok(writer);
+                }
+            }
         }
         let Some((made_on, first)) = anchors.first() else { return Ok(None) };
         let wording = Wording { text: &wording, near: range.start };

@@ -294,6 +294,12 @@ fn a_decision_on_the_whole_file_takes_one_line_beside_a_lines_own() {
     let said = why(HOLD_LINE);
     assert!(said.contains("Keep one module (whole file)") && !said.contains("small"), "{said}");
     assert!(why(PLAIN_LINE).contains("It is small."));
+
+    // The story of the line comes before the file's decisions, though its code is gone.
+    let line = format!("{FILE}:{}", repo.line(FILE, "# stock"));
+    repo.replace(FILE, HOLD_CODE, "");
+    let said = repo.sb(&["why", &line, "--all"]);
+    assert!(said.contains("Checkout rarely") && !said.contains("small"), "{said}");
 }
 
 #[test]
@@ -380,4 +386,18 @@ fn many_places_and_long_ids_are_shortened() {
     repo.commit("Add rates");
     let said = repo.sb(&["review", &format!("{base}..HEAD")]);
     assert!(said.starts_with(&format!("Review of {}..HEAD:", &base[..10])), "{said}");
+}
+
+#[test]
+fn a_warning_names_an_edit_that_came_before_a_rename() {
+    let repo = started();
+    repo.write("rates.py", rates(100));
+    repo.record("Keep the rates in code", &[]);
+    repo.commit("Add rates");
+    repo.replace("rates.py", ", 70)", ", 7000)");
+    let edit = repo.commit("Change a rate");
+    repo.git(&["mv", "rates.py", "tariffs.py"]);
+    repo.commit("Rename");
+    let said = repo.sb(&["why", "tariffs.py:70"]);
+    assert!(said.contains(&format!("was edited by Test in commit {}", &edit[..10])), "{said}");
 }
