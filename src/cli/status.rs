@@ -106,7 +106,9 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
         &unplaced,
         |decision| Some(format!("git snowball attach {} REV", decision.id.short())),
     );
-    if !unplaced.is_empty() && sync::remote(&store.git).is_some() {
+    if !unplaced.is_empty() && !store.git.objects().shallow_boundary()?.is_empty() {
+        ui.say("This clone is shallow. `git fetch --unshallow` places those of older commits.");
+    } else if !unplaced.is_empty() && sync::remote(&store.git).is_some() {
         ui.say("If a teammate's branch has one, `git fetch` places it.");
     }
     section(

@@ -55,8 +55,10 @@ impl Recall<'_> {
             return Ok(StaleCount::Now(stale.len()));
         }
         let Some(tip) = self.tip() else { return Ok(StaleCount::Unknown) };
-        // A count from another branch says nothing of this one.
-        let is_here = |it: &Counted| repo.graph().is_ancestor(it.tip, tip).unwrap_or(false);
+        // A count from another branch, or from before the first decision, says nothing.
+        let is_here = |it: &Counted| {
+            it.in_force > 0 && repo.graph().is_ancestor(it.tip, tip).unwrap_or(false)
+        };
         let Some(last) = self.store.memo(MEMO, is_here)? else { return Ok(StaleCount::Unknown) };
         if self.still_holds(&last)? {
             return Ok(StaleCount::Now(last.stale));

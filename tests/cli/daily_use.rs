@@ -401,3 +401,26 @@ fn a_warning_names_an_edit_that_came_before_a_rename() {
     let said = repo.sb(&["why", "tariffs.py:70"]);
     assert!(said.contains(&format!("was edited by Test in commit {}", &edit[..10])), "{said}");
 }
+
+#[test]
+fn a_count_from_before_an_import_is_not_given() {
+    let repo = started();
+    repo.sb(&["stale"]);
+    let rule = |n| format!("{{\"title\": \"Rule {n}\", \"commit\": \"HEAD\"}}\n");
+    repo.ok(&["git", "snowball", "import", "-"], &(0..201).map(rule).collect::<String>());
+    assert!(repo.sb(&["status"]).contains("not counted yet"));
+}
+
+#[test]
+fn status_says_that_a_shallow_clone_may_lack_a_decisions_commit() {
+    let (origin, repo) = with_remote();
+    write_hold(&repo);
+    repo.commit("Add holds");
+    repo.replace(FILE, HOLD_CODE, "");
+    repo.commit("Drop holds");
+    repo.git(&["push", "-q"]);
+    let shallow = repo.sandbox.clone_of(&origin, "shallow", &["--depth=1"]);
+    assert!(shallow.sb(&["status"]).contains("`git fetch --unshallow`"));
+    shallow.git(&["fetch", "-q", "--unshallow"]);
+    assert!(!shallow.sb(&["status"]).contains("Unplaced"));
+}
