@@ -30,6 +30,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let store = ui.settled_store()?;
     let commit = args.commit.map(|revision| store.git.refs().resolve(&revision)).transpose()?;
     let at = targets(&store, &args.at, None)?;
+    ui.warn_of_blank_lines(&store, &at);
     let recall = Recall::open(&store, None)?;
     let matches = if at.is_empty() { recall.every_match()? } else { Default::default() };
     // All are checked before any is confirmed.

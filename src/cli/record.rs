@@ -46,6 +46,9 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
         commit = commit.or(from);
     }
     let targets = targets(&store, &args.at, commit)?;
+    if commit.is_none() {
+        ui.warn_of_blank_lines(&store, &targets);
+    }
     let mut record = match from {
         Some(from) => history::record_of(&store, from, &targets)?,
         None => Record::new("", Mechanism::Manual),

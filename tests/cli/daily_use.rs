@@ -424,3 +424,14 @@ fn status_says_that_a_shallow_clone_may_lack_a_decisions_commit() {
     shallow.git(&["fetch", "-q", "--unshallow"]);
     assert!(!shallow.sb(&["status"]).contains("Unplaced"));
 }
+
+#[test]
+fn pointing_at_a_blank_line_is_remarked_on() {
+    let repo = started();
+    let remarks = |line| {
+        repo.run(&["git", "snowball", "record", "A choice", "--at", &format!("{FILE}:{line}")], "")
+            .stderr
+    };
+    assert!(remarks("2").contains("is blank, so it stands for the whole file"));
+    assert_eq!(remarks("2-4"), "");
+}

@@ -127,6 +127,7 @@ fn confirm_here(ui: &mut Ui, store: &Store, decision: &Decision) -> Result<bool>
         let answer = ask(ui, "Where is its code now? Give PATH or PATH:12-20.")?;
         let Some(answer) = answer.filter(|answer| !answer.is_empty()) else { return Ok(false) };
         at = targets(store, &[answer], None)?;
+        ui.warn_of_blank_lines(store, &at);
     }
     confirm(store, decision, &at)?;
     Ok(true)

@@ -2,7 +2,7 @@
 
 use super::Ui;
 use crate::attach::Attached;
-use crate::model::Decision;
+use crate::model::{Decision, Target, lines};
 use crate::store::{Problem, ProblemKind, Store};
 use crate::text::{one_line, printable, shorten};
 use crate::{redact, sync};
@@ -38,6 +38,22 @@ impl Ui {
         for problem in mendable.take(MOST_NAMED) {
             let problem = one_line(&problem.to_string());
             self.remark(format!("snowball: cannot read {problem}; see `git snowball doctor`"));
+        }
+    }
+
+    /// Blank lines cannot be followed, so a decision on nothing else is about its whole file.
+    /// More often the number is off by one. `targets` are in the work tree.
+    pub fn warn_of_blank_lines(&mut self, store: &Store, targets: &[Target]) {
+        for target in targets {
+            if let Some(range) = target.lines
+                && let Ok(Some(text)) = store.git.work_tree().work_file(&target.path)
+                && let Some(named) = lines::list(&text).get(range.indexes())
+                && named.iter().all(|line| line.trim_ascii().is_empty())
+            {
+                self.remark(format!(
+                    "snowball: {target} is blank, so it stands for the whole file"
+                ));
+            }
         }
     }
 
