@@ -201,7 +201,7 @@ impl Ui {
             let lines = Match::joined(file.iter().filter(|at| at.state.is_on_lines()));
             let place = match lines.iter().filter_map(|target| target.lines).collect::<Vec<_>>() {
                 ranges if ranges.is_empty() => path,
-                ranges => format!("{path}:{}", some_of(&ranges)),
+                ranges => some_of(&path, &ranges, self.room_after(6).unwrap_or(usize::MAX)),
             };
             let (role, state) = state_in(file);
             let line = format!("{}  {}", self.paint(Role::Path, place), self.paint(role, state));
@@ -312,11 +312,15 @@ fn continues_a_sentence(line: &str) -> bool {
         && (is_word || is_issue || (line.starts_with("--") && !line.starts_with("---")))
 }
 
-/// The first few ranges.
-fn some_of(ranges: &[LineRange]) -> String {
+/// A path with its first few ranges, or with fewer if those do not fit the room.
+fn some_of(path: &str, ranges: &[LineRange], room: usize) -> String {
     const MOST: usize = 4;
-    let shown: Vec<_> = ranges.iter().take(MOST).map(LineRange::to_string).collect();
-    format!("{}{}", shown.join(","), if ranges.len() > MOST { ",…" } else { "" })
+    let with = |number: usize| {
+        let shown: Vec<_> = ranges.iter().take(number).map(LineRange::to_string).collect();
+        format!("{path}:{}{}", shown.join(","), if ranges.len() > number { ",…" } else { "" })
+    };
+    let fitting = (2..=MOST).rev().map(with).find(|place| display_width(place) <= room);
+    fitting.unwrap_or_else(|| with(1))
 }
 
 /// What a decision's matches in one file amount to.

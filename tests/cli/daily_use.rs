@@ -435,3 +435,13 @@ fn pointing_at_a_blank_line_is_remarked_on() {
     assert!(remarks("2").contains("is blank, so it stands for the whole file"));
     assert_eq!(remarks("2-4"), "");
 }
+
+#[test]
+fn a_long_path_gets_fewer_ranges() {
+    let repo = started().with_env("COLUMNS", "80");
+    let path = format!("{}rates.py", "folder/".repeat(8));
+    repo.write(&path, rates(200));
+    let places = [110, 120, 130, 140].map(|line| format!("--at={path}:{line}"));
+    repo.record("Keep some rates", &places.each_ref().map(String::as_str));
+    fits_80_columns(&repo.sb(&["why", &path]));
+}
