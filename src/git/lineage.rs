@@ -1,22 +1,22 @@
 //! Answers many questions about ancestry, and reads each commit for them once at most.
 
 use std::cell::OnceCell;
+use std::collections::BinaryHeap;
 
 use foldhash::{HashMap, HashSet};
 use gix::commitgraph;
 use miette::Result;
 
-use super::{Graph, OrGit, Repo, from_gix, to_gix};
+use super::{Graph, OrGit, Repo, Skimmed, from_gix, to_gix};
 use crate::model::Oid;
 
 pub struct Lineage<'a> {
     pub(super) repo: &'a Repo,
     graph: OnceCell<Option<commitgraph::Graph>>,
-    /// The commits that the graph lacks, once read.
-    read: HashMap<Oid, Node>,
+    /// The commits that have been read, which are mostly those that the graph lacks.
+    read: HashMap<Oid, Skimmed>,
 }
 
-#[derive(Clone)]
 struct Node {
     time: i64,
     /// Less than that of any descendant. A commit that the graph lacks has the greatest.
@@ -35,10 +35,6 @@ impl Lineage<'_> {
         self.graph.get_or_init(|| self.repo.graph().trusted_commit_graph().ok().flatten()).as_ref()
     }
 
-    pub fn has_commit_graph(&self) -> bool {
-        self.graph().is_some()
-    }
-
     fn node(&mut self, id: Oid) -> Result<Node> {
         if let Some(graph) = self.graph()
             && let Some(commit) = graph.commit_by_id(to_gix(id))
@@ -50,14 +46,83 @@ impl Lineage<'_> {
             let time = commit.committer_timestamp().cast_signed();
             return Ok(Node { time, generation: commit.generation(), parents });
         }
+        let commit = self.skimmed(id)?;
+        Ok(Node { time: commit.committed, generation: u32::MAX, parents: commit.parents.clone() })
+    }
+
+    pub fn skimmed(&mut self, id: Oid) -> Result<&Skimmed> {
         if !self.read.contains_key(&id) {
-            let commit = self.repo.objects().commit(id)?;
-            self.read.insert(
-                id,
-                Node { time: commit.committed, generation: u32::MAX, parents: commit.parents },
-            );
+            self.read.insert(id, Skimmed::read(self.repo, id)?);
         }
-        Ok(self.read[&id].clone())
+        Ok(&self.read[&id])
+    }
+
+    /// Reads commits on all cores, for the questions that follow. Those that are missing are passed over.
+    pub fn read_ahead(&mut self, commits: &[Oid]) -> Result<()> {
+        let mut unread = commits.to_vec();
+        unread.retain(|id| !self.read.contains_key(id));
+        let read = self.repo.in_parallel(&unread, |repo, &id| {
+            if repo.objects().has(id) { Skimmed::read(repo, id).map(Some) } else { Ok(None) }
+        })?;
+        self.read.reserve(read.len());
+        self.read.extend(read.into_iter().flatten().map(|commit| (commit.id, commit)));
+        Ok(())
+    }
+
+    /// Visits the commits that `tips` reach, newest first, for as long as `visit` returns true.
+    /// Returns the parents of those that it has yet to visit.
+    fn walk(&mut self, tips: &[Oid], mut visit: impl FnMut(Oid) -> bool) -> Result<Vec<Oid>> {
+        let mut met = HashSet::default();
+        let mut waiting = BinaryHeap::new();
+        let mut next = tips.to_vec();
+        let mut goes_on = true;
+        loop {
+            for id in next {
+                if met.insert(id) {
+                    let node = self.node(id)?;
+                    waiting.push((node.time, id, node.parents));
+                }
+            }
+            if goes_on && let Some((_, id, parents)) = waiting.pop() {
+                goes_on = visit(id);
+                next = parents;
+            } else {
+                return Ok(waiting.into_iter().map(|(_, id, _)| id).collect());
+            }
+        }
+    }
+
+    /// Which of these commits `tips` reach. This clone need not have them.
+    pub fn reachable(&mut self, tips: &[Oid], commits: &[Oid]) -> Result<HashSet<Oid>> {
+        /// How many commits the plain walk visits for each one that is asked about.
+        const STEPS_PER_COMMIT: usize = 4;
+        let mut found: HashSet<_> = commits.iter().copied().collect();
+        let mut doubtful = found.clone();
+        for tip in tips {
+            doubtful.remove(tip);
+        }
+        // Most lie near the tips. Finding 10,000 of git/git's so takes a tenth of the exact walk's time.
+        if doubtful.len() > tips.len() {
+            if self.graph().is_none() {
+                self.read_ahead(commits)?;
+            }
+            let mut steps = doubtful.len() * STEPS_PER_COMMIT;
+            self.walk(tips, |commit| {
+                doubtful.remove(&commit);
+                steps -= 1;
+                steps > 0 && !doubtful.is_empty()
+            })?;
+        }
+        let mut doubtful = Vec::from_iter(doubtful);
+        for missing in doubtful.extract_if(.., |&mut commit| !self.repo.objects().has(commit)) {
+            found.remove(&missing);
+        }
+        if !doubtful.is_empty() {
+            for commit in self.repo.graph().only_in(&doubtful, tips)? {
+                found.remove(&commit);
+            }
+        }
+        Ok(found)
     }
 
     /// As [`Graph::is_ancestor`], and far quicker where the answer is yes.
@@ -79,15 +144,45 @@ impl Lineage<'_> {
         self.repo.graph().is_ancestor(ancestor, tip)
     }
 
-    /// Those of `tip`'s commits that are one of `commits` or descend from one, each before its
-    /// parents. `within` is known to have them all. With neither that nor a commit graph, this reads
-    /// the whole history.
-    pub fn with_descendants(
-        &mut self,
-        tip: Oid,
-        commits: &[Oid],
-        within: Option<&HashSet<Oid>>,
-    ) -> Result<Vec<Oid>> {
+    /// Some of `tip`'s commits, among which are all that descend from any of these, which it has.
+    fn at_least_descendants(&mut self, tip: Oid, commits: &[Oid]) -> Result<HashSet<Oid>> {
+        let mut fewest = 0;
+        loop {
+            let mut unseen: HashSet<_> = commits.iter().collect();
+            let mut newest = HashSet::default();
+            let older = self.walk(&[tip], |id| {
+                unseen.remove(&id);
+                newest.insert(id);
+                !unseen.is_empty() || newest.len() < fewest
+            })?;
+            if older.is_empty() {
+                return Ok(newest);
+            }
+            // Where a clock was wrong, a commit that seems older reaches one of the newest, and so
+            // also one of the first of those.
+            let mut first = Vec::new();
+            for &id in &newest {
+                if !self.node(id)?.parents.iter().any(|parent| newest.contains(parent)) {
+                    first.push(id);
+                }
+            }
+            if self.repo.graph().only_in(&first, &older)?.len() == first.len() {
+                return Ok(newest);
+            }
+            fewest = 2 * newest.len();
+        }
+    }
+
+    /// Those of `tip`'s commits that are one of `commits` or descend from one, each before its parents.
+    pub fn with_descendants(&mut self, tip: Oid, commits: &[Oid]) -> Result<Vec<Oid>> {
+        if commits.is_empty() || commits == [tip] {
+            return Ok(commits.to_vec());
+        }
+        // With no generations to stop at, the whole history would be read.
+        let within = match self.graph() {
+            Some(_) => None,
+            None => Some(self.at_least_descendants(tip, commits)?),
+        };
         let mut oldest = u32::MAX;
         for &commit in commits {
             oldest = oldest.min(self.node(commit)?.generation);
@@ -104,7 +199,7 @@ impl Lineage<'_> {
                     is_found.insert(id);
                     found.push(id);
                 }
-            } else if within.is_none_or(|within| within.contains(&id)) && met.insert(id) {
+            } else if within.as_ref().is_none_or(|within| within.contains(&id)) && met.insert(id) {
                 let node = self.node(id)?;
                 if node.generation >= oldest {
                     waiting.push((id, Some(node.parents.clone())));

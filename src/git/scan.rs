@@ -12,11 +12,35 @@ use super::{Commit, Graph, OrGit, Repo, from_gix, to_gix};
 use crate::model::Oid;
 use crate::model::revert::Claim;
 
-/// What a search for reverts needs of a commit.
+/// What a walk, and a search for reverts, need of a commit.
 pub struct Skimmed {
     pub id: Oid,
+    /// None at the boundary of a shallow clone.
+    pub parents: Vec<Oid>,
     pub authored: i64,
+    pub committed: i64,
     pub says_it_reverts: bool,
+}
+
+impl Skimmed {
+    pub(super) fn read(repo: &Repo, id: Oid) -> Result<Self> {
+        let bytes = repo.objects().object(id, Kind::Commit)?;
+        let fields = || CommitRefIter::from_bytes(&bytes, repo.gix.object_hash());
+        let mut times = fields().signatures().map(|signature| signature.seconds());
+        let message = memmem::find(&bytes, b"\n\n").map_or(&[][..], |at| &bytes[at + 2..]);
+        let mut parents = Vec::new();
+        if !repo.objects().shallow_boundary()?.contains(&id) {
+            parents.extend(fields().parent_ids().map(|parent| from_gix(&parent)));
+        }
+        Ok(Self {
+            id,
+            parents,
+            authored: times.next().unwrap_or(0),
+            committed: times.next().unwrap_or(0),
+            says_it_reverts: Claim::may_be_in(message)
+                && Claim::of(&String::from_utf8_lossy(message)).is_some(),
+        })
+    }
 }
 
 impl Graph<'_> {
@@ -77,23 +101,47 @@ impl Graph<'_> {
     }
 
     pub fn saying_they_revert(&self, commits: &[Oid]) -> Result<Vec<Oid>> {
-        let skimmed = self.skim(commits)?.into_iter();
-        Ok(skimmed.filter(|commit| commit.says_it_reverts).map(|commit| commit.id).collect())
+        let says_so = self.repo.in_parallel(commits, |repo, &id| {
+            Ok(Skimmed::read(repo, id)?.says_it_reverts.then_some(id))
+        })?;
+        Ok(says_so.into_iter().flatten().collect())
     }
 
-    pub fn skim(&self, commits: &[Oid]) -> Result<Vec<Skimmed>> {
-        let blank_line = memmem::Finder::new("\n\n");
-        self.repo.in_parallel(commits, |repo: &Repo, &id| {
-            let bytes = repo.objects().object(id, Kind::Commit)?;
-            let author = CommitRefIter::from_bytes(&bytes, repo.gix.object_hash()).author();
-            let message = blank_line.find(&bytes).map_or(&[][..], |at| &bytes[at + 2..]);
-            Ok(Skimmed {
-                id,
-                authored: author.map_or(0, |author| author.seconds()),
-                says_it_reverts: Claim::may_be_in(message)
-                    && Claim::of(&String::from_utf8_lossy(message)).is_some(),
-            })
-        })
+    /// As [`Graph::is_ancestor`], if the commit graph has both. Across a year of git/git, a merge
+    /// base takes ten times as long.
+    pub(super) fn is_ancestor_by_generation(
+        &self,
+        ancestor: Oid,
+        tip: Oid,
+    ) -> Result<Option<bool>> {
+        let objects = self.repo.objects();
+        if !objects.has(ancestor) || !objects.has(tip) {
+            return Ok(None);
+        }
+        let Some(graph) = self.trusted_commit_graph()? else { return Ok(None) };
+        let (Some(wanted), Some(tip)) = (graph.lookup(to_gix(ancestor)), graph.lookup(to_gix(tip)))
+        else {
+            return Ok(None);
+        };
+        let generation = graph.commit_at(wanted).generation();
+        let mut met = HashSet::default();
+        let mut waiting = vec![tip];
+        while let Some(position) = waiting.pop() {
+            if position == wanted {
+                return Ok(Some(true));
+            }
+            // A damaged graph may name a commit that it lacks.
+            if position.0 >= graph.num_commits() {
+                return Ok(None);
+            }
+            let commit = graph.commit_at(position);
+            if commit.generation() >= generation && met.insert(position.0) {
+                for parent in commit.iter_parents() {
+                    waiting.push(parent.or_git()?);
+                }
+            }
+        }
+        Ok(Some(false))
     }
 }
 

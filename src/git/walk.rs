@@ -129,32 +129,7 @@ impl Graph<'_> {
 
     /// Which of these commits `tips` reach. This clone need not have them.
     pub fn reachable(&self, tips: &[Oid], commits: &[Oid]) -> Result<HashSet<Oid>> {
-        /// How many commits the plain walk visits for each one that is asked about.
-        const STEPS_PER_COMMIT: usize = 4;
-        let mut found: HashSet<_> = commits.iter().copied().collect();
-        let mut doubtful = found.clone();
-        for tip in tips {
-            doubtful.remove(tip);
-        }
-        // Most lie near the tips. Finding 10,000 of git/git's so takes a tenth of the exact walk's time.
-        if doubtful.len() > tips.len() {
-            let mut steps = doubtful.len() * STEPS_PER_COMMIT;
-            self.walk_since(tips, i64::MIN, |commit, _| {
-                doubtful.remove(&commit);
-                steps -= 1;
-                steps > 0 && !doubtful.is_empty()
-            })?;
-        }
-        let mut doubtful = Vec::from_iter(doubtful);
-        for missing in doubtful.extract_if(.., |&mut commit| !self.repo.objects().has(commit)) {
-            found.remove(&missing);
-        }
-        if !doubtful.is_empty() {
-            for commit in self.only_in(&doubtful, tips)? {
-                found.remove(&commit);
-            }
-        }
-        Ok(found)
+        self.lineage().reachable(tips, commits)
     }
 
     /// The commits that only `new` reaches, and those that only `old` does.
@@ -173,7 +148,13 @@ impl Graph<'_> {
 
     /// Whether `ancestor` is `tip` or in its history.
     pub fn is_ancestor(&self, ancestor: Oid, tip: Oid) -> Result<bool> {
-        Ok(ancestor == tip || self.merge_base(ancestor, tip)? == Some(ancestor))
+        if ancestor == tip {
+            return Ok(true);
+        }
+        match self.is_ancestor_by_generation(ancestor, tip)? {
+            Some(answer) => Ok(answer),
+            None => Ok(self.merge_base(ancestor, tip)? == Some(ancestor)),
+        }
     }
 
     pub fn merge_base(&self, one: Oid, other: Oid) -> Result<Option<Oid>> {

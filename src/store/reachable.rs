@@ -4,6 +4,7 @@ use foldhash::HashSet;
 use miette::Result;
 
 use super::{Cache, LinkRef, Slot, Store};
+use crate::git::Lineage;
 use crate::model::{Oid, madr};
 
 /// How many revisions are remembered, so that switching among branches costs nothing.
@@ -100,6 +101,7 @@ impl Store {
 
     fn advance_reachable(&self, cache: &Cache, tip: Oid) -> Result<Reachable> {
         let known = cache.column("SELECT tip FROM reachable ORDER BY rowid DESC", [])?;
+        let lineage = &mut self.git.graph().lineage();
         let mut reachable = Reachable::default();
         if let Some(base) = self.nearest(tip, known)? {
             reachable = cache.stored_reachable(base)?.unwrap_or_default();
@@ -108,7 +110,7 @@ impl Store {
                 for commit in difference.lost {
                     reachable.set_object(cache, commit, false)?;
                 }
-                self.index_reverts(cache, &difference.gained)?;
+                self.index_reverts(cache, lineage, &difference.gained)?;
                 for commit in difference.gained {
                     reachable.set_object(cache, commit, true)?;
                 }
@@ -116,31 +118,12 @@ impl Store {
         }
         self.advance_files(cache, &mut reachable, tip)?;
 
-        let reached = self.advance_slots(cache, &mut reachable, tip)?;
-        self.index_reverts(cache, &self.with_descendants(tip, &reached)?)?;
+        let reached = advance_slots(cache, lineage, &mut reachable, tip)?;
+        let later = lineage.with_descendants(tip, &reached)?;
+        self.index_reverts(cache, lineage, &later)?;
         // Those reverts may have got slots.
-        self.advance_slots(cache, &mut reachable, tip)?;
+        advance_slots(cache, lineage, &mut reachable, tip)?;
         Ok(reachable)
-    }
-
-    /// Sets the bits of the commits that have new slots. Returns those that the tip has.
-    fn advance_slots(
-        &self,
-        cache: &Cache,
-        reachable: &mut Reachable,
-        tip: Oid,
-    ) -> Result<Vec<Oid>> {
-        let query = "SELECT slot, object FROM slots WHERE slot > ? AND is_commit";
-        let mut unknown: Vec<(Slot, Oid)> =
-            cache.rows(query, [reachable.last], |row| row.try_into())?;
-        unknown.retain(|&(slot, _)| !reachable.has(slot));
-        let commits: Vec<_> = unknown.iter().map(|&(_, commit)| commit).collect();
-        let reached = self.git.graph().reachable(&[tip], &commits)?;
-        for (slot, commit) in unknown {
-            reachable.set(slot, reached.contains(&commit));
-        }
-        reachable.last = cache.last_slot()?;
-        Ok(commits.into_iter().filter(|commit| reached.contains(commit)).collect())
     }
 
     /// Indexes the tip's decision files, and sets the bits of those that came and went.
@@ -193,4 +176,24 @@ impl Store {
         let parent = parents.into_iter().find(|parent| known.contains(parent));
         Ok(parent.or_else(|| known.into_iter().find(|&known| self.git.objects().has(known))))
     }
+}
+
+/// Sets the bits of the commits that have new slots. Returns those that the tip has.
+fn advance_slots(
+    cache: &Cache,
+    lineage: &mut Lineage<'_>,
+    reachable: &mut Reachable,
+    tip: Oid,
+) -> Result<Vec<Oid>> {
+    let query = "SELECT slot, object FROM slots WHERE slot > ? AND is_commit";
+    let mut unknown: Vec<(Slot, Oid)> =
+        cache.rows(query, [reachable.last], |row| row.try_into())?;
+    unknown.retain(|&(slot, _)| !reachable.has(slot));
+    let commits: Vec<_> = unknown.iter().map(|&(_, commit)| commit).collect();
+    let reached = lineage.reachable(&[tip], &commits)?;
+    for (slot, commit) in unknown {
+        reachable.set(slot, reached.contains(&commit));
+    }
+    reachable.last = cache.last_slot()?;
+    Ok(commits.into_iter().filter(|commit| reached.contains(commit)).collect())
 }

@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use miette::Result;
 
 use super::{Cache, LinkRef, Reachable, Slot, Store};
-use crate::git::{Commit, Lineage, Repo, Skimmed};
+use crate::git::{Commit, Lineage, Skimmed};
 use crate::model::Oid;
 use crate::model::revert::Claim;
 
@@ -47,18 +47,22 @@ impl Cache {
 
 impl Store {
     /// Takes note of the reverts among some commits, which come before their parents.
-    pub(super) fn index_reverts(&self, cache: &Cache, commits: &[Oid]) -> Result<()> {
+    pub(super) fn index_reverts(
+        &self,
+        cache: &Cache,
+        lineage: &mut Lineage<'_>,
+        commits: &[Oid],
+    ) -> Result<()> {
         if commits.is_empty() {
             return Ok(());
         }
-        let mut lineage = self.git.graph().lineage();
+        lineage.read_ahead(commits)?;
         let undone_dates = || cache.column::<i64>("SELECT authored FROM reverts", []);
         let mut dates: HashSet<_> = undone_dates()?.into_iter().collect();
-        for Skimmed { id, authored, says_it_reverts } in
-            self.git.graph().skim(commits)?.into_iter().rev()
-        {
+        for &id in commits.iter().rev() {
+            let &Skimmed { authored, says_it_reverts, .. } = lineage.skimmed(id)?;
             if says_it_reverts {
-                self.index_revert(cache, &mut lineage, &self.git.objects().commit(id)?)?;
+                self.index_revert(cache, lineage, &self.git.objects().commit(id)?)?;
                 dates.extend(undone_dates()?);
             }
             if !dates.contains(&authored) {
@@ -119,45 +123,5 @@ impl Store {
             && twin.subject() == original.subject()
             && commit != revert
             && self.git.graph().is_ancestor(revert, commit)?)
-    }
-
-    /// Those of `tip`'s commits that are one of these or descend from one, each before its parents.
-    pub(super) fn with_descendants(&self, tip: Oid, commits: &[Oid]) -> Result<Vec<Oid>> {
-        if commits.is_empty() || commits == [tip] {
-            return Ok(commits.to_vec());
-        }
-        let mut lineage = self.git.graph().lineage();
-        if lineage.has_commit_graph() {
-            return lineage.with_descendants(tip, commits, None);
-        }
-        let within = self.at_least_descendants(tip, commits)?.into_iter().collect();
-        lineage.with_descendants(tip, commits, Some(&within))
-    }
-
-    /// The same and some more, found without reading all of the history.
-    fn at_least_descendants(&self, tip: Oid, commits: &[Oid]) -> Result<Vec<Oid>> {
-        let time = |repo: &Repo, &id: &Oid| Ok((repo.objects().commit(id)?.committed, id));
-        let dated = self.git.in_parallel(commits, time)?;
-        let Some(&(oldest, _)) = dated.iter().min() else { return Ok(Vec::new()) };
-        // Dates only guess which commit came first.
-        let guesses: Vec<_> = dated.iter().filter(|it| it.0 == oldest).map(|it| it.1).collect();
-        let listed = self.commits_from(tip, &guesses)?;
-        let found: HashSet<_> = listed.iter().collect();
-        let mut missed = commits.to_vec();
-        missed.retain(|commit| !found.contains(commit));
-        if missed.is_empty() {
-            return Ok(listed);
-        }
-        self.commits_from(tip, &[guesses, missed].concat())
-    }
-
-    /// The commits of `tip` from the common ancestor of some of them on.
-    fn commits_from(&self, tip: Oid, commits: &[Oid]) -> Result<Vec<Oid>> {
-        let graph = self.git.graph();
-        let before = match graph.common_ancestor(commits)? {
-            Some(first) => self.git.objects().commit(first)?.parents,
-            None => Vec::new(),
-        };
-        if commits == [tip] { Ok(vec![tip]) } else { graph.only_in(&[tip], &before) }
     }
 }
