@@ -50,8 +50,8 @@ CREATE INDEX anchors_path ON anchors (path, barred, link, id, record, slot, "com
 CREATE INDEX anchors_no_file ON anchors (no_file, barred, link, id, record, slot, "commit", time,
     order_in_second, kept_in, carried, path) WHERE no_file = 1;
 CREATE INDEX anchors_link ON anchors (link, anchor, given, lines, path);
--- See `KeyHit`. The path is a hash of it.
-CREATE TABLE anchor_keys (key_and_anchor INTEGER PRIMARY KEY, path INTEGER);
+-- See `keys.rs`.
+CREATE TABLE anchor_keys (bucket INTEGER PRIMARY KEY, hits);
 
 CREATE TABLE branches (branch INTEGER PRIMARY KEY AUTOINCREMENT, id UNIQUE, body);
 CREATE TABLE branch_commits ("commit", branch, PRIMARY KEY ("commit", branch)) WITHOUT ROWID;

@@ -4,7 +4,6 @@ use rusqlite::ToSql;
 use rusqlite::types::{Assign, FromSql, FromSqlResult, ValueRef};
 use serde::{Deserialize, Serialize};
 
-use crate::model::lines::LineHash;
 use crate::model::{Id, Oid};
 
 macro_rules! row_numbers {
@@ -86,37 +85,4 @@ pub struct AnchorRef {
     pub row: AnchorRow,
     pub path: String,
     pub link: LinkRef,
-}
-
-/// An anchor that has a key.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct KeyHit {
-    pub key: LineHash,
-    /// A hash of the anchor's path.
-    pub path: u32,
-    pub anchor: AnchorRow,
-}
-
-/// A key and an anchor's number share one row number, which SQLite compares quickest.
-const ANCHOR_BITS: u32 = 31;
-
-impl KeyHit {
-    pub(super) fn row(&self) -> i64 {
-        Self::rows_of(self.key)[0] | self.anchor.0
-    }
-
-    /// The first and last row number that a key can have.
-    pub(super) fn rows_of(key: LineHash) -> [i64; 2] {
-        let first = i64::from(key.0) << ANCHOR_BITS;
-        [first, first | ((1 << ANCHOR_BITS) - 1)]
-    }
-
-    pub(super) fn from_row(row: i64, path: u32) -> Self {
-        let anchor = AnchorRow(row & ((1 << ANCHOR_BITS) - 1));
-        Self { key: LineHash((row >> ANCHOR_BITS) as u32), path, anchor }
-    }
-
-    pub fn hash_of_path(path: &str) -> u32 {
-        xxhash_rust::xxh3::xxh3_64(path.as_bytes()) as u32
-    }
 }

@@ -15,6 +15,8 @@ use crate::model::{Id, Link, Oid, madr};
 
 /// The rows of more files than this are not all held in memory until the commit.
 const MANY_FILES: usize = 32_768;
+/// For more files than this, an empty cache gets its indexes last, which saves a twentieth.
+const WORTH_SORTING: usize = 4096;
 
 impl Store {
     pub(super) fn index_ledger(&self) -> Result<()> {
@@ -66,6 +68,10 @@ impl Store {
         }
         let last_link = cache.last_link()?;
         let last_wording = cache.wording_count()?;
+        let mut set_aside = Vec::new();
+        if others.len() > WORTH_SORTING && last_wording == 0 {
+            set_aside = cache.drop_scattered_indexes()?;
+        }
         let mut touched = HashSet::default();
         let mut keys = Vec::new();
         for files in [tombstones, others] {
@@ -83,6 +89,9 @@ impl Store {
             })?;
         }
         cache.add_keys(keys)?;
+        for statement in set_aside {
+            cache.execute(&statement, [])?;
+        }
         self.index_words(cache, last_wording)?;
         cache.mark_notes_stale(last_link, last_wording)?;
         let detached = cache.column::<Id>("SELECT DISTINCT record FROM detaches", [])?;

@@ -1,17 +1,15 @@
 //! What the cache knows of links, anchors and branch sketches. Barred links are never among the answers.
 
-use foldhash::HashMap;
 use miette::Result;
 use rusqlite::{Params, Row};
 
 use super::cache::{Cache, OrCache};
 use super::columns::Json;
 use super::{
-    AnchorRef, AnchorRow, BranchRow, CommitOrder, KeptIn, KeyHit, LinkRef, LinkRow, Reachable, Slot,
+    AnchorRef, AnchorRow, BranchRow, CommitOrder, KeptIn, LinkRef, LinkRow, Reachable, Slot,
 };
 use crate::model::lines::LineHash;
 use crate::model::{Anchor, Branch, Id, Link, Oid};
-use crate::track::keys;
 
 const LINK_COLUMNS: &str =
     r#"link, id, record, slot, "commit", time, order_in_second, kept_in, carried"#;
@@ -38,10 +36,6 @@ fn link_ref(row: &Row<'_>) -> rusqlite::Result<LinkRef> {
         },
         carried: row.get(8)?,
     })
-}
-
-fn key_hit(row: &Row<'_>) -> rusqlite::Result<KeyHit> {
-    Ok(KeyHit::from_row(row.get(0)?, row.get(1)?))
 }
 
 fn body<T: serde::de::DeserializeOwned>(row: &Row<'_>) -> rusqlite::Result<T> {
@@ -179,37 +173,6 @@ impl Cache {
 
     pub fn last_anchor(&self) -> Result<AnchorRow> {
         Ok(self.value("SELECT max(anchor) FROM anchors", [])?.unwrap_or_default())
-    }
-
-    /// Every key of the anchors that were added after one.
-    pub fn keys_after(&self, row: AnchorRow) -> Result<Vec<KeyHit>> {
-        let query = "SELECT anchor, body FROM anchors WHERE anchor > ?";
-        let anchors: Vec<(AnchorRow, Anchor)> = self.rows(query, [row], |row| row.try_into())?;
-        let mut hits = Vec::new();
-        for (row, anchor) in anchors {
-            let path = KeyHit::hash_of_path(&anchor.path);
-            let keys = keys::of_anchor(&anchor).into_iter();
-            hits.extend(keys.map(|key| KeyHit { key, path, anchor: row }));
-        }
-        Ok(hits)
-    }
-
-    /// Each key of an anchor, with the hash of a path if only that file has it.
-    pub fn all_keys(&self) -> Result<HashMap<u32, Option<u32>>> {
-        let mut keys = HashMap::default();
-        self.rows("SELECT * FROM anchor_keys", [], |row| {
-            let KeyHit { key, path, .. } = key_hit(row)?;
-            keys.entry(key.0).or_insert(Some(path)).take_if(|only| *only != path);
-            Ok(())
-        })?;
-        Ok(keys)
-    }
-
-    /// The anchors that have a key, less those on the path with this hash.
-    pub fn anchors_with_key(&self, key: LineHash, except: u32) -> Result<Vec<KeyHit>> {
-        let [first, last] = KeyHit::rows_of(key);
-        let query = "SELECT * FROM anchor_keys WHERE rowid BETWEEN ? AND ? AND path != ?";
-        self.rows(query, (first, last, except), key_hit)
     }
 
     pub fn last_branch(&self) -> Result<BranchRow> {

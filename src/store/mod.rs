@@ -9,6 +9,7 @@ mod erase;
 mod handles;
 mod history_filter;
 mod index;
+mod keys;
 mod ledger;
 mod link_queries;
 mod local_branches;
@@ -37,10 +38,9 @@ use thiserror::Error;
 
 pub use cache::{Cache, Reader};
 pub use erase::{Erasure, is_erased};
-pub use handles::{
-    AnchorRef, AnchorRow, BranchRow, CommitOrder, KeptIn, KeyHit, LinkRef, LinkRow, Slot,
-};
+pub use handles::{AnchorRef, AnchorRow, BranchRow, CommitOrder, KeptIn, LinkRef, LinkRow, Slot};
 pub use history_filter::BACKUP_REF;
+pub use keys::KeyHit;
 pub use ledger::LEDGER_REF;
 pub use link_queries::Claim;
 pub use memo::{Examined, Memos};

@@ -180,20 +180,15 @@ impl Cache {
         Ok(())
     }
 
-    /// In order and many to a statement, git/git's 230,000 keys go in four times as fast.
-    pub(super) fn add_keys(&self, mut keys: Vec<KeyHit>) -> Result<()> {
-        const AT_ONCE: usize = 64;
-        keys.sort_unstable_by_key(KeyHit::row);
-        let (whole, rest) = keys.as_chunks::<AT_ONCE>();
-        let insert = format!("INSERT INTO anchor_keys VALUES {}", ["(?, ?)"; AT_ONCE].join(", "));
-        for keys in whole {
-            let values = keys.iter().flat_map(|key| [key.row(), key.path.into()]);
-            self.execute(&insert, rusqlite::params_from_iter(values))?;
+    /// Drops the indexes that entries reach in no order, and returns the statements that make them
+    /// again. Sorting once is quicker than inserting into each at random.
+    pub(super) fn drop_scattered_indexes(&self) -> Result<Vec<String>> {
+        let mut statements = Vec::new();
+        for name in ["records_date", "records_weight", "links_commit", "anchors_path"] {
+            statements.extend(self.value("SELECT sql FROM sqlite_schema WHERE name = ?", [name])?);
+            self.execute(&format!("DROP INDEX {name}"), [])?;
         }
-        for key in rest {
-            self.execute("INSERT INTO anchor_keys VALUES (?, ?)", (key.row(), key.path))?;
-        }
-        Ok(())
+        Ok(statements)
     }
 
     /// Lets a link be found from a commit's content, unless it can be already.

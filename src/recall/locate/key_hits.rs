@@ -25,7 +25,7 @@ pub(super) struct KeyHits {
 }
 
 /// Every key that some anchor has, with the hash of their path if they all have the same.
-type AllKeys = Arc<OnceLock<HashMap<u32, Option<u32>>>>;
+type AllKeys = Arc<OnceLock<HashMap<LineHash, Option<u32>>>>;
 
 /// The index, as read by a question that may be about many files.
 #[derive(Default)]
@@ -49,24 +49,20 @@ impl KeyIndex {
     fn look_up(
         &self,
         cache: &Cache,
-        key: LineHash,
+        mut keys: Vec<LineHash>,
         own_path: u32,
-        anchors: usize,
     ) -> Result<Vec<KeyHit>> {
-        self.lookups.update(|lookups| lookups + 1);
+        self.lookups.update(|lookups| lookups + keys.len());
+        let anchors = cache.last_anchor()?.count_since(AnchorRow::default());
         // By now, the lookups have cost about as much as reading all keys does.
         if self.lookups.get() > anchors && self.all.get().is_none() {
             let all = cache.all_keys()?;
             self.all.get_or_init(|| all);
         }
-        if self
-            .all
-            .get()
-            .is_some_and(|all| all.get(&key.0).is_none_or(|&only| only == Some(own_path)))
-        {
-            return Ok(Vec::new());
+        if let Some(all) = self.all.get() {
+            keys.retain(|key| all.get(key).is_some_and(|&only| only != Some(own_path)));
         }
-        cache.anchors_with_key(key, own_path)
+        cache.anchors_with_keys(&keys, own_path)
     }
 }
 
@@ -92,15 +88,14 @@ impl KeyHits {
         }
         self.hits.retain(|hit| keys.binary_search(&hit.key).is_ok());
 
-        let anchors = last_anchor.count_since(AnchorRow::default());
+        let mut new_keys = keys.clone();
         let mut known = self.keys.iter().peekable();
-        for &key in &keys {
-            while known.next_if(|&&known| known < key).is_some() {}
-            if known.peek() != Some(&&key) {
-                self.hits.extend(index.look_up(cache, key, own_path, anchors)?);
-                lookups += 1;
-            }
-        }
+        new_keys.retain(|key| {
+            while known.next_if(|&known| known < key).is_some() {}
+            known.peek() != Some(&key)
+        });
+        lookups += new_keys.len();
+        self.hits.extend(index.look_up(cache, new_keys, own_path)?);
         self.hits.sort_unstable();
         self.keys = keys;
         self.last_anchor = last_anchor;
