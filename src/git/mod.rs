@@ -141,7 +141,9 @@ pub struct Repo {
 impl Repo {
     /// Opens the repository that git would use in `folder`.
     pub fn discover(folder: &Path) -> Result<Self> {
-        let gix = open::discover(folder)?;
+        let mut gix = open::discover(folder)?;
+        // A commit's hook reads the same few loose commits and trees a dozen times.
+        gix.object_cache_size(128 << 10);
         let storage = gix.config_snapshot().string("extensions.refStorage");
         Ok(Self {
             work_dir: gix.workdir().map(paths::absolute),

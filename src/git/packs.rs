@@ -59,7 +59,7 @@ impl Recent {
 
     fn put(&mut self, pack: &File, entry: &Entry, object: &Object) {
         // Fresh memory costs about as much as inflating does, so the room grows with the work done.
-        let room = (self.bytes_ever / 32).clamp(384 << 10, 3 << 20);
+        let room = (self.bytes_ever / 32).clamp(384 << 10, 8 << 20);
         if self.newer_bytes > room {
             std::mem::swap(&mut self.newer, &mut self.older);
             self.newer.clear();

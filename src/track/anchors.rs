@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Block;
 use super::similarity::sample;
-use super::thresholds::{MOST_HASHES, SMALL_SKETCH};
+use super::thresholds::{CONTEXT_REACH, MOST_HASHES, SMALL_SKETCH};
 use crate::model::anchor::{blob_hash, runs};
 use crate::model::lines::{self, LineHash, LineHashes};
 use crate::model::{Anchor, FileChange, Oid, Span};
@@ -66,16 +66,25 @@ impl Anchor {
             return keep(LineHash::BLANK)
                 .then(|| Self::whole(&change.path, change.new_blob, &[], false));
         }
-        let lines = lines::list(&change.new);
         let mut spans = Vec::new();
-        for hunk in &change.hunks {
-            let hashes = lines::hashes_of(lines[hunk.new.clone()].iter().copied());
+        // The text from a line on. Splitting all of each file was 6% of an import.
+        let mut rest = change.new.as_slice();
+        let mut passed = 0;
+        for hunk in change.hunks.iter().filter(|hunk| !hunk.new.is_empty()) {
+            let first = hunk.new.start.saturating_sub(CONTEXT_REACH);
+            rest = lines::skip(rest, first - passed);
+            passed = first;
+            let own = hunk.new.start - first..hunk.new.end - first;
+            let lines: Vec<_> = lines::split(rest).take(own.end + CONTEXT_REACH).collect();
+            let hashes = lines::hashes_of(lines[own.clone()].iter().copied());
             let is_kept = |&line: &usize| {
-                let hash = hashes[line - hunk.new.start];
+                let hash = hashes[line - own.start];
                 hash == LineHash::BLANK || keep(hash)
             };
-            let ranges = runs(hunk.new.clone().filter(is_kept));
-            spans.extend(ranges.into_iter().map(|range| Span::over(&lines, range)));
+            for range in runs(own.clone().filter(is_kept)) {
+                let span = Span::over(&lines, range);
+                spans.push(Span { start: span.start + first as u32, ..span });
+            }
         }
         spans.retain(|span| span.len > 0);
         Self::in_change(change, spans)
