@@ -20,7 +20,7 @@ fn awaits_a_look(record: &Record) -> bool {
 /// Those among the pending records and `unfiled` that await a look, oldest first.
 pub fn list(store: &Store, unfiled: Vec<Decision>) -> Result<Vec<Decision>> {
     let mut decisions = unfiled;
-    decisions.extend(Recall::open(store, None)?.pending()?);
+    decisions.extend(Recall::open(store, None)?.lists().pending()?);
     let mut listed = foldhash::HashSet::default();
     decisions.retain(|it| it.status.in_force() && awaits_a_look(it) && listed.insert(it.id));
     decisions.sort_by_cached_key(|decision| (decision.date, decision.title.clone()));

@@ -45,15 +45,16 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let target = store.git.work_tree().target(&current_folder()?, &args.target)?;
     let recall = recall_at(&store, args.rev.as_deref())?;
     let filter = args.selecting.widened(args.listing.filter());
-    let decisions = recall.why(std::slice::from_ref(&target), &filter)?;
-    let decisions = recall.selected(decisions, &args.selecting.selection(&store)?, &filter)?;
+    let decisions = recall.places().why(std::slice::from_ref(&target), &filter)?;
+    let decisions =
+        recall.lists().selected(decisions, &args.selecting.selection(&store)?, &filter)?;
     let Some(text) = recall.text(&target.path)? else {
         miette::bail!(help = "`git snowball why` takes a folder", "{target} is not a file");
     };
     let first = target.lines.map_or(0, |lines| lines.indexes().start);
     let count = target.lines.map_or(usize::MAX, |lines| lines.indexes().len());
     let texts: Vec<_> = split(&text).skip(first).take(count).collect();
-    let commits = recall.blame(&target, &text)?;
+    let commits = recall.places().blame(&target, &text)?;
     let line = |index: usize| Line {
         line: first + index + 1,
         commit: commits.get(index).copied().flatten(),

@@ -65,14 +65,14 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
         Some("-") => {
             let input = read_bounded(Path::new("-"), MAX_INPUT_BYTES)?;
             retried = Reverts::retried(&store, &Edit::of_patch(&input))?;
-            Recall::open(&store, None)?.check(Proposal::parse(&input), &filter)?
+            Recall::open(&store, None)?.checks().check(Proposal::parse(&input), &filter)?
         }
         Some(range) => {
             refuse_path(&store, Some(range), "for a diff or a plan in a file: `check - < FILE`")?;
             let (base, tip) = store.git.graph().range_ends(range)?;
             let changes = store.git.diffs().changes_between(base, tip)?;
             retried = Reverts::retried_since(&store, base, &changes)?;
-            Recall::open(&store, Some(tip))?.check_since(base, &changes, &filter)?
+            Recall::open(&store, Some(tip))?.checks().check_since(base, &changes, &filter)?
         }
         None => {
             let changes = store.git.diffs().uncommitted(args.staged)?;
@@ -84,7 +84,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
             }
             retried = Reverts::retried(&store, &Edit::of_changes(&changes))?;
             let recall = Recall::open(&store, None)?;
-            recall.check(recall.proposal(&changes), &filter)?
+            recall.checks().check(recall.checks().proposal(&changes), &filter)?
         }
     };
     let by_decision: Vec<_> = findings.chunk_by(|a, b| a.decision.id == b.decision.id).collect();

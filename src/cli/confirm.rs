@@ -32,7 +32,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let at = targets(&store, &args.at, None)?;
     ui.warn_of_blank_lines(&store, &at);
     let recall = Recall::open(&store, None)?;
-    let matches = if at.is_empty() { recall.every_match()? } else { Default::default() };
+    let matches = if at.is_empty() { recall.places().every_match()? } else { Default::default() };
     // All are checked before any is confirmed.
     let mut decisions = Vec::new();
     for prefix in &args.ids {

@@ -13,7 +13,7 @@ use crate::attach::{self, Hints};
 use crate::materialize;
 use crate::model::Oid;
 use crate::os::{files, platform, process};
-use crate::recall::Recall;
+use crate::recall::Staleness;
 use crate::review::trailers;
 use crate::setup::listener;
 use crate::store::Store;
@@ -132,7 +132,7 @@ fn local_hook(store: &Store, ui: &mut Ui, name: &str, args: &[String]) -> Result
     ui.follow_adrs(store);
     ui.follow_deleted_files(store);
     if name == "post-commit" && hints.committed {
-        ui.changed_lines_of(&Recall::changed_by_head(store)?);
+        ui.changed_lines_of(&Staleness::changed_by_head(store)?);
     }
     Ok(())
 }

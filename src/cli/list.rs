@@ -33,9 +33,10 @@ pub fn run(mut args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let selection = args.selecting.selection(&store)?;
     let recall = Recall::open(&store, None)?;
     let decisions = Progress::during("Reading", || -> Result<_> {
-        let mut decisions = recall.selected(recall.all(&filter)?, &selection, &filter)?;
+        let mut decisions =
+            recall.lists().selected(recall.lists().all(&filter)?, &selection, &filter)?;
         decisions.truncate(args.limit.unwrap_or(usize::MAX));
-        recall.mark_gone(&mut decisions)?;
+        recall.staleness().mark_gone(&mut decisions)?;
         Ok(decisions)
     })?;
     if args.listing.form.json {

@@ -203,7 +203,7 @@ pub fn staleness(
         places = Match::joined(changed().filter(|at| at.narrow));
     }
     let Some(first) = places.first() else { return Ok(None) };
-    let changed_by = recall.changed_by(decision, first)?;
+    let changed_by = recall.staleness().changed_by(decision, first)?;
     warning(recall.store, decision, &places, changed_by).map(Some)
 }
 

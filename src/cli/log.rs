@@ -49,7 +49,7 @@ pub fn run(mut args: Args, ui: &mut Ui) -> Result<ExitCode> {
         Some(&tip) => Recall::open_with(&store, tip)?,
         None => Recall::open(&store, None)?,
     };
-    let mut commits = commits.map_or_else(|| recall.decided_commits(), Ok)?;
+    let mut commits = commits.map_or_else(|| recall.lists().decided_commits(), Ok)?;
     let since = args.since.as_ref().map(|date| repo.graph().date(date)).transpose()?;
     if let Some(since) = since {
         commits
@@ -63,15 +63,15 @@ pub fn run(mut args: Args, ui: &mut Ui) -> Result<ExitCode> {
         as_they_are_read(ui, &recall, &commits, &filter, args.form.detail())?;
         return Ok(ExitCode::SUCCESS);
     }
-    let decisions = Progress::during("Reading", || recall.on_commits(&commits, &filter))?;
-    let mut decisions = recall.selected(decisions, &selection, &filter)?;
+    let decisions = Progress::during("Reading", || recall.lists().on_commits(&commits, &filter))?;
+    let mut decisions = recall.lists().selected(decisions, &selection, &filter)?;
     if args.form.json {
         ui.json(&Decisions { decisions: &decisions });
         return Ok(ExitCode::SUCCESS);
     }
     ui.page(repo);
     if selection.is_everything() {
-        decisions.extend(recall.retirements_on(&commits)?);
+        decisions.extend(recall.lists().retirements_on(&commits)?);
     }
     match args.since {
         _ if decisions.is_empty() => ui.found_nothing(&store, "No decisions."),
@@ -100,9 +100,10 @@ fn first_with_decisions(
     filter: &Filter,
     limit: usize,
 ) -> Result<Vec<Oid>> {
-    let mut shown = recall.selected(recall.on_commits(commits, filter)?, selection, filter)?;
+    let mut shown =
+        recall.lists().selected(recall.lists().on_commits(commits, filter)?, selection, filter)?;
     if selection.is_everything() {
-        shown.extend(recall.retirements_on(commits)?);
+        shown.extend(recall.lists().retirements_on(commits)?);
     }
     let decided: HashSet<_> = shown.iter().flat_map(|decision| &decision.commits).collect();
     Ok(commits.iter().filter(|commit| decided.contains(commit)).take(limit).copied().collect())
@@ -119,8 +120,8 @@ fn as_they_are_read(
     const AT_ONCE: usize = 200;
     let mut shown = HashSet::default();
     for commits in commits.chunks(AT_ONCE) {
-        let mut decisions = recall.on_commits(commits, filter)?;
-        decisions.extend(recall.retirements_on(commits)?);
+        let mut decisions = recall.lists().on_commits(commits, filter)?;
+        decisions.extend(recall.lists().retirements_on(commits)?);
         if detail == Detail::Oneline {
             decisions.retain(|decision| !shown.contains(&decision.id));
             ui.ranked(recall, &decisions, detail, &[])?;

@@ -46,7 +46,8 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let scope = Scope { range: args.range.as_deref(), staged: args.staged, task };
     let decisions = scope.decisions(&store, &filter)?;
     let recall = Recall::open(&store, None)?;
-    let mut decisions = recall.selected(decisions, &args.selecting.selection(&store)?, &filter)?;
+    let mut decisions =
+        recall.lists().selected(decisions, &args.selecting.selection(&store)?, &filter)?;
     let found = decisions.len();
     let mut room = args.budget.map_or(usize::MAX, |tokens| tokens.saturating_mul(TOKEN_BYTES));
     let size = |decision: &Decision| {

@@ -32,7 +32,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let words = args.words.join(" ");
     let selection = args.selecting.selection(&store)?;
     let recall = Recall::open(&store, None)?;
-    let search_decisions = || recall.search(&words, &filter, &selection, args.limit);
+    let search_decisions = || recall.words().search(&words, &filter, &selection, args.limit);
     let (mut decisions, history) = if selection.is_everything() {
         Progress::during("Reading commit messages", || {
             history::search_beside(&store, &words, args.limit, search_decisions)

@@ -35,9 +35,10 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
                 miette::miette!(help = help, "{:?} names no decision and no commit", args.name)
             })?;
             let recall = Recall::open_with(&store, commit)?;
-            let mut decisions = recall.on_commits(&[commit], &Filter { all: true, kind: None })?;
+            let mut decisions =
+                recall.lists().on_commits(&[commit], &Filter { all: true, kind: None })?;
             if !args.json {
-                decisions.extend(recall.retirements_on(&[commit])?);
+                decisions.extend(recall.lists().retirements_on(&[commit])?);
             }
             if args.json || decisions.is_empty() {
                 ui.listing(&decisions, args.json, "That commit has no decisions.");
@@ -53,7 +54,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
 
 fn show_decision(ui: &mut Ui, store: &Store, id: Id, json: bool) -> Result<()> {
     let recall = Recall::open(store, None)?;
-    let decision = recall.located(id)?;
+    let decision = recall.places().located(id)?;
     if json {
         ui.json(&Decisions { decisions: &[decision] });
         return Ok(());

@@ -44,14 +44,16 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let recall = Recall::open(&store, None)?;
     let target = targets(&store, args.path.as_slice(), None)?.pop();
     let path = target.map(|target| target.path).unwrap_or_default();
-    let mut stale = Progress::during("Reading", || recall.stale(&path, args.kind, args.all))?;
+    let mut stale =
+        Progress::during("Reading", || recall.staleness().stale(&path, args.kind, args.all))?;
     if stale.is_empty() && !path.is_empty() {
         // This refuses a path that is misspelled.
-        recall.why(&[Target::whole(&path)], &Filter::default())?;
+        recall.places().why(&[Target::whole(&path)], &Filter::default())?;
     }
     let decisions = stale.iter().map(|one| one.decision.clone()).collect();
     let filter = Filter { all: true, kind: args.kind };
-    let selected = recall.selected(decisions, &args.selecting.selection(&store)?, &filter)?;
+    let selected =
+        recall.lists().selected(decisions, &args.selecting.selection(&store)?, &filter)?;
     stale.retain(|one| selected.iter().any(|decision| decision.id == one.decision.id));
     if args.form.json {
         ui.json(&serde_json::json!({ "decisions": stale }));

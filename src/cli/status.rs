@@ -38,15 +38,15 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
         decisions.sort_by_key(|decision| (std::cmp::Reverse(decision.date), decision.id));
         decisions
     };
-    let pending = recall.pending()?;
+    let pending = recall.lists().pending()?;
     let unplaced = listed(unplaced);
     let mut unpushed = listed(unpushed);
     unpushed.retain(|decision| !decision.commits.is_empty());
-    let contested = recall.contested()?;
+    let contested = recall.lists().contested()?;
     let problems = store.problems()?;
     let erased = store.erasures()?;
-    let counts = recall.counts()?;
-    let stale = Progress::during("Reading", || recall.count_stale())?;
+    let counts = recall.lists().counts()?;
+    let stale = Progress::during("Reading", || recall.staleness().count_stale())?;
     if args.json {
         let contested: Vec<_> = contested
             .iter()

@@ -55,12 +55,12 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let recall = recall_at(&store, args.rev.as_deref())?;
     let filter = args.selecting.widened(args.listing.filter());
     let selection = args.selecting.selection(&store)?;
-    let found = recall.why(&targets, &filter).map_err(|error| explained(&store, error))?;
-    let mut decisions = recall.selected(found, &selection, &filter)?;
+    let found = recall.places().why(&targets, &filter).map_err(|error| explained(&store, error))?;
+    let mut decisions = recall.lists().selected(found, &selection, &filter)?;
     let detail = args.listing.form.detail();
     let mut wider = 0;
     if !args.listing.all && detail != Detail::Full {
-        wider = recall.thin_out_wide_ones(&targets, &mut decisions)?;
+        wider = recall.places().thin_out_wide_ones(&targets, &mut decisions)?;
     }
     ui.warn_of(&store.problems_at(recall.tip())?);
     // Someone who selects among decisions is not asking about commits.

@@ -78,7 +78,7 @@ impl Selection {
     pub fn confirm(&self, id: Id) -> Result<Decision> {
         let store = self.store()?;
         let decision = in_force(&store, id)?;
-        let mut everywhere = Recall::open(&store, None)?.every_match()?;
+        let mut everywhere = Recall::open(&store, None)?.places().every_match()?;
         let mut matches = everywhere.swap_remove(&decision.id).unwrap_or_default();
         matches.retain(|at| at.state != MatchState::Gone);
         let path = &self.source.path;

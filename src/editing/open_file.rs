@@ -119,8 +119,11 @@ impl OpenFile {
             self.change = change.with_hunks();
             let recall = Recall::open(&store, None)?;
             let waiting: HashSet<_> = store.pending_here()?.iter().map(|it| it.id).collect();
-            let mut committed =
-                recall.in_text(self.change.old_path(), &self.change.old, &Filter::default())?;
+            let mut committed = recall.places().in_text(
+                self.change.old_path(),
+                &self.change.old,
+                &Filter::default(),
+            )?;
             committed.retain(|decision| decision.is_narrow() && !waiting.contains(&decision.id));
             self.answer = Answer { applies: true, committed, waiting, ..Answer::default() };
             self.ask_about_text(&recall)?;
@@ -151,7 +154,8 @@ impl OpenFile {
     }
 
     fn ask_about_text(&mut self, recall: &Recall<'_>) -> Result<()> {
-        let decisions = recall.in_text(&self.source.path, self.text(), &Filter::default())?;
+        let decisions =
+            recall.places().in_text(&self.source.path, self.text(), &Filter::default())?;
         self.answer.altered = altered(&self.change);
         self.answer.text = self.change.new.clone();
         self.answer.matches = decisions.iter().map(|decision| decision.matches.clone()).collect();
@@ -274,5 +278,5 @@ fn findings(recall: &Recall<'_>, change: &FileChange) -> Result<Vec<Finding>> {
     if change.hunks.iter().all(|hunk| hunk.new.is_empty()) {
         return Ok(Vec::new());
     }
-    recall.check(recall.proposal(slice::from_ref(change)), &Filter::default())
+    recall.checks().check(recall.checks().proposal(slice::from_ref(change)), &Filter::default())
 }

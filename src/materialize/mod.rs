@@ -110,7 +110,7 @@ pub fn finish(store: &Store, options: &Options) -> Result<Finished> {
         amended,
         uncommitted: dirty.into_iter().map(|file| file.path).collect(),
         summary: summary.map_or_else(|| summary::refresh(store), Ok)?,
-        pending: Recall::open(store, None)?.pending()?,
+        pending: Recall::open(store, None)?.lists().pending()?,
     })
 }
 
@@ -254,12 +254,12 @@ pub fn unfiled(store: &Store, base: Option<Oid>) -> Result<Vec<Decision>> {
 fn records_beyond(recall: &Recall, base: Option<Oid>, tip: Oid) -> Result<Vec<Decision>> {
     let commits = match base {
         Some(base) => recall.store.git.graph().difference(&[base], &[tip])?.gained,
-        None => recall.decided_commits()?,
+        None => recall.lists().decided_commits()?,
     };
     let lessons = Filter { all: true, kind: Some(Kind::Lesson) };
-    let mut records = recall.on_commits(&commits, &Filter { all: true, kind: None })?;
-    records.extend(recall.on_commits(&commits, &lessons)?);
-    let retirements = recall.retirements_on(&commits)?;
+    let mut records = recall.lists().on_commits(&commits, &Filter { all: true, kind: None })?;
+    records.extend(recall.lists().on_commits(&commits, &lessons)?);
+    let retirements = recall.lists().retirements_on(&commits)?;
     // What someone deleted is not written again.
     let deletions = retirements.iter().filter(|it| it.is_deletion_of_a_file());
     let deleted: HashSet<_> = deletions.map(|it| it.id).collect();

@@ -94,7 +94,7 @@ pub fn withdrawn(recall: &Recall, shelf: &Shelf, base: Option<Oid>) -> Result<Ve
             !is_inherited
                 && !cache.commits_ever(id)?.is_empty()
                 && repo.objects().shallow_boundary()?.is_empty()
-                && !recall.located(id)?.matches.iter().any(|at| at.state.is_on_lines())
+                && !recall.places().located(id)?.matches.iter().any(|at| at.state.is_on_lines())
         } else {
             false
         };

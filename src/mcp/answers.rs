@@ -19,9 +19,9 @@ const MOST_FOUND: usize = 20;
 
 pub fn why(store: &Store, targets: &[Target], request: &requests::Why) -> Result<String> {
     let recall = Recall::open(store, None)?;
-    let mut decisions = recall.why(targets, &Filter { all: request.all, kind: None })?;
+    let mut decisions = recall.places().why(targets, &Filter { all: request.all, kind: None })?;
     if !request.all {
-        recall.thin_out_wide_ones(targets, &mut decisions)?;
+        recall.places().thin_out_wide_ones(targets, &mut decisions)?;
     }
     let history =
         history::behind(&recall, targets, if request.history { &[] } else { &decisions })?;
@@ -38,7 +38,7 @@ pub fn recall(store: &Store, request: &requests::Recall) -> Result<String> {
 
 pub fn search(store: &Store, request: &requests::Search) -> Result<String> {
     let filter = Filter { all: request.all, kind: None };
-    let decisions = Recall::open(store, None)?.search(
+    let decisions = Recall::open(store, None)?.words().search(
         &request.query,
         &filter,
         &Selection::default(),
@@ -55,12 +55,13 @@ pub fn show(store: &Store, request: &requests::Show) -> Result<String> {
         Err(error) if matches!(error.downcast_ref(), Some(StoreError::Unknown(_))) => {
             let commit = store.git.refs().resolve(&request.id).map_err(|_| unknown())?;
             let recall = Recall::open_with(store, commit)?;
-            let decisions = recall.on_commits(&[commit], &Filter { all: true, kind: None })?;
+            let decisions =
+                recall.lists().on_commits(&[commit], &Filter { all: true, kind: None })?;
             return Ok(listing(&decisions, &format!("git snowball show {}", commit.short())));
         }
         id => attach::latest_wording(store, id?)?,
     };
-    let decision = Recall::open(store, None)?.located(id)?;
+    let decision = Recall::open(store, None)?.places().located(id)?;
     if decision.kind == Kind::Lesson {
         return Err(unknown().into());
     }
@@ -78,7 +79,7 @@ pub fn check(store: &Store, request: &requests::Check) -> Result<String> {
         }
     };
     let retried = Reverts::retried(store, &edits)?;
-    let findings = Recall::open(store, None)?.check(proposal, &Filter::default())?;
+    let findings = Recall::open(store, None)?.checks().check(proposal, &Filter::default())?;
     if findings.is_empty() && retried.is_empty() {
         return Ok("No rejected option is taken up.".to_owned());
     }

@@ -6,7 +6,7 @@ use std::cmp::Reverse;
 use miette::Result;
 
 use super::revision::{Revision, State};
-use super::{Filter, Recall};
+use super::{Checks, Filter, Recall};
 use crate::check::{Home, Proposal, Uptake, takes_up};
 use crate::git::Repo;
 use crate::model::{Decision, FileChange, Oid, Rejected};
@@ -25,14 +25,10 @@ pub struct Finding {
     pub evidence: String,
 }
 
-impl Recall<'_> {
+impl Checks<'_> {
     /// What some changes do to the files that people write.
     pub fn proposal(&self, changes: &[FileChange]) -> Proposal {
-        Proposal::changes(changes.iter().filter(|change| !self.is_generated(&change.path)))
-    }
-
-    pub fn is_generated(&self, path: &str) -> bool {
-        self.revision.is_generated(path)
+        Proposal::changes(changes.iter().filter(|change| !self.recall.is_generated(&change.path)))
     }
 
     /// As [`Recall::check`], for the change from `base` to this revision.
@@ -45,7 +41,7 @@ impl Recall<'_> {
         let findings = self.findings(self.proposal(changes), filter)?;
         match base {
             Some(base) if !findings.is_empty() => {
-                self.earlier(base)?.standing_here(findings, filter)
+                self.recall.earlier(base)?.checks().standing_here(findings, filter)
             }
             _ => Ok(Vec::new()),
         }
@@ -58,8 +54,8 @@ impl Recall<'_> {
         for finding in findings {
             let Decision { id, record, .. } = &finding.decision;
             let first_wording = record.replaces.unwrap_or(*id);
-            if self.standing().here(*id)?.is_some()
-                || self.standing().here(first_wording)?.is_some()
+            if self.recall.standing().here(*id)?.is_some()
+                || self.recall.standing().here(first_wording)?.is_some()
             {
                 earlier.push(finding);
             }
@@ -71,45 +67,46 @@ impl Recall<'_> {
     /// One finding for each option taken up. Those of one decision are together, the newest first.
     pub fn check(&self, proposal: Proposal, filter: &Filter) -> Result<Vec<Finding>> {
         let findings = self.findings(proposal, filter)?;
-        if findings.is_empty() || !self.revision.state.is_work_tree {
+        if findings.is_empty() || !self.recall.revision.state.is_work_tree {
             return self.without_gone(findings, filter);
         }
         // An uncommitted edit may be the very one that takes the decision's code away.
-        let state = State { is_work_tree: false, ..self.revision.state.clone() };
-        let committed = Recall { store: self.store, revision: Revision::new(self.store, state)? };
-        committed.without_gone(findings, filter)
+        let state = State { is_work_tree: false, ..self.recall.revision.state.clone() };
+        let committed =
+            Recall { store: self.recall.store, revision: Revision::new(self.recall.store, state)? };
+        committed.checks().without_gone(findings, filter)
     }
 
     fn without_gone(&self, mut findings: Vec<Finding>, filter: &Filter) -> Result<Vec<Finding>> {
         let decisions = findings.iter().map(|finding| finding.decision.clone()).collect();
-        let alive = self.alive(decisions, filter)?;
+        let alive = self.recall.words().alive(decisions, filter)?;
         findings.retain(|finding| alive.iter().any(|decision| decision.id == finding.decision.id));
         Ok(findings)
     }
 
     /// With the decisions whose code is gone, and a range's own.
     pub fn findings(&self, mut proposal: Proposal, filter: &Filter) -> Result<Vec<Finding>> {
-        proposal.leave_out(|path| self.is_generated(path));
+        proposal.leave_out(|path| self.recall.is_generated(path));
         let proposal = &proposal;
-        let cache = self.revision.cache;
-        let mut records: Vec<_> = self.pending_ids().collect();
+        let cache = self.recall.revision.cache;
+        let mut records: Vec<_> = self.recall.lists().pending_ids().collect();
         if cache.rejects_anything()? {
             records.extend(cache.reading(|| cache.rejecting(&proposal.hashes()))?);
             let forbidden = cache.forbidden()?.into_iter();
             records.extend(forbidden.filter(|(_, code)| proposal.may_add(code)).map(|(id, _)| id));
         }
-        let mut candidates = self.listed(records, filter)?;
+        let mut candidates = self.recall.lists().listed(records, filter)?;
         candidates.sort_by_key(|decision| (Reverse(decision.date), decision.id));
         // "Open a pull request" lost for one branch, not for the code.
         candidates.retain(|decision| !decision.tags.iter().any(|tag| tag == PROCESS_TAG));
         let found = if proposal.is_large()
             && candidates.len() >= Repo::WORTH_A_THREAD
-            && !self.revision.cache.is_locked()
+            && !self.recall.revision.cache.is_locked()
         {
-            let twin = self.twin();
-            self.store.git.on_each_core(&candidates, |repo, share| {
+            let twin = self.recall.twin();
+            self.recall.store.git.on_each_core(&candidates, |repo, share| {
                 twin.run(repo, |recall| {
-                    share.drain(|decision| Ok(recall.uptakes(proposal, decision)))
+                    share.drain(|decision| Ok(recall.checks().uptakes(proposal, decision)))
                 })
             })?
         } else {
@@ -119,12 +116,12 @@ impl Recall<'_> {
     }
 
     fn uptakes(&self, proposal: &Proposal, decision: &Decision) -> Vec<Finding> {
-        let paths = || self.revision.anchored_paths(decision.id).unwrap_or_default();
-        let anchors = LazyCell::new(|| self.anchors(decision.id).unwrap_or_default());
+        let paths = || self.recall.revision.anchored_paths(decision.id).unwrap_or_default();
+        let anchors = LazyCell::new(|| self.recall.anchors(decision.id).unwrap_or_default());
         let read = |path: &str| {
             let mut anchors = anchors.iter().flat_map(|(_, anchors)| anchors);
             let blob = anchors.find(|anchor| anchor.path == path)?.blob?;
-            String::from_utf8(self.store.git.objects().local_text(blob).ok()??).ok()
+            String::from_utf8(self.recall.store.git.objects().local_text(blob).ok()??).ok()
         };
         let finding = |Uptake { rejected, path, line, evidence }| Finding {
             decision: decision.clone(),

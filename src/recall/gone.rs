@@ -5,30 +5,30 @@ use std::collections::BTreeSet;
 use foldhash::{HashMap, HashSet};
 use miette::Result;
 
-use super::Recall;
 use super::culprit::Culprits;
 use super::locate::Locator;
 use super::stale::MOST_FILES;
 use super::verdicts::Verdicts;
+use super::{Recall, Staleness};
 use crate::model::lines::{self, LineHash};
 use crate::model::{Anchor, Decision, Id, LineRange, Match, MatchState, Oid};
 use crate::track::similarity::{Share, telling, total_weight};
 use crate::track::thresholds::CONVINCING;
 
-impl Recall<'_> {
+impl Staleness<'_> {
     /// Those of the decisions whose code is all gone, and has not just moved.
     pub fn gone(&self, decisions: &[Decision]) -> Result<HashSet<Id>> {
         self.gone_among(&Vec::from_iter(decisions.iter().map(|decision| decision.id)))
     }
 
     pub fn gone_among(&self, ids: &[Id]) -> Result<HashSet<Id>> {
-        let Some(tip) = self.tip() else { return Ok(HashSet::default()) };
-        let mut search = Search::new(self, tip);
-        let mut verdicts = Verdicts::new(self, tip)?;
+        let Some(tip) = self.recall.tip() else { return Ok(HashSet::default()) };
+        let mut search = Search::new(self.recall, tip);
+        let mut verdicts = Verdicts::new(self.recall, tip)?;
         let mut gone = HashSet::default();
         let mut unknown = Vec::new();
-        self.revision.cache.reading(|| {
-            for &id in ids.iter().filter(|&&id| self.revision.waiting(id).is_none()) {
+        self.recall.revision.cache.reading(|| {
+            for &id in ids.iter().filter(|&&id| self.recall.revision.waiting(id).is_none()) {
                 match verdicts.known(id)? {
                     Some(true) => _ = gone.insert(id),
                     Some(false) => {}
@@ -76,14 +76,14 @@ impl Recall<'_> {
 
     /// The anchors that a decision had on its branch, if the branch's squash has none of its lines.
     fn anchors_lost_in_squash(&self, id: Id) -> Result<Vec<Anchor>> {
-        let links = self.revision.links(id)?;
+        let links = self.recall.revision.links(id)?;
         if links.is_empty()
             || links.iter().any(|link| !link.carried)
-            || self.anchors(id)?.iter().any(|(_, anchors)| !anchors.is_empty())
+            || self.recall.anchors(id)?.iter().any(|(_, anchors)| !anchors.is_empty())
         {
             return Ok(Vec::new());
         }
-        let mut earlier = self.revision.cache.every_anchoring(id)?.into_iter();
+        let mut earlier = self.recall.revision.cache.every_anchoring(id)?.into_iter();
         let mut anchors = earlier.find(|anchors| !anchors.is_empty()).unwrap_or_default();
         anchors.retain(|anchor| anchor.own_lines().next().is_some());
         Ok(anchors)
@@ -131,7 +131,7 @@ impl<'a> Search<'a> {
         }
         if anchors.is_empty() {
             verdicts.cannot_keep();
-            return Ok(!self.recall.anchors_lost_in_squash(id)?.is_empty());
+            return Ok(!self.recall.staleness().anchors_lost_in_squash(id)?.is_empty());
         }
         for (_, anchor) in &anchors {
             verdicts.will_follow(&anchor.path)?;

@@ -8,17 +8,17 @@ use indexmap::IndexSet;
 use miette::Result;
 
 use super::standing::Standing;
-use super::{Filter, Recall};
+use super::{Filter, Lists};
 use crate::model::{Decision, Id, Oid, Status};
 use crate::store::{Ends, KeptIn, LinkRef};
 
-impl Recall<'_> {
+impl Lists<'_> {
     /// Those of the decisions that nothing supersedes, retires or reverts here.
     pub fn not_ended(&self, decisions: Vec<Decision>) -> Result<Vec<Decision>> {
-        self.revision.cache.reading(|| {
+        self.recall.revision.cache.reading(|| {
             let mut kept = Vec::new();
             for decision in decisions {
-                let now = self.decision(decision.id)?;
+                let now = self.recall.decision(decision.id)?;
                 if now.ended_by.is_none() && now.reverted_by.is_none() {
                     kept.push(decision);
                 }
@@ -29,9 +29,9 @@ impl Recall<'_> {
 
     /// The records that wait for a commit on this branch, retirements and lessons included.
     pub fn pending(&self) -> Result<Vec<Decision>> {
-        let pending = self.revision.state.pending.iter();
+        let pending = self.recall.revision.state.pending.iter();
         let waiting = pending.filter(|pending| !pending.attached || !pending.anchors().is_empty());
-        waiting.map(|pending| self.decision(pending.id)).collect()
+        waiting.map(|pending| self.recall.decision(pending.id)).collect()
     }
 
     /// The decisions of some commits, in the commits' order.
@@ -46,23 +46,23 @@ impl Recall<'_> {
 
     /// All that was recorded on some commits, retirements and lessons included.
     pub fn records_on(&self, commits: &[Oid]) -> Result<Vec<Decision>> {
-        self.revision.cache.reading(|| {
+        self.recall.revision.cache.reading(|| {
             let mut records = Vec::new();
             for id in self.ids_on(commits)? {
-                records.extend(self.standing().counted(id)?);
+                records.extend(self.recall.standing().counted(id)?);
             }
             Ok(records)
         })
     }
 
     fn ids_on(&self, commits: &[Oid]) -> Result<IndexSet<Id>> {
-        self.revision.cache.reading(|| {
+        self.recall.revision.cache.reading(|| {
             let mut ids = IndexSet::new();
             for &commit in commits {
-                let links = self.revision.cache.links_on(commit)?.into_iter();
-                let counted = links.filter(|link| self.revision.counts(link));
+                let links = self.recall.revision.cache.links_on(commit)?.into_iter();
+                let counted = links.filter(|link| self.recall.revision.counts(link));
                 for id in counted.map(|link| link.record).collect::<BTreeSet<_>>() {
-                    ids.insert(self.standing().subject(id)?);
+                    ids.insert(self.recall.standing().subject(id)?);
                 }
             }
             Ok(ids)
@@ -80,15 +80,15 @@ impl Recall<'_> {
     /// How many decisions and observations have each status here.
     pub fn counts(&self) -> Result<BTreeMap<Status, usize>> {
         const MEMO: &str = "counts";
-        if let Some(counts) = self.kept(MEMO, |_| true)? {
+        if let Some(counts) = self.recall.kept(MEMO, |_| true)? {
             return Ok(counts);
         }
-        let basis = self.basis()?;
-        let cache = self.revision.cache;
+        let basis = self.recall.basis()?;
+        let cache = self.recall.revision.cache;
         // Most records have the status that they state, and reading each is twenty times slower.
-        let mut statuses = cache.stated_statuses(&self.revision.state.reachable)?;
+        let mut statuses = cache.stated_statuses(&self.recall.revision.state.reachable)?;
         let mut others = cache.records_with_a_past()?;
-        for pending in &self.revision.state.pending {
+        for pending in &self.recall.revision.state.pending {
             others.extend(pending.record.ended().chain([pending.id]));
             others.extend(pending.record.amends.into_iter().chain(pending.record.replaces));
         }
@@ -102,7 +102,7 @@ impl Recall<'_> {
         for status in statuses.into_values() {
             *counts.entry(status).or_default() += 1;
         }
-        self.keep(MEMO, basis, &counts);
+        self.recall.keep(MEMO, basis, &counts);
         Ok(counts)
     }
 
@@ -113,8 +113,8 @@ impl Recall<'_> {
     }
 
     fn every_link(&self) -> Result<Vec<LinkRef>> {
-        let mut links = self.revision.cache.all_links()?;
-        links.retain(|link| self.revision.counts(link));
+        let mut links = self.recall.revision.cache.all_links()?;
+        links.retain(|link| self.recall.revision.counts(link));
         links.sort_by_key(|link| {
             (link.kept_in == KeptIn::File, Reverse(link.order), link.commit, link.record)
         });
@@ -123,11 +123,11 @@ impl Recall<'_> {
 
     /// The decisions with the latest dates, at a cost that follows `limit`.
     pub fn newest(&self, filter: &Filter, limit: usize) -> Result<Vec<Decision>> {
-        let mut list = List::new(self.standing(), filter, limit);
+        let mut list = List::new(self.recall.standing(), filter, limit);
         for id in self.pending_ids() {
             list.add(id)?;
         }
-        self.revision.cache.each_newest(|id| list.add(id))?;
+        self.recall.revision.cache.each_newest(|id| list.add(id))?;
         Ok(list.decisions)
     }
 
@@ -135,14 +135,14 @@ impl Recall<'_> {
     /// confirmed, that rule something out and that are narrow. Of equals, the newer comes first.
     pub fn weightiest(&self, filter: &Filter, limit: usize) -> Result<Vec<Decision>> {
         // The index knows a record's own weight. Its links are read only for the best few.
-        let mut list = List::new(self.standing(), filter, 3 * limit);
+        let mut list = List::new(self.recall.standing(), filter, 3 * limit);
         for id in self.pending_ids() {
             list.add(id)?;
         }
-        self.revision.cache.each_weightiest(|id| list.add(id))?;
+        self.recall.revision.cache.each_weightiest(|id| list.add(id))?;
         let mut weighed = Vec::new();
         for decision in list.decisions {
-            let is_narrow = self.revision.is_narrow_anywhere(decision.id)?;
+            let is_narrow = self.recall.revision.is_narrow_anywhere(decision.id)?;
             weighed.push((decision.weight() + u8::from(is_narrow), decision));
         }
         weighed.sort_by_key(|(weight, decision)| Reverse((*weight, decision.date, decision.id)));
@@ -151,25 +151,30 @@ impl Recall<'_> {
 
     /// Decisions that two branches each superseded or reworded, with their successors that are in force.
     pub fn contested(&self) -> Result<Vec<(Decision, Vec<Decision>)>> {
-        let mut ids: IndexSet<_> = self.revision.cache.superseded_twice()?.into_iter().collect();
-        for pending in &self.revision.state.pending {
+        let mut ids: IndexSet<_> =
+            self.recall.revision.cache.superseded_twice()?.into_iter().collect();
+        for pending in &self.recall.revision.state.pending {
             ids.extend(pending.record.supersedes.iter().copied());
         }
         let mut contested = Vec::new();
         for id in ids {
-            let enders =
-                self.standing().enders(id)?.into_iter().filter(|&(how, _)| how != Ends::Retires);
+            let enders = self
+                .recall
+                .standing()
+                .enders(id)?
+                .into_iter()
+                .filter(|&(how, _)| how != Ends::Retires);
             let successors =
                 self.listed(enders.map(|(_, successor)| successor), &Filter::default())?;
-            if successors.len() > 1 && self.standing().here(id)?.is_some() {
-                contested.push((self.decision(id)?, successors));
+            if successors.len() > 1 && self.recall.standing().here(id)?.is_some() {
+                contested.push((self.recall.decision(id)?, successors));
             }
         }
         Ok(contested)
     }
 
     pub(super) fn pending_ids(&self) -> impl Iterator<Item = Id> {
-        self.revision.state.pending.iter().rev().map(|pending| pending.id)
+        self.recall.revision.state.pending.iter().rev().map(|pending| pending.id)
     }
 
     /// The decisions of these records that count and pass a filter, each once.
@@ -178,8 +183,9 @@ impl Recall<'_> {
         ids: impl IntoIterator<Item = Id>,
         filter: &Filter,
     ) -> Result<Vec<Decision>> {
-        let mut list = List::new(self.standing(), filter, usize::MAX);
-        self.revision
+        let mut list = List::new(self.recall.standing(), filter, usize::MAX);
+        self.recall
+            .revision
             .cache
             .reading(|| ids.into_iter().try_for_each(|id| list.add(id).map(drop)))?;
         Ok(list.decisions)

@@ -1,12 +1,14 @@
 //! Which records answer a question, at one revision.
 //!
-//! [`Recall`] is the way in, and has the questions. Behind it, `Revision` knows what counts there,
-//! `Standing` turns a record into a decision, and `Locator` finds decisions in files.
+//! [`Recall`] is the way in, and each kind of question has a type, in `facets.rs`. Behind them,
+//! `Revision` knows what counts there, `Standing` turns a record into a decision, and `Locator`
+//! finds decisions in files.
 
 mod blame;
 mod breadth;
 mod check;
 mod culprit;
+mod facets;
 mod gone;
 mod growth;
 mod kept;
@@ -27,6 +29,7 @@ mod verdicts;
 use miette::Result;
 
 pub use check::{Finding, PROCESS_TAG};
+pub use facets::{Changes, Checks, Lists, Places, Staleness, Words};
 pub use kept::Basis;
 pub use places::RecallError;
 pub use revision::Twin;
@@ -110,6 +113,10 @@ impl<'a> Recall<'a> {
     /// A file's text at this revision; empty if it is binary or too large.
     pub fn text(&self, path: &str) -> Result<Option<Vec<u8>>> {
         self.revision.text(path)
+    }
+
+    pub fn is_generated(&self, path: &str) -> bool {
+        self.revision.is_generated(path)
     }
 
     /// The commits that are known to change only the form of lines.

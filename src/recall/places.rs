@@ -8,7 +8,7 @@ use miette::{Diagnostic, Result};
 use thiserror::Error;
 
 use super::locate::{Locator, Matched};
-use super::{Filter, Recall};
+use super::{Filter, Places};
 use crate::model::target::is_within;
 use crate::model::{Decision, Id, LineRange, Match, MatchState, Target, lines};
 
@@ -21,7 +21,7 @@ pub enum RecallError {
     NoFile { path: String, place: String },
 }
 
-impl Recall<'_> {
+impl Places<'_> {
     /// The decisions on some places, in the order of their bearing. Each has all its matches in
     /// those files.
     pub fn why(&self, targets: &[Target], filter: &Filter) -> Result<Vec<Decision>> {
@@ -29,10 +29,10 @@ impl Recall<'_> {
         for target in targets {
             files.entry(target.path.clone()).or_default().push(target.lines);
         }
-        let locator = Locator::new(&self.revision, filter.all);
+        let locator = Locator::new(&self.recall.revision, filter.all);
         let mut found = Vec::new();
         for (path, ranges) in files {
-            let Some(text) = self.text(&path)? else {
+            let Some(text) = self.recall.text(&path)? else {
                 found.extend(self.in_folder(&locator, &path)?);
                 continue;
             };
@@ -45,7 +45,7 @@ impl Recall<'_> {
                 text.is_empty()
                     || ranges.iter().any(|range| range.is_none_or(|it| it.overlaps(at.lines())))
             };
-            let matches = self.revision.cache.reading(|| locator.in_file(&path, &text))?;
+            let matches = self.recall.revision.cache.reading(|| locator.in_file(&path, &text))?;
             found.push(having(matches, is_asked));
         }
         locator.save();
@@ -71,7 +71,7 @@ impl Recall<'_> {
         };
         let mut wide = Vec::new();
         for decision in decisions.extract_if(.., |it| !it.matches.iter().any(is_on_asked_lines)) {
-            let paths = self.revision.anchored_paths(decision.id)?;
+            let paths = self.recall.revision.anchored_paths(decision.id)?;
             wide.push((targets.iter().any(|target| paths.contains(&target.path)), decision));
         }
         wide.sort_by_key(|(names_the_file, _)| !names_the_file);
@@ -82,12 +82,14 @@ impl Recall<'_> {
 
     /// Every match in every file, and for a record with none, where its lines were.
     pub fn every_match(&self) -> Result<IndexMap<Id, Vec<Match>>> {
-        let locator = Locator::new(&self.revision, true);
+        let locator = Locator::new(&self.recall.revision, true);
         let found = self.in_folder(&locator, "")?;
         locator.save();
         let mut found = by_record(found);
-        self.revision.cache.reading(|| {
-            found.iter_mut().try_for_each(|(&id, matches)| self.revision.mark_narrow(id, matches))
+        self.recall.revision.cache.reading(|| {
+            found
+                .iter_mut()
+                .try_for_each(|(&id, matches)| self.recall.revision.mark_narrow(id, matches))
         })?;
         Ok(found)
     }
@@ -95,16 +97,16 @@ impl Recall<'_> {
     /// One decision, with its matches in the files that it was made on, or with where its code was.
     pub fn located(&self, id: Id) -> Result<Decision> {
         const MOST_FILES: usize = 32;
-        let mut decision = self.decision(id)?;
-        let locator = Locator::new(&self.revision, false);
-        for path in self.revision.anchored_paths(id)?.iter().take(MOST_FILES) {
+        let mut decision = self.recall.decision(id)?;
+        let locator = Locator::new(&self.recall.revision, false);
+        for path in self.recall.revision.anchored_paths(id)?.iter().take(MOST_FILES) {
             let matches = locator.at_path(path)?.into_iter().filter(|&(record, _)| record == id);
             decision.matches.extend(matches.map(|(_, at)| at));
         }
         locator.save();
-        self.revision.mark_narrow(id, &mut decision.matches)?;
+        self.recall.revision.mark_narrow(id, &mut decision.matches)?;
         if decision.matches.is_empty() {
-            self.mark_gone(std::slice::from_mut(&mut decision))?;
+            self.recall.staleness().mark_gone(std::slice::from_mut(&mut decision))?;
         }
         Ok(decision)
     }
@@ -116,11 +118,11 @@ impl Recall<'_> {
         filter: &Filter,
     ) -> Result<Vec<Decision>> {
         let mut found = by_record(files);
-        let mut decisions = self.revision.cache.reading(|| {
-            let mut decisions = self.listed(found.keys().copied(), filter)?;
+        let mut decisions = self.recall.revision.cache.reading(|| {
+            let mut decisions = self.recall.lists().listed(found.keys().copied(), filter)?;
             for decision in &mut decisions {
                 decision.matches = std::mem::take(&mut found[&decision.id]);
-                self.revision.mark_narrow(decision.id, &mut decision.matches)?;
+                self.recall.revision.mark_narrow(decision.id, &mut decision.matches)?;
             }
             Ok(decisions)
         })?;
@@ -133,8 +135,9 @@ impl Recall<'_> {
         let files = self.files_under(folder)?;
         let exists = files.is_some();
         let mut paths = files.unwrap_or_default();
-        paths.extend(self.revision.cache.paths_under(folder)?);
-        let waiting = self.revision.state.pending.iter().flat_map(|pending| pending.anchors());
+        paths.extend(self.recall.revision.cache.paths_under(folder)?);
+        let waiting =
+            self.recall.revision.state.pending.iter().flat_map(|pending| pending.anchors());
         paths.extend(
             waiting.map(|anchor| anchor.path.clone()).filter(|path| is_within(path, folder)),
         );
@@ -145,8 +148,10 @@ impl Recall<'_> {
         if exists || found.iter().flatten().any(|(_, at)| is_within(&at.path, folder)) {
             return Ok(found);
         }
-        let place = match self.tip() {
-            Some(tip) if !self.revision.state.is_work_tree => format!("commit {}", tip.short()),
+        let place = match self.recall.tip() {
+            Some(tip) if !self.recall.revision.state.is_work_tree => {
+                format!("commit {}", tip.short())
+            }
             _ => "the work tree".into(),
         };
         Err(RecallError::NoFile { path: folder.to_owned(), place }.into())
@@ -154,9 +159,9 @@ impl Recall<'_> {
 
     /// The files of a folder that could have an attached decision. `None` if there is no such folder.
     fn files_under(&self, folder: &str) -> Result<Option<Vec<String>>> {
-        let repo = &self.store.git;
-        let has_links = self.revision.cache.has_links()?;
-        if self.revision.state.is_work_tree {
+        let repo = &self.recall.store.git;
+        let has_links = self.recall.revision.cache.has_links()?;
+        if self.recall.revision.state.is_work_tree {
             if !repo.work_dir()?.join(folder).is_dir() {
                 return Ok(None);
             }
@@ -166,7 +171,7 @@ impl Recall<'_> {
                 Vec::new()
             }));
         }
-        let Some(tree) = self.revision.tree()? else { return Ok(None) };
+        let Some(tree) = self.recall.revision.tree()? else { return Ok(None) };
         let Some(entry) = repo.objects().entry(tree, folder)? else { return Ok(None) };
         let files = if has_links { repo.objects().files(entry.id)? } else { Vec::new() };
         let path = |(name, _)| format!("{folder}/{name}").trim_start_matches('/').to_owned();

@@ -21,12 +21,16 @@ impl Scope<'_> {
         let (repo, here) = (&store.git, Recall::open(store, None)?);
         let mut decisions =
             match self.range.map(|range| repo.graph().range_ends(range)).transpose()? {
-                Some((base, tip)) => Recall::open(store, Some(tip))?.touched_since(base, filter)?,
+                Some((base, tip)) => {
+                    Recall::open(store, Some(tip))?.changes().touched_since(base, filter)?
+                }
                 None if self.task.is_some() && !self.staged => Vec::new(),
-                None => here.behind_uncommitted(&repo.diffs().uncommitted(self.staged)?, filter)?,
+                None => here
+                    .changes()
+                    .behind_uncommitted(&repo.diffs().uncommitted(self.staged)?, filter)?,
             };
         if let Some(task) = self.task {
-            let mut relevant = here.for_task(task, filter, MOST_FOR_A_TASK)?;
+            let mut relevant = here.words().for_task(task, filter, MOST_FOR_A_TASK)?;
             let rank =
                 |decision: &Decision| relevant.iter().position(|other| other.id == decision.id);
             decisions.sort_by_key(|decision| rank(decision).unwrap_or(usize::MAX));

@@ -8,7 +8,7 @@ use indexmap::IndexSet;
 use miette::Result;
 use std::cmp::Reverse;
 
-use super::{Filter, Recall, Selection};
+use super::{Filter, Selection, Words};
 use crate::model::{Decision, Id, Kind};
 use crate::store::{WORDINGS_PER_BLOCK, WordingRow, parts_of};
 use crate::text::bm25;
@@ -74,7 +74,7 @@ struct Hit {
     score: f64,
 }
 
-impl Recall<'_> {
+impl Words<'_> {
     /// The selected decisions that best match some keywords. Those whose code is gone say so.
     pub fn search(
         &self,
@@ -84,10 +84,13 @@ impl Recall<'_> {
         limit: usize,
     ) -> Result<Vec<Decision>> {
         let most = if selection.is_everything() { limit } else { usize::MAX };
-        let mut decisions =
-            self.selected(self.best(words, KEYWORDS, filter, most)?, selection, filter)?;
+        let mut decisions = self.recall.lists().selected(
+            self.best(words, KEYWORDS, filter, most)?,
+            selection,
+            filter,
+        )?;
         decisions.truncate(limit);
-        self.mark_gone(&mut decisions)?;
+        self.recall.staleness().mark_gone(&mut decisions)?;
         Ok(decisions)
     }
 
@@ -108,7 +111,7 @@ impl Recall<'_> {
 
     /// The records that bear on a task, best first, whether or not they count here.
     pub fn ranking_for(&self, task: &str, limit: usize) -> Result<Vec<Id>> {
-        self.revision.cache.reading(|| {
+        self.recall.revision.cache.reading(|| {
             let mut ids = Vec::new();
             for tied in self.hits(task, TASK)?.chunk_by(|one, other| one.score == other.score) {
                 if ids.len() >= limit {
@@ -128,7 +131,7 @@ impl Recall<'_> {
     ) -> Result<Vec<Decision>> {
         // A lesson is about the work, and outlives the code that taught it.
         if !filter.all && filter.kind != Some(Kind::Lesson) {
-            let gone = self.gone(&decisions)?;
+            let gone = self.recall.staleness().gone(&decisions)?;
             decisions.retain(|decision| !gone.contains(&decision.id));
         }
         Ok(decisions)
@@ -141,7 +144,7 @@ impl Recall<'_> {
         filter: &Filter,
         limit: usize,
     ) -> Result<Vec<Decision>> {
-        self.revision.cache.reading(|| {
+        self.recall.revision.cache.reading(|| {
             let mut decisions: Vec<Decision> = Vec::new();
             let mut seen = HashSet::default();
             let mut best = 0.0_f64;
@@ -152,7 +155,7 @@ impl Recall<'_> {
                     }
                     if weight >= best * SHARE_OF_BEST
                         && seen.insert(id)
-                        && let Some(decision) = self.listed([id], filter)?.pop()
+                        && let Some(decision) = self.recall.lists().listed([id], filter)?.pop()
                     {
                         best = best.max(weight);
                         decisions.push(decision);
@@ -168,9 +171,9 @@ impl Recall<'_> {
         let mut dated = Vec::new();
         for hit in hits.iter().filter(|hit| hit.weight >= least) {
             let record = match hit.holder {
-                Holder::Stored(row) => self.revision.cache.record_of(row)?,
+                Holder::Stored(row) => self.recall.revision.cache.record_of(row)?,
                 Holder::Pending(index) => {
-                    Some((Some(i64::MAX), self.revision.state.pending[index as usize].id))
+                    Some((Some(i64::MAX), self.recall.revision.state.pending[index as usize].id))
                 }
             };
             dated.extend(record.map(|(date, id)| (date, id, hit.weight)));
@@ -217,11 +220,11 @@ impl Recall<'_> {
     }
 
     fn terms_of(&self, text: &str) -> Result<Vec<Term>> {
-        let cache = self.revision.cache;
-        let outside = cache.wordings_outside(&self.revision.state.reachable)?;
+        let cache = self.recall.revision.cache;
+        let outside = cache.wordings_outside(&self.recall.revision.state.reachable)?;
         let stored = cache.wording_count()?;
         let mut pending = Vec::new();
-        for waiting in &self.revision.state.pending {
+        for waiting in &self.recall.revision.state.pending {
             let mut block = Block::default();
             block.add(0, parts_of(&waiting.record));
             pending.push(block.postings);

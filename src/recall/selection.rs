@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 use miette::Result;
 
-use super::{Filter, Recall, RecallError};
+use super::{Filter, Lists, RecallError};
 use crate::model::target::is_within;
 use crate::model::{Decision, Id, Status, Target};
 
@@ -33,7 +33,7 @@ impl Selection {
     }
 }
 
-impl Recall<'_> {
+impl Lists<'_> {
     /// Those of the decisions that are selected. `filter` is the one that they were listed with.
     pub fn selected(
         &self,
@@ -50,7 +50,7 @@ impl Recall<'_> {
         let mut selected = Vec::new();
         for decision in decisions {
             if there_now.contains(&decision.id)
-                || self.revision.anchored_paths(decision.id)?.iter().any(is_selected)
+                || self.recall.revision.anchored_paths(decision.id)?.iter().any(is_selected)
             {
                 selected.push(decision);
             }
@@ -62,7 +62,7 @@ impl Recall<'_> {
     fn bearing_on(&self, paths: &[String], filter: &Filter) -> Result<HashSet<Id>> {
         let mut ids = HashSet::default();
         for path in paths {
-            match self.why(&[Target::whole(path)], filter) {
+            match self.recall.places().why(&[Target::whole(path)], filter) {
                 Err(error) if error.downcast_ref::<RecallError>().is_some() => {}
                 found => ids.extend(found?.iter().map(|decision| decision.id)),
             }

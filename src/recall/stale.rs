@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::culprit::{Culprits, Wording};
 use super::revision::{Revision, State};
-use super::{Filter, Recall};
+use super::{Filter, Recall, Staleness};
 use crate::model::target::is_within;
 use crate::model::{Anchor, Decision, Id, Kind, LineRange, Match, MatchState, Oid, Target, lines};
 use crate::store::Store;
@@ -29,7 +29,7 @@ pub struct Stale {
     pub changed_by: Option<Oid>,
 }
 
-impl Recall<'_> {
+impl Staleness<'_> {
     /// Those at or under a path: the changed ones, then those that are gone. A broad decision
     /// loses lines all the time, so it is listed only once they are all gone, unless `with_broad`.
     pub fn stale(&self, path: &str, kind: Option<Kind>, with_broad: bool) -> Result<Vec<Stale>> {
@@ -37,10 +37,10 @@ impl Recall<'_> {
         let mut found = if is_everything {
             self.stale_and_keep_count()?
         } else {
-            self.stale_among(self.every_match()?, path, kind, with_broad)?
+            self.stale_among(self.recall.places().every_match()?, path, kind, with_broad)?
         };
-        let Some(tip) = self.tip() else { return Ok(found) };
-        let mut culprits = Culprits::new(&self.store.git, tip, true);
+        let Some(tip) = self.recall.tip() else { return Ok(found) };
+        let mut culprits = Culprits::new(&self.recall.store.git, tip, true);
         for stale in &mut found {
             stale.changed_by =
                 self.culprit(&mut culprits, &stale.decision, &stale.places[0], true)?;
@@ -57,7 +57,7 @@ impl Recall<'_> {
         with_broad: bool,
     ) -> Result<Vec<Stale>> {
         let mut found = Vec::new();
-        for mut decision in self.all(&Filter { kind, ..Filter::default() })? {
+        for mut decision in self.recall.lists().all(&Filter { kind, ..Filter::default() })? {
             decision.matches = matches.swap_remove(&decision.id).unwrap_or_default();
             if decision.matches.is_empty() {
                 decision.matches = self.former_places(decision.id)?;
@@ -78,10 +78,15 @@ impl Recall<'_> {
 
     /// The commit that changed a decision's lines at a place, or that removed the last of its code.
     pub fn changed_by(&self, decision: &Decision, place: &Target) -> Result<Option<Oid>> {
-        let Some(tip) = self.tip() else { return Ok(None) };
+        let Some(tip) = self.recall.tip() else { return Ok(None) };
         // Broad decisions are on most lines, and blame is too slow to be asked that often.
         let may_blame = decision.is_narrow();
-        self.culprit(&mut Culprits::new(&self.store.git, tip, true), decision, place, may_blame)
+        self.culprit(
+            &mut Culprits::new(&self.recall.store.git, tip, true),
+            decision,
+            place,
+            may_blame,
+        )
     }
 
     fn culprit(
@@ -94,7 +99,7 @@ impl Recall<'_> {
         if decision.is_gone() {
             return self.remover(culprits, decision.id);
         }
-        let text = self.text(&place.path)?.unwrap_or_default();
+        let text = self.recall.text(&place.path)?.unwrap_or_default();
         let range = place.lines.map(LineRange::indexes).unwrap_or_default();
         let wording = lines::list(&text).get(range.clone()).unwrap_or_default().concat();
         if !culprits.is_committed(&place.path, &wording)? {
@@ -142,7 +147,7 @@ impl Recall<'_> {
         let mut suspects = Vec::new();
         for (made_on, anchor) in self.anchors_in_use(id)?.iter().take(MOST_FILES) {
             if let Some(commit) = culprits.of_last_removal(*made_on, anchor)? {
-                suspects.push((self.store.git.objects().commit(commit)?.committed, commit));
+                suspects.push((self.recall.store.git.objects().commit(commit)?.committed, commit));
             }
             if suspects.len() == MOST_SUSPECTS {
                 break;
@@ -158,8 +163,8 @@ impl Recall<'_> {
             return Ok(Vec::new());
         };
         let Some(blob) = anchor.blob else { return Ok(Vec::new()) };
-        let then = self.store.git.objects().local_text(blob)?.unwrap_or_default();
-        let now = self.text(path)?.unwrap_or_default();
+        let then = self.recall.store.git.objects().local_text(blob)?.unwrap_or_default();
+        let now = self.recall.text(path)?.unwrap_or_default();
         let kept: HashSet<_> = lines::split(&now).map(<[u8]>::trim_ascii).collect();
         let then = lines::list(&then);
         let mut lost = Vec::new();
@@ -178,10 +183,10 @@ impl Recall<'_> {
         let latest = |recall: &Recall<'_>| -> Result<_> {
             Ok(recall.revision.confirmations(id)?.pop().map(|(confirmation, _)| confirmation))
         };
-        if latest(self)? <= latest(before)? {
+        if latest(self.recall)? <= latest(before)? {
             return Ok(false);
         }
-        let matches = self.located(id)?.matches;
+        let matches = self.recall.places().located(id)?.matches;
         let is_intact = |at: &Match| matches!(at.state, MatchState::Exact | MatchState::File);
         Ok(!matches.is_empty() && matches.iter().all(is_intact))
     }
@@ -211,7 +216,7 @@ impl Recall<'_> {
         let state = State { tip: Some(parent), reachable, ..after.revision.state.clone() };
         let before = Recall { store, revision: Revision::new(store, state)? };
         let filter = Filter { kind: Some(Kind::Decision), ..Filter::default() };
-        let touched = before.altered_by(&changes, None, &filter)?;
+        let touched = before.changes().altered_by(&changes, None, &filter)?;
         let mut found = Vec::new();
         for then in &touched.decisions {
             if then.matches.iter().any(|at| at.narrow && at.state.is_on_lines() && touched.has(at))
@@ -228,9 +233,9 @@ impl Recall<'_> {
     /// A decision's anchors with their commits, less those that count for nothing.
     pub(super) fn anchors_in_use(&self, id: Id) -> Result<Vec<(Oid, Anchor)>> {
         let mut all = Vec::new();
-        for (commit, anchors) in self.anchors(id)? {
+        for (commit, anchors) in self.recall.anchors(id)? {
             let counts =
-                |anchor: &Anchor| anchor.given || !self.revision.is_generated(&anchor.path);
+                |anchor: &Anchor| anchor.given || !self.recall.revision.is_generated(&anchor.path);
             all.extend(anchors.into_iter().filter(counts).map(|anchor| (commit, anchor)));
         }
         Ok(all)

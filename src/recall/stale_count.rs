@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use miette::Result;
 use serde::{Deserialize, Serialize};
 
-use super::{Basis, Recall, Stale};
+use super::{Basis, Stale, Staleness};
 use crate::git::RulesRead;
 use crate::model::Oid;
 use crate::store::Memos;
@@ -40,26 +40,28 @@ struct Counted {
     files: Vec<(String, u64)>,
 }
 
-impl Recall<'_> {
+impl Staleness<'_> {
     pub fn count_stale(&self) -> Result<StaleCount> {
-        let repo = &self.store.git;
+        let repo = &self.recall.store.git;
         let in_force = self.count_in_force()?;
         if in_force == 0 {
             return Ok(StaleCount::Now(0));
         }
         if in_force <= MOST_DECISIONS_COUNTED
-            && self.revision.state.is_work_tree
+            && self.recall.revision.state.is_work_tree
             && repo.work_tree().tracked_files()?.len() <= MOST_FILES_COUNTED
         {
-            let stale = self.stale_among(self.every_match()?, "", None, false)?;
+            let stale = self.stale_among(self.recall.places().every_match()?, "", None, false)?;
             return Ok(StaleCount::Now(stale.len()));
         }
-        let Some(tip) = self.tip() else { return Ok(StaleCount::Unknown) };
+        let Some(tip) = self.recall.tip() else { return Ok(StaleCount::Unknown) };
         // A count from another branch, or from before the first decision, says nothing.
         let is_here = |it: &Counted| {
             it.in_force > 0 && repo.graph().is_ancestor(it.tip, tip).unwrap_or(false)
         };
-        let Some(last) = self.store.memo(MEMO, is_here)? else { return Ok(StaleCount::Unknown) };
+        let Some(last) = self.recall.store.memo(MEMO, is_here)? else {
+            return Ok(StaleCount::Unknown);
+        };
         if self.still_holds(&last)? {
             return Ok(StaleCount::Now(last.stale));
         }
@@ -68,43 +70,43 @@ impl Recall<'_> {
 
     /// All the stale decisions, without the commits that made them so.
     pub(super) fn stale_and_keep_count(&self) -> Result<Vec<Stale>> {
-        let basis = self.basis()?;
-        let matches = self.every_match()?;
-        let mut paths = BTreeSet::from_iter(self.revision.cache.paths_under("")?);
+        let basis = self.recall.basis()?;
+        let matches = self.recall.places().every_match()?;
+        let mut paths = BTreeSet::from_iter(self.recall.revision.cache.paths_under("")?);
         paths.extend(matches.values().flatten().map(|at| at.path.clone()));
         let mut files = Vec::new();
         for path in paths {
-            let version = self.revision.file_version(&path)?;
+            let version = self.recall.revision.file_version(&path)?;
             // This reads the rules that bear on the file, which another thread may have done so far.
-            self.is_generated(&path);
+            self.recall.is_generated(&path);
             files.push((path, version));
         }
         let stale = self.stale_among(matches, "", None, false)?;
-        if let Some(tip) = self.tip() {
+        if let Some(tip) = self.recall.tip() {
             let in_force = self.count_in_force()?;
-            let rules = self.revision.generated().rules_read();
+            let rules = self.recall.revision.generated().rules_read();
             let counted = Counted { stale: stale.len(), in_force, tip, basis, rules, files };
             let memos = Memos::default();
             memos.add(MEMO.to_owned(), &counted);
-            self.store.save_memos(&memos);
+            self.recall.store.save_memos(&memos);
         }
         Ok(stale)
     }
 
     fn still_holds(&self, counted: &Counted) -> Result<bool> {
-        if counted.basis.is_none() || counted.basis != self.basis()? {
+        if counted.basis.is_none() || counted.basis != self.recall.basis()? {
             return Ok(false);
         }
         for (path, version) in &counted.files {
-            if self.revision.file_version(path)? != *version {
+            if self.recall.revision.file_version(path)? != *version {
                 return Ok(false);
             }
         }
-        Ok(counted.rules.are_unchanged(&self.store.git))
+        Ok(counted.rules.are_unchanged(&self.recall.store.git))
     }
 
     fn count_in_force(&self) -> Result<usize> {
-        let counts = self.counts()?.into_iter();
+        let counts = self.recall.lists().counts()?.into_iter();
         Ok(counts.filter(|(status, _)| status.in_force()).map(|(_, number)| number).sum())
     }
 }

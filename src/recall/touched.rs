@@ -5,7 +5,7 @@ use miette::Result;
 
 use super::locate::{Focus, Locator, Matched};
 use super::places::having;
-use super::{Filter, Recall};
+use super::{Changes, Filter, Recall};
 use crate::model::{Decision, FileChange, Match, Oid};
 use crate::track::{altered_lines, is_touched};
 
@@ -27,7 +27,7 @@ impl<'a> Touched<'a> {
     }
 }
 
-impl Recall<'_> {
+impl Changes<'_> {
     /// The decisions on the lines that some changes edit or delete, and on their files as a whole.
     pub fn touched_by<'a>(
         &self,
@@ -43,7 +43,7 @@ impl Recall<'_> {
         })
     }
 
-    /// As [`Recall::touched_by`], for a caller that asks only about narrow decisions on lines that
+    /// As [`Self::touched_by`], for a caller that asks only about narrow decisions on lines that
     /// go, and about files that go. It is quicker, since it may leave out any other match.
     pub fn altered_by<'a>(
         &self,
@@ -69,7 +69,7 @@ impl Recall<'_> {
         filter: &Filter,
         locate: impl Fn(&Locator<'_>, &FileChange) -> Result<Matched> + Sync,
     ) -> Result<Touched<'a>> {
-        let locator = Locator::new(&self.revision, false);
+        let locator = Locator::new(&self.recall.revision, false);
         let matches = locator.for_each(changes, locate)?;
         locator.save();
 
@@ -78,7 +78,7 @@ impl Recall<'_> {
         if let Some(until) = until {
             let later = Locator::new(&until.revision, false);
             for (change, altered) in changes.iter().zip(&mut altered) {
-                later.excuse_reformats(self.tip(), change, altered)?;
+                later.excuse_reformats(self.recall.tip(), change, altered)?;
             }
             later.save();
         }
@@ -88,7 +88,7 @@ impl Recall<'_> {
             found.push(having(matches, |at| is_touched(at, change, &altered)));
             files.insert(change.old_path(), (change, altered));
         }
-        Ok(Touched { decisions: self.decisions_with(found, filter)?, files })
+        Ok(Touched { decisions: self.recall.places().decisions_with(found, filter)?, files })
     }
 
     /// The decisions that uncommitted changes touch, and the pending ones in their files.
@@ -97,34 +97,43 @@ impl Recall<'_> {
         changes: &[FileChange],
         filter: &Filter,
     ) -> Result<Vec<Decision>> {
-        let locator = Locator::new(&self.revision, false);
+        let locator = Locator::new(&self.recall.revision, false);
         let mut found: Vec<Matched> = Vec::new();
         for decision in self.touched_by(changes, None, filter)?.decisions {
-            if self.revision.waiting(decision.id).is_none_or(|pending| pending.attached) {
+            if self.recall.revision.waiting(decision.id).is_none_or(|pending| pending.attached) {
                 found.push(decision.matches.into_iter().map(|at| (decision.id, at)).collect());
             }
         }
         for change in changes {
             found.push(locator.pending(&change.path, &change.new)?);
         }
-        self.decisions_with(found, filter)
+        self.recall.places().decisions_with(found, filter)
     }
 
     /// The decisions behind the change from `base` to this revision: those on the lines that it
     /// touches, then those that it brings. Each has its status here.
     pub fn touched_since(&self, base: Option<Oid>, filter: &Filter) -> Result<Vec<Decision>> {
-        let repo = &self.store.git;
-        let Some(tip) = self.tip() else { return Ok(Vec::new()) };
+        let repo = &self.recall.store.git;
+        let Some(tip) = self.recall.tip() else { return Ok(Vec::new()) };
         let mut decisions = Vec::new();
         if let Some(base) = base {
             let changes = repo.diffs().changes_between(Some(base), tip)?;
-            for then in self.earlier(base)?.touched_by(&changes, Some(self), filter)?.decisions {
-                let now = self.standing().counted(then.id)?.filter(|now| filter.admits(now));
+            for then in self
+                .recall
+                .earlier(base)?
+                .changes()
+                .touched_by(&changes, Some(self.recall), filter)?
+                .decisions
+            {
+                let now = self.recall.standing().counted(then.id)?.filter(|now| filter.admits(now));
                 decisions.extend(now.map(|now| Decision { matches: then.matches, ..now }));
             }
         }
         let listed: HashSet<_> = decisions.iter().map(|decision| decision.id).collect();
-        let brought = self.on_commits(&repo.graph().only_in(&[tip], base.as_slice())?, filter)?;
+        let brought = self
+            .recall
+            .lists()
+            .on_commits(&repo.graph().only_in(&[tip], base.as_slice())?, filter)?;
         decisions.extend(brought.into_iter().filter(|new| !listed.contains(&new.id)));
         Ok(decisions)
     }

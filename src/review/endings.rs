@@ -40,7 +40,7 @@ pub fn rivals(
 ) -> Result<Vec<Rivals>> {
     let is_made = |successor: &Decision| made.iter().any(|new| new.id == successor.id);
     let mut rivals = Vec::new();
-    for (decision, successors) in after.contested()? {
+    for (decision, successors) in after.lists().contested()? {
         if successors.iter().any(is_made) {
             rivals.push(Rivals { decision, successors });
         }

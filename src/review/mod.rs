@@ -149,7 +149,9 @@ fn without_related_files(store: &Store, ends: Ends) -> Result<(Review, Vec<FileC
         let checking = (known.is_none() && store.cache()?.rejects_anything()?).then(|| {
             let (twin, repo) = (after.twin(), repo.clone());
             scope.spawn(move || {
-                twin.run(repo, |after| after.findings(after.proposal(net), &Filter::default()))
+                twin.run(repo, |after| {
+                    after.checks().findings(after.checks().proposal(net), &Filter::default())
+                })
             })
         });
         let Made { decisions, retirements, anchored } =
@@ -162,7 +164,7 @@ fn without_related_files(store: &Store, ends: Ends) -> Result<(Review, Vec<FileC
         let overridden = overridden.transpose()?.unwrap_or_default();
         let mut checked = known;
         if let (Some(findings), Some(before)) = (checking.map(joined).transpose()?, &before) {
-            let findings = before.standing_here(findings, &Filter::default())?;
+            let findings = before.checks().standing_here(findings, &Filter::default())?;
             checked.insert(Checked::afresh(&after, base, net, findings)).keep(&after, basis);
         }
         let taken_up = checked.map(|it| it.shown(&after, net)).transpose()?.unwrap_or_default();
@@ -194,7 +196,7 @@ struct Made {
 
 impl Made {
     fn on(after: &Recall<'_>, commits: &[Oid]) -> Result<Self> {
-        let mut decisions = after.records_on(commits)?;
+        let mut decisions = after.lists().records_on(commits)?;
         let retirements = decisions.extract_if(.., |made| made.retires.is_some()).collect();
         decisions.retain(|made| made.kind != Kind::Lesson);
         let mut anchored = commits::Anchored::default();

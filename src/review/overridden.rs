@@ -30,9 +30,9 @@ pub fn find(
 ) -> Result<Vec<Overridden>> {
     // Observations are guesses, and too many to fail a build on.
     let filter = Filter { all: false, kind: Some(Kind::Decision) };
-    let mut touched = before.altered_by(changes, Some(after), &filter)?;
+    let mut touched = before.changes().altered_by(changes, Some(after), &filter)?;
     let mut found = Vec::new();
-    for decision in after.not_ended(std::mem::take(&mut touched.decisions))? {
+    for decision in after.lists().not_ended(std::mem::take(&mut touched.decisions))? {
         let mut paths: Vec<_> = decision.matches.iter().map(|place| place.path.as_str()).collect();
         paths.sort_unstable();
         paths.dedup();
@@ -51,7 +51,7 @@ pub fn find(
                 is_overridden = true;
             }
         }
-        if is_overridden && !after.is_confirmed_since(before, decision.id)? {
+        if is_overridden && !after.staleness().is_confirmed_since(before, decision.id)? {
             let binding = decision.matches.iter().any(|at| decision.binds(at) && touched.has(at));
             found.push(Overridden { decision, excerpts, binding });
         }

@@ -54,12 +54,12 @@ pub fn catalogue(store: &Store, revision: Oid) -> Result<Catalogue> {
     let recall = Recall::open(store, Some(revision))?;
     let mut decisions = Vec::new();
     for kind in KINDS {
-        decisions.extend(recall.all(&Filter { all: true, kind })?);
+        decisions.extend(recall.lists().all(&Filter { all: true, kind })?);
     }
     decisions.sort_by_key(|decision| (Reverse(decision.date), decision.id));
 
     let mut files = BTreeMap::<String, AnnotatedFile>::new();
-    let mut places = match recall.every_match() {
+    let mut places = match recall.places().every_match() {
         Ok(places) => places,
         Err(_) => matches_in_readable_files(&recall, revision, &mut files)?,
     };
@@ -104,7 +104,7 @@ fn matches_in_readable_files(
             continue;
         }
         for kind in KINDS {
-            match recall.why(&[Target::whole(&path)], &Filter { all: true, kind }) {
+            match recall.places().why(&[Target::whole(&path)], &Filter { all: true, kind }) {
                 Ok(found) => {
                     for decision in found {
                         places.entry(decision.id).or_default().extend(decision.matches);

@@ -42,7 +42,7 @@ fn introduction(recall: &Recall, seen: &Seen) -> Result<Vec<Notice>> {
     let summary =
         Notice::new("This project's summary.", "git snowball summary").with_prose(&excerpt);
 
-    let mut decisions = recall.pending()?;
+    let mut decisions = recall.lists().pending()?;
     decisions.retain(|found| {
         found.kind != Kind::Lesson && found.retires.is_none() && found.status.in_force()
     });
@@ -56,10 +56,10 @@ fn introduction(recall: &Recall, seen: &Seen) -> Result<Vec<Notice>> {
             Some(repo.objects().tree_of(tip)?),
         )?;
         let mut around = if files.len() <= MAX_BRANCH_FILES {
-            recall.touched_since(Some(base), &filter)?
+            recall.changes().touched_since(Some(base), &filter)?
         } else {
             let commits = repo.graph().difference(&[base], &[tip])?.gained;
-            recall.on_commits(&commits[..commits.len().min(MAX_BRANCH_COMMITS)], &filter)?
+            recall.lists().on_commits(&commits[..commits.len().min(MAX_BRANCH_COMMITS)], &filter)?
         };
         // Their line numbers are the base's, which would mislead.
         around
@@ -72,7 +72,7 @@ fn introduction(recall: &Recall, seen: &Seen) -> Result<Vec<Notice>> {
     }
     let mut listed = foldhash::HashSet::default();
     decisions.retain(|found| !found.is_about_process() && listed.insert(found.id));
-    let gone = recall.gone(&decisions[..decisions.len().min(MAX_BRANCH_DECISIONS)])?;
+    let gone = recall.staleness().gone(&decisions[..decisions.len().min(MAX_BRANCH_DECISIONS)])?;
     decisions.retain(|found| !gone.contains(&found.id));
     let branch = Notice::new("Decisions around this branch's work.", rest).with_decisions(
         &decisions,
@@ -113,7 +113,7 @@ fn on_files(
 /// The decisions on the lines that changes are about to alter, and on their files as a whole.
 /// Each keeps only those matches.
 pub fn under_changes(recall: &Recall, changes: &[FileChange]) -> Result<Vec<Decision>> {
-    let mut touched = recall.touched_by(changes, None, &Filter::default())?;
+    let mut touched = recall.changes().touched_by(changes, None, &Filter::default())?;
     let mut decisions = std::mem::take(&mut touched.decisions);
     for decision in &mut decisions {
         decision.matches.retain(|at| touched.has(at));
@@ -129,7 +129,7 @@ pub fn guards(decision: &Decision) -> bool {
 
 /// The rejected options that an edit takes up.
 pub fn on_edit(recall: &Recall, changes: &[FileChange], seen: &Seen) -> Result<Notice> {
-    let findings = recall.check(recall.proposal(changes), &Filter::default())?;
+    let findings = recall.checks().check(recall.checks().proposal(changes), &Filter::default())?;
     Ok(reminders(&findings, "This edit", seen))
 }
 
@@ -142,7 +142,7 @@ pub fn on_plan(recall: &Recall, text: &str, seen: &Seen, made_here: &Seen) -> Re
 /// A conversation goes on using the words of the options that it has just weighed, so its own
 /// decisions are held only against its code.
 fn uptakes_in_prose(recall: &Recall, prose: Proposal, made_here: &Seen) -> Result<Vec<Finding>> {
-    let mut findings = recall.check(prose, &Filter::default())?;
+    let mut findings = recall.checks().check(prose, &Filter::default())?;
     findings.retain(|Finding { decision, .. }| {
         let first_wording = decision.replaces.unwrap_or(decision.id);
         !made_here.contains(&first_wording.short())
@@ -173,7 +173,7 @@ pub fn on_prompt(
     let filter = Filter { all: false, kind: Some(Kind::Decision) };
     let mut drawn: Vec<Decision> = Vec::new();
     for request in requests.iter().take(MAX_REQUESTS) {
-        for decision in recall.for_request(request, &filter, MAX_DRAWN)? {
+        for decision in recall.words().for_request(request, &filter, MAX_DRAWN)? {
             let mut told = findings.iter().map(|finding| &finding.decision).chain(&drawn);
             if !told.any(|other| other.id == decision.id) && !decision.is_about_process() {
                 drawn.push(decision);
@@ -200,5 +200,5 @@ pub fn why_command<'a>(paths: impl Iterator<Item = &'a str>) -> String {
 fn in_files<'a>(recall: &Recall, paths: impl Iterator<Item = &'a str>) -> Result<Vec<Decision>> {
     let root = recall.store.git.work_dir()?;
     let files: Vec<_> = paths.filter(|path| root.join(path).is_file()).map(Target::whole).collect();
-    recall.why(&files, &Filter::default())
+    recall.places().why(&files, &Filter::default())
 }

@@ -88,7 +88,7 @@ impl Briefing {
         let made_here = self.made_here.clone();
         let look = move |recall: &Recall| {
             let notices = lookup::on_prompt(recall, &text, &seen, &made_here)?;
-            Ok((notices, recall.ranking_for(&text, MAX_RANKED)?))
+            Ok((notices, recall.words().ranking_for(&text, MAX_RANKED)?))
         };
         let Some((notices, ranking)) = ask(store, deadline, look)? else {
             return Warming::default().start(store);

@@ -12,8 +12,8 @@ use crate::store::Store;
 pub fn stored(store: &Store, work: &SessionWork) -> Result<Vec<Decision>> {
     attach::refresh(store)?;
     let recall = Recall::open(store, None)?;
-    let mut decisions = recall.pending()?;
-    decisions.extend(recall.on_commits(&work.commits, &Filter::default())?);
+    let mut decisions = recall.lists().pending()?;
+    decisions.extend(recall.lists().on_commits(&work.commits, &Filter::default())?);
     let mut listed = foldhash::HashSet::default();
     decisions.retain(|found| {
         found.kind != Kind::Lesson

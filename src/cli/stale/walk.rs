@@ -61,7 +61,7 @@ fn show(ui: &mut Ui, recall: &Recall<'_>, stale: &Stale, detail: Detail) -> Resu
     }
     let place = &places[0];
     let path = ui.paint(Role::Path, one_line(&place.path));
-    let lost = recall.lost_lines(decision.id, &place.path)?;
+    let lost = recall.staleness().lost_lines(decision.id, &place.path)?;
     if !lost.is_empty() {
         ui.line(format!("    {path} had:"));
     }

@@ -86,7 +86,7 @@ impl Earlier {
         };
         let everything = Filter { all: true, ..Filter::default() };
         let mut earlier = Self { standing: Vec::new(), deleted: Vec::new() };
-        for decision in Recall::open(store, revision)?.all(&everything)? {
+        for decision in Recall::open(store, revision)?.lists().all(&everything)? {
             if decision.source.mechanism != Mechanism::Adr || decision.source.file.is_none() {
                 continue;
             }

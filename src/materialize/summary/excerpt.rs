@@ -22,19 +22,21 @@ impl Derived {
     fn at(recall: &Recall) -> Result<Self> {
         const MEMO: &str = "summary";
         if let Some(kept) = recall.kept::<Self>(MEMO, |_| true)? {
-            let gone = recall.gone_among(&Vec::from_iter(kept.candidates.iter().map(|it| it.0)))?;
+            let gone = recall
+                .staleness()
+                .gone_among(&Vec::from_iter(kept.candidates.iter().map(|it| it.0)))?;
             if kept.candidates.iter().all(|(id, is_gone)| gone.contains(id) == *is_gone) {
                 return Ok(kept);
             }
         }
         let basis = recall.basis()?;
         let mut sources = candidates(recall)?;
-        let gone = recall.gone(&sources)?;
+        let gone = recall.staleness().gone(&sources)?;
         let candidates = sources.iter().map(|it| (it.id, gone.contains(&it.id))).collect();
         sources.retain(|source| !gone.contains(&source.id));
         let derived = Self { candidates, digest: digest(&sources), prose: derive::prose(&sources) };
         // Forgetting a pending record does not clear the cache, so its words stay out.
-        if recall.pending()?.is_empty() {
+        if recall.lists().pending()?.is_empty() {
             recall.keep(MEMO, basis, &derived);
         }
         Ok(derived)

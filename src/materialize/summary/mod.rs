@@ -82,7 +82,7 @@ impl Summary {
 
     fn at(store: &Store, recall: &Recall) -> Result<Self> {
         let mut sources = candidates(recall)?;
-        let gone = recall.gone(&sources)?;
+        let gone = recall.staleness().gone(&sources)?;
         sources.retain(|source| !gone.contains(&source.id));
         Ok(Self { text: current_text(&store.git)?, digest: digest(&sources), sources })
     }
@@ -126,8 +126,8 @@ impl Summary {
 fn candidates(recall: &Recall) -> Result<Vec<Decision>> {
     recall.store.cache()?.reading(|| {
         let decisions = Filter { all: false, kind: Some(Kind::Decision) };
-        let mut sources = recall.weightiest(&decisions, MOST_DECISIONS)?;
-        let recent = recall.newest(&Filter::default(), MOST_RECENT)?;
+        let mut sources = recall.lists().weightiest(&decisions, MOST_DECISIONS)?;
+        let recent = recall.lists().newest(&Filter::default(), MOST_RECENT)?;
         sources.extend(recent.into_iter().filter(is_firm_observation));
         sources.retain(|source| !source.is_about_process());
         Ok(sources)
@@ -181,7 +181,10 @@ pub(super) fn refresh(store: &Store) -> Result<Refreshed> {
     let summary = Summary::read(store)?;
     // With nothing recorded yet, prose from before we came is worth more than an empty list.
     let has_nothing_to_say = summary.sources.is_empty()
-        && Recall::open(store, None)?.newest(&Filter { all: true, kind: None }, 1)?.is_empty();
+        && Recall::open(store, None)?
+            .lists()
+            .newest(&Filter { all: true, kind: None }, 1)?
+            .is_empty();
     if summary.state() == State::Current || has_nothing_to_say {
         return Ok(Refreshed::Unchanged);
     }

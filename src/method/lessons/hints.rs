@@ -55,7 +55,7 @@ pub fn relevant(store: &Store, task: &str) -> Result<Vec<Hint>> {
 
     let recall = Recall::open(store, None)?;
     // A brief is too long a query for the index, and lessons are few.
-    let lessons = recall.all(&LESSONS)?;
+    let lessons = recall.lists().all(&LESSONS)?;
     let score = |lesson: &Decision| {
         2 * shared(&lesson.title) + shared(&lesson.why) + shared(&lesson.context)
     };

@@ -36,7 +36,7 @@ pub fn deduplicated(
     let record = record.cleaned()?;
     let lock = store.lock()?;
     let wanted = gist(&record.title);
-    let lessons = Recall::open(store, None)?.all(&LESSONS)?;
+    let lessons = Recall::open(store, None)?.lists().all(&LESSONS)?;
     let same = lessons.iter().find(|lesson| gist(&lesson.title) == wanted);
     if let Some(same) = same.filter(|_| record.supersedes.is_empty() && !wanted.is_empty()) {
         return Ok(Recorded { id: same.id, new: false });

@@ -191,7 +191,7 @@ impl<'a> Ogham<'a> {
     /// The lessons in force here that Ogham does not have yet.
     pub fn unstored(&self) -> Result<Vec<Decision>> {
         let stored = copies(self.store)?.remove(&self.profile).unwrap_or_default();
-        let mut lessons = Recall::open(self.store, None)?.all(&LESSONS)?;
+        let mut lessons = Recall::open(self.store, None)?.lists().all(&LESSONS)?;
         lessons.retain(|lesson| !stored.contains_key(&lesson.id));
         Ok(lessons)
     }

@@ -46,7 +46,7 @@ impl<'a> Reading<'a> {
             return Ok(None);
         }
         let filter = Filter { all: true, kind: None };
-        let stored = Recall::open(store, None)?.on_commits(&work.commits, &filter)?;
+        let stored = Recall::open(store, None)?.lists().on_commits(&work.commits, &filter)?;
         let progress_file = Progress::path(store, &session.transcript);
         let progress = Progress::read(&progress_file)?;
         let mut reading = Self { store, session, recording, work, stored, progress, progress_file };
