@@ -128,7 +128,7 @@ struct Related {
 
 fn related_commits(
     repo: &Repo,
-    placements: &Placements<'_>,
+    placements: &mut Placements<'_>,
     diff: &CommitDiff,
     mut rows: Vec<BranchRow>,
     suggested: &HashSet<Oid>,
@@ -137,10 +137,10 @@ fn related_commits(
     rows.dedup();
     let mut related = Related::default();
     for row in rows {
-        let branch = placements.cache.branch(row)?;
+        let branch = placements.branch(row)?;
         let Some(range) = squashed_into(repo, &branch, diff)? else {
             if branch.commits.iter().any(|commit| suggested.contains(commit)) {
-                related.kin.extend(branch.commits);
+                related.kin.extend(&branch.commits);
             }
             continue;
         };
@@ -159,7 +159,7 @@ fn related_commits(
                 *known = left_out.clone();
             }
         }
-        related.left_behind.extend(branch.commits);
+        related.left_behind.extend(&branch.commits);
     }
     Ok(related)
 }

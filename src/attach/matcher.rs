@@ -197,7 +197,7 @@ impl<'a> RewriteMatcher<'a> {
         let mut later = vec![candidate.of.commit];
         later.extend(candidate.link.parent);
         for row in self.cache.branches_with(candidate.of.commit)? {
-            let branch = self.cache.branch(row)?;
+            let branch = self.placements.branch(row)?;
             if branch.commits.contains(&commit.id) {
                 return Ok(true);
             }

@@ -7,8 +7,8 @@ use foldhash::{HashMap, HashSet};
 use miette::Result;
 
 use crate::model::lines::LineHash;
-use crate::model::{Anchor, CarryEvidence, Confirmation, Id, Link};
-use crate::store::{Cache, KeptIn, LinkRef, LinkRow, Reachable};
+use crate::model::{Anchor, Branch, CarryEvidence, Confirmation, Id, Link};
+use crate::store::{BranchRow, Cache, KeptIn, LinkRef, LinkRow, Reachable};
 use crate::track::similarity::{telling, total_weight};
 use crate::track::thresholds::CONVINCING;
 
@@ -34,6 +34,7 @@ pub struct Placements<'a> {
     pub cache: &'a Cache,
     pub reachable: &'a Reachable,
     links: HashMap<LinkRow, Rc<Link>>,
+    branches: HashMap<BranchRow, Rc<Branch>>,
     records: HashMap<Id, Rc<Placed>>,
 }
 
@@ -44,7 +45,7 @@ pub fn own_telling_lines(anchors: &[Anchor]) -> impl Iterator<Item = LineHash> {
 
 impl<'a> Placements<'a> {
     pub fn new(cache: &'a Cache, reachable: &'a Reachable) -> Self {
-        Self { cache, reachable, links: HashMap::default(), records: HashMap::default() }
+        Self { cache, reachable, links: HashMap::default(), branches: HashMap::default(), records: HashMap::default() }
     }
 
     pub fn is_orphan(&self, link: &LinkRef) -> bool {
@@ -56,6 +57,14 @@ impl<'a> Placements<'a> {
             self.links.insert(row, self.cache.link(row)?.into());
         }
         Ok(self.links[&row].clone())
+    }
+
+    /// Reading each again for every commit was a third of catching up on a long pull.
+    pub fn branch(&mut self, row: BranchRow) -> Result<Rc<Branch>> {
+        if !self.branches.contains_key(&row) {
+            self.branches.insert(row, self.cache.branch(row)?.into());
+        }
+        Ok(self.branches[&row].clone())
     }
 
     pub fn of(&mut self, record: Id) -> Result<Rc<Placed>> {

@@ -31,7 +31,7 @@ impl Checks<'_> {
         Proposal::changes(changes.iter().filter(|change| !self.recall.is_generated(&change.path)))
     }
 
-    /// As [`Recall::check`], for the change from `base` to this revision.
+    /// As [`Self::check`], for the change from `base` to this revision.
     pub fn check_since(
         &self,
         base: Option<Oid>,

@@ -48,7 +48,7 @@ impl Staleness<'_> {
         Ok(found)
     }
 
-    /// As [`Recall::stale`], given every match, and without the commits.
+    /// As [`Self::stale`], given every match, and without the commits.
     pub(super) fn stale_among(
         &self,
         mut matches: IndexMap<Id, Vec<Match>>,

@@ -7,7 +7,7 @@ use super::{Filter, Places};
 use crate::model::Decision;
 
 impl Places<'_> {
-    /// What [`Recall::why`] would say of a whole file, if it had this text.
+    /// What [`Self::why`] would say of a whole file, if it had this text.
     pub fn in_text(&self, path: &str, text: &[u8], filter: &Filter) -> Result<Vec<Decision>> {
         let locator = Locator::new(&self.recall.revision, filter.all);
         let matches = self.recall.revision.cache.reading(|| locator.in_file(path, text))?;
