@@ -45,7 +45,13 @@ pub fn own_telling_lines(anchors: &[Anchor]) -> impl Iterator<Item = LineHash> {
 
 impl<'a> Placements<'a> {
     pub fn new(cache: &'a Cache, reachable: &'a Reachable) -> Self {
-        Self { cache, reachable, links: HashMap::default(), branches: HashMap::default(), records: HashMap::default() }
+        Self {
+            cache,
+            reachable,
+            links: HashMap::default(),
+            branches: HashMap::default(),
+            records: HashMap::default(),
+        }
     }
 
     pub fn is_orphan(&self, link: &LinkRef) -> bool {

@@ -28,6 +28,22 @@ pub fn is_diff(text: &str) -> bool {
     lines.any(|line| ["diff --git ", "@@ -", "+++ b/"].iter().any(|start| line.starts_with(start)))
 }
 
+#[derive(Debug, thiserror::Error, miette::Diagnostic)]
+#[error("this diff marks words, not lines")]
+#[diagnostic(help("make it without --word-diff"))]
+pub struct WordDiff;
+
+/// Refuses the output of `git diff --word-diff`, which would read as a diff that adds nothing.
+pub fn check_form(text: &str) -> Result<(), WordDiff> {
+    let is_marked = |line: &str| line.contains("{+") && line.contains("+}");
+    if !is_diff(text) || !text.lines().any(is_marked) {
+        return Ok(());
+    }
+    let files = parse(text);
+    let mut lines = files.iter().flat_map(|file| &file.hunks).flat_map(|hunk| &hunk.lines);
+    if lines.all(|&(side, _)| side == Side::Context) { Err(WordDiff) } else { Ok(()) }
+}
+
 pub fn parse(text: &str) -> Vec<File<'_>> {
     let mut files = Vec::new();
     let mut file = File::default();

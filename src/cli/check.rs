@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::listing::{Listing, refuse_path};
 use super::view::Detail;
 use super::{Role, Ui};
-use crate::check::Proposal;
+use crate::check::{Proposal, patch};
 use crate::history::{Edit, Retried, Reverts};
 use crate::model::{Decision, Id, Rejected};
 use crate::os::input::read_bounded;
@@ -64,6 +64,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let findings = match args.range.as_deref() {
         Some("-") => {
             let input = read_bounded(Path::new("-"), MAX_INPUT_BYTES)?;
+            patch::check_form(&input)?;
             retried = Reverts::retried(&store, &Edit::of_patch(&input))?;
             Recall::open(&store, None)?.checks().check(Proposal::parse(&input), &filter)?
         }

@@ -5,7 +5,7 @@ use miette::Result;
 use super::requests;
 use crate::agent::frame::{Frame, Quote};
 use crate::attach::{self, Place};
-use crate::check::Proposal;
+use crate::check::{Proposal, patch};
 use crate::history::{self, Edit, History, Reverts};
 use crate::model::{Decision, Kind, Mechanism, Record, Rejected, Target};
 use crate::recall::{Filter, Recall, Scope, Selection};
@@ -72,7 +72,10 @@ pub fn show(store: &Store, request: &requests::Show) -> Result<String> {
 
 pub fn check(store: &Store, request: &requests::Check) -> Result<String> {
     let (proposal, edits) = match given(&request.text) {
-        Some(text) => (Proposal::parse(text), Edit::of_patch(text)),
+        Some(text) => {
+            patch::check_form(text)?;
+            (Proposal::parse(text), Edit::of_patch(text))
+        }
         None => {
             let changes = store.git.diffs().uncommitted(false)?;
             (Proposal::changes(&changes), Edit::of_changes(&changes))

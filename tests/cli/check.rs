@@ -54,6 +54,14 @@ fn a_plan_or_a_diff_comes_on_standard_input() {
 }
 
 #[test]
+fn a_diff_of_words_is_refused_and_not_passed() {
+    let (repo, _) = decided();
+    repo.write(FILE, format!("import redis\n{}", repo.read(FILE)));
+    let ran = repo.run(&["git-snowball", "check", "-"], &repo.git(&["diff", "--word-diff"]));
+    assert!(ran.code == 1 && ran.stderr.contains("--word-diff"), "{}", ran.stderr);
+}
+
+#[test]
 fn an_everyday_option_counts_where_the_decision_is_anchored() {
     let (repo, _) = decided();
     repo.write("tools/plot.py", "points = pickle.load(source)\n");
