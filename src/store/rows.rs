@@ -133,10 +133,8 @@ impl Cache {
         kept_in: KeptIn,
         keys: &mut Vec<KeyHit>,
     ) -> Result<()> {
-        let insert = r#"INSERT OR IGNORE INTO links
-            (id, record, slot, "commit", time, order_in_second, kept_in, carried, commit_identity, body)
-            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"#;
-        let values = params![
+        // An anchor repeats these columns of its link.
+        let shared = params![
             id,
             link.record,
             slot,
@@ -144,36 +142,25 @@ impl Cache {
             link.time,
             link.order_in_second,
             kept_in as u8,
-            link.from.is_some(),
-            link.commit_identity,
-            body
+            link.from.is_some()
         ];
-        let Some(row) = self.execute(insert, values)? else { return Ok(()) };
+        let insert = r#"INSERT OR IGNORE INTO links
+            (id, record, slot, "commit", time, order_in_second, kept_in, carried, commit_identity, body)
+            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"#;
+        let values = [shared, params![link.commit_identity, body]].concat();
+        let Some(row) = self.execute(insert, &values[..])? else { return Ok(()) };
         if let Some(confirmation) = link.confirms {
             let insert = "INSERT INTO confirmations VALUES (?, ?, ?)";
             self.execute(insert, (link.record, row, Json(confirmation)))?;
         }
         for anchor in anchors {
             let insert = r#"INSERT INTO anchors
-                (link, id, record, slot, "commit", time, order_in_second, kept_in, carried, path, no_file, given, lines, body)
+                (id, record, slot, "commit", time, order_in_second, kept_in, carried, link, path, no_file, given, lines, body)
                 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"#;
-            let values = params![
-                row,
-                id,
-                link.record,
-                slot,
-                link.commit,
-                link.time,
-                link.order_in_second,
-                kept_in as u8,
-                link.from.is_some(),
-                anchor.path,
-                anchor.no_file,
-                anchor.given,
-                anchor.lines,
-                anchor.body
-            ];
-            let row = AnchorRow(self.execute(insert, values)?.unwrap_or_default());
+            let own =
+                params![row, anchor.path, anchor.no_file, anchor.given, anchor.lines, anchor.body];
+            let row =
+                AnchorRow(self.execute(insert, &[shared, own].concat()[..])?.unwrap_or_default());
             let path = KeyHit::hash_of_path(&anchor.path);
             keys.extend(anchor.keys.iter().map(|&key| KeyHit { key, path, anchor: row }));
         }
