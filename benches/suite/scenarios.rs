@@ -21,9 +21,10 @@ fn report(name: &str, cost: Cost, yardstick: Option<(&str, Cost)>) {
 
 pub fn measure(bench: &Bench<'_>) {
     println!("\n| Operation | ms | MB | Against | Ratio |\n|---|---|---|---|---|");
-    let scenarios: [(&str, Scenario); 6] = [
+    let scenarios: [(&str, Scenario); 7] = [
         ("first page", first_page),
         ("review of 200", review),
+        ("git alone", reading_alone),
         ("push", push),
         ("clone", clone_and_fetch),
         ("rebase", rebase),
@@ -66,6 +67,33 @@ fn review(Bench { work, .. }: &Bench<'_>) {
     let plain = Some(("git log -p", Cost::median(plain)));
     report("review of 200 commits, first time", Cost::median(first), plain);
     report("review of 200 commits, again", Cost::median(again), plain);
+}
+
+/// How long git takes just to read what a first answer rests on.
+fn reading_alone(Bench { work, files, .. }: &Bench<'_>) {
+    let read_listed = |name: &str| {
+        let read = ["sh", "-c", "git cat-file --batch --buffer < ../objects"];
+        report(name, Cost::median((0..3).map(|_| work.time(&read, "")).collect()), None);
+    };
+    let list_decided_versions = |tip: &str| {
+        work.sh(&format!(
+            "cut -d' ' -f1 ../commits > ../decided && git rev-list {tip} | grep -Fxf ../decided |
+            git log --no-walk=unsorted --stdin --raw --no-renames --no-abbrev --format= |
+            awk 'NR == FNR {{ wanted[$0]; next }} $6 in wanted {{ print $6, $4 }}' ../paths - |
+            sort -s -k1,1 | cut -d' ' -f2 > ../objects"
+        ));
+    };
+    work.sh(&format!("echo '{}' > ../paths", files[0]));
+    list_decided_versions("HEAD");
+    read_listed("git alone reads one file's decided versions");
+
+    let base = commits_back(work, 200);
+    work.sh(&format!("git diff --name-only {base} HEAD > ../paths"));
+    list_decided_versions(&base);
+    read_listed("git alone reads the decided versions of that review's files");
+
+    work.sh("git ls-tree -r --object-only refs/snowball/decisions | cat - ../decided > ../objects");
+    read_listed("git alone reads the ledger and its commits");
 }
 
 /// Git's own part is a push of the same two commits, to a copy of the remote from before.
