@@ -8,6 +8,7 @@ use miette::Result;
 
 use super::{Commit, Diffs, OrGit, from_gix};
 use crate::model::Oid;
+use crate::model::lines::common_start;
 
 /// A file that differs between two trees.
 #[derive(Clone, Debug)]
@@ -21,6 +22,12 @@ pub struct TreeChange {
 
 /// Deeper trees are not real projects, and would exhaust the stack.
 const MAX_DEPTH: usize = 200;
+
+/// The length of the first entry of a tree, if it is whole: its mode and name, a zero, and an id.
+fn entry_length(tree: &[u8], hash: gix::hash::Kind) -> Option<usize> {
+    let length = memchr::memchr(0, tree)? + 1 + hash.len_in_bytes();
+    (length <= tree.len()).then_some(length)
+}
 
 impl Diffs<'_> {
     /// The files whose contents or modes differ. Equal subtrees are not read.
@@ -57,11 +64,18 @@ impl Diffs<'_> {
         };
         // The new side first, because packs store old versions as changes to new ones.
         let (new, old) = (read(new)?, read(old)?);
-        let entries = |bytes| TreeRefIter::from_bytes(bytes, self.repo.gix.object_hash());
-        let (mut olds, mut news) = (entries(&old), entries(&new));
-        let (mut left, mut right) =
-            (olds.next().transpose().or_git()?, news.next().transpose().or_git()?);
+        let hash = self.repo.gix.object_hash();
+        let first = |bytes| TreeRefIter::from_bytes(bytes, hash).next().transpose().or_git();
+        let (mut olds, mut news) = (&old[..], &new[..]);
         loop {
+            // Nearly all entries are alike, and parsing them was a twentieth of an import.
+            let alike = &olds[..common_start(olds, news)];
+            let mut passed = 0;
+            while let Some(length) = entry_length(&alike[passed..], hash) {
+                passed += length;
+            }
+            (olds, news) = (&olds[passed..], &news[passed..]);
+            let (left, right) = (first(olds)?, first(news)?);
             let order = match (&left, &right) {
                 (None, None) => return Ok(()),
                 (Some(left), Some(right)) if left == right => Ordering::Equal,
@@ -86,10 +100,10 @@ impl Diffs<'_> {
                 }
             }
             if order.is_le() {
-                left = olds.next().transpose().or_git()?;
+                olds = &olds[entry_length(olds, hash).unwrap_or(olds.len())..];
             }
             if order.is_ge() {
-                right = news.next().transpose().or_git()?;
+                news = &news[entry_length(news, hash).unwrap_or(news.len())..];
             }
         }
     }

@@ -58,6 +58,38 @@ impl FileLog<'_> {
         }
     }
 
+    /// As [`Graph::adding_or_deleting`], for a file. `None` unless the commit graph has `since`, and
+    /// filters by which this is quicker than git. Running git was a tenth of a first review.
+    pub fn adding_or_deleting(&self, path: &str, since: Oid, tip: Oid) -> Result<Option<Vec<Oid>>> {
+        let generation = |id| Some(self.graph.as_ref()?.commit_by_id(to_gix(id))?.generation());
+        let Some(oldest) = generation(since) else { return Ok(None) };
+        if self.filters.is_empty() {
+            return Ok(None);
+        }
+        let keys = Keys::of(path);
+        let mut found = Vec::new();
+        let mut next = Some(tip);
+        while let Some(commit) = next {
+            let commit = self.skip_filtered(commit, &keys)?;
+            if generation(commit).is_some_and(|own| own <= oldest)
+                && self.repo.graph().is_ancestor(commit, since)?
+            {
+                break;
+            }
+            next = self.first_parent(commit)?;
+            let after = self.at(commit, path)?;
+            let before = next.map_or(Ok(AtPath::Nothing), |parent| self.at(parent, path))?;
+            if before == AtPath::Unknown || after == AtPath::Unknown {
+                return Ok(None);
+            }
+            if (before == AtPath::Nothing) != (after == AtPath::Nothing) {
+                found.push(commit);
+            }
+        }
+        found.reverse();
+        Ok(Some(found))
+    }
+
     /// The first commit from here on of which the filters do not say that it left the path alone.
     fn skip_filtered(&self, commit: Oid, keys: &Keys) -> Result<Oid> {
         let Some(graph) = &self.graph else { return Ok(commit) };

@@ -54,6 +54,10 @@ impl PathFilters {
         (found == commits).then_some(Self { layers })
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.layers.iter().all(|layer| layer.ends.is_empty())
+    }
+
     /// Whether the commit at a position of the graph is known to leave the path alone.
     pub fn rules_out(&self, mut position: usize, keys: &Keys) -> bool {
         for layer in &self.layers {

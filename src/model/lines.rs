@@ -108,6 +108,14 @@ pub fn skip(mut text: &[u8], mut lines: usize) -> &[u8] {
     &text[split(text).take(lines).map(<[u8]>::len).sum()..]
 }
 
+/// How many bytes two texts start with alike.
+pub fn common_start(one: &[u8], other: &[u8]) -> usize {
+    let blocks = one.as_chunks::<32>().0.iter().zip(other.as_chunks::<32>().0);
+    let whole = blocks.take_while(|(one, other)| one == other).count() * 32;
+    let bytes = one[whole..].iter().zip(&other[whole..]);
+    whole + bytes.take_while(|(one, other)| one == other).count()
+}
+
 /// The line without the whitespace, or byte order mark, at its ends.
 pub fn trimmed(line: &[u8]) -> &[u8] {
     line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(line).trim_ascii()

@@ -7,9 +7,8 @@ use imara_diff::{Algorithm, Diff, IndentHeuristic, IndentLevel, InternedInput};
 
 use super::Version;
 use super::thresholds::CONTEXT_REACH;
-use super::version::common_start;
 use crate::model::FileChange;
-use crate::model::lines::{Hunk, skip};
+use crate::model::lines::{Hunk, common_start, skip};
 
 /// Equal lines kept on each side of a difference, so that a hunk can slide to where git puts it.
 const MARGIN: usize = 2 * CONTEXT_REACH;

@@ -1,6 +1,6 @@
 //! One version of a file.
 
-use crate::model::lines::{self, LineHash};
+use crate::model::lines::{self, LineHash, common_start};
 
 #[derive(Default)]
 pub struct Version<'a> {
@@ -59,14 +59,6 @@ impl<'a> Version<'a> {
         }
         Version { text, lines, hashes }
     }
-}
-
-/// How many bytes two texts start with alike.
-pub(super) fn common_start(one: &[u8], other: &[u8]) -> usize {
-    let blocks = one.as_chunks::<32>().0.iter().zip(other.as_chunks::<32>().0);
-    let whole = blocks.take_while(|(one, other)| one == other).count() * 32;
-    let bytes = one[whole..].iter().zip(&other[whole..]);
-    whole + bytes.take_while(|(one, other)| one == other).count()
 }
 
 #[cfg(test)]

@@ -590,3 +590,26 @@ fn blame_is_gits_own_after_edits_commits_and_rewrites() {
     repo.commit("Leave it alone");
     agrees();
 }
+
+#[test]
+fn a_file_that_is_renamed_and_outgrows_itself_is_followed_with_or_without_a_commit_graph() {
+    let repo = started();
+    let lines = |name: &str, count: usize| -> String {
+        (0..count).map(|number| format!("{name}_{number} = compute({name}, {number})\n")).collect()
+    };
+    repo.write("small.py", lines("first", 8));
+    repo.record("Keep settings in one module", &["--at", "small.py"]);
+    repo.commit("Add the settings");
+    repo.git(&["mv", "small.py", "large.py"]);
+    repo.commit("Rename them");
+    repo.write("large.py", lines("first", 8) + &lines("later", 80));
+    repo.commit("Add many more");
+    assert_eq!(repo.titles(&["why", "large.py"]), ["Keep settings in one module"]);
+
+    repo.git(&["commit-graph", "write", "--reachable", "--changed-paths"]);
+    repo.write("small.py", lines("other", 8));
+    repo.commit("Give the name to another file");
+    std::fs::remove_dir_all(repo.path.join(".git/snowball/cache")).unwrap();
+    assert_eq!(repo.titles(&["why", "large.py"]), ["Keep settings in one module"]);
+    assert_eq!(repo.titles(&["why", "small.py"]), NONE);
+}

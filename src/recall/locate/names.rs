@@ -152,7 +152,7 @@ fn follow(repo: &Repo, path: &str, mut since: Oid, tip: Oid) -> Result<Option<Tr
         if entry.is_folder && is_same(repo, &entry, entry_at(repo, tip, name)?)? {
             return Ok(Some(Trail { names, exists: true }));
         }
-        let mut commits = repo.graph().adding_or_deleting(name, since, tip)?.into_iter();
+        let mut commits = adding_or_deleting(repo, name, &entry, since, tip)?.into_iter();
         let mut removal = None;
         for commit in commits.by_ref() {
             if entry_at(repo, commit, name)?.is_none() {
@@ -176,6 +176,21 @@ fn follow(repo: &Repo, path: &str, mut since: Oid, tip: Oid) -> Result<Option<Tr
         }
         entry = entry_at(repo, since, &names[names.len() - 1])?.unwrap_or(entry);
     }
+}
+
+fn adding_or_deleting(
+    repo: &Repo,
+    name: &str,
+    entry: &TreeEntry,
+    since: Oid,
+    tip: Oid,
+) -> Result<Vec<Oid>> {
+    if !entry.is_folder
+        && let Some(commits) = repo.graph().file_log()?.adding_or_deleting(name, since, tip)?
+    {
+        return Ok(commits);
+    }
+    repo.graph().adding_or_deleting(name, since, tip)
 }
 
 /// Whether two files have most of their lines in common, or two folders most of their names.
