@@ -130,8 +130,8 @@ fn cold_hook(reader: &Folder, file: &str) -> Cost {
     reader.sh(&format!("cat > ../payload <<'END'\n{read}\nEND"));
     let hook = "git-snowball hook claude-code < ../payload > ../said";
     let cost = reader.time(&["sh", "-c", hook], "");
-    if reader.sh("cat ../said").is_empty() {
-        println!("| (the next row's hook said nothing) | | | | |");
+    if !reader.sh("cat ../said").contains("Why this code") {
+        println!("| (the next row's hook gave no decision) | | | | |");
     }
     // The hook has left the index to the background.
     reader.sh("git snowball summary && sleep 1");

@@ -30,7 +30,7 @@ impl Deadline {
 
     /// A file's decisions are worth a longer wait, once, than none until the index is built.
     pub fn for_a_cold_cache(self) -> Self {
-        const TIMES_AS_LONG: u32 = 10;
+        const TIMES_AS_LONG: u32 = 15;
         Self { allowed: self.allowed * TIMES_AS_LONG, ..self }
     }
 

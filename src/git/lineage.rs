@@ -144,8 +144,16 @@ impl Lineage<'_> {
         self.repo.graph().is_ancestor(ancestor, tip)
     }
 
-    /// Some of `tip`'s commits, among which are all that descend from any of these, which it has.
-    fn at_least_descendants(&mut self, tip: Oid, commits: &[Oid]) -> Result<HashSet<Oid>> {
+    /// Those of `tip`'s commits that are one of `commits` or descend from one, each before its
+    /// parents. It must have them all.
+    pub fn with_descendants(&mut self, tip: Oid, commits: &[Oid]) -> Result<Vec<Oid>> {
+        if commits.is_empty() || commits == [tip] {
+            return Ok(commits.to_vec());
+        }
+        if self.graph().is_some() {
+            return self.descendants_within(tip, commits, None);
+        }
+        // With no generations to stop at, dates guess how much of the history is needed.
         let mut fewest = 0;
         loop {
             let mut unseen: HashSet<_> = commits.iter().collect();
@@ -155,34 +163,32 @@ impl Lineage<'_> {
                 newest.insert(id);
                 !unseen.is_empty() || newest.len() < fewest
             })?;
+            let found = self.descendants_within(tip, commits, Some(&newest))?;
             if older.is_empty() {
-                return Ok(newest);
+                return Ok(found);
             }
-            // Where a clock was wrong, a commit that seems older reaches one of the newest, and so
-            // also one of the first of those.
+            // Where a clock was wrong, a commit that seems older reaches one of these, and so also
+            // one of the first of them.
+            let is_found: HashSet<_> = found.iter().collect();
             let mut first = Vec::new();
-            for &id in &newest {
-                if !self.node(id)?.parents.iter().any(|parent| newest.contains(parent)) {
+            for &id in commits {
+                if !self.node(id)?.parents.iter().any(|parent| is_found.contains(parent)) {
                     first.push(id);
                 }
             }
-            if self.repo.graph().only_in(&first, &older)?.len() == first.len() {
-                return Ok(newest);
+            if self.reachable(&older, &first)?.is_empty() {
+                return Ok(found);
             }
             fewest = 2 * newest.len();
         }
     }
 
-    /// Those of `tip`'s commits that are one of `commits` or descend from one, each before its parents.
-    pub fn with_descendants(&mut self, tip: Oid, commits: &[Oid]) -> Result<Vec<Oid>> {
-        if commits.is_empty() || commits == [tip] {
-            return Ok(commits.to_vec());
-        }
-        // With no generations to stop at, the whole history would be read.
-        let within = match self.graph() {
-            Some(_) => None,
-            None => Some(self.at_least_descendants(tip, commits)?),
-        };
+    fn descendants_within(
+        &mut self,
+        tip: Oid,
+        commits: &[Oid],
+        within: Option<&HashSet<Oid>>,
+    ) -> Result<Vec<Oid>> {
         let mut oldest = u32::MAX;
         for &commit in commits {
             oldest = oldest.min(self.node(commit)?.generation);
@@ -199,7 +205,7 @@ impl Lineage<'_> {
                     is_found.insert(id);
                     found.push(id);
                 }
-            } else if within.as_ref().is_none_or(|within| within.contains(&id)) && met.insert(id) {
+            } else if within.is_none_or(|within| within.contains(&id)) && met.insert(id) {
                 let node = self.node(id)?;
                 if node.generation >= oldest {
                     waiting.push((id, Some(node.parents.clone())));

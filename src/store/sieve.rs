@@ -59,7 +59,8 @@ impl Store {
     }
 
     /// A store that writes nothing, and knows only the decisions made on these files or their folders.
-    pub fn sifted(git: Repo, paths: &[String]) -> Result<Self> {
+    pub fn sifted(mut git: Repo, paths: &[String]) -> Result<Self> {
+        git.expect_many_reads();
         let store = Self {
             cache: Cache::in_memory()?.into(),
             indexed: true.into(),
