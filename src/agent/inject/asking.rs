@@ -16,40 +16,43 @@ use crate::store::Store;
 
 const WARMING_PATIENCE: Duration = Duration::from_secs(120);
 
-/// The answer, or `None` if it is late. The caller then starts a [`Warming`].
+/// What came of a question. Without an answer, the caller starts a [`Warming`].
+pub enum Asked<T> {
+    Answer(T),
+    Late,
+    /// A large ledger has yet to be indexed, so it was not asked.
+    NoIndex,
+}
+
 pub fn ask<T: Send + 'static>(
     store: &Store,
     deadline: Deadline,
     question: impl FnOnce(&Recall) -> Result<T> + Send + 'static,
-) -> Result<Option<T>> {
-    let answer = deadline.run(store, |store| {
+) -> Result<Asked<T>> {
+    let asked = deadline.run(store, |store| {
         if store.lacks_a_large_index()? {
-            return Ok(None);
+            return Ok(Asked::NoIndex);
         }
         follow_files(store);
-        question(&Recall::open(store, None)?).map(Some)
+        question(&Recall::open(store, None)?).map(Asked::Answer)
     })?;
-    Ok(answer.flatten())
+    Ok(asked.unwrap_or(Asked::Late))
 }
 
-/// Where a large ledger has no index yet: the answer from the decisions made on these files alone.
+/// The answer from the decisions made on these files alone, or `None` if even that is late.
 pub fn ask_without_index<T: Send + 'static>(
     store: &Store,
     deadline: Deadline,
     paths: Vec<String>,
     question: impl FnOnce(&Recall) -> Result<T> + Send + 'static,
 ) -> Result<Option<T>> {
-    let answer = deadline.for_a_cold_cache().run(store, move |store| {
-        if !store.lacks_a_large_index()? {
-            return Ok(None);
-        }
+    deadline.for_a_cold_cache().run(store, move |store| {
         let store = Store::sifted(store.git.clone(), &paths)?;
         if let Some(head) = store.git.refs().head()? {
             attach::carry_to(&store, head)?;
         }
-        question(&Recall::open(&store, None)?).map(Some)
-    })?;
-    Ok(answer.flatten())
+        question(&Recall::open(&store, None)?)
+    })
 }
 
 /// Brings in what commits that ran no git hook did to ADRs and decision files.

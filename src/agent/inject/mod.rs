@@ -10,8 +10,8 @@ use std::sync::Arc;
 use miette::Result;
 use serde::{Deserialize, Serialize};
 
+use asking::{Asked, ask, ask_without_index};
 pub use asking::{Warming, follow_files};
-use asking::{ask, ask_without_index};
 use lookup::Lookup;
 use notice::{Notice, Seen};
 pub use retries::Indexing;
@@ -90,7 +90,7 @@ impl Briefing {
             let notices = lookup::on_prompt(recall, &text, &seen, &made_here)?;
             Ok((notices, recall.words().ranking_for(&text, MAX_RANKED)?))
         };
-        let Some((notices, ranking)) = ask(store, deadline, look)? else {
+        let Asked::Answer((notices, ranking)) = ask(store, deadline, look)? else {
             return Warming::default().start(store);
         };
         self.owe(notices);
@@ -107,7 +107,7 @@ impl Briefing {
         let (text, seen) = (text.to_owned(), self.seen.clone());
         let made_here = self.made_here.clone();
         let check = move |recall: &Recall| lookup::on_plan(recall, &text, &seen, &made_here);
-        let Some(notice) = ask(store, deadline, check)? else {
+        let Asked::Answer(notice) = ask(store, deadline, check)? else {
             return Warming::default().start(store);
         };
         self.owe([notice]);
@@ -134,10 +134,17 @@ impl Briefing {
         };
         let look = Arc::new(look);
         let again = Arc::clone(&look);
-        let mut answer = ask(store, deadline, move |recall| look(recall))?;
-        if answer.is_none() {
-            answer = ask_without_index(store, deadline, paths.clone(), move |it| again(it))?;
-            self.sifted.extend(paths.iter().map(|path| mark_of(path)));
+        let asked = ask(store, deadline, move |recall| look(recall))?;
+        let is_whole = matches!(asked, Asked::Answer(_));
+        let answer = match asked {
+            Asked::Answer(answer) => Some(answer),
+            Asked::Late => None,
+            Asked::NoIndex => {
+                self.sifted.extend(paths.iter().map(|path| mark_of(path)));
+                ask_without_index(store, deadline, paths.clone(), move |recall| again(recall))?
+            }
+        };
+        if !is_whole {
             self.files_read(paths.iter().map(Target::whole).collect());
             Warming { paths: paths.clone() }.start(store)?;
         }
@@ -185,7 +192,8 @@ impl Briefing {
         if lookups.is_empty() {
             return Ok(());
         }
-        if let Some(notices) = ask(store, deadline, self.answering(lookups.clone()))? {
+        let asked = ask(store, deadline, self.answering(lookups.clone()))?;
+        if let Asked::Answer(notices) = asked {
             self.owe(notices);
             self.delays = 0;
             self.sifted.clear();
@@ -201,7 +209,7 @@ impl Briefing {
             |targets: &[Target]| Vec::from_iter(targets.iter().map(|it| it.path.clone()));
         let warming = Warming { paths: paths_of(&targets) };
         targets.retain(|target| !self.sifted.contains(&mark_of(&target.path)));
-        if !targets.is_empty() {
+        if matches!(asked, Asked::NoIndex) && !targets.is_empty() {
             let paths = paths_of(&targets);
             self.sifted.extend(paths.iter().map(|path| mark_of(path)));
             let question = self.answering(vec![Lookup::Files(targets)]);
