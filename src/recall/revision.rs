@@ -151,7 +151,7 @@ impl<'a> Revision<'a> {
         Ok(self.links(link.record)?.iter().all(|other| other.kept_in == KeptIn::File))
     }
 
-    /// The anchors on a path that count here.
+    /// The anchors on a path that count here, oldest first.
     pub fn anchors_at(&self, path: &str) -> Result<Vec<AnchorRef>> {
         let mut counted = Vec::new();
         for anchor in self.cache.anchors_at(path)? {
@@ -159,6 +159,7 @@ impl<'a> Revision<'a> {
                 counted.push(anchor);
             }
         }
+        counted.sort_by_key(AnchorRef::oldest_first);
         Ok(counted)
     }
 

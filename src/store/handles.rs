@@ -86,3 +86,10 @@ pub struct AnchorRef {
     pub path: String,
     pub link: LinkRef,
 }
+
+impl AnchorRef {
+    /// An order that is the same in every cache. Rows follow the order of the anchors within a link.
+    pub fn oldest_first(&self) -> (CommitOrder, Oid, Id, AnchorRow) {
+        (self.link.order, self.link.commit, self.link.id, self.row)
+    }
+}

@@ -613,3 +613,20 @@ fn a_file_that_is_renamed_and_outgrows_itself_is_followed_with_or_without_a_comm
     assert_eq!(repo.titles(&["why", "large.py"]), ["Keep settings in one module"]);
     assert_eq!(repo.titles(&["why", "small.py"]), NONE);
 }
+
+#[test]
+fn undated_decisions_on_a_deleted_file_have_one_order_in_any_cache() {
+    let repo = started();
+    for number in 0..6 {
+        repo.write("old.py", format!("setting_{number} = read_the_setting({number})\n"));
+        repo.commit("Change the setting");
+        let line = serde_json::json!({"title": format!("Choice {number}"), "commit": "HEAD"});
+        repo.ok(&["git-snowball", "import", "-"], &line.to_string());
+    }
+    repo.git(&["rm", "-q", "old.py"]);
+    repo.commit("Drop it");
+    let warm = repo.decisions(&["why", "old.py", "--all"]);
+    assert_eq!(warm.len(), 6);
+    std::fs::remove_dir_all(repo.path.join(".git/snowball/cache")).unwrap();
+    assert_eq!(repo.decisions(&["why", "old.py", "--all"]), warm);
+}

@@ -192,17 +192,14 @@ impl<'a> Locator<'a> {
         }
         let file = File::new(path, text);
         let mut matches = Matches::new(path, file.version.lines.len());
-        // Rows follow the order of the anchors within a link, which is all that is left to sort by.
-        let oldest_first = |of: &AnchorRef| (of.link.order, of.link.commit, of.link.id, of.row);
         let mut anchors = self.revision.anchors_at(path)?;
-        anchors.sort_by_key(oldest_first);
         let is_wanted = focus.is_none() || self.has_narrow_one(path, &anchors)?;
         let own = if is_wanted { &anchors[..] } else { &[] };
         let (mut tracked, Arrivals { from_former_names, moved, sources }) =
             self.track(&file, own, || self.arrivals(&file, focus))?;
         if !from_former_names.is_empty() {
             anchors.extend(from_former_names);
-            anchors.sort_by_key(oldest_first);
+            anchors.sort_by_key(AnchorRef::oldest_first);
             (tracked, ()) = self.track(&file, &anchors, || Ok(()))?;
         }
         self.add_anchors(&file, &anchors, &tracked, &mut matches)?;
