@@ -7,7 +7,7 @@ use super::why::recall_at;
 use super::{Role, Ui, current_folder};
 use crate::model::lines::split;
 use crate::model::{Decision, Id, MatchState, Oid};
-use crate::text::{printable, shorten};
+use crate::text::{printable_code, shorten};
 
 /// The columns before a line's code: its commit, its decision and its number.
 const MARGIN: usize = 30;
@@ -95,7 +95,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
         let mark = ui.paint(Role::Id, format!("{:11}", mark.unwrap_or_default()));
         let number = ui.paint(Role::Faint, format!("{:>5} │", line.line));
         let code = String::from_utf8_lossy(text.trim_ascii_end());
-        let mut code = shorten(&printable(&code), LONGEST_LINE).into_owned();
+        let mut code = shorten(&printable_code(&code), LONGEST_LINE).into_owned();
         if !args.listing.form.full {
             code = ui.clipped(&code, MARGIN);
         }

@@ -6,7 +6,7 @@ use super::{Role, Ui};
 use crate::git::Commit;
 use crate::model::lines::split;
 use crate::model::{Decision, Kind, LineRange, Match, MatchState, Status};
-use crate::text::{count, one_line, printable, shorten};
+use crate::text::{count, one_line, printable, printable_code, shorten};
 
 /// What a brief decision gives its reason and each option, and how many options it names.
 const BRIEF_WHY_BYTES: usize = 300;
@@ -243,7 +243,7 @@ impl Ui {
     pub fn excerpt_line(&mut self, label: &str, line: &[u8]) {
         let margin = format!("{label:>5} │");
         let text = String::from_utf8_lossy(line.trim_ascii_end());
-        let text = self.clipped(&shorten(&printable(&text), 400), margin.chars().count() + 1);
+        let text = self.clipped(&shorten(&printable_code(&text), 400), margin.chars().count() + 1);
         self.line(format!("{} {text}", self.paint(Role::Faint, margin)));
     }
 

@@ -14,6 +14,7 @@ pub use source::Source;
 pub use words::{Confidence, Decider, Kind, Mechanism, Status};
 
 use super::Id;
+use crate::text::printable;
 
 /// Marks a choice about how to work, such as which branch to use. It explains no code.
 pub const PROCESS_TAG: &str = "process";
@@ -185,6 +186,7 @@ impl Rejected {
 
     /// Reads `OPTION: REASON`. The colon of `std::map` or of a URL does not split it.
     pub fn parse(text: &str) -> Self {
+        let text = printable(text);
         let (option, reason) = text.split_once(": ").unwrap_or((text.trim_end_matches(':'), ""));
         Self { option: option.trim().to_owned(), reason: reason.trim().to_owned() }
     }

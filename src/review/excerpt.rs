@@ -8,7 +8,7 @@ use serde::{Serialize, Serializer};
 
 use crate::model::anchor::joined;
 use crate::model::{FileChange, lines};
-use crate::text::{printable, shorten};
+use crate::text::{printable_code, shorten};
 
 const CONTEXT_LINES: usize = 2;
 /// What is kept for a page, which can fold it.
@@ -168,7 +168,7 @@ fn with_text(change: &FileChange, rows: &[Row]) -> Vec<Line> {
     let line = |row: &Row| {
         let (old, new) = (row.old.and_then(|_| old.next()), row.new.and_then(|_| new.next()));
         let text = new.or(old).unwrap_or_default().trim_ascii_end().to_str_lossy();
-        let text = printable(&shorten(&text, LONGEST_LINE)).into_owned();
+        let text = printable_code(&shorten(&text, LONGEST_LINE)).into_owned();
         Line { old: row.old.map(|at| at + 1), new: row.new.map(|at| at + 1), text }
     };
     rows.iter().take(MOST_LINES).map(line).collect()

@@ -273,3 +273,27 @@ fn a_trailer_supersedes_a_reworded_commit_and_guesses_nothing_in_a_squash() {
     );
     assert_eq!(titled(&repo, "Use C")["status"], "superseded");
 }
+
+#[test]
+fn colour_codes_go_whole_from_every_kind_of_source() {
+    let green = |text: &str| format!("\x1b[32m{text}\x1b[0m");
+    let repo = started();
+    repo.write(
+        FIRST,
+        nygard(&green("1. Use floats"), &green("Proposed"), &green("In `src/shop.py`.")),
+    );
+    let commit =
+        repo.commit(&format!("{}\n\nRejected: {} | slow", green("One till"), green("two")));
+    repo.sb(&["import", "doc/adr"]);
+    repo.sb(&["import", "--commits"]);
+    let line = json!({"title": green("From a line"), "why": green("Because."), "commit": commit});
+    repo.ok(&["git", "snowball", "import", "-"], &line.to_string());
+    repo.record(&green("By hand"), &["--rejected", &(green("cash:") + " it is heavy")]);
+
+    assert_eq!(titled(&repo, "Use floats")["status"], "proposed");
+    assert_eq!(titled(&repo, "One till")["rejected"][0]["option"], "two");
+    assert_eq!(titled(&repo, "From a line")["why"], "Because.");
+    let pending = &repo.decisions(&["status"])[0];
+    assert_eq!([&pending["title"], &pending["rejected"][0]["option"]], ["By hand", "cash"]);
+    assert!(!repo.sb(&["log", "--full"]).contains("[32m"));
+}

@@ -8,7 +8,7 @@ use crate::cli::page;
 use crate::model::{Id, Kind, Oid, Status};
 use crate::review::site::{AnnotatedFile, Catalogue, Entry};
 use crate::text::html::{prose, title};
-use crate::text::printable;
+use crate::text::{printable, printable_code};
 
 /// The page's modules, each after those that it imports.
 const MODULES: [&str; 11] = [
@@ -174,7 +174,7 @@ fn filters() -> Markup {
 
 /// A page opened from disk may not fetch, but may load a script that announces a file's text.
 pub fn source_script(text: &[u8]) -> String {
-    let text = serde_json::Value::from(printable(&String::from_utf8_lossy(text)));
+    let text = serde_json::Value::from(printable_code(&String::from_utf8_lossy(text)));
     format!(
         "document.currentScript.dispatchEvent(new CustomEvent(\"source\", {{ detail: {text} }}));\n"
     )

@@ -8,12 +8,14 @@ use super::parts::{Adr, Parts};
 use super::title::{self, Title};
 use crate::model::{Record, stated};
 use crate::text::markdown::{self, Section};
+use crate::text::printable;
 use crate::text::vocabulary::Term;
 
 /// The ADRs in a file, or what the file is instead. `metadata` is YAML from a file beside it.
 pub fn read(path: &str, text: &str, metadata: Option<&str>) -> Result<Vec<Adr>, &'static str> {
     // A no-break space after `#`, easily typed or pasted, would hide the heading.
-    let text = markdown::normalized(text).replace('\u{a0}', " ");
+    // A colour code would hide a number or a status.
+    let text = printable(&markdown::normalized(text)).replace('\u{a0}', " ");
     let (front_matter, body) = markdown::front_matter(&text);
     let body = markup::to_markdown(path, body);
     let name = Name::of(path);
