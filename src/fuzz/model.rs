@@ -28,7 +28,7 @@ fn filed() -> Filed {
     let anchor =
         Anchor { path: "a.py".into(), spans: vec![Span::over(&lines, 1..2)], ..Anchor::default() };
     let commits = vec![Oid::from_bytes(&[0xab; 20]).unwrap()];
-    Filed { id: Id::of(b"retry"), record, commits, anchors: vec![anchor] }
+    Filed { id: Id::of(b"retry"), record, commits, anchors: vec![anchor], only_confirms: false }
 }
 
 /// What readers go on to do with anchors that parsed.
@@ -57,7 +57,7 @@ fn targets() {
 
 #[test]
 fn ledger_entries() {
-    let Filed { id, record, commits, anchors } = filed();
+    let Filed { id, record, commits, anchors, .. } = filed();
     let link = serde_json::json!({
         "v": 1, "type": "link", "record": id, "commit": commits[0], "time": 1800000000, "tick": 2,
         "stamp": 7, "origin": "fresh", "anchors": anchors,

@@ -284,7 +284,10 @@ pub fn behind(store: &Store, tip: Oid, previous: Option<Oid>) -> Result<usize> {
         (Recall::open(store, Some(tip))?, store.reachable(Some(tip))?, store.cache()?);
     let mut behind = 0;
     for record in records_beyond(&recall, base, tip)?.iter().filter(|r| plan::needs_a_file(r)) {
-        let is_filed = cache.records(record.id)?.iter().any(|&(slot, _)| view.has(slot));
+        let is_filed = match record.confirmed_on {
+            Some(date) => recall.has_filed_confirmation(record.id, date)?,
+            None => cache.records(record.id)?.iter().any(|&(slot, _)| view.has(slot)),
+        };
         behind += usize::from(!is_filed);
     }
     Ok(behind)

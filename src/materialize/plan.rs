@@ -56,9 +56,13 @@ pub fn apply(repo: &Repo, changes: &[Change]) -> Result<()> {
 }
 
 /// An imported ADR has its file already, and a trailer travels with its commit.
+fn travels_with_the_code(record: &Record) -> bool {
+    record.source.file.is_some() || record.source.mechanism == Mechanism::Trailer
+}
+
+/// A confirmation has no other way into a pull request from a fork, whatever it confirms.
 pub fn needs_a_file(decision: &Decision) -> bool {
-    decision.source.file.is_none()
-        && decision.source.mechanism != Mechanism::Trailer
+    (!travels_with_the_code(decision) || decision.confirmed_on.is_some())
         && decision.status != Status::Reverted
         && !decision.is_about_process()
 }
@@ -141,7 +145,7 @@ pub fn changes(
             is_filed = !is_overtaken(&own.record, &decision);
             if !is_filed {
                 outdated.splice(0..0, shelf.files_of(own.id));
-                if !madr::is_document(&own.record) {
+                if !own.is_document() {
                     removed.push(own.id);
                 }
             }
@@ -153,7 +157,7 @@ pub fn changes(
             continue;
         }
         let mut filed = filed(recall, shelf, decision, earlier.first().copied())?;
-        if madr::is_document(&filed.record) {
+        if filed.is_document() {
             filed.record.status = recall.decision(filed.id)?.status;
             let additions = outdated.first().map(|file| madr::additions(&file.text));
             let text = madr::render(&filed) + &additions.unwrap_or_default();
@@ -206,7 +210,10 @@ fn filed(recall: &Recall, shelf: &Shelf, decision: Decision, earlier: Option<Id>
     {
         *ended = attach::latest_wording(recall.store, *ended)?;
     }
-    Ok(Filed { id, record, commits, anchors: anchors(recall, id)? })
+    // Version 0.1.0 gave trailers documents, which they keep.
+    let only_confirms =
+        travels_with_the_code(&record) && shelf.record(id).is_none_or(|own| own.only_confirms);
+    Ok(Filed { id, record, commits, anchors: anchors(recall, id)?, only_confirms })
 }
 
 fn anchors(recall: &Recall, id: Id) -> Result<Vec<Anchor>> {

@@ -15,7 +15,7 @@ pub use body::additions;
 pub use front::restate;
 pub use lines::{render_lines, without_lines};
 
-use super::{Anchor, Id, Kind, Oid, Record};
+use super::{Anchor, Confirmation, Decider, Id, Kind, Oid, Record};
 use crate::text::markdown;
 
 pub const FOLDER: &str = "docs/snowball/decisions";
@@ -69,6 +69,22 @@ pub struct Filed {
     /// As they were when the file was written. A rebase or a squash has since replaced many.
     pub commits: Vec<Oid>,
     pub anchors: Vec<Anchor>,
+    /// The record is an imported one, and is filed only for its confirmation. Its words and its
+    /// status stay those of its source.
+    pub only_confirms: bool,
+}
+
+impl Filed {
+    /// The last confirmation before the file was written. The anchors are its places.
+    pub fn confirmation(&self) -> Option<Confirmation> {
+        let by = if self.record.source.confirmed { Decider::Person } else { Decider::Agent };
+        Some(Confirmation { date: self.record.confirmed_on?, by })
+    }
+
+    /// Whether it gets a document of its own, and not a line.
+    pub fn is_document(&self) -> bool {
+        self.record.kind == Kind::Decision && self.record.retires.is_none() && !self.only_confirms
+    }
 }
 
 /// What can be read of a file, and the first thing that is wrong with it.
@@ -182,11 +198,6 @@ fn is_ours(file: &str, schema_version: Option<&str>) -> Result<bool, MadrError> 
         Some(version) if version > VERSION => Err(MadrError::Newer { file: file.into(), version }),
         version => Ok(version == Some(VERSION)),
     }
-}
-
-/// Whether the record gets a document of its own, and not a line.
-pub fn is_document(record: &Record) -> bool {
-    record.kind == Kind::Decision && record.retires.is_none()
 }
 
 /// The MADR document of one decision.

@@ -7,6 +7,7 @@
 mod blame;
 mod breadth;
 mod check;
+mod confirmations;
 mod culprit;
 mod facets;
 mod gone;

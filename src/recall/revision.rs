@@ -7,7 +7,7 @@ use miette::Result;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use crate::git::{Generated, Repo};
-use crate::model::{Anchor, Confirmation, Id, Oid};
+use crate::model::{Anchor, Id, Oid};
 use crate::store::{AnchorRef, Cache, KeptIn, LinkRef, Pending, Reachable, Reader, Store};
 
 pub(super) struct Revision<'a> {
@@ -103,52 +103,21 @@ impl<'a> Revision<'a> {
         self.cache.undoing(link, &self.state.reachable)
     }
 
-    /// A record's confirmations that count here, oldest first. One that waits has no link.
-    pub fn confirmations(&self, id: Id) -> Result<Vec<(Confirmation, Option<LinkRef>)>> {
-        let mut counted = Vec::new();
-        let stored = self.cache.confirmations(id)?;
-        if !stored.is_empty() {
-            for link in self.links(id)? {
-                if let Some(&(_, confirmation)) = stored.iter().find(|&&(row, _)| row == link.row)
-                    && self.undoing(&link)?.is_none()
-                {
-                    counted.push((confirmation, Some(link)));
-                }
-            }
-        }
-        counted.sort_by_key(|&(confirmation, _)| confirmation);
-        if let Some(confirmation) = self.waiting(id).and_then(|pending| pending.confirms) {
-            counted.push((confirmation, None));
-        }
-        Ok(counted)
-    }
-
-    /// Whether a link's anchors count here. A confirmation's take the place of all before it.
-    fn has_current_anchors(&self, link: &LinkRef) -> Result<bool> {
-        let confirming = self.cache.confirmations(link.record)?;
-        let own = confirming.iter().find(|&&(row, _)| row == link.row).map(|&(_, own)| own);
-        let is_waiting = self.waiting(link.record).is_some_and(|it| it.confirms.is_some());
-        if confirming.is_empty() && !is_waiting {
-            return Ok(true);
-        }
-        let Some((latest, on)) = self.confirmations(link.record)?.pop() else {
-            return Ok(own.is_none());
-        };
-        Ok(match own {
-            Some(own) => own == latest,
-            None => on.is_some_and(|on| link.order > on.order),
-        })
-    }
-
-    /// Whether an anchor counts here. Those of a decision file do only where the ledger has none.
+    /// Whether an anchor counts here.
     pub fn is_in_use(&self, AnchorRef { link, .. }: &AnchorRef) -> Result<bool> {
-        if !self.counts(link) {
+        Ok(self.counts(link) && self.has_anchors_in_use(link)?)
+    }
+
+    /// A decision file's anchors count only where the ledger has none, unless they are the places
+    /// of a confirmation that the ledger lacks.
+    fn has_anchors_in_use(&self, link: &LinkRef) -> Result<bool> {
+        if link.kept_in == KeptIn::File
+            && self.confirmation_in(link)?.is_none()
+            && self.links(link.record)?.iter().any(|other| other.kept_in != KeptIn::File)
+        {
             return Ok(false);
         }
-        if link.kept_in != KeptIn::File {
-            return self.has_current_anchors(link);
-        }
-        Ok(self.links(link.record)?.iter().all(|other| other.kept_in == KeptIn::File))
+        self.has_current_anchors(link)
     }
 
     /// The anchors on a path that count here, oldest first.
@@ -165,13 +134,9 @@ impl<'a> Revision<'a> {
 
     /// A record's anchors on each of its commits in this history.
     pub fn anchors(&self, id: Id) -> Result<Vec<(Oid, Vec<Anchor>)>> {
-        let mut links = self.links(id)?;
-        if links.iter().any(|link| link.kept_in != KeptIn::File) {
-            links.retain(|link| link.kept_in != KeptIn::File);
-        }
         let mut anchors = indexmap::IndexMap::<Oid, Vec<Anchor>>::new();
-        for link in links {
-            if link.kept_in != KeptIn::File && !self.has_current_anchors(&link)? {
+        for link in self.links(id)? {
+            if !self.has_anchors_in_use(&link)? {
                 continue;
             }
             let known = anchors.entry(link.commit).or_default();

@@ -19,7 +19,7 @@ use crate::os::files::{self, FileError, IoContext};
 
 const SCHEMA: &str = include_str!("cache.sql");
 /// Raise this when the meaning of anything cached changes without the schema changing.
-const GENERATION: u32 = 4;
+const GENERATION: u32 = 5;
 
 /// How long other processes are waited for.
 const PATIENCE: Duration = Duration::from_secs(120);

@@ -7,7 +7,7 @@ use super::cache::Cache;
 use super::columns::{Json, json};
 use super::prepared::{Prepared, PreparedLink, PreparedRecord};
 use super::{AnchorRow, BranchRow, Ends, KeptIn, KeyHit, LinkRow, Slot};
-use crate::model::{Branch, Entry, Id, Kind, Link, Oid, Origin, Record, madr};
+use crate::model::{Branch, Confirmation, Entry, Id, Kind, Link, Oid, Origin, Record, madr};
 use crate::text::one_line;
 use crate::track::keys;
 
@@ -47,21 +47,20 @@ impl Cache {
     }
 
     pub(super) fn add_filed(&self, filed: madr::Filed, slot: Slot, blob: Oid) -> Result<()> {
-        let madr::Filed { id, record, mut commits, mut anchors, .. } = filed;
+        let confirmation = filed.confirmation();
+        let madr::Filed { id, record, mut commits, mut anchors, only_confirms } = filed;
         // Anchors are ordered by when they were made, and a confirmation makes them anew.
         let made = record.confirmed_on.or(record.date).unwrap_or_default();
-        if record.confirmed_on.is_some() {
-            commits.reverse();
-        }
-        self.add_record(&PreparedRecord { id, body: json(&record), record }, slot)?;
-        let mut keys = Vec::new();
         anchors.retain(crate::model::Anchor::has_safe_path);
+        for &commit in &commits {
+            self.slot(commit, true)?;
+        }
         // A file that names no commit stands in for one.
-        for commit in if commits.is_empty() { vec![blob] } else { commits } {
-            if commit != blob {
-                self.slot(commit, true)?;
-            }
-            let (origin, anchors) = (Origin::Manual, std::mem::take(&mut anchors));
+        if commits.is_empty() {
+            commits.push(blob);
+        }
+        let mut keys = Vec::new();
+        let mut add_link = |commit: Oid, confirms: Option<Confirmation>, anchors| {
             let link = Link {
                 record: id,
                 commit,
@@ -69,16 +68,26 @@ impl Cache {
                 time: made.timestamp(),
                 order_in_second: made.timestamp_subsec_millis(),
                 commit_identity: 0,
-                origin,
+                origin: Origin::Manual,
                 from: None,
                 evidence: None,
                 overrides: Vec::new(),
-                confirms: None,
+                confirms,
                 change: Default::default(),
                 anchors,
             };
-            let link = PreparedLink::new(Id::of(format!("{blob}{id}{commit}").as_bytes()), link);
-            self.add_link(&link, slot, KeptIn::File, &mut keys)?;
+            let name = format!("{blob}{id}{commit}{}", confirms.is_some());
+            let link = PreparedLink::new(Id::of(name.as_bytes()), link);
+            self.add_link(&link, slot, KeptIn::File, &mut keys)
+        };
+        if confirmation.is_some() {
+            add_link(commits[commits.len() - 1], confirmation, std::mem::take(&mut anchors))?;
+        }
+        if !only_confirms {
+            self.add_record(&PreparedRecord { id, body: json(&record), record }, slot)?;
+            for commit in commits {
+                add_link(commit, None, std::mem::take(&mut anchors))?;
+            }
         }
         self.add_keys(keys)
     }

@@ -22,6 +22,7 @@ mod beside_gc;
 mod damage;
 mod durability;
 mod erasing;
+mod forks;
 mod format_1;
 mod gitea;
 mod jj;

@@ -116,7 +116,8 @@ pub fn parse(yaml: &str) -> Result<(Filed, Breaks), String> {
         ..Record::default()
     };
     let id = ours.id.ok_or("its front matter has no snowball.id")?;
-    let filed = Filed { id, record, commits: ours.commits, anchors: ours.anchors };
+    let filed =
+        Filed { id, record, commits: ours.commits, anchors: ours.anchors, only_confirms: false };
     Ok((filed, ours.line_breaks.unwrap_or(Breaks::Wrapping)))
 }
 
