@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::lines::{LineHash, LineHashes};
-use super::{LineRange, Oid, Target};
+use super::{Decision, LineRange, Oid, Target};
 
 /// A decision's places in one file.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -77,6 +77,11 @@ impl Anchor {
     /// How many lines it claims.
     pub fn line_count(&self) -> u32 {
         self.spans.iter().fold(0, |count, span| count.saturating_add(span.len))
+    }
+
+    /// Whether it alone has too many inferred lines for its decision to be narrow on them.
+    pub fn is_broad(&self) -> bool {
+        !self.given && self.line_count() > Decision::MOST_NARROW_LINES
     }
 
     /// Whether the path stays inside a repository.

@@ -1,21 +1,22 @@
 //! Decisions in force whose lines have changed or gone.
 
+mod changed_by;
+
 use foldhash::HashSet;
 use indexmap::IndexMap;
 use miette::Result;
 use serde::Serialize;
 
-use super::culprit::{Culprits, Wording};
+use super::culprit::Culprits;
 use super::revision::{Revision, State};
+use super::touched::Touched;
 use super::{Filter, Recall, Staleness};
 use crate::model::target::is_within;
-use crate::model::{Anchor, Decision, Id, Kind, LineRange, Match, MatchState, Oid, Target, lines};
+use crate::model::{Anchor, Decision, Id, Kind, Match, MatchState, Oid, Target, lines};
 use crate::store::Store;
 
 /// How many of a decision's anchors, or of a commit's files, are looked into.
 pub(super) const MOST_FILES: usize = 32;
-/// Of the commits that removed a decision's code, the latest among this many is named.
-const MOST_SUSPECTS: usize = 3;
 
 #[derive(Debug, Serialize)]
 pub struct Stale {
@@ -76,86 +77,6 @@ impl Staleness<'_> {
         Ok(found)
     }
 
-    /// The commit that changed a decision's lines at a place, or that removed the last of its code.
-    pub fn changed_by(&self, decision: &Decision, place: &Target) -> Result<Option<Oid>> {
-        let Some(tip) = self.recall.tip() else { return Ok(None) };
-        // Broad decisions are on most lines, and blame is too slow to be asked that often.
-        let may_blame = decision.is_narrow();
-        self.culprit(
-            &mut Culprits::new(&self.recall.store.git, tip, true),
-            decision,
-            place,
-            may_blame,
-        )
-    }
-
-    fn culprit(
-        &self,
-        culprits: &mut Culprits<'_>,
-        decision: &Decision,
-        place: &Target,
-        may_blame: bool,
-    ) -> Result<Option<Oid>> {
-        if decision.is_gone() {
-            return self.remover(culprits, decision.id);
-        }
-        let text = self.recall.text(&place.path)?.unwrap_or_default();
-        let range = place.lines.map(LineRange::indexes).unwrap_or_default();
-        let wording = lines::list(&text).get(range.clone()).unwrap_or_default().concat();
-        if !culprits.is_committed(&place.path, &wording)? {
-            return Ok(None);
-        }
-        let mut anchors = self.anchors_in_use(decision.id)?;
-        let has_moved = !anchors.iter().any(|(_, anchor)| anchor.path == place.path);
-        if !has_moved {
-            anchors.retain(|(_, anchor)| anchor.path == place.path);
-        }
-        // Lines that moved are new to their file, so there it would be the move that is found.
-        if !has_moved || !decision.is_narrow() {
-            let sources = if has_moved { MOST_FILES } else { 1 };
-            for (made_on, anchor) in anchors.iter().take(sources) {
-                let writer = culprits.of_wording(*made_on, &anchor.path, &place.path, &wording)?;
-                if writer.is_some() {
-                    return Ok(writer);
-                }
-            }
-        }
-        let Some((made_on, first)) = anchors.first() else { return Ok(None) };
-        let wording = Wording { text: &wording, near: range.start };
-        // The commit that first edited a broad decision may have nothing to do with these lines.
-        if decision.is_narrow() {
-            for (made_on, anchor) in anchors.iter().take(MOST_FILES) {
-                if let Some(commit) = culprits.of_change(*made_on, anchor)?.commit {
-                    return Ok(Some(commit));
-                }
-            }
-        } else if let Some(commit) = culprits.of_change_beside(*made_on, first, wording)? {
-            return Ok(Some(commit));
-        }
-        // An amend or a squash edited the lines, and folded that into the decision's own commit.
-        let was_edited = |anchor: &Anchor| anchor.spans.iter().any(|span| span.edited);
-        if let Some((own, _)) = anchors.iter().find(|(_, anchor)| was_edited(anchor)) {
-            return Ok(Some(*own));
-        }
-        if !may_blame {
-            return Ok(None);
-        }
-        culprits.of_rewriting(*made_on, &place.path, wording)
-    }
-
-    fn remover(&self, culprits: &mut Culprits<'_>, id: Id) -> Result<Option<Oid>> {
-        let mut suspects = Vec::new();
-        for (made_on, anchor) in self.anchors_in_use(id)?.iter().take(MOST_FILES) {
-            if let Some(commit) = culprits.of_last_removal(*made_on, anchor)? {
-                suspects.push((self.recall.store.git.objects().commit(commit)?.committed, commit));
-            }
-            if suspects.len() == MOST_SUSPECTS {
-                break;
-            }
-        }
-        Ok(suspects.into_iter().max().map(|(_, commit)| commit))
-    }
-
     /// The lines that a decision was made on in a file, and that the file no longer has.
     pub fn lost_lines(&self, id: Id, path: &str) -> Result<Vec<Vec<u8>>> {
         let anchors = self.anchors_in_use(id)?;
@@ -186,6 +107,16 @@ impl Staleness<'_> {
         if latest(self.recall)? <= latest(before)? {
             return Ok(false);
         }
+        self.is_intact(id)
+    }
+
+    /// Whether a change that ends here only put a decision's changed lines back as they were.
+    pub fn is_restored(&self, then: &Decision, touched: &Touched<'_>) -> Result<bool> {
+        let mut altered = then.matches.iter().filter(|at| touched.has(at));
+        Ok(altered.all(|at| at.state == MatchState::Changed) && self.is_intact(then.id)?)
+    }
+
+    fn is_intact(&self, id: Id) -> Result<bool> {
         let matches = self.recall.places().located(id)?.matches;
         let is_intact = |at: &Match| matches!(at.state, MatchState::Exact | MatchState::File);
         Ok(!matches.is_empty() && matches.iter().all(is_intact))
@@ -222,7 +153,10 @@ impl Staleness<'_> {
             if then.matches.iter().any(|at| at.narrow && at.state.is_on_lines() && touched.has(at))
             {
                 let now = after.decision(then.id)?;
-                if now.status.in_force() && !now.commits.contains(&head) {
+                if now.status.in_force()
+                    && !now.commits.contains(&head)
+                    && !after.staleness().is_restored(then, &touched)?
+                {
                     found.push(now);
                 }
             }

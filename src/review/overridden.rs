@@ -51,7 +51,10 @@ pub fn find(
                 is_overridden = true;
             }
         }
-        if is_overridden && !after.staleness().is_confirmed_since(before, decision.id)? {
+        if is_overridden
+            && !after.staleness().is_confirmed_since(before, decision.id)?
+            && !after.staleness().is_restored(&decision, &touched)?
+        {
             let binding = decision.matches.iter().any(|at| decision.binds(at) && touched.has(at));
             found.push(Overridden { decision, excerpts, binding });
         }

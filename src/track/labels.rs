@@ -5,6 +5,7 @@ use std::ops::Range;
 use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
+use super::beside::beside_gaps;
 use super::lost::LostLines;
 use crate::model::anchor::runs_over_blanks;
 use crate::model::lines::LineHash;
@@ -39,15 +40,23 @@ pub struct Label {
     pub evidence: Evidence,
     /// A person named these lines, so lines that are put among them belong to them too.
     pub given: bool,
+    /// The line is one of many that the owner has only because its commit wrote them.
+    pub broad: bool,
 }
 
 impl Label {
     pub fn new(owner: u32) -> Self {
-        Self { owner, evidence: Evidence::Kept, given: false }
+        Self { owner, evidence: Evidence::Kept, given: false, broad: false }
     }
 
     pub fn after(self, evidence: Evidence) -> Self {
         Self { evidence: self.evidence.max(evidence), ..self }
+    }
+
+    /// The label of a line that is back in its place. A broad owner says why its commit wrote the
+    /// line, which is out of date if a later owner's commit has written it again.
+    pub(super) fn on_return(self, has_new_owner: bool) -> Self {
+        self.after(if self.broad && has_new_owner { Evidence::Edited } else { Evidence::Returned })
     }
 }
 
@@ -93,23 +102,25 @@ impl Labels {
         by_owner.retain(|owner, lines| {
             !shrunk.contains(owner) || lines.iter().any(|&(line, _)| !file[line].is_bracket())
         });
-        let gaps = self.lost.neighbours_of_deletions();
+        let deletions = self.lost.deletions();
 
         let mut ranges = Vec::new();
         for (owner, lines) in by_owner {
+            let own = lines.iter().map(|&(line, _)| line);
+            let beside_gaps = deletions.get(&owner).map(|gone| beside_gaps(gone, own, file));
             let mut exact = Vec::new();
             let mut changed = Vec::new();
             for &(line, label) in &lines {
                 if label.evidence.is_exact() {
                     exact.push(line);
                 }
-                let is_beside_gap = gaps.get(&owner).is_some_and(|gap| gap.contains(&file[line]));
+                let is_beside_gap = beside_gaps.as_ref().is_some_and(|it| it.contains(&line));
                 if is_beside_gap || !label.evidence.is_exact() {
                     changed.push(line);
                 }
             }
             // Lines that a person named are one thing, however far apart they are.
-            if changed.is_empty() && lines[0].1.given && gaps.contains_key(&owner) {
+            if changed.is_empty() && lines[0].1.given && beside_gaps.is_some() {
                 changed.push(lines[0].0);
             }
             ranges.extend(runs_over_blanks(exact, file).into_iter().map(|run| (owner, run, false)));

@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::block::nearest;
 use super::find::{Access, Found, Haystack, Needle, Trust};
 use super::similarity::Share;
-use super::thresholds::{COMMON, CONVINCING, DISTINCTIVE};
-use super::{Block, Evidence, FileDiff, Label};
+use super::thresholds::{COMMON, DISTINCTIVE};
+use super::{Block, FileDiff, Label};
 use crate::model::anchor::runs;
 use crate::model::lines::{LineHash, weight};
 
@@ -84,15 +84,15 @@ impl LostLines {
 
         let mut returned = Vec::new();
         for (number, found) in numbers.into_iter().zip(all_found) {
-            let Some(evidence) = evidence_of_return(&self.blocks[number].block, &found, file)
-            else {
+            if !is_back(&self.blocks[number].block, &found) {
                 continue;
-            };
+            }
             let LostBlock { block, mut labels } = std::mem::take(&mut self.blocks[number]);
             let places: HashMap<_, _> = found.lines.into_iter().collect();
             labels.retain(|lost| {
                 let place = places.get(&lost.line);
-                returned.extend(place.map(|&line| (line, lost.label.after(evidence))));
+                returned
+                    .extend(place.map(|&line| (line, lost.label.on_return(file.is_written(line)))));
                 place.is_none()
             });
             self.add(&block, &labels);
@@ -136,21 +136,23 @@ impl LostLines {
         found
     }
 
-    /// For each owner of which lines were deleted outright: the lines that stood beside them.
-    pub fn neighbours_of_deletions(&self) -> HashMap<u32, HashSet<LineHash>> {
+    /// For each owner of which lines were deleted outright: the blocks that had them.
+    pub fn deletions(&self) -> HashMap<u32, Vec<&Block>> {
         // An owner that has all its own lines back has lost only edits of them, as by a revert.
         let own_lines = self.labels().filter(|label| label.evidence.is_exact());
         let incomplete: HashSet<_> = own_lines.map(|label| label.owner).collect();
-        let mut neighbours = HashMap::<u32, HashSet<LineHash>>::default();
+        let mut deletions = HashMap::<u32, Vec<&Block>>::default();
         for LostBlock { block, labels } in &self.blocks {
             for lost in labels.iter().filter(|lost| incomplete.contains(&lost.label.owner)) {
                 if !lost.was_edited && !block.lines[lost.line].is_bracket() {
-                    let known = neighbours.entry(lost.label.owner).or_default();
-                    known.extend([block.before[0], block.after[0]]);
+                    let known = deletions.entry(lost.label.owner).or_default();
+                    if !known.last().is_some_and(|&last| std::ptr::eq(last, block)) {
+                        known.push(block);
+                    }
                 }
             }
         }
-        neighbours
+        deletions
     }
 
     /// Each owner of a lost block, with the gap between the block's neighbours.
@@ -168,14 +170,10 @@ impl LostLines {
     }
 }
 
-fn evidence_of_return(block: &Block, found: &Found, file: &FileDiff<'_>) -> Option<Evidence> {
+/// Whether what was found of a block is that block in its old place, and not a likeness elsewhere.
+fn is_back(block: &Block, found: &Found) -> bool {
     let share = Share::new(found.weight, weight(&block.lines));
-    if found.lines.iter().any(|&(_, line)| file.is_written(line)) {
-        // Lines that come back under a decision of their own have changed for the old one.
-        let is_back = share.is_nearly_all() && found.context.is_in_place();
-        return (is_back && found.weight >= CONVINCING).then_some(Evidence::Edited);
-    }
-    let is_back = found.is_same_code()
+    let is_enough = found.is_same_code()
         || (share.is_most() && found.weight + found.context.weight >= DISTINCTIVE);
-    (is_back && found.context.sides > 0).then_some(Evidence::Returned)
+    (is_enough && found.context.sides > 0) || (share.is_all() && found.context.sides == 2)
 }

@@ -5,7 +5,8 @@
 //! on [`words`] for lines that were edited. `docs/architecture.md` has a worked example.
 
 pub mod anchors;
-pub mod block;
+pub mod beside;
+mod block;
 pub mod diff;
 pub mod find;
 pub mod keys;

@@ -172,3 +172,20 @@ fn a_fork_is_told_where_the_decisions_are() {
     both_hold(&clone, FILE);
     assert!(!clone.sb(&["doctor"]).contains("upstream"));
 }
+
+#[test]
+fn stale_names_who_deleted_lines_of_a_broad_decision_in_a_file_that_was_renamed() {
+    let table = |name: &str| -> String {
+        (0..30).map(|n| format!("{name}_{n} = look_up_{name}_{n}(catalogue)\n")).collect()
+    };
+    let repo = started();
+    repo.write("fees.py", table("fee"));
+    repo.write("taxes.py", table("tax"));
+    repo.record("List the prices", &[]);
+    repo.commit("Add tables");
+    repo.replace("taxes.py", "tax_29 = look_up_tax_29(catalogue)\n", "");
+    let deleted = repo.commit("Drop a tax");
+    repo.git(&["mv", "taxes.py", "duties.py"]);
+    repo.commit("Rename");
+    assert_eq!(repo.decisions(&["stale", "--all"])[0]["changed_by"], deleted);
+}

@@ -118,7 +118,7 @@ fn a_correction_moves_every_wording_to_the_right_lines() {
 }
 
 #[test]
-fn lines_put_back_under_a_new_decision_have_changed_for_the_old_one() {
+fn lines_put_back_under_a_new_decision_are_exact_for_both() {
     let repo = started();
     write_hold(&repo);
     repo.commit("Add reservations");
@@ -134,7 +134,7 @@ fn lines_put_back_under_a_new_decision_have_changed_for_the_old_one() {
         .map(|one| format!("{} {}", one["title"], one["matches"][0]["state"]))
         .collect();
     states.sort();
-    assert_eq!(states, [format!("\"{HOLD}\" \"changed\""), "\"Holds after all\" \"exact\"".into()]);
+    assert_eq!(states, [format!("\"{HOLD}\" \"exact\""), "\"Holds after all\" \"exact\"".into()]);
 }
 
 #[test]

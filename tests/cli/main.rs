@@ -52,6 +52,7 @@ mod summary;
 // Review
 mod ci;
 mod relevance;
+mod restored_lines;
 mod reverts;
 mod review;
 mod site;

@@ -70,9 +70,10 @@ pub(super) fn advance(
     let mut added = Vec::new();
     let mut written = vec![false; new.lines.len()];
     for (owner, anchor) in stop.iter().flat_map(|stop| &stop.anchors) {
+        let broad = anchor.is_broad();
         for span in &anchor.spans {
             let evidence = if span.edited { Evidence::Edited } else { Evidence::Kept };
-            let label = Label { owner: *owner, evidence, given: anchor.given };
+            let label = Label { owner: *owner, evidence, given: anchor.given, broad };
             for line in span.indexes().take_while(|&line| line < new.lines.len()) {
                 written[line] |= !span.old;
                 if new.hashes[line] != LineHash::BLANK {

@@ -9,17 +9,17 @@
 //! If none of these finds it unchanged, it is remembered, and a later step may bring it back.
 //! To run backwards, swap the old and new versions. All lines are indexes from 0.
 
+mod moves;
+
 use std::cell::OnceCell;
+use std::collections::BTreeSet;
 use std::ops::Range;
 
-use foldhash::HashMap;
-
-use super::find::{Access, Found, Haystack, Needle, Rival, Trust, could_replace};
+use super::find::{Haystack, could_replace};
 use super::lost::LostLabel;
-use super::similarity::telling;
-use super::thresholds::COMMON;
 use super::{Block, Evidence, Label, Labels, Version, diff, words};
 use crate::model::lines::{Hunk, LineHash};
+use moves::{follow_moves, other_files_to_search};
 
 /// What a change does to one file. A rename is no concern of it: see [`super::rename`].
 pub struct FileDiff<'a> {
@@ -83,6 +83,8 @@ struct Progress {
     after: Vec<(usize, Label)>,
     /// By line of the new version: an old line has been found there unchanged.
     taken: Vec<bool>,
+    /// The owners that get lost lines back, each with such a line of the new version.
+    returned: BTreeSet<(u32, usize)>,
 }
 
 /// Moves each file's labels from its old version to the new versions.
@@ -93,7 +95,8 @@ pub fn step(labels: &mut [Labels], files: &[FileDiff<'_>]) {
         let before = std::mem::take(labels);
         removals.extend(labelled_removals(number, &before, file));
         let after = kept(&before, &file.hunks);
-        progress.push(Progress { before, after, taken: vec![false; file.new.lines.len()] });
+        let taken = vec![false; file.new.lines.len()];
+        progress.push(Progress { before, after, taken, returned: BTreeSet::new() });
     }
 
     for removals in removals.chunk_by_mut(|one, other| one.file == other.file) {
@@ -107,13 +110,14 @@ pub fn step(labels: &mut [Labels], files: &[FileDiff<'_>]) {
     for (progress, file) in progress.iter_mut().zip(files) {
         for (line, label) in progress.before.lost.take_returned(file, &progress.taken) {
             progress.taken[line] = true;
+            progress.returned.insert((label.owner, line));
             progress.after.push((line, label));
         }
     }
     for mut removal in removals {
         let progress = &mut progress[removal.file];
         follow_words(&files[removal.file], &mut removal, progress);
-        remember_lost(&removal, &mut progress.before);
+        remember_lost(&removal, progress);
     }
 
     for ((labels, mut progress), file) in labels.iter_mut().zip(progress).zip(files) {
@@ -155,111 +159,6 @@ fn labelled_removals(number: usize, labels: &Labels, file: &FileDiff<'_>) -> Vec
     hunks.map(removal).collect()
 }
 
-/// Each file that gains a line which another one loses, with the numbers of those removals.
-fn other_files_to_search(removals: &[Removal], files: &[FileDiff<'_>]) -> Vec<(usize, Vec<usize>)> {
-    if files.len() < 2 || removals.is_empty() {
-        return Vec::new();
-    }
-    let mut gainers = HashMap::<LineHash, Vec<usize>>::default();
-    for (number, file) in files.iter().enumerate() {
-        for line in file.hunks.iter().flat_map(|hunk| telling(&file.new.hashes[hunk.new.clone()])) {
-            let gainers = gainers.entry(line).or_default();
-            if gainers.last() != Some(&number) {
-                gainers.push(number);
-            }
-        }
-    }
-    let mut wanted = vec![Vec::new(); files.len()];
-    for (number, removal) in removals.iter().enumerate() {
-        for (line, followed) in removal.block.lines.iter().zip(&removal.followed) {
-            let Some(gainers) = gainers.get(line) else { continue };
-            if followed.is_some() || gainers.len() > COMMON {
-                continue;
-            }
-            for &file in gainers.iter().filter(|&&file| file != removal.file) {
-                if wanted[file].last() != Some(&number) {
-                    wanted[file].push(number);
-                }
-            }
-        }
-    }
-    wanted.into_iter().enumerate().filter(|(_, wanted)| !wanted.is_empty()).collect()
-}
-
-/// Looks for some removals among the lines that one file gains.
-fn follow_moves(
-    removals: &mut [Removal],
-    wanted: &[usize],
-    target: usize,
-    files: &[FileDiff<'_>],
-    progress: &mut [Progress],
-) {
-    let file = &files[target];
-    let needle = |&number: &usize| {
-        let Removal { block, file, .. } = &removals[number];
-        let trust = if *file == target { Trust::SameFile } else { Trust::Stranger };
-        Needle { block, trust, rival: Some(Rival::default()) }
-    };
-    let needles: Vec<_> = wanted.iter().map(needle).collect();
-    let taken = &progress[target].taken;
-    let access = |_, line: usize| {
-        if file.is_added(line) && !taken[line] { Access::Open } else { Access::Barred }
-    };
-    let all_found: Vec<Found> = file.added().find(&needles, access);
-
-    for (&number, found) in wanted.iter().zip(all_found) {
-        let removal = &mut removals[number];
-        if removal.file != target && !found.is_same_code() {
-            continue;
-        }
-        let mut pairs = Vec::new();
-        for &(from, to) in &found.lines {
-            // A line that is written anew where it stood must have been deleted in between.
-            let is_in_place = removal.file == target && removal.hunk.new.contains(&to);
-            let is_written_again = is_in_place && file.is_written(to);
-            pairs.push((
-                from,
-                to,
-                if is_written_again { Evidence::Edited } else { Evidence::Moved },
-            ));
-        }
-        pairs.extend(edited_on_the_way(removal, &found, files[removal.file].old, file));
-        pairs.retain(|&(from, ..)| removal.followed[from].is_none());
-        for (from, to, evidence) in pairs {
-            let line = removal.lines[from];
-            let labels = progress[removal.file].before.on(line..line + 1).to_vec();
-            progress[target].after.extend(labels.iter().map(|(_, it)| (to, it.after(evidence))));
-            progress[target].taken[to] |= evidence.is_exact();
-            removal.followed[from] = Some(evidence);
-        }
-    }
-}
-
-/// Follows, word by word, the lines that are missing between two that moved together.
-fn edited_on_the_way(
-    removal: &Removal,
-    found: &Found,
-    old: &Version<'_>,
-    file: &FileDiff<'_>,
-) -> Vec<(usize, usize, Evidence)> {
-    let mut pairs = Vec::new();
-    for &[(from, to), (next_from, next_to)] in found.lines.array_windows() {
-        let missing = from + 1..next_from;
-        let gap = to + 1..next_to;
-        if missing.is_empty() || gap.is_empty() || !could_replace(missing.len(), gap.len()) {
-            continue;
-        }
-        let lines: Vec<_> =
-            removal.lines[missing.clone()].iter().map(|&at| old.lines[at]).collect();
-        for (from, to, evidence) in words::descent(&lines, &file.new.lines[gap.clone()]) {
-            if file.is_added(gap.start + to) {
-                pairs.push((missing.start + from, gap.start + to, file.excuse(evidence)));
-            }
-        }
-    }
-    pairs
-}
-
 impl FileDiff<'_> {
     fn excuse(&self, evidence: Evidence) -> Evidence {
         if self.is_reformat { Evidence::Rewrapped } else { evidence }
@@ -296,7 +195,10 @@ fn follow_words(file: &FileDiff<'_>, removal: &mut Removal, progress: &mut Progr
 }
 
 /// Keeps the labels of the removed lines that were not found unchanged.
-fn remember_lost(removal: &Removal, labels: &mut Labels) {
+fn remember_lost(removal: &Removal, progress: &mut Progress) {
+    let Progress { before: labels, returned, .. } = progress;
+    let new = &removal.hunk.new;
+    let is_undone = |owner| returned.range((owner, new.start)..(owner, new.end)).next().is_some();
     let mut lost = Vec::new();
     for (index, (&line, followed)) in removal.lines.iter().zip(&removal.followed).enumerate() {
         if followed.is_some_and(Evidence::is_exact) {
@@ -304,8 +206,8 @@ fn remember_lost(removal: &Removal, labels: &mut Labels) {
         }
         let was_edited = followed.is_some();
         for &(_, label) in labels.on(line..line + 1) {
-            // A line that was edited twice gains nothing by coming back as it was in between.
-            if !was_edited || label.evidence.is_exact() {
+            // An edited line is no loss if it is edited again, or if the original takes its place.
+            if label.evidence.is_exact() || !(was_edited || is_undone(label.owner)) {
                 lost.push(LostLabel { line: index, label, was_edited });
             }
         }

@@ -91,16 +91,19 @@ fn a_step_runs_backwards() {
 }
 
 #[test]
-fn lines_that_are_written_again_in_their_place_have_changed() {
+fn lines_that_are_written_again_in_their_place_have_changed_only_for_a_broad_owner() {
     let before = code("tax", 5);
     let after = code("tax", 5) + "import os\n";
     let old = Version::new(before.as_bytes());
     let new = Version::new(after.as_bytes());
-    let mut labels = Labels::default();
-    labels.add([(2, Label::new(0))]);
     let written = [false, true, true, true, false, false];
-    step(std::slice::from_mut(&mut labels), &[FileDiff::with_written(&old, &new, &written)]);
-    assert_eq!(Vec::from_iter(labels.iter()), [(2, Label::new(0).after(Evidence::Edited))]);
+    for (broad, evidence) in [(true, Evidence::Edited), (false, Evidence::Returned)] {
+        let label = Label { broad, ..Label::new(0) };
+        let mut labels = Labels::default();
+        labels.add([(2, label)]);
+        step(std::slice::from_mut(&mut labels), &[FileDiff::with_written(&old, &new, &written)]);
+        assert_eq!(Vec::from_iter(labels.iter()), [(2, label.after(evidence))]);
+    }
 }
 
 #[test]
@@ -110,6 +113,25 @@ fn a_deletion_in_the_midst_marks_the_lines_beside_it() {
     let labels = labels_after(&[&whole, &less], (0..5).map(|line| (line, Label::new(7))));
     let hashes = Version::new(less.as_bytes()).hashes;
     assert_eq!(labels.ranges(&hashes), [(7, 0..4, false), (7, 1..3, true)]);
+}
+
+#[test]
+fn a_deletion_marks_no_line_that_only_reads_like_its_neighbour() {
+    let whole = ["tax", "fee", "tip"].map(|name| code(name, 3) + "settle(account)\n").concat();
+    let less = whole.replace("tip_0 = compute_tip_0(settings)\n", "");
+    let labels = labels_after(&[&whole, &less], (0..12).map(|line| (line, Label::new(7))));
+    let hashes = Version::new(less.as_bytes()).hashes;
+    assert_eq!(labels.ranges(&hashes), [(7, 0..11, false), (7, 7..9, true)]);
+}
+
+#[test]
+fn an_edit_that_is_undone_leaves_no_mark_while_another_stays() {
+    let whole = code("tax", 9);
+    let one = whole.replace("tax_7(settings", "tax_7(settings, 2");
+    let both = one.replace("tax_2(settings", "tax_2(settings, 2");
+    let labels = labels_after(&[&whole, &both, &one], (0..9).map(|line| (line, Label::new(7))));
+    let hashes = Version::new(one.as_bytes()).hashes;
+    assert_eq!(labels.ranges(&hashes), [(7, 0..7, false), (7, 7..8, true), (7, 8..9, false)]);
 }
 
 #[test]
