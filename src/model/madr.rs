@@ -8,6 +8,7 @@ mod lines;
 
 use std::borrow::Cow;
 
+use chrono::{DateTime, Utc};
 use miette::Diagnostic;
 use thiserror::Error;
 
@@ -208,16 +209,16 @@ pub fn render(filed: &Filed) -> String {
 
 /// The id keeps names apart, so the slug may be cut short or be empty.
 pub fn document_name(id: Id, record: &Record) -> String {
-    format!("{}.md", stem(record, &record.title, id))
+    format!("{}.md", stem(record.date, &record.title, id))
 }
 
 /// Named by its content, so that no two branches write different files under one name.
 pub fn lines_name(branch: &str, first: &Record, content: &str) -> String {
-    format!("{}.jsonl", stem(first, branch, Id::of(content.as_bytes())))
+    format!("{}.jsonl", stem(first.confirmed_on.or(first.date), branch, Id::of(content.as_bytes())))
 }
 
-fn stem(record: &Record, words: &str, id: Id) -> String {
-    let date = record.date.map(|date| date.format("%Y-%m-%dT%H%M").to_string());
+fn stem(date: Option<DateTime<Utc>>, words: &str, id: Id) -> String {
+    let date = date.map(|date| date.format("%Y-%m-%dT%H%M").to_string());
     // ASCII only: file systems disagree on the case and composition of other letters.
     let words = words.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
     let mut slug = words.collect::<Vec<_>>().join("-").to_ascii_lowercase();

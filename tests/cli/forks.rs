@@ -3,16 +3,39 @@
 use crate::project::*;
 use crate::sandbox::Repo;
 
-/// Pushes the decision on holding stock, however it was made, and gives the project's remote.
-fn project(is_imported: bool) -> Repo {
+#[derive(Clone, Copy, Debug)]
+enum Made {
+    ByHand,
+    AsTrailer,
+    AsAdr,
+}
+
+/// Pushes the decision on holding stock, and gives the project's remote.
+fn project(made: Made) -> Repo {
     let (origin, repo) = with_remote();
-    if is_imported {
-        repo.replace(FILE, "# stock\n", &format!("# stock\n{HOLD_CODE}"));
-        repo.commit(&format!("{HOLD}\n\nRejected: for ever | shelves would empty"));
-        repo.sb(&["import", "--commits"]);
-    } else {
-        write_hold(&repo);
-        repo.commit("Hold stock");
+    let add_code = || repo.replace(FILE, "# stock\n", &format!("# stock\n{HOLD_CODE}"));
+    match made {
+        Made::ByHand => {
+            write_hold(&repo);
+            repo.commit("Hold stock");
+        }
+        Made::AsTrailer => {
+            add_code();
+            repo.commit(&format!("{HOLD}\n\nRejected: for ever | shelves would empty"));
+            repo.sb(&["import", "--commits"]);
+        }
+        Made::AsAdr => {
+            add_code();
+            let decision = "`reserve()` in `src/shop.py` does it.";
+            let text = format!("# 1. {HOLD}\n\nStatus: Accepted\n\n## Decision\n\n{decision}\n");
+            repo.write("adr/0001-hold.md", text);
+            repo.commit("Hold stock");
+            repo.sb(&["import", "adr"]);
+            // An ADR is about whole files until someone gives it lines.
+            let id = repo.decisions(&["list"])[0]["id"].as_str().unwrap().to_owned();
+            let at = format!("{FILE}:{}", repo.line(FILE, HOLD_LINE));
+            repo.sb(&["confirm", &id, "--at", &at, "--commit", "HEAD"]);
+        }
     }
     repo.sb(&["finish"]);
     repo.git(&["push", "-q", "origin", "main"]);
@@ -36,8 +59,10 @@ fn strict_review(repo: &Repo) -> i32 {
 
 #[test]
 fn a_contributors_confirmation_clears_the_override_until_the_lines_change_again() {
-    for (is_imported, has_ledger) in [(true, true), (false, true), (false, false)] {
-        let origin = project(is_imported);
+    for (made, has_ledger) in
+        [(Made::AsTrailer, true), (Made::AsAdr, true), (Made::ByHand, true), (Made::ByHand, false)]
+    {
+        let origin = project(made);
         let contributor = origin.sandbox.clone_of(&origin, "contributor", &[]);
         let id = contributor.decisions(&["list"])[0]["id"].as_str().unwrap().to_owned();
         contributor.git(&["switch", "-qc", "topic"]);
@@ -56,7 +81,7 @@ fn a_contributors_confirmation_clears_the_override_until_the_lines_change_again(
             contributor.sb(&["finish"]);
             assert_eq!(strict_review(&contributor), 0);
             let runner = runner(&origin, &contributor, &name("late"), has_ledger);
-            assert_eq!(strict_review(&runner), 0, "{is_imported} {has_ledger}");
+            assert_eq!(strict_review(&runner), 0, "{made:?} {has_ledger}");
             runner.sb(&["finish", "--check", "--base", "origin/main"]);
             assert_eq!(runner.titles(&["stale"]), NONE);
             assert_eq!(runner.why(FILE, &longer), [HOLD]);
@@ -67,7 +92,7 @@ fn a_contributors_confirmation_clears_the_override_until_the_lines_change_again(
 
 #[test]
 fn a_filed_confirmation_survives_a_squash_and_brings_no_imported_decision() {
-    let origin = project(true);
+    let origin = project(Made::AsTrailer);
     let contributor = origin.sandbox.clone_of(&origin, "contributor", &[]);
     let id = contributor.decisions(&["list"])[0]["id"].as_str().unwrap().to_owned();
     contributor.git(&["switch", "-qc", "topic"]);
@@ -75,7 +100,12 @@ fn a_filed_confirmation_survives_a_squash_and_brings_no_imported_decision() {
     contributor.commit("Hold longer");
     contributor.sb(&["confirm", &id]);
     contributor.sb(&["finish"]);
-    assert_eq!(runner(&origin, &contributor, "no-ledger", false).titles(&["list"]), NONE);
+    let no_ledger = runner(&origin, &contributor, "no-ledger", false);
+    for command in [&["list"][..], &["log"], &["stale"], &["why", FILE], &["search", "stock"]] {
+        assert_eq!(no_ledger.titles(command), NONE, "{command:?}");
+    }
+    assert_eq!(strict_review(&no_ledger), 0);
+    no_ledger.sb(&["finish", "--check"]);
 
     let maintainer = runner(&origin, &contributor, "maintainer", true);
     maintainer.git(&["reset", "-q", "--soft", "origin/main"]);
