@@ -13,7 +13,7 @@ fn a_map_gets_its_verdicts_outside_any_repository() {
         folder.sb(&["argdown", "check", "map.argdown"]),
         "1 statement, 2 arguments, 2 relations\n\
         accepted  [SQLite] Keep sessions in SQLite.\n\
-        accepted  <Load> The peak is[2J small.\n\
+        accepted  <Load> The peak is small.\n\
         defeated  <Queue> Logins would queue."
     );
     let json = folder.ok(&["git-snowball", "argdown", "check", "-", "--json"], MAP);

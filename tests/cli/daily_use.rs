@@ -35,18 +35,19 @@ fn reverting_a_successor_leaves_the_old_decision_unchanged() {
 }
 
 #[test]
-fn stale_names_the_commit_that_wrote_the_same_lines_again() {
+fn stale_names_the_commit_that_wrote_a_broad_decisions_lines_again() {
     let repo = started();
-    repo.replace(FILE, "# stock\n", &format!("# stock\n{HOLD_CODE}"));
-    repo.record(HOLD, &[]);
-    repo.commit("Add holds");
-    repo.replace(FILE, HOLD_CODE, "");
+    let code = rates(50);
+    repo.replace(FILE, "# stock\n", &format!("# stock\n{code}"));
+    repo.record("Keep the rates in code", &[]);
+    repo.commit("Add rates");
+    repo.replace(FILE, &code, "");
     repo.commit("Lose them by mistake");
-    repo.replace(FILE, "# stock\n", &format!("# stock\n{HOLD_CODE}"));
+    repo.replace(FILE, "# stock\n", &format!("# stock\n{code}"));
     repo.replace(FILE, "copies=2", "copies=3");
-    repo.record("Put holds back", &[]);
+    repo.record("Put rates back", &[]);
     let restored = repo.commit("Restore them");
-    assert_eq!(changed_by(&repo, &[], HOLD), restored);
+    assert_eq!(changed_by(&repo, &["--all"], "Keep the rates in code"), restored);
 }
 
 #[test]

@@ -105,7 +105,7 @@ fn a_plan_works_with_no_session() {
     assert!(repo.refused(&["plan", "init", "--from", "README.md"]).contains("no tasks"));
     repo.sb(&["plan", "init", "One", "Two\n\x1b[2Jlines"]);
     assert!(repo.refused(&["plan", "update", "0", "complete"]).contains("has 2 tasks"));
-    assert_eq!(repo.sb(&["plan", "update", "2", "in-progress"]), "Tasks: ○→ (0/2) Two [2Jlines");
+    assert_eq!(repo.sb(&["plan", "update", "2", "in-progress"]), "Tasks: ○→ (0/2) Two lines");
     assert!(repo.sb(&["workflow", "status"]).contains("[execute]"));
     repo.sb(&["plan", "clear"]);
     assert_eq!(repo.sb(&["plan", "status", "--json"]), r#"{"plan":null}"#);
