@@ -27,7 +27,7 @@ pub use branches::{MOST_SKETCHED_COMMITS, expect_squash, sketch_branch};
 pub use correct::{
     attach, confirm, confirm_matches, detach, edit, latest_wording, retire, wordings,
 };
-pub use fresh::{leftovers, take_pending, taken_by_index};
+pub use fresh::{has_pending_due, leftovers, take_pending, taken_by_index};
 pub use passages::{Clues, Passage, Tier};
 pub use record::{Place, Recorded, as_committed, authored, entries_on, record, record_on};
 pub use session::{prune_sessions, record_captured};

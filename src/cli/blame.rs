@@ -4,7 +4,7 @@ use miette::Result;
 
 use super::listing::{Listing, Selecting};
 use super::why::recall_at;
-use super::{Role, Ui, current_folder};
+use super::{Role, Ui};
 use crate::model::lines::split;
 use crate::model::{Decision, Id, MatchState, Oid};
 use crate::text::{printable_code, shorten};
@@ -41,8 +41,9 @@ struct Line {
 }
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
-    let store = ui.settled_store_for_lines()?;
-    let target = store.git.work_tree().target(&current_folder()?, &args.target)?;
+    let is_only_about_it = args.rev.is_none() && args.selecting.paths.is_empty();
+    let (store, mut targets) = ui.settled_store_for(&[args.target], is_only_about_it)?;
+    let target = targets.remove(0);
     let recall = recall_at(&store, args.rev.as_deref())?;
     let filter = args.selecting.widened(args.listing.filter());
     let decisions = recall.places().why(std::slice::from_ref(&target), &filter)?;

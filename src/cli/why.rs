@@ -5,7 +5,7 @@ use miette::{Report, Result, miette};
 use super::listing::{Decisions, Listing, Selecting};
 use super::progress::Progress;
 use super::view::Detail;
-use super::{Role, Ui, current_folder};
+use super::{Role, Ui};
 use crate::history::{self, History};
 use crate::model::Target;
 use crate::recall::{Recall, RecallError};
@@ -46,12 +46,8 @@ pub fn recall_at<'a>(store: &'a Store, revision: Option<&str>) -> Result<Recall<
 }
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
-    let (store, cwd) = (ui.settled_store_for_lines()?, current_folder()?);
-    let targets = args
-        .targets
-        .iter()
-        .map(|text| store.git.work_tree().target(&cwd, text))
-        .collect::<Result<Vec<_>>>()?;
+    let is_only_about_them = args.rev.is_none() && args.selecting.paths.is_empty();
+    let (store, targets) = ui.settled_store_for(&args.targets, is_only_about_them)?;
     let recall = recall_at(&store, args.rev.as_deref())?;
     let filter = args.selecting.widened(args.listing.filter());
     let selection = args.selecting.selection(&store)?;

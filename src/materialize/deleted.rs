@@ -21,7 +21,7 @@ const MOST_READ: usize = 256;
 pub fn follow_deletions(store: &Store) -> Result<Vec<Decision>> {
     let repo = &store.git;
     let Some(head) = repo.refs().head()? else { return Ok(Vec::new()) };
-    if store.ledger_tip()?.is_none() || !super::writes_files(repo) || repo.refs().is_rebasing() {
+    if store.ledger_tip()?.is_none() || !follows_deletions(repo) {
         return Ok(Vec::new());
     }
     let last = store.memo::<Oid>(FOLLOWED, |&tip| tip == head || repo.objects().has(tip))?;
@@ -29,16 +29,46 @@ pub fn follow_deletions(store: &Store) -> Result<Vec<Decision>> {
         return Ok(Vec::new());
     }
     let mut retired = Vec::new();
-    for commit in suspects(repo, last, head)? {
-        let commit = repo.objects().commit(commit)?;
-        for (path, id) in deleted_by(repo, &commit)? {
-            retired.extend(retire(store, &commit, path, id)?);
-        }
+    for (commit, path, id) in deletions(repo, last, head)? {
+        retired.extend(retire(store, &commit, path, id)?);
     }
     let memos = Memos::default();
     memos.add(FOLLOWED.to_owned(), &head);
     store.save_memos(&memos);
     Ok(retired)
+}
+
+/// Whether [`follow_deletions`] might retire a decision that this store knows. It writes nothing.
+pub fn has_deletions_to_follow(store: &Store) -> Result<bool> {
+    let repo = &store.git;
+    let Some(head) = repo.refs().head()?.filter(|_| follows_deletions(repo)) else {
+        return Ok(false);
+    };
+    let recall = Recall::open(store, None)?;
+    for (commit, _, id) in deletions(repo, None, head)? {
+        if in_force_without_file(&recall, id)?.is_some()
+            && store.by_key(key_of_retirement(id, commit.id))?.is_none()
+        {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+fn follows_deletions(repo: &Repo) -> bool {
+    super::writes_files(repo) && !repo.refs().is_rebasing()
+}
+
+/// Each decision whose file was deleted after `last`, with the commit and the file. Oldest first.
+fn deletions(repo: &Repo, last: Option<Oid>, head: Oid) -> Result<Vec<(Commit, String, Id)>> {
+    let mut found = Vec::new();
+    for commit in suspects(repo, last, head)? {
+        let commit = repo.objects().commit(commit)?;
+        for (path, id) in deleted_by(repo, &commit)? {
+            found.push((commit.clone(), path, id));
+        }
+    }
+    Ok(found)
 }
 
 /// The commits that may have deleted a file, oldest first.
@@ -84,20 +114,31 @@ fn deleted_by(repo: &Repo, commit: &Commit) -> Result<Vec<(String, Id)>> {
     Ok(deleted)
 }
 
-fn retire(store: &Store, commit: &Commit, path: String, id: Id) -> Result<Option<Decision>> {
-    let recall = Recall::open(store, Some(commit.id))?;
+/// The decision, if it is in force at a revision that has no file for it.
+fn in_force_without_file(recall: &Recall<'_>, id: Id) -> Result<Option<Decision>> {
     let Ok(decision) = recall.decision(id) else { return Ok(None) };
+    let cache = recall.store.cache()?;
     // A file that moved still counts, and a rewording has a file of its own.
-    let history = store.reachable(Some(commit.id))?;
-    let is_filed = store.cache()?.records(id)?.iter().any(|&(slot, _)| history.has(slot));
+    let history = recall.store.reachable(recall.tip())?;
+    let is_filed = cache.records(id)?.iter().any(|&(slot, _)| history.has(slot));
     if is_filed
-        || store.cache()?.is_reworded(id)?
+        || cache.is_reworded(id)?
         || decision.commits.is_empty()
         || !decision.status.in_force()
     {
         return Ok(None);
     }
-    let key = Source::key_of(&["deleted file", &id.to_string(), &commit.id.to_string()]);
+    Ok(Some(decision))
+}
+
+fn key_of_retirement(id: Id, commit: Oid) -> Id {
+    Source::key_of(&["deleted file", &id.to_string(), &commit.to_string()])
+}
+
+fn retire(store: &Store, commit: &Commit, path: String, id: Id) -> Result<Option<Decision>> {
+    let recall = Recall::open(store, Some(commit.id))?;
+    let Some(decision) = in_force_without_file(&recall, id)? else { return Ok(None) };
+    let key = key_of_retirement(id, commit.id);
     let record = Record {
         nonce: key.short(),
         kind: decision.kind,

@@ -8,7 +8,7 @@ pub mod summary;
 use foldhash::HashSet;
 use miette::{Result, WrapErr};
 
-pub use deleted::follow_deletions;
+pub use deleted::{follow_deletions, has_deletions_to_follow};
 pub use plan::{Action, Change};
 
 use crate::attach::{self, Attached};

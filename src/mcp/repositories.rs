@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexMap;
 use miette::{IntoDiagnostic, Result, WrapErr, bail};
 
+use crate::agent::inject::{follow_files, in_place_of_index};
 use crate::agent::repositories::{below, heading, top_above};
 use crate::attach;
 use crate::model::{Kind, Target};
@@ -58,7 +59,15 @@ pub fn by_target(
         if place != folder {
             parts.push(heading(&place));
         }
-        parts.push(read(&place, |store| answer(store, &targets(store, &folder, &texts)?))?);
+        let store = join::for_reading(Store::open(&place)?)?;
+        let targets = targets(&store, &folder, &texts)?;
+        if store.lacks_a_large_index()?
+            && let Some(sifted) = in_place_of_index(&store, &targets)?
+        {
+            parts.push(answer(&sifted, &targets)?);
+        } else {
+            parts.push(caught_up(&store, |store| answer(store, &targets))?);
+        }
     }
     Ok(parts.join("\n\n"))
 }
@@ -114,7 +123,7 @@ fn read(folder: &Path, answer: impl FnOnce(&Store) -> Result<String>) -> Result<
 /// Brings the repository up to date, answers from it, and says what was attached on the way.
 fn caught_up(store: &Store, answer: impl FnOnce(&Store) -> Result<String>) -> Result<String> {
     attach::refresh_to_read(store)?;
-    crate::agent::inject::follow_files(store);
+    follow_files(store);
     let mut said = answer(store)?;
     for attached in attach::take_unannounced(store)? {
         let is_lesson = store.record(attached.id)?.is_some_and(|it| it.kind == Kind::Lesson);

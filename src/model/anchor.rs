@@ -69,6 +69,11 @@ impl Span {
 }
 
 impl Anchor {
+    /// Whether it was given for a folder, or for a deleted file.
+    pub fn has_no_file(&self) -> bool {
+        self.given && self.blob.is_none()
+    }
+
     /// The lines that the anchor's own commit added.
     pub fn own_lines(&self) -> impl Iterator<Item = LineHash> {
         self.spans.iter().filter(|span| !span.old).flat_map(|span| span.lines.iter().copied())

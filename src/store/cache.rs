@@ -1,10 +1,6 @@
-//! The SQLite file that indexes the ledger, and how it is kept trustworthy.
-//!
-//! A marker beside it holds the size and time of the file as our last commit left it. Any other
-//! change, or a writer killed while committing, breaks the marker, and the cache starts afresh.
+//! The SQLite file that indexes the ledger: how it is opened, changed and read.
 
 use std::cell::Cell;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -12,14 +8,13 @@ use miette::Result;
 use rusqlite::types::FromSql;
 use rusqlite::{Connection, ErrorCode, OptionalExtension, Params, Row, ToSql};
 
+use super::marker::{self, is_sound};
 use super::{Store, StoreError};
 use crate::git::Repo;
 use crate::model::Id;
 use crate::os::files::{self, FileError, IoContext};
 
-const SCHEMA: &str = include_str!("cache.sql");
-/// Raise this when the meaning of anything cached changes without the schema changing.
-const GENERATION: u32 = 5;
+pub(super) const SCHEMA: &str = include_str!("cache.sql");
 
 /// How long other processes are waited for.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -213,30 +208,20 @@ impl Cache {
     }
 
     fn mark_sound(&self) -> Result<()> {
-        self.mark(&marker(&self.path).unwrap_or_default())
+        if self.has_a_file() { marker::mark_sound(&self.path) } else { Ok(()) }
     }
 
     fn mark_unsound(&self) -> Result<()> {
-        self.mark("-")
-    }
-
-    /// Written in place, because truncating or renaming makes ext4 flush.
-    fn mark(&self, marker: &str) -> Result<()> {
-        if !self.has_a_file() {
-            return Ok(());
-        }
-        let path = self.path.with_extension("marker");
-        let file = std::fs::File::options().create(true).write(true).truncate(false).open(&path);
-        file.and_then(|mut file| file.write_all(marker.as_bytes())).doing("write", &path)
+        if self.has_a_file() { marker::mark_unsound(&self.path) } else { Ok(()) }
     }
 
     fn private_copy(shared: &Path) -> Result<Self> {
         let scratch = tempfile::tempdir().doing("create a folder in", &std::env::temp_dir())?;
         let path = scratch.path().join("index.sqlite");
-        let before = marker(shared);
+        let before = marker::of(shared);
         if is_sound(shared)
             && files::read(shared)?.is_some_and(|bytes| std::fs::write(&path, bytes).is_ok())
-            && marker(shared) == before
+            && marker::of(shared) == before
         {
             let copy = Self::open(&path, Home::Scratch { _folder: scratch })?;
             copy.mark_sound()?;
@@ -369,17 +354,4 @@ impl Cache {
         }
         result.or_cache()
     }
-}
-
-fn marker(path: &Path) -> Option<String> {
-    let file = path.metadata().ok()?;
-    let time = file.modified().ok()?.duration_since(std::time::UNIX_EPOCH).ok()?.as_nanos();
-    let schema = xxhash_rust::xxh3::xxh3_64_with_seed(SCHEMA.as_bytes(), GENERATION.into());
-    Some(format!("{schema:020} {:020} {time:024}\n", file.len()))
-}
-
-pub(super) fn is_sound(path: &Path) -> bool {
-    let written = std::fs::read(path.with_extension("marker"));
-    marker(path)
-        .is_some_and(|marker| written.is_ok_and(|written| written.starts_with(marker.as_bytes())))
 }

@@ -69,7 +69,7 @@ impl Store {
         Ok(was_stored)
     }
 
-    fn forgetting_path(&self) -> PathBuf {
+    pub(super) fn forgetting_path(&self) -> PathBuf {
         self.folder().join("forgetting")
     }
 

@@ -13,6 +13,7 @@ mod keys;
 mod ledger;
 mod link_queries;
 mod local_branches;
+mod marker;
 mod memo;
 mod notes;
 mod peers;
@@ -24,6 +25,7 @@ mod record_queries;
 mod reverts;
 mod rows;
 mod sieve;
+mod sifted;
 mod watch;
 mod words;
 
@@ -80,8 +82,8 @@ pub struct Store {
     /// Whether the cache has been brought in step with the ledger.
     indexed: Cell<bool>,
     needs_words: Cell<bool>,
-    /// Set if it knows only the decisions on these files.
-    sifted_for: Option<Vec<String>>,
+    /// Set if it knows only what bears on a few files.
+    sieve: RefCell<Option<sieve::Sieve>>,
     /// Whether pending records and links have been given their commits, which `attach` does.
     pub is_refreshed: Cell<bool>,
     lock: RefCell<Weak<Lock>>,
@@ -104,7 +106,7 @@ impl From<Repo> for Store {
             cache: OnceCell::new(),
             indexed: Cell::new(false),
             needs_words: Cell::new(true),
-            sifted_for: None,
+            sieve: RefCell::default(),
             is_refreshed: Cell::new(false),
             lock: RefCell::default(),
             _temporary: None,

@@ -50,7 +50,7 @@ impl From<Stored> for Prepared {
 impl PreparedLink {
     pub fn new(id: Id, mut link: Link) -> Self {
         let prepare = |anchor: Anchor| PreparedAnchor {
-            no_file: anchor.given && anchor.blob.is_none(),
+            no_file: anchor.has_no_file(),
             given: anchor.given,
             lines: anchor.line_count(),
             keys: keys::of_anchor(&anchor),

@@ -1,204 +1,160 @@
-//! Answers for a few files while a large ledger has yet to be indexed.
+//! Picks out of a ledger the entries that can bear on a few files.
 //!
-//! It looks through the entries' bytes, which is several times quicker than indexing them, and puts
-//! those that bear on the files in a cache of its own. Each decision found has its true status.
-//! Decisions whose code came from other files are not found.
+//! It keeps or skips all of a record's entries together. Whatever it skips cannot change an answer
+//! about those files, so the answer is the one that the whole index gives.
 
-use std::time::Duration;
-
-use foldhash::HashSet;
-use memchr::memmem::Finder;
+use foldhash::{HashMap, HashSet};
 use miette::Result;
 
-use super::cache::{self, Cache};
-use super::{LEDGER_REF, Store, tracking_ref};
+use super::KeyHit;
+use super::ledger::read_entry;
 use crate::git::{Repo, TreeChange};
-use crate::model::entry::{Stored, owner_of, size_limit};
-use crate::model::{Entry, Id, Oid};
+use crate::model::entry::owner_of;
+use crate::model::lines::LineHash;
+use crate::model::{Anchor, Entry, Id, Link, Oid};
+use crate::track::keys;
 
-/// Fewer entries than about this many are indexed within a hook's usual time.
-const MANY_ENTRIES: usize = 4096;
-/// The fields by which one record bears on another.
-const RELATIONS: [&str; 4] = ["\"supersedes\":", "\"retires\":", "\"replaces\":", "\"amends\":"];
-
-/// What a look at one entry's bytes showed.
+/// What is remembered of an entry.
 enum Sighting {
-    Nothing,
-    /// A link with an anchor on one of the paths.
-    Anchored(Id),
-    /// A record, and the others that it ends or rewords.
-    Related(Id, Vec<Id>),
+    Link(LinkSighting),
+    /// A record's source key, and the others that it ends or rewords.
+    Record(Option<Id>, Vec<Id>),
     /// A branch sketch, by its commits.
     Branch(Vec<Oid>),
+    Tombstone,
+    Unreadable,
 }
 
-impl Store {
-    /// Whether the first question would have to wait for a large ledger to be indexed.
-    pub fn lacks_a_large_index(&self) -> Result<bool> {
-        /// Another process's commit leaves the cache unsound for about so long.
-        const A_COMMIT: Duration = Duration::from_millis(20);
-        let path = self.cache_path();
-        let mut is_sound = cache::is_sound(&path);
-        if !is_sound && path.exists() {
-            is_sound = self.lock_within(A_COMMIT).is_ok() && cache::is_sound(&path);
-        }
-        if is_sound && self.unindexed_cache()?.indexed_ledger()?.is_some() {
-            return Ok(false);
-        }
-        for ledger in self.all_ledgers()? {
-            // Entries are spread evenly over 256 folders.
-            let objects = self.git.objects();
-            if let Some(folder) = objects.entry(objects.tree_of(ledger)?, "00")?
-                && folder.is_folder
-                && objects.files(folder.id)?.len() * 256 >= MANY_ENTRIES
-            {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
+struct LinkSighting {
+    id: Id,
+    record: Id,
+    commit: Oid,
+    from: Option<Id>,
+    /// Hashes of its anchors' paths.
+    paths: Vec<u32>,
+    /// It is on a folder, or on code that one of the files has too.
+    is_suggested: bool,
+}
 
-    /// A store that writes nothing, and knows only the decisions made on these files or their folders.
-    pub fn sifted(mut git: Repo, paths: &[String]) -> Result<Self> {
-        git.expect_many_reads();
-        let store = Self {
-            cache: Cache::in_memory()?.into(),
-            indexed: true.into(),
-            is_refreshed: true.into(),
-            sifted_for: Some(paths.to_vec()),
-            ..git.into()
+pub(super) struct Sieve {
+    /// The entries that have not been given out.
+    entries: Vec<(TreeChange, Sighting)>,
+    /// Each record's id and source key lead to those that its status depends on, or the reverse.
+    related: HashMap<Id, Vec<Id>>,
+    /// The ids and source keys of the records that have not been given out.
+    skipped: HashSet<Id>,
+    /// Records that go with the first entries given out, whatever the paths are.
+    needed: Vec<Id>,
+}
+
+impl Sieve {
+    /// Reads a ledger's entries. `file_keys` are those of the files' texts.
+    pub fn new(repo: &Repo, files: Vec<TreeChange>, file_keys: &HashSet<LineHash>) -> Result<Self> {
+        let sightings = repo.in_parallel(&files, |repo, file| sight(repo, file, file_keys))?;
+        let mut sieve = Self {
+            entries: files.into_iter().zip(sightings).collect(),
+            related: HashMap::default(),
+            skipped: HashSet::default(),
+            needed: Vec::new(),
         };
-        let mut files = Vec::new();
-        let mut earlier = None;
-        for ledger in store.all_ledgers()? {
-            files.extend(store.ledger_changes(earlier, Some(ledger))?);
-            earlier = Some(ledger);
-        }
-        files.retain(|file| file.new.is_some());
-        let files = store.bearing_on(paths, files)?;
-        store.transaction(|cache| {
-            store.index_local_branches(cache)?;
-            store.index_files(&files)
-        })?;
-        Ok(store)
+        sieve.relate_records();
+        sieve.needed.extend(sieve.with_orphans(repo)?);
+        Ok(sieve)
     }
 
-    /// Ours, and those that were fetched and may not have been taken in yet.
-    fn all_ledgers(&self) -> Result<Vec<Oid>> {
-        let mut ledgers = Vec::from_iter(self.ledger_tip()?);
-        let remotes = self.git.remotes();
-        for name in remotes.names() {
-            let name = tracking_ref(&remotes.fetch_peer(&name), LEDGER_REF);
-            if let Some(theirs) = self.git.refs().read_ref(&name)?
-                && self.git.objects().try_commit(theirs)?.is_some()
+    fn links(&self) -> impl Iterator<Item = &LinkSighting> {
+        self.entries.iter().filter_map(|(_, sighting)| match sighting {
+            Sighting::Link(link) => Some(link),
+            _ => None,
+        })
+    }
+
+    fn relate_records(&mut self) {
+        for (file, sighting) in &self.entries {
+            if let Sighting::Record(key, others) = sighting
+                && let Some(id) = owner_of(&file.path)
             {
-                ledgers.push(theirs);
+                self.skipped.insert(id);
+                self.skipped.extend(key);
+                for &other in others.iter().chain(key) {
+                    self.related.entry(id).or_default().push(other);
+                    self.related.entry(other).or_default().push(id);
+                }
             }
         }
-        Ok(ledgers)
+        // A record that only a decision file has may be on any file.
+        self.needed.extend(self.related.keys().filter(|id| !self.skipped.contains(id)));
     }
 
-    fn bearing_on(&self, paths: &[String], files: Vec<TreeChange>) -> Result<Vec<TreeChange>> {
-        let anchors = anchor_fields(paths);
-        let anchors: Vec<_> = anchors.iter().map(Finder::new).collect();
-        let relations = RELATIONS.map(Finder::new);
-        let sightings =
-            self.git.in_parallel(&files, |repo, file| sight(repo, file, &anchors, &relations))?;
-        let records = with_related(&sightings);
-
-        let mut kept = Vec::new();
-        let mut branches = Vec::new();
-        for (file, sighting) in files.into_iter().zip(sightings) {
-            if let Sighting::Branch(commits) = sighting {
-                branches.push((file, commits));
-            } else if owner_of(&file.path).is_some_and(|owner| records.contains(&owner)) {
-                kept.push(file);
-            }
-        }
-        let mut linked = HashSet::default();
-        for (stored, _) in self.entries(&kept)? {
-            if let Entry::Link(link) = stored.entry {
-                linked.insert(link.commit);
-            }
-        }
-        for (file, commits) in branches {
-            if commits.iter().any(|commit| linked.contains(commit)) {
-                kept.push(file);
-            }
-        }
-        Ok(kept)
+    /// The records with a link that may yet be carried, which could put it on any file.
+    fn with_orphans(&self, repo: &Repo) -> Result<Vec<Id>> {
+        let carried_on: HashSet<_> = self.links().filter_map(|link| link.from).collect();
+        let latest: Vec<_> = self.links().filter(|link| !carried_on.contains(&link.id)).collect();
+        let commits: Vec<_> = latest.iter().map(|link| link.commit).collect();
+        let here = repo.graph().reachable(repo.refs().head()?.as_slice(), &commits)?;
+        let orphans = latest.into_iter().filter(|link| !here.contains(&link.commit));
+        Ok(orphans.map(|link| link.record).collect())
     }
 
-    /// Whether this store has a use for a decision file.
-    pub(super) fn wants_decision_file(&self, blob: Oid) -> Result<bool> {
-        let Some(paths) = &self.sifted_for else { return Ok(true) };
-        let text = self.git.objects().text(blob)?;
-        Ok(paths.iter().any(|path| memchr::memmem::find(&text, path.as_bytes()).is_some()))
+    /// Gives out the entries that bear on these paths, but for those given out before.
+    pub fn take(&mut self, paths: &[String]) -> Vec<TreeChange> {
+        let paths: HashSet<_> = paths.iter().map(|path| KeyHit::hash_of_path(path)).collect();
+        let mut waiting = std::mem::take(&mut self.needed);
+        for link in self.links() {
+            if link.is_suggested || link.paths.iter().any(|path| paths.contains(path)) {
+                waiting.push(link.record);
+            }
+        }
+        let mut records = HashSet::default();
+        while let Some(record) = waiting.pop() {
+            records.insert(record);
+            self.skipped.remove(&record);
+            waiting.extend(self.related.remove(&record).unwrap_or_default());
+        }
+        let links = self.links().filter(|link| records.contains(&link.record));
+        let commits: HashSet<_> = links.map(|link| link.commit).collect();
+        let is_taken = |(file, sighting): &mut (TreeChange, Sighting)| match sighting {
+            Sighting::Link(link) => records.contains(&link.record),
+            Sighting::Record(..) => owner_of(&file.path).is_some_and(|id| records.contains(&id)),
+            Sighting::Branch(own) => own.iter().any(|commit| commits.contains(commit)),
+            Sighting::Tombstone | Sighting::Unreadable => true,
+        };
+        self.entries.extract_if(.., is_taken).map(|(file, _)| file).collect()
+    }
+
+    /// Whether a decision file speaks only of records that are skipped. Parsing it would cost more.
+    pub fn skips_file(&self, text: &[u8]) -> bool {
+        let words = text.split(|byte| !byte.is_ascii_alphanumeric());
+        let mut ids =
+            words.filter_map(|word| str::from_utf8(word).ok()?.parse::<Id>().ok()).peekable();
+        ids.peek().is_some() && ids.all(|id| self.skipped.contains(&id))
     }
 }
 
-/// The text by which a stored link names each of the paths, or a folder above it.
-fn anchor_fields(paths: &[String]) -> HashSet<String> {
-    let mut fields = HashSet::default();
-    for path in paths {
-        let folders = path.match_indices('/').map(|(at, _)| &path[..at]);
-        for name in folders.chain(["", path]) {
-            fields.insert(format!("\"path\":{}", serde_json::Value::from(name)));
-        }
-    }
-    fields
-}
-
-fn sight(
-    repo: &Repo,
-    file: &TreeChange,
-    anchors: &[Finder<'_>],
-    relations: &[Finder<'_>],
-) -> Result<Sighting> {
-    let Some(blob) = file.new else { return Ok(Sighting::Nothing) };
-    let Some(bytes) = repo.objects().blob_within(blob, size_limit(&file.path))? else {
-        return Ok(Sighting::Nothing);
-    };
-    let has_any = |texts: &[Finder<'_>]| texts.iter().any(|text| text.find(&bytes).is_some());
-    let is_wanted = match file.path.rsplit('.').next() {
-        Some("link") => has_any(anchors),
-        Some("record") => has_any(relations),
-        kind => kind == Some("branch"),
-    };
-    if !is_wanted {
-        return Ok(Sighting::Nothing);
-    }
-    Ok(match Stored::parse(bytes) {
-        Ok(Stored { entry: Entry::Link(link), .. }) => Sighting::Anchored(link.record),
-        Ok(Stored { entry: Entry::Branch(branch), .. }) => Sighting::Branch(branch.commits),
-        Ok(Stored { entry: Entry::Record(record), id, .. }) => {
+fn sight(repo: &Repo, file: &TreeChange, file_keys: &HashSet<LineHash>) -> Result<Sighting> {
+    let Some(blob) = file.new else { return Ok(Sighting::Unreadable) };
+    let Ok(stored) = read_entry(repo, &file.path, blob)? else { return Ok(Sighting::Unreadable) };
+    Ok(match stored.entry {
+        Entry::Link(link) => Sighting::Link(sight_link(stored.id, &link, file_keys)),
+        Entry::Record(record) => {
             let others = record.ended().chain(record.replaces).chain(record.amends);
-            Sighting::Related(id, others.collect())
+            Sighting::Record(record.source.key, others.collect())
         }
-        _ => Sighting::Nothing,
+        Entry::Branch(branch) => Sighting::Branch(branch.commits),
+        Entry::Detach(_) | Entry::Forget { .. } => Sighting::Tombstone,
     })
 }
 
-/// The anchored records, and all that are related to them, however distantly.
-fn with_related(sightings: &[Sighting]) -> HashSet<Id> {
-    let mut related = foldhash::HashMap::<Id, Vec<Id>>::default();
-    let mut waiting = Vec::new();
-    for sighting in sightings {
-        match sighting {
-            Sighting::Anchored(record) => waiting.push(*record),
-            Sighting::Related(record, others) => {
-                for other in others {
-                    related.entry(*record).or_default().push(*other);
-                    related.entry(*other).or_default().push(*record);
-                }
-            }
-            Sighting::Nothing | Sighting::Branch(_) => {}
-        }
+fn sight_link(id: Id, link: &Link, file_keys: &HashSet<LineHash>) -> LinkSighting {
+    let is_suggested = |anchor: &Anchor| {
+        anchor.has_no_file() || keys::of_anchor(anchor).iter().any(|key| file_keys.contains(key))
+    };
+    LinkSighting {
+        id,
+        record: link.record,
+        commit: link.commit,
+        from: link.from,
+        paths: link.anchors.iter().map(|anchor| KeyHit::hash_of_path(&anchor.path)).collect(),
+        is_suggested: link.anchors.iter().any(is_suggested),
     }
-    let mut records = HashSet::default();
-    while let Some(record) = waiting.pop() {
-        records.insert(record);
-        waiting.extend(related.remove(&record).unwrap_or_default());
-    }
-    records
 }

@@ -11,7 +11,7 @@ use miette::Result;
 use serde::{Deserialize, Serialize};
 
 use asking::{Asked, ask, ask_without_index};
-pub use asking::{Warming, follow_files};
+pub use asking::{Warming, follow_files, in_place_of_index};
 use lookup::Lookup;
 use notice::{Notice, Seen};
 pub use retries::Indexing;
@@ -146,7 +146,7 @@ impl Briefing {
         };
         if !is_whole {
             self.files_read(paths.iter().map(Target::whole).collect());
-            Warming { paths: paths.clone() }.start(store)?;
+            Warming::for_an_agent(paths.clone()).start(store)?;
         }
         let Some((decisions, uptakes, retries)) = answer else { return Ok(Reply::default()) };
         let rest = lookup::why_command(paths.iter().map(String::as_str));
@@ -207,7 +207,7 @@ impl Briefing {
         }
         let paths_of =
             |targets: &[Target]| Vec::from_iter(targets.iter().map(|it| it.path.clone()));
-        let warming = Warming { paths: paths_of(&targets) };
+        let warming = Warming::for_an_agent(paths_of(&targets));
         targets.retain(|target| !self.sifted.contains(&mark_of(&target.path)));
         if matches!(asked, Asked::NoIndex) && !targets.is_empty() {
             let paths = paths_of(&targets);
@@ -215,7 +215,7 @@ impl Briefing {
             let question = self.answering(vec![Lookup::Files(targets)]);
             self.owe(ask_without_index(store, deadline, paths, question)?.unwrap_or_default());
         }
-        // The whole answer may have more, such as decisions whose code moved in.
+        // The start of a session needs the whole index, and a sifted answer may have been late.
         if self.delays < MAX_DELAYS {
             self.put_off = lookups;
             self.delays += 1;

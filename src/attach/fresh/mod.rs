@@ -42,6 +42,11 @@ struct Offered {
 
 const OFFERED: &str = "offered to other branches";
 
+/// Whether a pending record has yet to be offered to some commit.
+pub fn has_pending_due(store: &Store) -> Result<bool> {
+    Ok(!due(store, &Hints::default())?.is_empty())
+}
+
 pub fn take_pending(store: &Store, hints: &Hints) -> Result<Vec<Attached>> {
     let repo = &store.git;
     if due(store, hints)?.is_empty() {

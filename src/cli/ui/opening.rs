@@ -6,8 +6,10 @@ use std::path::{Path, PathBuf};
 use miette::Result;
 
 use super::Ui;
+use crate::agent::inject::in_place_of_index;
 use crate::cli::progress::Progress;
 use crate::import::adr;
+use crate::model::Target;
 use crate::os::files::IoContext;
 use crate::setup::global::join;
 use crate::store::Store;
@@ -74,11 +76,25 @@ impl Ui {
         self.settle(store)
     }
 
-    /// As [`Ui::settled_store`], for a question that need not wait for the index of words.
-    pub fn settled_store_for_lines(&mut self) -> Result<Store> {
+    /// As [`Ui::settled_store`], for a question about some targets. It does not wait for the index of
+    /// words, and if `is_only_about_them` and they are files, not for a large ledger's index at all.
+    pub fn settled_store_for(
+        &mut self,
+        targets: &[String],
+        is_only_about_them: bool,
+    ) -> Result<(Store, Vec<Target>)> {
         let store = self.open_store()?;
         store.needs_no_words();
-        self.settle(store)
+        let folder = current_folder()?;
+        let read = |text: &String| store.git.work_tree().target(&folder, text);
+        let targets = targets.iter().map(read).collect::<Result<Vec<_>>>()?;
+        if is_only_about_them && store.lacks_a_large_index()? {
+            let sifted = Progress::during("Catching up", || in_place_of_index(&store, &targets))?;
+            if let Some(sifted) = sifted {
+                return Ok((sifted, targets));
+            }
+        }
+        Ok((self.settle(store)?, targets))
     }
 
     fn settle(&mut self, store: Store) -> Result<Store> {

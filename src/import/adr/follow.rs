@@ -52,24 +52,31 @@ impl Progress {
     }
 }
 
+/// Whether [`follow`] has work. That costs one small file and a look into two trees.
+pub fn is_behind(store: &Store) -> Result<bool> {
+    let repo = &store.git;
+    let followed = load(store)?;
+    if followed.is_empty() {
+        return Ok(false);
+    }
+    let Some(head) = repo.refs().head()? else { return Ok(false) };
+    for (path, progress) in &followed {
+        if progress.is_behind(repo, head, path)? {
+            // A rebase's commits are provisional.
+            return Ok(!repo.refs().is_rebasing());
+        }
+    }
+    Ok(false)
+}
+
 /// Brings in what commits have done to imported ADRs since the last call.
-/// Where none changed, that costs one small file and a look into two trees.
 pub fn follow(store: &Store) -> Result<Imported> {
     let repo = &store.git;
     let mut report = Imported::default();
-    let followed = load(store)?;
-    if followed.is_empty() {
+    if !is_behind(store)? || store.is_read_only()? {
         return Ok(report);
     }
     let Some(head) = repo.refs().head()? else { return Ok(report) };
-    let mut is_behind = false;
-    for (path, progress) in &followed {
-        is_behind |= progress.is_behind(repo, head, path)?;
-    }
-    // A rebase's commits are provisional.
-    if !is_behind || repo.refs().is_rebasing() || store.is_read_only()? {
-        return Ok(report);
-    }
     let _lock = store.lock()?;
     let mut followed = load(store)?;
     let mut paths: Vec<_> = followed.keys().cloned().collect();

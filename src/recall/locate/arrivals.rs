@@ -43,16 +43,27 @@ struct Known {
     verdicts: Verdicts,
 }
 
+/// The keys by which anchors on other paths are found. A file with no text is known by its blob.
+pub fn keys_of(lines: &[LineHash], blob: Option<Oid>) -> Vec<LineHash> {
+    match blob {
+        Some(blob) => keys::of_file(&[blob_hash(blob)]),
+        None => keys::of_file(lines),
+    }
+}
+
 impl Locator<'_> {
+    /// The paths from which a file with this text has been renamed, of those that have anchors.
+    pub fn former_names(&self, path: &str, text: &[u8]) -> Result<Vec<String>> {
+        let arrivals = self.arrivals(&File::new(path, text), None)?;
+        Ok(arrivals.from_former_names.into_iter().map(|of| of.path).collect())
+    }
+
     pub(super) fn arrivals(&self, file: &File<'_>, focus: Option<&Focus>) -> Result<Arrivals> {
         let cache = self.revision.cache;
         let mut arrivals = Arrivals::default();
-        let mut blob = None;
-        let mut file_keys = keys::of_file(&file.version.hashes);
-        if file.text.is_empty() {
-            blob = self.revision.committed_blob(file.path)?;
-            file_keys = keys::of_file(blob.map(blob_hash).as_slice());
-        }
+        let blob =
+            if file.text.is_empty() { self.revision.committed_blob(file.path)? } else { None };
+        let file_keys = keys_of(&file.version.hashes, blob);
         let name = format!("arrivals in {}", file.path);
         let mut known: Known = self.revision.store.memo(&name, |_| true)?.unwrap_or_default();
         let lookups = known.hits.update(cache, &self.keys, file.path, file_keys)?;

@@ -38,6 +38,7 @@ use crate::track::rename::Contents;
 use crate::track::similarity::Share;
 use crate::track::{Block, Version};
 use arrivals::Arrivals;
+pub(super) use arrivals::keys_of;
 pub(super) use focus::Focus;
 use key_hits::KeyIndex;
 use matches::{Matches, Owner};
