@@ -11,12 +11,11 @@ use super::candidates::open_ones;
 use super::commit_diff::CommitDiff;
 use super::matcher::RewriteMatcher;
 use super::placed::Placements;
-use super::scope::{KnownAncestors, Scope, earliest_rewrite};
+use super::scope::{KnownAncestors, Scope};
 use super::{Hints, branches};
 use crate::git::{Difference, Repo};
 use crate::model::{Link, Mechanism, Oid, Record};
 use crate::store::{Cache, Examined, LinkRef, Reachable, Store};
-use crate::track::thresholds::MOST_SKETCHED_COMMITS;
 
 /// Up to this many commits are simply read. For more, it pays to work out which can be skipped.
 const FEW: usize = 24;
@@ -69,17 +68,12 @@ fn examine(
 
     cache.reading(|| {
         let mut commits = difference.gained;
+        let gained = commits.len();
         let mut hidden = before.map(|before| before.tip);
         if !new_orphans.is_empty() {
             hidden = common_ancestor(repo, cache, &new_orphans, hidden)?;
-            let since = earliest_rewrite(repo, tip, &new_orphans)?;
             let mut all: IndexSet<_> = commits.into_iter().collect();
-            let possible = repo.graph().only_in_with_times(&[tip], hidden.as_slice())?;
-            for (position, (commit, time)) in possible.into_iter().enumerate() {
-                if position < MOST_SKETCHED_COMMITS || time >= since {
-                    all.insert(commit);
-                }
-            }
+            all.extend(repo.graph().only_in(&[tip], hidden.as_slice())?);
             commits = all.into_iter().collect();
         }
         // A post-commit hook examined it before git said what it replaced.
@@ -88,7 +82,8 @@ fn examine(
         }
         let mut scope = None;
         if commits.len() > FEW {
-            scope = Some(Scope::new(repo, tip, &commits, hidden.as_slice(), &mut placements)?);
+            let hidden = hidden.as_slice();
+            scope = Some(Scope::new(repo, tip, &commits, gained, hidden, &mut placements)?);
         }
         let scope = scope.as_ref();
         let mut matcher = RewriteMatcher::new(repo, placements, hints);
@@ -96,7 +91,7 @@ fn examine(
             let diffs = repo.in_parallel(chunk, |repo, &id| read(repo, id, scope))?;
             for diff in diffs.into_iter().rev().flatten() {
                 matcher.examine(&diff, &|orphan| {
-                    scope.is_none_or(|it| it.admits(&diff.commit, orphan))
+                    scope.is_none_or(|it| it.admits(diff.commit.id, orphan))
                 })?;
             }
         }

@@ -1,6 +1,7 @@
 //! Which orphans each of many commits could hold, told without reading the commits' files.
 //!
-//! The graph rules out an orphan's ancestors, and names rule out commits on other files.
+//! The graph rules out an orphan's ancestors, and names rule out commits on other files. Dates
+//! rule out nothing, since clocks may be wrong.
 
 use std::collections::hash_map::Entry;
 
@@ -14,60 +15,42 @@ use crate::model::lines::LineHash;
 use crate::model::{Anchor, Branch, Oid};
 use crate::store::{BranchRow, Cache, LinkRef};
 use crate::track::sketch::name_hash;
-use crate::track::thresholds::{MOST_BACKDATING, MOST_SKETCHED_COMMITS};
 
-/// What bounds the commits that can hold an orphan.
-#[derive(Clone, Copy)]
-struct Bounds {
-    /// The index, among the tips of `reach`, of its nearest known ancestor.
-    ancestor: Option<usize>,
-    since: i64,
-}
+/// An orphan's nearest known ancestor, by its index among the tips of `reach`.
+type Ancestor = Option<usize>;
 
-/// The earliest date of a commit that is searched for one of these orphans, beyond the tip's
-/// latest [`MOST_SKETCHED_COMMITS`], which are searched whatever their dates.
-///
-/// The graph alone does not bound a commit that came from an unrelated history, or whose ancestors
-/// are unknown. On git/git, which has merged such histories, one review took minutes without this.
-/// Counting from the tip too means that no fast clock can hide a rewrite.
-pub fn earliest_rewrite(repo: &Repo, tip: Oid, orphans: &[LinkRef]) -> Result<i64> {
-    let tip = repo.objects().commit(tip)?.committed;
-    Ok(orphans.iter().map(|orphan| bound(tip, orphan)).min().unwrap_or(i64::MAX))
-}
-
-fn bound(tip_time: i64, orphan: &LinkRef) -> i64 {
-    orphan.order.time.min(tip_time).saturating_sub(MOST_BACKDATING)
-}
+/// For each file's name, the ancestors of the orphans that may be found there.
+type ByName = HashMap<LineHash, HashSet<Ancestor>>;
 
 #[derive(Default)]
 pub struct Scope {
     reach: Reach,
-    /// The commits that no date rules out.
-    latest: HashSet<Oid>,
     /// By the commit of each open orphan.
-    bounds: HashMap<Oid, Bounds>,
+    ancestors: HashMap<Oid, Ancestor>,
+    /// The same, each once.
+    all_ancestors: HashSet<Ancestor>,
     /// Of all orphans, open or not.
     identities: HashSet<u32>,
-    /// The open orphans that changed a file of each name, themselves or with their branches.
-    by_name: HashMap<LineHash, Vec<Bounds>>,
-    /// Those that changed a file which the tip lacks, and which may have any name by now.
-    with_lost_files: Vec<Bounds>,
+    /// The files that open orphans changed, themselves or with their branches.
+    by_name: ByName,
+    /// The commits that are read whatever they changed.
+    unfiltered: HashSet<Oid>,
 }
 
 impl Scope {
-    /// For some commits of `tip`, latest first, that `hidden` does not reach.
+    /// For some commits of `tip`, latest first, that `hidden` does not reach. The first `gained`
+    /// are new since an examination, and the others go back to the ancestors of the new orphans.
     pub fn new(
         repo: &Repo,
         tip: Oid,
         commits: &[Oid],
+        gained: usize,
         hidden: &[Oid],
         placements: &mut Placements<'_>,
     ) -> Result<Self> {
         let cache = placements.cache;
-        let tip = repo.objects().commit(tip)?;
-        let latest = commits.iter().copied().take(MOST_SKETCHED_COMMITS).collect();
-        let mut scope = Self { latest, ..Self::default() };
-        let mut ancestors = KnownAncestors::default();
+        let mut scope = Self::default();
+        let mut known = KnownAncestors::default();
         let mut tips = indexmap::IndexSet::new();
         let mut edited = Vec::new();
         let mut created = HashSet::default();
@@ -79,75 +62,123 @@ impl Scope {
             if !placements.is_open(&orphan)? {
                 continue;
             }
-            let ancestor = ancestors.of(repo, cache, orphan.commit)?;
+            let ancestor = known.of(repo, cache, orphan.commit)?;
             let ancestor = ancestor.map(|commit| tips.insert_full(commit).0);
-            let bounds = Bounds { ancestor, since: bound(tip.committed, &orphan) };
-            scope.bounds.insert(orphan.commit, bounds);
+            scope.ancestors.insert(orphan.commit, ancestor);
+            scope.all_ancestors.insert(ancestor);
             let link = placements.link(orphan.row)?;
             let mut names: HashSet<_> = link.change.names.iter().copied().collect();
             for anchor in &link.anchors {
                 names.insert(name_hash(&anchor.path));
                 if has_neighbours(anchor) {
-                    edited.push((anchor.path.clone(), bounds));
+                    edited.push((anchor.path.clone(), ancestor));
                 } else {
                     created.insert(anchor.path.clone());
                 }
             }
             for row in cache.branches_with(orphan.commit)? {
-                names.extend(ancestors.branch(cache, row)?.change.names.iter());
+                names.extend(known.branch(cache, row)?.change.names.iter());
             }
             for name in names {
-                scope.by_name.entry(name).or_default().push(bounds);
-            }
-        }
-        let mut exists = HashMap::default();
-        for (path, bounds) in edited.iter().filter(|(path, _)| !created.contains(path)) {
-            if !exists.contains_key(path) {
-                exists.insert(path, repo.objects().entry(tip.tree, path)?.is_some());
-            }
-            if !exists[path] {
-                scope.with_lost_files.push(*bounds);
+                scope.by_name.entry(name).or_default().insert(ancestor);
             }
         }
         scope.reach = repo.graph().reach(&Vec::from_iter(tips), hidden)?;
+
+        let tree = repo.objects().tree_of(tip)?;
+        let mut exists = HashMap::default();
+        let mut lost = ByName::default();
+        for (path, ancestor) in edited.iter().filter(|(path, _)| !created.contains(path)) {
+            if !exists.contains_key(path) {
+                exists.insert(path, repo.objects().entry(tree, path)?.is_some());
+            }
+            if !exists[path] {
+                lost.entry(name_hash(path)).or_default().insert(*ancestor);
+            }
+        }
+        scope.allow_for_lost_files(repo, commits, gained, lost)?;
         Ok(scope)
     }
 
-    /// Whether a commit is within an orphan's bounds.
-    pub fn admits(&self, commit: &Commit, orphan: &LinkRef) -> bool {
-        self.bounds.get(&orphan.commit).is_none_or(|bounds| self.is_within_any(commit, [bounds]))
+    /// A file that an orphan edited and the tip lacks may have any name by now.
+    fn allow_for_lost_files(
+        &mut self,
+        repo: &Repo,
+        commits: &[Oid],
+        gained: usize,
+        lost: ByName,
+    ) -> Result<()> {
+        let ancestors: HashSet<_> = lost.values().flatten().copied().collect();
+        // An older orphan's file may have been deleted before all of these commits.
+        for &commit in &commits[..gained] {
+            if self.is_new_to_any(commit, &ancestors) {
+                self.unfiltered.insert(commit);
+            }
+        }
+        let mut older = commits[gained..].to_vec();
+        older.retain(|&commit| self.is_new_to_any(commit, &ancestors));
+        for (name, ancestors) in with_successors(repo, &older, lost)? {
+            self.by_name.entry(name).or_default().extend(ancestors);
+        }
+        Ok(())
     }
 
-    fn is_within_any<'a>(
+    /// Whether the graph allows a commit to hold an orphan.
+    pub fn admits(&self, commit: Oid, orphan: &LinkRef) -> bool {
+        self.ancestors.get(&orphan.commit).is_none_or(|own| self.is_new_to_any(commit, [own]))
+    }
+
+    fn is_new_to_any<'a>(
         &self,
-        commit: &Commit,
-        bounds: impl IntoIterator<Item = &'a Bounds>,
+        commit: Oid,
+        ancestors: impl IntoIterator<Item = &'a Ancestor>,
     ) -> bool {
-        let is_recent = self.latest.contains(&commit.id);
-        bounds.into_iter().any(|Bounds { ancestor, since }| {
-            (is_recent || commit.committed >= *since)
-                && ancestor.is_none_or(|tip| !self.reach.has(tip, commit.id))
-        })
+        ancestors.into_iter().any(|own| own.is_none_or(|tip| !self.reach.has(tip, commit)))
     }
 
     /// Whether a commit is worth reading.
     pub fn may_hold_any(&self, repo: &Repo, commit: &Commit) -> Result<bool> {
-        if self.identities.contains(&commit_identity(commit)) {
+        if self.unfiltered.contains(&commit.id)
+            || self.identities.contains(&commit_identity(commit))
+        {
             return Ok(true);
         }
-        if !self.is_within_any(commit, self.bounds.values()) {
+        if !self.is_new_to_any(commit.id, &self.all_ancestors) {
             return Ok(false);
-        }
-        if self.is_within_any(commit, &self.with_lost_files) {
-            return Ok(true);
         }
         // A new file may be one that was renamed before a squash.
         let is_likely = |file: &TreeChange| {
-            let bounds = self.by_name.get(&name_hash(&file.path)).into_iter().flatten();
-            file.old.is_none() || self.is_within_any(commit, bounds)
+            let ancestors = self.by_name.get(&name_hash(&file.path)).into_iter().flatten();
+            file.old.is_none() || self.is_new_to_any(commit.id, ancestors)
         };
         Ok(!repo.diffs().changed_files_where(commit, is_likely)?.is_empty())
     }
+}
+
+/// Adds to some files those that were written by the commits, latest first, that deleted them.
+fn with_successors(repo: &Repo, commits: &[Oid], mut files: ByName) -> Result<ByName> {
+    let deletions = repo.in_parallel(commits, |repo, &id| {
+        let commit = repo.objects().commit(id)?;
+        if commit.parents.len() != 1 {
+            return Ok(None);
+        }
+        let changes = repo.diffs().changed_files(&commit)?;
+        Ok(changes.iter().any(|change| change.new.is_none()).then_some(changes))
+    })?;
+    for changes in deletions.into_iter().rev().flatten() {
+        let (deleted, written): (Vec<_>, Vec<_>) =
+            changes.into_iter().partition(|change| change.new.is_none());
+        let mut ancestors = HashSet::<Ancestor>::default();
+        for file in deleted {
+            ancestors.extend(files.get(&name_hash(&file.path)).into_iter().flatten());
+        }
+        if !ancestors.is_empty() {
+            for file in written {
+                files.entry(name_hash(&file.path)).or_default().extend(&ancestors);
+            }
+        }
+    }
+    Ok(files)
 }
 
 /// Whether an anchor is on part of a file, and not on all of a new one.

@@ -18,7 +18,6 @@ pub struct Difference {
 #[derive(Clone)]
 struct Node {
     id: Oid,
-    time: i64,
     parents: Vec<Oid>,
 }
 
@@ -67,12 +66,6 @@ impl Graph<'_> {
         Ok(self.only_in_with_parents(tips, hidden)?.into_iter().map(|it| it.id).collect())
     }
 
-    /// As [`Graph::only_in`], with each commit's time.
-    pub fn only_in_with_times(&self, tips: &[Oid], hidden: &[Oid]) -> Result<Vec<(Oid, i64)>> {
-        let commits = self.only_in_with_parents(tips, hidden)?;
-        Ok(commits.into_iter().map(|it| (it.id, it.time)).collect())
-    }
-
     /// Which of `tips` reach each commit that `hidden` do not.
     pub fn reach(&self, tips: &[Oid], hidden: &[Oid]) -> Result<Reach> {
         let mut bits = HashMap::<Oid, Vec<u64>>::default();
@@ -105,8 +98,7 @@ impl Graph<'_> {
             for commit in walk.sorting(Sorting::ByCommitTime(NewestFirst)).all().or_git()? {
                 let commit = commit.or_git()?;
                 let parents = commit.parent_ids.iter().map(|parent| from_gix(parent));
-                let time = commit.commit_time();
-                commits.push(Node { id: from_gix(&commit.id), time, parents: parents.collect() });
+                commits.push(Node { id: from_gix(&commit.id), parents: parents.collect() });
             }
             // Like git's, this walk may stop early where clocks were wrong, and list hidden commits.
             // If it lists any, one of the oldest is among them. A merge base is exact, so that checks.

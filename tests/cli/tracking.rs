@@ -304,8 +304,8 @@ fn recent_moves() {
 }
 
 #[test]
-fn most_backdating() {
-    for (days, later, expected) in [(400, 990, 1), (13, 1000, 1), (15, 1000, 0)] {
+fn a_rewrite_is_found_whatever_its_date_and_however_far_back() {
+    for (days, later) in [(400, 990), (13, 1000), (15, 1000), (400, 1500)] {
         let repo = started();
         repo.git(&["switch", "-qc", "topic"]);
         repo.write("tax.py", code("tax", 9));
@@ -324,8 +324,32 @@ fn most_backdating() {
         repo.ok(&["git", "fast-import", "--quiet"], &stream);
         repo.record(ROUNDING, &["--commit", "topic"]);
         drop_cache(&repo);
-        assert_eq!(repo.titles(&["why", "tax.py"]).len(), expected);
+        assert_eq!(repo.titles(&["why", "tax.py"]), [ROUNDING]);
     }
+}
+
+#[test]
+fn a_rewrite_is_found_in_a_file_that_was_renamed_twice_before_it() {
+    let repo = started();
+    let old = code("old", 12);
+    repo.write("first.py", &old);
+    repo.commit("Add a file");
+    repo.git(&["switch", "-qc", "topic"]);
+    repo.write("first.py", old.clone() + &code("tax", 9));
+    commit_without_hooks(&repo, "Add tax");
+    repo.git(&["switch", "-q", "main"]);
+    for (from, to) in [("first.py", "second.py"), ("second.py", "third.py")] {
+        repo.git(&["mv", from, to]);
+        commit_without_hooks(&repo, "Rename");
+    }
+    repo.write("third.py", old + &code("tax", 9));
+    commit_without_hooks(&repo, "Taken by hand");
+    for _ in 0..30 {
+        repo.git(&["-c", "core.hooksPath=/nowhere", "commit", "--allow-empty", "-qm", "Later"]);
+    }
+    repo.record(ROUNDING, &["--commit", "topic"]);
+    drop_cache(&repo);
+    assert_eq!(repo.titles(&["why", "third.py"]), [ROUNDING]);
 }
 
 #[test]

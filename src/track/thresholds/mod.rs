@@ -58,9 +58,6 @@ pub const LINES_PER_KEY: usize = 4;
 pub const MOST_KEYS: usize = 96;
 /// A longer run of commits is a history, not a branch that anyone squashes or rewrites.
 pub const MOST_SKETCHED_COMMITS: usize = 1000;
-/// Further back than that, a commit dated this many seconds before both a link and the tip is no
-/// rewrite of that link.
-pub const MOST_BACKDATING: i64 = 14 * 24 * 60 * 60;
 /// How far back a reflog is read for what was done while no hook ran.
 pub const RECENT_MOVES: usize = 256;
 
