@@ -145,20 +145,4 @@ impl Diffs<'_> {
     pub fn write_index_tree(&self) -> Result<Oid> {
         Ok(self.repo.run(&["write-tree"])?.parse()?)
     }
-
-    /// The commit that last changed each line, in order; `None` for a line not yet committed.
-    pub fn blame(
-        &self,
-        revision: Option<Oid>,
-        target: &crate::model::Target,
-    ) -> Result<Vec<Option<Oid>>> {
-        let lines = target.lines.map(|lines| format!("-L{},{}", lines.start, lines.end));
-        let revision = revision.map(|id| id.to_string());
-        let mut args = vec!["blame", "-w", "--porcelain"];
-        args.extend(lines.iter().chain(&revision).map(String::as_str));
-        args.extend(["--", &target.path]);
-        let output = self.repo.run(&args)?;
-        let ids = output.split('\n').filter_map(|row| row.split_once(' ')?.0.parse::<Oid>().ok());
-        Ok(ids.map(|id| Some(id).filter(|id| !id.is_null())).collect())
-    }
 }

@@ -11,7 +11,7 @@ use crate::model::Oid;
 
 pub struct FileLog<'a> {
     repo: &'a Repo,
-    graph: Option<commitgraph::Graph>,
+    graph: Option<&'a commitgraph::Graph>,
     filters: PathFilters,
     /// The path that was last found, and the ids that led to it, the file's last. A folder that
     /// is still the same need not be read.
@@ -32,7 +32,7 @@ impl<'a> Graph<'a> {
         let repo = self.repo;
         let store = repo.gix.objects.store_ref();
         let graph = self.trusted_commit_graph()?;
-        let filters = graph.as_ref().and_then(|graph| {
+        let filters = graph.and_then(|graph| {
             PathFilters::read(&store.path().join("info"), graph.num_commits() as usize)
         });
         Ok(FileLog { repo, graph, filters: filters.unwrap_or_default(), way: RefCell::default() })
@@ -61,7 +61,7 @@ impl FileLog<'_> {
     /// As [`Graph::adding_or_deleting`], for a file. `None` unless the commit graph has `since`, and
     /// filters by which this is quicker than git. Running git was a tenth of a first review.
     pub fn adding_or_deleting(&self, path: &str, since: Oid, tip: Oid) -> Result<Option<Vec<Oid>>> {
-        let generation = |id| Some(self.graph.as_ref()?.commit_by_id(to_gix(id))?.generation());
+        let generation = |id| Some(self.graph?.commit_by_id(to_gix(id))?.generation());
         let Some(oldest) = generation(since) else { return Ok(None) };
         if self.filters.is_empty() {
             return Ok(None);
@@ -90,9 +90,33 @@ impl FileLog<'_> {
         Ok(Some(found))
     }
 
+    /// The commits that changed a file, latest first, back to the one that wrote it from nothing.
+    /// `None` unless there are filters, and none of those commits is a merge or may have renamed it.
+    pub fn whole_straight_past(&self, tip: Oid, path: &str) -> Result<Option<Vec<Oid>>> {
+        if self.filters.is_empty() {
+            return Ok(None);
+        }
+        let mut changes = Vec::new();
+        let mut next = tip;
+        while let AtPath::File(blob) = self.at(next, path)? {
+            let commit = self.repo.objects().commit(self.last_change(next, path, blob)?)?;
+            changes.push(commit.id);
+            next = match commit.parents[..] {
+                [] => return Ok(Some(changes)),
+                [parent] => parent,
+                _ => return Ok(None),
+            };
+            if self.at(next, path)? == AtPath::Nothing {
+                let files = self.repo.diffs().changed_files(&commit)?;
+                return Ok(files.iter().all(|file| file.new.is_some()).then_some(changes));
+            }
+        }
+        Ok(None)
+    }
+
     /// The first commit from here on of which the filters do not say that it left the path alone.
     fn skip_filtered(&self, commit: Oid, keys: &Keys) -> Result<Oid> {
-        let Some(graph) = &self.graph else { return Ok(commit) };
+        let Some(graph) = self.graph else { return Ok(commit) };
         let Some(mut position) = graph.lookup(to_gix(commit)) else { return Ok(commit) };
         while self.filters.rules_out(position.0 as usize, keys)
             && let Some(parent) = graph.commit_at(position).parent1().or_git()?
@@ -103,7 +127,7 @@ impl FileLog<'_> {
     }
 
     pub fn first_parent(&self, commit: Oid) -> Result<Option<Oid>> {
-        if let Some(graph) = &self.graph
+        if let Some(graph) = self.graph
             && let Some(commit) = graph.commit_by_id(to_gix(commit))
         {
             return Ok(commit.parent1().or_git()?.map(|parent| from_gix(graph.id_at(parent))));
@@ -112,7 +136,7 @@ impl FileLog<'_> {
     }
 
     fn tree_of(&self, commit: Oid) -> Result<Oid> {
-        match self.graph.as_ref().and_then(|graph| graph.commit_by_id(to_gix(commit))) {
+        match self.graph.and_then(|graph| graph.commit_by_id(to_gix(commit))) {
             Some(commit) => Ok(from_gix(commit.root_tree_id())),
             None => self.repo.objects().tree_of(commit),
         }

@@ -1,6 +1,5 @@
 //! Answers many questions about ancestry, and reads each commit for them once at most.
 
-use std::cell::OnceCell;
 use std::collections::BinaryHeap;
 
 use foldhash::{HashMap, HashSet};
@@ -12,7 +11,6 @@ use crate::model::Oid;
 
 pub struct Lineage<'a> {
     pub(super) repo: &'a Repo,
-    graph: OnceCell<Option<commitgraph::Graph>>,
     /// The commits that have been read, which are mostly those that the graph lacks.
     read: HashMap<Oid, Skimmed>,
 }
@@ -26,13 +24,13 @@ struct Node {
 
 impl<'a> Graph<'a> {
     pub fn lineage(&self) -> Lineage<'a> {
-        Lineage { repo: self.repo, graph: OnceCell::new(), read: HashMap::default() }
+        Lineage { repo: self.repo, read: HashMap::default() }
     }
 }
 
-impl Lineage<'_> {
-    fn graph(&self) -> Option<&commitgraph::Graph> {
-        self.graph.get_or_init(|| self.repo.graph().trusted_commit_graph().ok().flatten()).as_ref()
+impl<'a> Lineage<'a> {
+    fn graph(&self) -> Option<&'a commitgraph::Graph> {
+        self.repo.graph().trusted_commit_graph().ok().flatten()
     }
 
     fn node(&mut self, id: Oid) -> Result<Node> {

@@ -2,6 +2,7 @@
 //!
 //! gix does what is on a hot path. The git program does the network, and whatever gix lacks.
 
+mod blame;
 mod branches;
 mod changes;
 mod commit;
@@ -130,6 +131,10 @@ pub struct Repo {
     /// The remote that a partial clone gets missing objects from.
     promisor: OnceCell<Option<String>>,
     mailmap: OnceCell<Option<gix_mailmap::Snapshot>>,
+    /// Mapping it for each question was a thirtieth of a first review.
+    commit_graph: OnceCell<Option<Arc<gix::commitgraph::Graph>>>,
+    /// Each block of a moved file asks the same, which was two thirds of git/git's first summary.
+    ancestries: RefCell<HashMap<(Oid, Oid), bool>>,
     orders_in_second: RefCell<HashMap<Oid, u32>>,
     /// A path, and the text that an editor has for it.
     unsaved: Option<Arc<(String, Vec<u8>)>>,
@@ -153,6 +158,8 @@ impl Repo {
             boundary: OnceCell::new(),
             promisor: OnceCell::new(),
             mailmap: OnceCell::new(),
+            commit_graph: OnceCell::new(),
+            ancestries: RefCell::default(),
             orders_in_second: RefCell::default(),
             unsaved: None,
             pruned_at_first_write: OnceCell::new(),

@@ -1,6 +1,7 @@
 //! Reads through many commits, taking from the commit graph what it has.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use foldhash::HashSet;
 use gix::commitgraph;
@@ -43,19 +44,24 @@ impl Skimmed {
     }
 }
 
-impl Graph<'_> {
+impl<'a> Graph<'a> {
     /// Whether the history is neither cut, as in a shallow clone, nor changed by `git replace`.
     pub fn is_history_plain(&self) -> Result<bool> {
         let is_replaced = self.repo.gix.objects.store_ref().replacements().next().is_some();
         Ok(!is_replaced && self.repo.objects().shallow_boundary()?.is_empty())
     }
 
+    pub(super) fn commit_graph(&self) -> Option<&'a commitgraph::Graph> {
+        let open = || self.repo.gix.commit_graph_if_enabled().ok().flatten().map(Arc::new);
+        self.repo.commit_graph.get_or_init(open).as_deref()
+    }
+
     /// As in git, only a plain history has one, since the graph knows nothing of cuts or replacements.
-    pub(super) fn trusted_commit_graph(&self) -> Result<Option<commitgraph::Graph>> {
+    pub(super) fn trusted_commit_graph(&self) -> Result<Option<&'a commitgraph::Graph>> {
         if !self.is_history_plain()? {
             return Ok(None);
         }
-        Ok(self.repo.gix.commit_graph_if_enabled().ok().flatten())
+        Ok(self.commit_graph())
     }
 
     /// Visits a commit and all its ancestors once each, for as long as `visit` returns true.
@@ -84,7 +90,7 @@ impl Graph<'_> {
         let mut met = HashSet::from_iter([tip]);
         let mut waiting = VecDeque::from([tip]);
         while let Some(id) = waiting.pop_front() {
-            if let Some(position) = graph.as_ref().and_then(|graph| graph.lookup(to_gix(id))) {
+            if let Some(position) = graph.and_then(|graph| graph.lookup(to_gix(id))) {
                 in_graph.push(position);
                 continue;
             }
@@ -94,7 +100,7 @@ impl Graph<'_> {
             }
             waiting.extend(commit.parents.into_iter().filter(|&parent| met.insert(parent)));
         }
-        if let Some(graph) = &graph {
+        if let Some(graph) = graph {
             found.extend(self.saying_they_revert(&with_one_parent(graph, in_graph)?)?);
         }
         Ok(found)
@@ -124,18 +130,19 @@ impl Graph<'_> {
             return Ok(None);
         };
         let generation = graph.commit_at(wanted).generation();
-        let mut met = HashSet::default();
+        let mut is_met = vec![false; graph.num_commits() as usize];
         let mut waiting = vec![tip];
         while let Some(position) = waiting.pop() {
             if position == wanted {
                 return Ok(Some(true));
             }
             // A damaged graph may name a commit that it lacks.
-            if position.0 >= graph.num_commits() {
-                return Ok(None);
+            let Some(is_met) = is_met.get_mut(position.0 as usize) else { return Ok(None) };
+            if std::mem::replace(is_met, true) {
+                continue;
             }
             let commit = graph.commit_at(position);
-            if commit.generation() >= generation && met.insert(position.0) {
+            if commit.generation() >= generation {
                 for parent in commit.iter_parents() {
                     waiting.push(parent.or_git()?);
                 }

@@ -39,7 +39,7 @@ impl<'a> Graph<'a> {
     /// As [`Graph::is_ancestor`], for many questions: no commit is parsed twice.
     pub fn ancestry(self) -> IsAncestor<'a> {
         // With a commit-graph file there is nothing to parse.
-        if self.repo.gix.commit_graph_if_enabled().ok().flatten().is_some() {
+        if self.commit_graph().is_some() {
             return Box::new(move |ancestor, tip| self.is_ancestor(ancestor, tip));
         }
         self.ancestry_of_new_commits()
@@ -90,8 +90,7 @@ impl Graph<'_> {
         }
         let gix = &self.repo.gix;
         let mut hidden: Vec<_> = hidden.iter().copied().map(to_gix).collect();
-        let commit_graph = gix.commit_graph_if_enabled().ok().flatten();
-        let mut graph = gix.revision_graph(commit_graph.as_ref());
+        let mut graph = gix.revision_graph(self.commit_graph());
         loop {
             let walk = gix.rev_walk(tips.iter().copied().map(to_gix)).with_hidden(hidden.clone());
             let mut commits = Vec::new();
@@ -143,10 +142,18 @@ impl Graph<'_> {
         if ancestor == tip {
             return Ok(true);
         }
-        match self.is_ancestor_by_generation(ancestor, tip)? {
-            Some(answer) => Ok(answer),
-            None => Ok(self.merge_base(ancestor, tip)? == Some(ancestor)),
+        if let Some(&known) = self.repo.ancestries.borrow().get(&(ancestor, tip)) {
+            return Ok(known);
         }
+        let answer = match self.is_ancestor_by_generation(ancestor, tip)? {
+            Some(answer) => answer,
+            None => self.merge_base(ancestor, tip)? == Some(ancestor),
+        };
+        // A commit that is missing may yet be fetched.
+        if self.repo.objects().has(ancestor) && self.repo.objects().has(tip) {
+            self.repo.ancestries.borrow_mut().insert((ancestor, tip), answer);
+        }
+        Ok(answer)
     }
 
     pub fn merge_base(&self, one: Oid, other: Oid) -> Result<Option<Oid>> {
@@ -160,8 +167,7 @@ impl Graph<'_> {
             return Ok(None);
         }
         let gix = &self.repo.gix;
-        let commit_graph = gix.commit_graph_if_enabled().ok().flatten();
-        let mut graph = gix.revision_graph(commit_graph.as_ref());
+        let mut graph = gix.revision_graph(self.commit_graph());
         let mut common = to_gix(first);
         for &other in others {
             let bases = gix.merge_bases_many_with_graph(common, &[to_gix(other)], &mut graph);
@@ -192,14 +198,12 @@ impl Graph<'_> {
 
     /// The trees before and after each of the newest commits, less merges and first commits.
     pub fn recent_steps(&self, tip: Oid, commits: usize) -> Result<Vec<(Oid, Oid)>> {
-        let commit_graph = self.repo.gix.commit_graph_if_enabled().ok().flatten();
-        let tree_of = |id: gix::ObjectId| match commit_graph
-            .as_ref()
-            .and_then(|graph| graph.commit_by_id(id))
-        {
-            Some(commit) => Ok(from_gix(commit.root_tree_id())),
-            None => self.repo.objects().tree_of(from_gix(&id)),
-        };
+        let commit_graph = self.commit_graph();
+        let tree_of =
+            |id: gix::ObjectId| match commit_graph.and_then(|graph| graph.commit_by_id(id)) {
+                Some(commit) => Ok(from_gix(commit.root_tree_id())),
+                None => self.repo.objects().tree_of(from_gix(&id)),
+            };
         let walk =
             self.repo.gix.rev_walk([to_gix(tip)]).sorting(Sorting::ByCommitTime(NewestFirst));
         let mut steps = Vec::new();
@@ -220,8 +224,7 @@ impl Graph<'_> {
         tip: Oid,
         mut is_last: impl FnMut(Oid, i64) -> bool,
     ) -> Result<Vec<(Oid, i64)>> {
-        let commit_graph = self.repo.gix.commit_graph_if_enabled().ok().flatten();
-        let mut graph = self.repo.gix.revision_graph::<()>(commit_graph.as_ref());
+        let mut graph = self.repo.gix.revision_graph::<()>(self.commit_graph());
         let boundary = self.repo.objects().shallow_boundary()?;
         let mut chain = Vec::new();
         let mut id = tip;

@@ -8,13 +8,11 @@ use miette::Result;
 use rusqlite::types::FromSql;
 use rusqlite::{Connection, ErrorCode, OptionalExtension, Params, Row, ToSql};
 
-use super::marker::{self, is_sound};
+use super::marker::{self, SCHEMA, is_sound};
 use super::{Store, StoreError};
 use crate::git::Repo;
 use crate::model::Id;
 use crate::os::files::{self, FileError, IoContext};
-
-pub(super) const SCHEMA: &str = include_str!("cache.sql");
 
 /// How long other processes are waited for.
 const PATIENCE: Duration = Duration::from_secs(120);

@@ -8,9 +8,9 @@ use std::path::Path;
 
 use miette::Result;
 
-use super::cache::SCHEMA;
 use crate::os::files::IoContext;
 
+pub(super) const SCHEMA: &str = include_str!("cache.sql");
 /// Raise this when the meaning of anything cached changes without the schema changing.
 const GENERATION: u32 = 5;
 

@@ -630,3 +630,46 @@ fn undated_decisions_on_a_deleted_file_have_one_order_in_any_cache() {
     std::fs::remove_dir_all(repo.path.join(".git/snowball/cache")).unwrap();
     assert_eq!(repo.decisions(&["why", "old.py", "--all"]), warm);
 }
+
+#[test]
+fn blame_is_gits_own_where_the_commit_graph_spares_it_commits() {
+    let repo = started();
+    let lines = |name: &str| -> String { (0..6).map(|n| format!("{name} line {n}\n")).collect() };
+    let files = ["straight.txt", "merged.txt", "renamed.txt"];
+    for file in ["straight.txt", "merged.txt", "first name.txt"] {
+        repo.write(file, lines(file));
+    }
+    repo.commit("Add files");
+    repo.replace("first name.txt", "line 1", "line one");
+    repo.commit("Edit before the rename");
+    repo.git(&["mv", "first name.txt", "renamed.txt"]);
+    repo.commit("Rename");
+    repo.git(&["switch", "-qc", "side"]);
+    repo.replace("merged.txt", "line 0", "line zero");
+    repo.commit("Edit on the side");
+    repo.git(&["switch", "-q", "main"]);
+    for line in ["line 3", "line 5"] {
+        for file in files {
+            repo.replace(file, line, "edited");
+            repo.commit("Edit");
+        }
+    }
+    repo.git(&["merge", "-q", "--no-edit", "side"]);
+    repo.git(&["commit-graph", "write", "--reachable", "--changed-paths"]);
+    repo.write("later.txt", "The graph lacks this commit.\n");
+    repo.commit("Add another file");
+    repo.replace("straight.txt", "line 2", "not committed");
+
+    let trace = repo.path.join(".git/trace");
+    let traced = repo.with_env("GIT_TRACE", trace.to_str().unwrap());
+    for (file, is_spared) in files.into_iter().zip([true, false, false]) {
+        std::fs::write(&trace, "").unwrap();
+        let ours = traced.json(&["blame", file]);
+        let commit = |line: &serde_json::Value| line["commit"].as_str().map(str::to_owned);
+        let ours: Vec<_> = ours["lines"].as_array().unwrap().iter().map(commit).collect();
+        let gits = repo.git(&["blame", "-w", "-l", "--root", file]);
+        let id = |line: &str| Some(line[..40].to_owned()).filter(|id| !id.starts_with("00000000"));
+        assert_eq!(ours, Vec::from_iter(gits.lines().map(id)), "{file}");
+        assert_eq!(repo.read(&trace).contains(" -S "), is_spared, "{file}");
+    }
+}
