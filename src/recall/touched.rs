@@ -53,7 +53,7 @@ impl Changes<'_> {
     ) -> Result<Touched<'a>> {
         self.touched(changes, until, filter, |locator, change| {
             let focus = Focus::on(change);
-            if focus.is_empty() && change.new_blob.is_some() {
+            if focus.is_empty() {
                 return Ok(Vec::new());
             }
             locator.in_file_near(change.old_path(), &change.old, Some(&focus))

@@ -13,6 +13,8 @@ pub struct Focus {
     hashes: HashSet<LineHash>,
     /// Ascending ranges of lines.
     ranges: Vec<Range<usize>>,
+    /// The file goes, and so decisions on it as a whole count too.
+    pub is_on_the_file: bool,
 }
 
 impl Focus {
@@ -21,11 +23,12 @@ impl Focus {
         Self {
             hashes: change.removed().into_iter().collect(),
             ranges: ranges.filter(|range| !range.is_empty()).collect(),
+            is_on_the_file: change.new_blob.is_none(),
         }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.hashes.is_empty()
+        self.hashes.is_empty() && !self.is_on_the_file
     }
 
     pub fn has(&self, line: LineHash) -> bool {

@@ -13,6 +13,7 @@ mod key_hits;
 mod matches;
 mod names;
 mod outline;
+mod own;
 mod reformats;
 mod sources;
 mod stops;
@@ -20,31 +21,28 @@ mod versions;
 mod witness;
 
 use std::cell::{LazyCell, OnceCell, RefCell};
-use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Mutex;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use miette::Result;
 
 use super::revision::Revision;
 use crate::git::Repo;
 use crate::model::lines::{self, LineHash};
 use crate::model::target::is_within;
-use crate::model::{Anchor, Id, Match};
+use crate::model::{Id, Match};
 use crate::store::{AnchorRef, Memos};
+use crate::track::Version;
 use crate::track::find::{Haystack, Trust};
-use crate::track::rename::Contents;
-use crate::track::similarity::Share;
-use crate::track::{Block, Version};
 use arrivals::Arrivals;
 pub(super) use arrivals::keys_of;
 pub(super) use focus::Focus;
 use key_hits::KeyIndex;
 use matches::{Matches, Owner};
 use names::{Names, Renames};
+use own::gap_of;
 use reformats::Reformats;
-use versions::Tracked;
 use witness::FirstParents;
 
 /// The matches in one file.
@@ -203,7 +201,10 @@ impl<'a> Locator<'a> {
             anchors.sort_by_key(AnchorRef::oldest_first);
             (tracked, ()) = self.track(&file, &anchors, || Ok(()))?;
         }
-        self.add_anchors(&file, &anchors, &tracked, &mut matches)?;
+        self.add_lines(&file, &anchors, &tracked, &mut matches)?;
+        // Asking history about whole files was a twentieth of a first review.
+        let wants_wholes = focus.is_none_or(|focus| focus.is_on_the_file);
+        self.add_untracked(&file, &anchors, &tracked, wants_wholes, &mut matches)?;
         for (owner, block, found) in moved {
             matches.add_found(owner, false, &block, &found, file.haystack());
         }
@@ -253,104 +254,6 @@ impl<'a> Locator<'a> {
         Ok(self.revision.counted_in(path, matches.finish(hashes)))
     }
 
-    /// Adds the anchors, oldest first, that were made on this file under any of its names.
-    fn add_anchors(
-        &self,
-        file: &File<'_>,
-        anchors: &[AnchorRef],
-        tracked: &Tracked,
-        matches: &mut Matches<'_>,
-    ) -> Result<()> {
-        let owner = |index: u32| Owner {
-            record: anchors[index as usize].link.record,
-            given: tracked.given[index as usize],
-        };
-        let ranges = tracked.labels.ranges(&file.version.hashes);
-        let exact = ranges.iter().filter(|(.., changed)| !changed);
-        let has_exact_lines: HashSet<_> = exact.map(|&(index, ..)| index).collect();
-        let mut of_one_record = HashMap::<Id, usize>::default();
-        for of in anchors {
-            *of_one_record.entry(of.link.record).or_default() += 1;
-        }
-        let mut is_present = HashSet::default();
-        for (index, lines, changed) in ranges.iter().cloned() {
-            let of = &anchors[index as usize];
-            // One decision may be on two commits that add the same lines, as after a cherry-pick.
-            let has_them_exact = |(other, own, changed): &(u32, Range<usize>, bool)| {
-                let is_same_record =
-                    *other != index && anchors[*other as usize].link.record == of.link.record;
-                is_same_record && !changed && own.start <= lines.start && lines.end <= own.end
-            };
-            if changed && of_one_record[&of.link.record] > 1 && ranges.iter().any(has_them_exact) {
-                continue;
-            }
-            if has_exact_lines.contains(&index)
-                || !self.are_restored(of, &file.version.hashes[lines.clone()])?
-            {
-                is_present.insert(index);
-                matches.add_lines(owner(index), changed, lines);
-            }
-        }
-        if self.with_gone {
-            for (index, gap) in tracked.labels.lost_places(file.haystack()) {
-                if !is_present.contains(&index) {
-                    matches.add_gone(owner(index), gap);
-                }
-            }
-        }
-
-        for untracked in &tracked.untracked {
-            let of = &anchors[untracked.index as usize];
-            let anchor = self.revision.cache.anchor(of.row)?;
-            let owner = owner(untracked.index);
-            if untracked.lacks_its_version {
-                let trust = if anchor.given { Trust::Descendant } else { Trust::Stranger };
-                matches.add_by_hashes(owner, &anchor, file.haystack(), trust);
-            }
-            if anchor.spans.is_empty() && self.is_same_file(of, &anchor, file)? {
-                matches.add_whole_file(owner);
-            }
-            for block in anchor.blocks().iter().filter(|block| block.lines.is_empty()) {
-                let between = file.haystack().between_neighbours(block).unwrap_or_default();
-                let mut is_undone = false;
-                for line in file.version.hashes[between].iter().filter(|line| line.is_telling()) {
-                    is_undone = is_undone || self.are_restored(of, &[*line])?;
-                }
-                if !is_undone {
-                    matches.add_deletion(owner, gap_of(block, file));
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// Whether these are lines that an anchor's commit removed. Back in its place, they show a revert.
-    fn are_restored(&self, of: &AnchorRef, lines: &[LineHash]) -> Result<bool> {
-        let removed = self.revision.cache.link_without_anchors(of.link.row)?.change.removed;
-        let lines = lines.iter().copied().filter(|line| !line.is_bracket());
-        Ok(Share::of(lines, |line| removed.contains(&line)).is_all())
-    }
-
-    /// Whether a file is the one that an anchor was about as a whole, and not a later one of its name.
-    fn is_same_file(&self, of: &AnchorRef, anchor: &Anchor, file: &File<'_>) -> Result<bool> {
-        let Some(then) = anchor.blob else { return Ok(true) };
-        let kept = Share::of(anchor.sample.iter().copied(), |line| file.haystack().has(line));
-        if kept.is_most() {
-            return Ok(true);
-        }
-        // Much cheaper than asking history, and enough for a file that has only grown old.
-        let objects = self.revision.repo().objects();
-        let then = Contents::new(Some(then), &objects.local_text(then)?.unwrap_or_default());
-        if then
-            .likeness(&Contents::new(self.revision.committed_blob(file.path)?, file.text))
-            .is_some()
-        {
-            return Ok(true);
-        }
-        let name = self.names.now(self.revision, of)?;
-        Ok(name.is_some_and(|name| name == file.path || name == of.path))
-    }
-
     /// Decisions on a folder bear on each file in it.
     fn add_folders(&self, path: &str, matches: &mut Matches<'_>) -> Result<()> {
         let folders = self.names.folders(self.revision)?;
@@ -369,9 +272,4 @@ impl<'a> Locator<'a> {
         self.file_versions.borrow_mut().insert(path.to_owned(), version);
         Ok(version)
     }
-}
-
-/// The place of a deletion. With its neighbours gone too, the line that it once had is the best there is.
-fn gap_of(block: &Block, file: &File<'_>) -> Range<usize> {
-    file.haystack().between_neighbours(block).unwrap_or(block.start..block.start)
 }

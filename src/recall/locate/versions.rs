@@ -7,6 +7,7 @@ use miette::Result;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
+use super::matches::Owner;
 use super::reformats::Reformat;
 use super::stops::{Stop, advance, read, step_through};
 use super::{File, Locator};
@@ -50,6 +51,10 @@ enum Commit<'a> {
 }
 
 impl Tracked {
+    pub fn owner(&self, anchors: &[AnchorRef], index: u32) -> Owner {
+        Owner { record: anchors[index as usize].link.record, given: self.given[index as usize] }
+    }
+
     pub fn has_every_version(&self) -> bool {
         self.missing.is_empty()
     }
