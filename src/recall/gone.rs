@@ -23,7 +23,6 @@ impl Staleness<'_> {
 
     pub fn gone_among(&self, ids: &[Id]) -> Result<HashSet<Id>> {
         let Some(tip) = self.recall.tip() else { return Ok(HashSet::default()) };
-        let mut search = Search::new(self.recall, tip);
         let mut verdicts = Verdicts::new(self.recall, tip)?;
         let mut gone = HashSet::default();
         let mut unknown = Vec::new();
@@ -37,6 +36,7 @@ impl Staleness<'_> {
             }
             Ok(())
         })?;
+        let mut search = Search::new(self.recall, tip, &unknown);
         // This may take long, and so holds no lock that writers would wait for.
         for id in unknown {
             let is_gone = search.is_gone(id, &mut verdicts)?;
@@ -103,11 +103,11 @@ struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    fn new(recall: &'a Recall<'a>, tip: Oid) -> Self {
+    fn new(recall: &'a Recall<'a>, tip: Oid, ids: &[Id]) -> Self {
         Self {
             recall,
             tip,
-            locator: Locator::new(&recall.revision, false),
+            locator: Locator::for_records(&recall.revision, ids.iter().copied().collect()),
             culprits: Culprits::new(&recall.store.git, tip, false),
             lines: HashMap::default(),
             matched: HashMap::default(),

@@ -112,8 +112,19 @@ impl Staleness<'_> {
 
     /// Whether a change that ends here only put a decision's changed lines back as they were.
     pub fn is_restored(&self, then: &Decision, touched: &Touched<'_>) -> Result<bool> {
-        let mut altered = then.matches.iter().filter(|at| touched.has(at));
-        Ok(altered.all(|at| at.state == MatchState::Changed) && self.is_intact(then.id)?)
+        let altered: Vec<_> = then.matches.iter().filter(|at| touched.has(at)).collect();
+        if altered.iter().any(|at| at.state != MatchState::Changed) {
+            return Ok(false);
+        }
+        // Following each decision to the end of the change was a seventh of a first review. Given
+        // lines are also restored by taking out what was put among them.
+        let anchors = self.anchors_in_use(then.id)?;
+        let own: HashSet<_> = anchors.iter().flat_map(|(_, anchor)| anchor.own_lines()).collect();
+        let adds_one = |at: &Match| {
+            let added = touched.file(&at.path).map(|(change, _)| change.added());
+            added.is_some_and(|added| added.iter().any(|it| !it.is_bracket() && own.contains(it)))
+        };
+        Ok(altered.iter().any(|at| at.given || adds_one(at)) && self.is_intact(then.id)?)
     }
 
     fn is_intact(&self, id: Id) -> Result<bool> {

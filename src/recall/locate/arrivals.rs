@@ -101,6 +101,7 @@ impl Locator<'_> {
                 arrivals.from_former_names.extend(anchors);
                 departed.retain(|(of, _)| of.link.order > last);
             }
+            departed.retain(|(of, _)| self.is_asked_about(of));
             for (of, departure) in departed {
                 arrivals.moved.extend(moved_blocks(&of, departure, file, focus, &mut witness)?);
             }

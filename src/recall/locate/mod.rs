@@ -24,7 +24,7 @@ use std::cell::{LazyCell, OnceCell, RefCell};
 use std::rc::Rc;
 use std::sync::Mutex;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use miette::Result;
 
 use super::revision::Revision;
@@ -71,6 +71,8 @@ pub(super) struct Locator<'a> {
     revision: &'a Revision<'a>,
     /// Also gives the places where decisions' lines were.
     with_gone: bool,
+    /// If set, the matches of other records may be left out.
+    records: Option<HashSet<Id>>,
     /// False where each core has files of its own to work on.
     has_spare_cores: bool,
     memos: Memos,
@@ -89,6 +91,7 @@ impl<'a> Locator<'a> {
         Self {
             revision,
             with_gone,
+            records: None,
             has_spare_cores: true,
             memos: Memos::default(),
             keys: KeyIndex::default(),
@@ -99,6 +102,16 @@ impl<'a> Locator<'a> {
             file_versions: RefCell::default(),
             sources: RefCell::default(),
         }
+    }
+
+    /// For a question about some records. Asking history about all the others in their files was
+    /// half of git/git's first summary.
+    pub fn for_records(revision: &'a Revision<'a>, records: HashSet<Id>) -> Self {
+        Self { records: Some(records), ..Self::new(revision, false) }
+    }
+
+    fn is_asked_about(&self, of: &AnchorRef) -> bool {
+        self.records.as_ref().is_none_or(|records| records.contains(&of.link.record))
     }
 
     /// Keeps in the cache what has been worked out.
@@ -210,7 +223,7 @@ impl<'a> Locator<'a> {
         }
         self.add_folders(path, &mut matches)?;
         let matches = matches.finish(&file.version.hashes);
-        if tracked.has_every_version() && focus.is_none() {
+        if tracked.has_every_version() && focus.is_none() && self.records.is_none() {
             self.keep_matches(path, inputs, sources, &matches)?;
         }
         Ok(matches)

@@ -73,6 +73,9 @@ impl Locator<'_> {
     ) -> Result<()> {
         for untracked in &tracked.untracked {
             let of = &anchors[untracked.index as usize];
+            if !self.is_asked_about(of) {
+                continue;
+            }
             let anchor = self.revision.cache.anchor(of.row)?;
             let owner = tracked.owner(anchors, untracked.index);
             if untracked.lacks_its_version {
