@@ -142,8 +142,11 @@ fn clone_and_fetch(Bench { work, files, .. }: &Bench<'_>) {
     work.sh("git push -q && git clone -q --shared ../origin.git ../reader");
     let (reader, why) = (work.beside("reader"), ["why", &files[0]]);
     reader.sh("git config --add remote.origin.fetch '+refs/snowball/*:refs/snowball/remotes/origin/*' && git fetch -q");
-    report("first read in a new clone", reader.snowball(&why), None);
-    report("first search after that", reader.snowball(&["search", "cache"]), None);
+    report("first why in a new clone", reader.snowball(&why), None);
+    // That has left the index to the background.
+    reader.sh(&format!("git snowball show && git snowball why '{}' && sleep 1", files[0]));
+    reader.sh("rm -r .git/snowball/cache");
+    report("the whole index there", reader.snowball(&["show"]), None);
     report("an agent's read with no cache", cold_hook(&reader, &files[0]), None);
     let fetch_one = |turn| {
         work.sh(&format!("echo 'one more line, number {turn}' >> '{}' && git snowball record Fetched && git commit -qam More && git push -q", files[0]));
@@ -171,7 +174,7 @@ fn clone_and_fetch(Bench { work, files, .. }: &Bench<'_>) {
         Cost::median((0..9).map(after_switch).collect()),
         None,
     );
-    // The new decision's change might be on the other branch too, so its last day is searched.
+    // The new decision's change might be on the other branch too, so that is searched.
     reader.sh("git switch -qc other main~5 && echo other > other && git add other && git commit -qm Other");
     reader.snowball(&why);
     let on_other = |turn| {
