@@ -9,11 +9,14 @@ mod code;
 mod forbidden;
 mod home;
 mod lexicon;
+mod names;
 mod needs;
 mod option;
 pub mod patch;
 mod proposal;
 mod prose;
+mod request;
+mod subject;
 #[cfg(test)]
 mod tests;
 mod vocabulary;
@@ -22,7 +25,7 @@ mod words;
 use crate::model::paths::Class;
 pub use home::Home;
 pub use needs::Needs;
-use option::Idea;
+use option::{Idea, Title};
 pub use proposal::Proposal;
 use proposal::{Passage, Statement};
 use words::{Words, among};
@@ -43,15 +46,15 @@ pub struct Uptake {
 /// The first place at which the proposal takes up each of the record's rejected options, or
 /// adds code that it forbids.
 pub fn takes_up(proposal: &Proposal, record: &Record, home: &Home<'_>) -> Vec<Uptake> {
-    let title = option::sentence(&record.title);
+    let title = Title::new(&record.title);
     let first_place = |rejected: &Rejected| {
         let option = &rejected.option;
         let alternatives = option::alternatives(option, &title);
         let needed: Vec<_> = alternatives.iter().map(|ideas| option::needed(ideas)).collect();
         proposal.passages.iter().find_map(|passage| {
             let statement = alternatives.iter().zip(&needed).find_map(|(ideas, needed)| {
-                let search =
-                    Search { proposal, passage, record, option, title: &title, ideas, home };
+                let title = &title.words;
+                let search = Search { proposal, passage, record, option, title, ideas, home };
                 search.statement(needed)
             })?;
             Some(Uptake::new(rejected.clone(), passage, &passage.statements[statement]))
@@ -115,7 +118,7 @@ impl Search<'_> {
         let words = &self.passage.words;
         let place = self.meetings(words, needed).into_iter().find(|&place| counts(place))?;
         let was_there = |words| !self.meetings(words, needed).is_empty();
-        let is_new = self.passage.role.is_none()
+        let is_new = self.is_prose()
             || !(was_there(self.passage.before.words()) || self.proposal.removed().any(was_there));
         is_new.then(|| words.list[place].statement)
     }
@@ -143,16 +146,22 @@ impl Search<'_> {
     fn is_sure(&self, place: usize, needed: &[&Idea]) -> bool {
         let has_name = needed.iter().any(|idea| idea.is_name());
         let has_concept = needed.iter().any(|idea| idea.concept.is_some());
-        let is_known_name = needed.iter().any(|idea| idea.is_name() && idea.concept.is_some());
+        let proposed_names = || needed.iter().filter(|idea| idea.proposed && idea.is_name());
+        // The decision's own code may well have what it set out to remove.
+        if proposed_names().any(|idea| idea.outgoing) {
+            return true;
+        }
         let is_short = self.ideas.len() <= SHORT_OPTION;
         let is_plain_word = !has_name && !has_concept && needed.len() == 1;
         // "Cookies" or "no timeout" is a term. "Leaving it dangling" only has few ideas.
         let is_term =
             self.option.split_whitespace().count() <= SHORT_OPTION || (is_short && has_concept);
-        let is_enough = if is_known_name
-            || (has_name && is_short)
-            || (is_term && self.names_subject(place, needed))
-        {
+        let is_enough = if proposed_names().any(|idea| is_short || idea.concept.is_some()) {
+            true
+        } else if self.is_prose() && !has_concept && !self.has_every_idea(place) {
+            // Code shows only a part of what it does, but a sentence can say it all.
+            false
+        } else if is_term && self.names_subject(place, needed) {
             true
         } else if self.is_governed() {
             has_name || self.has_every_idea(place)
@@ -164,11 +173,11 @@ impl Search<'_> {
         is_enough && !self.is_in_own_code(needed)
     }
 
-    /// Whether all that the option says is close by, but for its opening verb.
+    /// Whether all that the option says is close by, but in code for its opening verb.
     fn has_every_idea(&self, place: usize) -> bool {
         let words = &self.passage.words;
         self.ideas.iter().all(|idea| {
-            (idea.run.start == 0 && idea.is_verb())
+            (idea.run.start == 0 && idea.is_verb() && (idea.proposed || !self.is_prose()))
                 || is_near(words, place, &idea.places(words), self.reach())
                 || !idea.places(self.passage.file_name()).is_empty()
         })
@@ -183,7 +192,11 @@ impl Search<'_> {
 
     /// How many statements apart the ideas of an option may lie.
     fn reach(&self) -> usize {
-        if self.passage.role.is_some() { TOGETHER } else { 0 }
+        if self.is_prose() { 0 } else { TOGETHER }
+    }
+
+    fn is_prose(&self) -> bool {
+        self.passage.role.is_none()
     }
 
     /// Whether the word is the whole name of the dependency that a manifest's line declares.
@@ -209,9 +222,8 @@ impl Search<'_> {
     /// Whether a name that may also be a word, such as Parcel, is used as a product's is.
     fn is_product(&self, place: usize) -> bool {
         let words = &self.passage.words;
-        let before = |back| place.checked_sub(back).map_or("", |index| words.spelling(index));
-        if self.passage.role.is_none() {
-            return prose::takes_a_product(before(2), before(1));
+        if self.is_prose() {
+            return prose::is_built_with(words, place);
         }
         self.passage.depends(words.list[place].statement)
             || words.symbols_after(place).starts_with("::")
@@ -240,7 +252,10 @@ impl Search<'_> {
     /// Whether the title's other words are close by.
     fn names_subject(&self, place: usize, needed: &[&Idea]) -> bool {
         let (title, words) = (self.title, &self.passage.words);
-        let of_option: Vec<usize> = needed.iter().flat_map(|idea| idea.places(title)).collect();
+        let mut of_option: Vec<usize> = needed.iter().flat_map(|idea| idea.places(title)).collect();
+        for idea in needed.iter().filter(|idea| idea.outgoing) {
+            of_option.extend(title.with_phrase(&idea.phrase).flatten());
+        }
         let file = self.passage.file_name();
         let weigh = |index: usize| {
             let stem = &*title.list[index].stem;
@@ -257,7 +272,7 @@ impl Search<'_> {
                 () if says_nothing => 0,
                 () if !file.with_stem(stem).is_empty() => 3,
                 () if !is_close() => 0,
-                () if vocabulary::is_common(stem) => 1 + usize::from(self.passage.role.is_none()),
+                () if vocabulary::is_common(stem) => 1 + usize::from(self.is_prose()),
                 // A title opens with its verb.
                 () if index == 0 => 2,
                 () => 3,

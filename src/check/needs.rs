@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::lexicon::{self, Concept};
-use super::option::{self, Idea};
+use super::option::{self, Idea, Title};
 use super::proposal::Proposal;
 use crate::model::paths::Class;
 
@@ -22,7 +22,7 @@ impl Needs {
     /// A proposal that meets none of these cannot take the option up.
     pub fn of(option: &str, title: &str) -> Vec<Self> {
         let mut ways = Vec::new();
-        for ideas in option::alternatives(option, &option::sentence(title)) {
+        for ideas in option::alternatives(option, &Title::new(title)) {
             ways.push(Self(option::needed(&ideas).into_iter().map(hashes).collect()));
             ways.extend(option::package(&ideas).map(|it| Self(vec![hashes(it).map(in_manifest)])));
         }

@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::lexicon::{self, Concept};
-use super::prose;
 use super::vocabulary::{is_common, is_filler, is_number};
 use super::words::{Mood, Phrase, Words, among};
+use super::{names, prose, subject};
 use crate::text::shorten;
 
 /// One idea of an option: a word, or a phrase that the lexicon knows.
@@ -22,8 +22,41 @@ pub struct Idea {
     pub shared: bool,
     /// Written as a product's name is.
     pub proper: bool,
+    /// Part of what the option proposes, and not only mentioned by it.
+    pub proposed: bool,
+    /// The option is to have this, and the title says that it goes.
+    pub outgoing: bool,
+    /// Longer names in the title that have this one as a part, and so are something else.
+    lookalikes: Vec<Phrase>,
     /// Its words in the option.
     pub run: Range<usize>,
+}
+
+/// A decision's title, which says what was chosen.
+pub struct Title<'a> {
+    text: &'a str,
+    pub words: Words,
+}
+
+impl<'a> Title<'a> {
+    pub fn new(text: &'a str) -> Self {
+        Self { text, words: sentence(text) }
+    }
+
+    /// Whether it names the losers too, as "Kafka or RabbitMQ" does.
+    fn compares(&self) -> bool {
+        let is_contrast = |index| among(self.words.spelling(index), "over vs versus or between");
+        (0..self.words.list.len()).any(is_contrast)
+    }
+
+    fn refuses(&self, name: &Phrase) -> bool {
+        self.words.with_phrase(name).any(|run| self.words.list[run.start].mood == Mood::Refused)
+    }
+
+    fn names_longer_than(&self, name: &str) -> Vec<Phrase> {
+        let compounds = names::compounds(self.text).map(|it| Phrase::new(&it.to_lowercase()));
+        compounds.filter(|compound| compound.has_part(name)).collect()
+    }
 }
 
 impl Idea {
@@ -59,6 +92,9 @@ impl Idea {
         let stems = if self.is_name() { &[] } else { words.with_stem(&self.stem) };
         let single = stems.iter().copied().filter(|&index| agrees(index));
         let mut places: Vec<usize> = phrases.map(|place| place.start).chain(single).collect();
+        for other in self.lookalikes.iter().flat_map(|name| words.with_phrase(name)) {
+            places.retain(|place| !other.contains(place));
+        }
         places.sort_unstable();
         places.dedup();
         places
@@ -67,8 +103,7 @@ impl Idea {
 
 pub fn sentence(text: &str) -> Words {
     let mut words = Words::default();
-    let range = words.push(text, 0);
-    prose::mark_moods(&mut words, range);
+    prose::push_sentence(&mut words, text, 0);
     // An option or a title is all proposal.
     let described = words.list.iter_mut().filter(|word| word.mood == Mood::Mentioned);
     described.for_each(|word| word.mood = Mood::Affirmed);
@@ -76,19 +111,34 @@ pub fn sentence(text: &str) -> Words {
 }
 
 /// The ideas of each alternative that the option names: "Kafka or RabbitMQ" names two.
-pub fn alternatives(option: &str, title: &Words) -> Vec<Vec<Idea>> {
+pub fn alternatives(whole: &str, title: &Title) -> Vec<Vec<Idea>> {
     // What follows these explains the option.
     let ends =
         [" (", " — ", " - ", " because ", " so that ", " instead of ", " rather than ", "; "];
-    let option = ends.iter().fold(option, |text, end| text.split(end).next().unwrap_or(text));
+    let option = ends.iter().fold(whole, |text, end| text.split(end).next().unwrap_or(text));
     let is_list = option.split(", ").all(|part| part.split_whitespace().count() <= 3);
-    let parts = option.split(" or ").flat_map(|part| part.split(" / "));
+    let parts =
+        option.split(" or ").flat_map(|part| part.split(" / ")).flat_map(names::split_at_slashes);
     let parts: Vec<_> =
         parts.flat_map(|part| part.splitn(if is_list { 8 } else { 1 }, ", ")).take(8).collect();
     let is_all_single_words = parts.iter().all(|part| !part.trim().contains(' '));
     let mut alternatives = Vec::new();
     for part in &parts {
-        let ideas = ideas(shorten(part, 300).as_ref(), title);
+        let mut ideas = ideas(shorten(part, 300).as_ref(), title);
+        // An option that is only a name cannot be the chosen one, though the title weighs it.
+        if let [name] = &mut ideas[..]
+            && name.shared
+            && name.is_name()
+            && option == whole
+            && !part.trim().contains(' ')
+            && title.compares()
+        {
+            name.shared = false;
+            // In "Valkey over Redis" the lexicon's other names are the winner's.
+            if name.places(&title.words).len() > 1 {
+                (name.concept, name.proper) = (None, true);
+            }
+        }
         // In "random or clock-based names", the first word is no option by itself.
         let is_plain_word = part.trim().chars().all(char::is_lowercase)
             && ideas.iter().all(|idea| idea.concept.is_none());
@@ -99,16 +149,17 @@ pub fn alternatives(option: &str, title: &Words) -> Vec<Vec<Idea>> {
     alternatives
 }
 
-fn ideas(option: &str, title: &Words) -> Vec<Idea> {
+fn ideas(option: &str, title: &Title) -> Vec<Idea> {
     let words = sentence(option);
     // Runs of words that are one idea: names in code, and then, to win a tie, the lexicon's.
     let mut runs: Vec<(Range<usize>, Option<&Concept>)> = Vec::new();
-    for name in names_in_code(option) {
+    for name in names::in_code(option) {
         runs.extend(words.with_phrase(&Phrase::new(&name.to_lowercase())).map(|run| (run, None)));
     }
     for concept in lexicon::concepts() {
         runs.extend(concept.mentions(&words).map(|run| (run, Some(concept))));
     }
+    let proposed = subject::proposed(&words, !runs.iter().any(|(run, _)| run.start == 0));
     let mut ideas: Vec<Idea> = Vec::new();
     let mut index = 0;
     while let Some(word) = words.list.get(index) {
@@ -124,57 +175,30 @@ fn ideas(option: &str, title: &Words) -> Vec<Idea> {
             let concept = longest.and_then(|(_, concept)| *concept);
             let mut idea = Idea {
                 stem: if end == index + 1 { word.stem.to_string() } else { spelling.clone() },
-                proper: (longest.is_some() && concept.is_none()) || is_proper(option, &spelling),
+                proper: (longest.is_some() && concept.is_none())
+                    || names::is_proper(option, &spelling),
                 phrase: Phrase::new(&spelling),
                 spelling,
                 concept,
                 mood: word.mood,
                 shared: false,
+                proposed: proposed[index],
+                outgoing: false,
+                lookalikes: Vec::new(),
                 run: index..end,
             };
-            idea.shared = !idea.places(title).is_empty();
+            if idea.is_name() && concept.is_none() {
+                idea.lookalikes = title.names_longer_than(&idea.spelling);
+            }
+            idea.shared = !idea.places(&title.words).is_empty();
+            idea.outgoing = idea.is_name()
+                && subject::stands_alone(&words, &idea.run)
+                && title.refuses(&idea.phrase);
             ideas.push(idea);
         }
         index = end;
     }
     ideas
-}
-
-/// What the option puts in backticks or spells as an identifier. Of a call, that is its name.
-fn names_in_code(option: &str) -> impl Iterator<Item = &str> {
-    let quoted = option.split('`').skip(1).step_by(2);
-    let is_alone = !option.trim().contains(' ');
-    let spelled = option.split([' ', '`']).filter(move |word| {
-        let is_humped =
-            word.contains(char::is_lowercase) && word.chars().skip(1).any(char::is_uppercase);
-        let is_numbered = word.starts_with(char::is_alphabetic) && word.ends_with(char::is_numeric);
-        let is_long_flag = word.strip_prefix("--").is_some_and(|name| name.contains('-'));
-        is_humped
-            || is_long_flag
-            || is_numbered
-            || word.trim_matches(['.', ':']).contains(['_', '.', ':'])
-            || (is_alone && word.contains('-'))
-    });
-    let names = quoted.chain(spelled).filter_map(|name| name.split(['(', '<']).next());
-    names.map(|name| name.trim_matches(|c: char| !c.is_alphanumeric()))
-}
-
-/// A capital says little at the start of a phrase, and an acronym such as CSV names no product.
-/// A word that is the whole option names one, unless it ends as English nouns do.
-fn is_proper(option: &str, word: &str) -> bool {
-    let written = option.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    let is_english = ["ing", "ion", "ance", "ment", "ity", "ies", "ts", "es", "rs"]
-        .iter()
-        .any(|end| word.ends_with(end));
-    let is_alone = written.clone().count() == 1;
-    let is_known = || lexicon::concepts().any(|concept| concept.signs.contains(&word));
-    let mut spellings =
-        written.enumerate().filter(|(_, written)| written.eq_ignore_ascii_case(word));
-    spellings.any(|(index, written)| {
-        let is_acronym = written.len() <= 4 && !written.contains(char::is_lowercase);
-        let is_capitalised = written.starts_with(char::is_uppercase);
-        !is_acronym && ((is_alone && !is_english) || (is_capitalised && (index > 0 || is_known())))
-    })
 }
 
 /// "winston with a JSON transport" is taken up by depending on winston.
@@ -189,9 +213,10 @@ pub fn needed(ideas: &[Idea]) -> Vec<&Idea> {
     let own = || ideas.iter().filter(|idea| !idea.shared);
     let mut needed: Vec<_> =
         own().filter(|idea| idea.concept.is_some() || idea.is_name()).collect();
-    let is_plain = needed.is_empty();
+    // A name that is only mentioned is one more word of a description.
+    let is_plain = !needed.iter().any(|idea| idea.proposed);
     if is_plain {
-        needed.extend(own().filter(|idea| !idea.is_common()));
+        needed = own().filter(|idea| !idea.is_common()).collect();
     }
     // The verb of "linking libfoo" is not in the code.
     if needed.len() > 1 && needed[0].run.start == 0 && needed[0].is_verb() {

@@ -9,7 +9,7 @@ use super::code::{self, Reader};
 use super::option;
 use super::patch::{self, File, Hunk, Side};
 use super::prose::{self, Block};
-use super::words::{Mood, Words};
+use super::words::Words;
 use crate::model::paths::{Class, classify};
 use crate::model::{FileChange, lines};
 use crate::text::{one_line, shorten};
@@ -182,21 +182,6 @@ impl Proposal {
         self.removed.retain(|file| !file.path.as_deref().is_some_and(&is_left_out));
     }
 
-    /// The words of each sentence, less those that it turns down or only describes.
-    pub fn requests(&self) -> Vec<String> {
-        let mut requests = Vec::new();
-        for passage in self.passages.iter().filter(|passage| passage.role.is_none()) {
-            let mut sentences = vec![String::new(); passage.statements.len()];
-            for (index, word) in passage.words.list.iter().enumerate() {
-                if word.mood == Mood::Affirmed {
-                    sentences[word.statement].extend([passage.words.spelling(index), " "]);
-                }
-            }
-            requests.extend(sentences.into_iter().filter(|sentence| !sentence.is_empty()));
-        }
-        requests
-    }
-
     /// Whether checking it is worth several threads.
     pub fn is_large(&self) -> bool {
         self.passages.iter().map(|passage| passage.statements.len()).sum::<usize>() > 1000
@@ -290,8 +275,7 @@ impl Passage {
             if prose::only_inquires(sentence) {
                 self.around.push(once(sentence));
             } else {
-                let words = self.words.push(sentence, self.statements.len());
-                prose::mark_moods(&mut self.words, words);
+                prose::push_sentence(&mut self.words, sentence, self.statements.len());
                 let line = line.map(|line| line.saturating_add(breaks(blank)));
                 self.statements.push(Statement { line, text: sentence.to_owned(), imports: false });
             }

@@ -114,8 +114,27 @@ pub fn only_inquires(sentence: &str) -> bool {
         || is_about_docs.iter().any(|phrase| lower.contains(phrase))
 }
 
+/// Adds a sentence's words, each with its mood.
+pub fn push_sentence(words: &mut Words, sentence: &str, number: usize) {
+    let range = words.push(sentence, number);
+    mark_moods(words, range.clone());
+    // In "Switch the cache: Redis → SQLite" Redis goes. With no such verb, an arrow shows a flow.
+    let Some((before, _)) = sentence.split_once('→').or_else(|| sentence.split_once(" -> "))
+    else {
+        return;
+    };
+    let count = |text: &str| Words::default().push(text, 0).len();
+    let arrow = range.end.min(range.start + count(before));
+    let is_change = |word| among(word, CONVERSIONS) || among(word, "drop replace swap switch move");
+    if (range.start..arrow).any(|index| is_change(words.spelling(index))) {
+        let old_name = count(before.split_whitespace().next_back().unwrap_or_default());
+        let leading = words.list[range.start..arrow].iter_mut().rev();
+        leading.take(old_name).for_each(|word| word.mood = Mood::Refused);
+    }
+}
+
 /// Marks the words that a sentence turns down or only describes.
-pub fn mark_moods(words: &mut Words, range: Range<usize>) {
+fn mark_moods(words: &mut Words, range: Range<usize>) {
     // The word that opened a refusal, and where the clause began.
     let (mut refusal, mut clause) = (None::<String>, range.start);
     // A clause that opens with its subject tells how things are, until it asks for something.
@@ -181,8 +200,13 @@ fn resumes(refusal: Option<&str>, previous: &str, word: &str, after_pause: bool)
         || (among(word, "to into onto") && (refusal == "from" || among(refusal, CONVERSIONS)))
 }
 
-/// Whether a name after these two words is that of something to build with.
-pub fn takes_a_product(second_last: &str, last: &str) -> bool {
+/// Whether a name at this place is that of something to build with.
+pub fn is_built_with(words: &Words, place: usize) -> bool {
+    let is_in_sentence =
+        |&index: &usize| words.list[index].statement == words.list[place].statement;
+    let before =
+        |back| place.checked_sub(back).filter(is_in_sentence).map_or("", |at| words.spelling(at));
+    let (second_last, last) = (before(2), before(1));
     among(last, "use using add adding adopt introduce install try with")
         || (among(last, "to in on up")
             && among(second_last, "switch move moving back pull bring set stand"))

@@ -221,3 +221,110 @@ fn a_term_is_enough_on_the_subject_and_a_word_of_a_phrase_is_not() {
     assert_eq!(uptakes(&edit, &rejecting("cookies"), &[]).len(), 1);
     assert_eq!(uptakes(&edit, &rejecting("silencing the cookie"), &[]), []);
 }
+
+fn decided(title: &str, option: &str) -> Record {
+    Record { title: title.into(), ..rejecting(option) }
+}
+
+fn is_taken_up(record: &Record, text: &str) -> bool {
+    let prompt = Proposal::prose(text);
+    let is_found = !uptakes(&prompt, record, &[]).is_empty();
+    let is_offered = indexed(record).iter().any(|needs| needs.are_among(&prompt.hashes()));
+    assert!(is_offered || !is_found, "the index misses {text}");
+    is_found
+}
+
+#[test]
+fn a_name_counts_where_the_option_proposes_it_and_not_where_it_mentions_it() {
+    for (option, is_found) in [
+        ("a small Redis cluster next to each worker", true),
+        ("keeping Redis and paying for a larger machine", true),
+        ("parking idle baskets in Redis overnight", true),
+        ("a separate key store like Redis", true),
+        ("deleting the old Redis notes from the wiki", false),
+        ("a nightly dashboard for Redis", false),
+        ("a watchdog script that restarts Redis", false),
+        ("fixing the leak in the Redis client", false),
+    ] {
+        let record = rejecting(option);
+        assert_eq!(is_taken_up(&record, "use Redis"), is_found, "{option}");
+        let edit = Proposal::code("a.py", "import redis", "");
+        assert_eq!(
+            uptakes(&edit, &record, &[("a.py", "")]).len(),
+            usize::from(is_found),
+            "{option}"
+        );
+    }
+    let record = rejecting("a nightly dashboard for Redis");
+    assert!(is_taken_up(&record, "Add a nightly dashboard for Redis"));
+    assert!(!is_taken_up(&rejecting("documenting Redis"), "use Redis"));
+}
+
+#[test]
+fn a_compound_name_is_not_its_part() {
+    for (title, option, taken, innocent) in [
+        ("Store sessions in SQLite", "better-sqlite3", "use better-sqlite3", "use SQLite"),
+        ("Cache pages in Redis", "the node-redis client", "use node-redis", "use Redis"),
+        ("Open it with better-sqlite3", "sqlite3", "use sqlite3", "use better-sqlite3"),
+        ("Call the git program", "libgit2/isomorphic-git", "use libgit2", "use git"),
+        ("Pin the runner", "actions/setup-node", "use actions/setup-node", "use actions"),
+        ("Store sessions in SQLite", "a redis-backed store", "use Redis", "use SQLite"),
+    ] {
+        let record = decided(title, option);
+        assert!(is_taken_up(&record, taken), "{option}");
+        assert!(!is_taken_up(&record, innocent), "{option}");
+    }
+}
+
+#[test]
+fn a_loser_that_the_title_names_is_still_a_loser() {
+    let kept = "Keeping `better-sqlite3` and shipping binaries";
+    for (title, option, taken, chosen) in [
+        ("Drop the addon: `better-sqlite3` → `node:sqlite`", kept, "better-sqlite3", "node:sqlite"),
+        ("Move from better-sqlite3 to node:sqlite", kept, "better-sqlite3", "node:sqlite"),
+        ("Switch queues: Kafka -> RabbitMQ", "staying on Kafka", "Kafka", "RabbitMQ"),
+        ("Kafka vs RabbitMQ", "Kafka", "Kafka", "RabbitMQ"),
+        ("Valkey over Redis", "Redis", "Redis", "Valkey"),
+    ] {
+        let record = decided(title, option);
+        assert!(is_taken_up(&record, &format!("use {taken}")), "{title}");
+        assert!(!is_taken_up(&record, &format!("use {chosen}")), "{title}");
+    }
+    let parcel = Proposal::code("post.js", "price = parcel.weight * rate", "");
+    assert_eq!(uptakes(&parcel, &decided("Replace Parcel with Vite", "Parcel"), &[]), []);
+    // The code that the decision was made on still had the loser.
+    let record = decided("Move from better-sqlite3 to node:sqlite", kept);
+    let import = "import Database from 'better-sqlite3'";
+    assert_eq!(uptakes(&Proposal::code("b.js", import, ""), &record, &[("a.js", import)]).len(), 1);
+}
+
+#[test]
+fn a_winner_that_an_option_names_is_not_a_loser() {
+    for (title, option, chosen) in [
+        ("Cache pages in Redis", "keeping Redis and adding a proxy", "Redis"),
+        ("Redis over Memcached", "Redis (self-hosted)", "Redis"),
+        ("Archive events Kafka → S3", "Kafka with long retention", "Kafka"),
+        ("Use PostgreSQL", "Postgres", "Postgres"),
+        ("Serve `/v2/tills/info`", "the `/v2/tills` route", "/v2/tills"),
+    ] {
+        assert!(!is_taken_up(&decided(title, option), &format!("use {chosen}")), "{title}");
+    }
+    assert!(!is_taken_up(&rejecting("Redis"), "Switch sessions: Redis → SQLite"));
+}
+
+#[test]
+fn a_sentence_must_say_all_of_a_description() {
+    for (option, taken, innocent) in [
+        ("Say nothing", "Say nothing when sessions end", "Say when sessions end"),
+        ("Leading with guard", "Lead with guard for sessions", "Add guard to sessions"),
+        (
+            "size-only comparison",
+            "Do a size comparison of sessions",
+            "Add a comparison of sessions",
+        ),
+        ("Leaving the README silent", "Leave the README silent on sessions", "Update the README"),
+    ] {
+        assert!(is_taken_up(&rejecting(option), taken), "{option}");
+        assert!(!is_taken_up(&rejecting(option), innocent), "{option}");
+    }
+}

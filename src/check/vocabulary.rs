@@ -10,7 +10,7 @@ use crate::text::terms::is_stop_word;
 const FILLER: &str = "use add ad keep kept make do go put get let have switch move adopt introduc \
     reli stay leav continu tri approach option solut way strategi base style librari lib packag \
     framework tool crate gem current exist new old plain simpl simpli direct everi each per all \
-    one onli own insid within via through instead rather yes ok okay noth everyth someth other \
+    one onli own insid within via through instead rather yes ok okay everyth someth other \
     same more less few now later still alway both between across over up out off dedic full whole \
     entir recommend like etc e g js";
 
@@ -28,7 +28,7 @@ const COMMON: &str = "file path name type valu data code line list map set strin
     requir includ import export init main self true fals null none ignor pattern rule step order \
     block group share larg small long short big fast slow hand top level part side point case \
     copi merg branch commit repo repositori git doc document comment note link mode featur \
-    implement generat wrap wait pass fail after befor until under per";
+    implement generat wrap wait pass fail after befor until under per noth readm";
 
 fn set(stems: &'static str) -> HashSet<&'static str> {
     stems.split(' ').collect()

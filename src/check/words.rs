@@ -34,6 +34,11 @@ impl Phrase {
         Self { lead: text.bytes().take_while(u8::is_ascii_punctuation).count(), text }
     }
 
+    /// Whether it has this squeezed text, and more.
+    pub fn has_part(&self, part: &str) -> bool {
+        self.text.len() > part.len() && self.text.contains(part)
+    }
+
     pub fn without_lead(&self) -> &[u8] {
         &self.text.as_bytes()[self.lead..]
     }

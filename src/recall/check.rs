@@ -77,6 +77,26 @@ impl Checks<'_> {
         committed.checks().without_gone(findings, filter)
     }
 
+    /// The decisions that rejected what a prompt asks to build with, and then those on the very
+    /// thing that it asks for. One may come twice.
+    pub fn on_requests(&self, prompt: &Proposal, filter: &Filter) -> Result<Vec<Decision>> {
+        const MOST_LOOKUPS: usize = 6;
+        const MOST_HITS: usize = 20;
+        const MOST_DRAWN: usize = 3;
+        let words = self.recall.words();
+        let mut decisions = Vec::new();
+        for product in prompt.products().iter().take(MOST_LOOKUPS) {
+            let hits = words.for_keywords(&product.keywords(), filter, MOST_HITS)?;
+            decisions.extend(hits.into_iter().filter(|hit| product.is_rejected_by(hit)));
+        }
+        for request in prompt.requests().iter().take(MOST_LOOKUPS) {
+            let hits = words.for_request(&request.keywords(), filter, MOST_HITS)?;
+            let on_it = hits.into_iter().filter(|hit| request.is_subject_of(hit));
+            decisions.extend(on_it.take(MOST_DRAWN));
+        }
+        words.alive(decisions, filter)
+    }
+
     fn without_gone(&self, mut findings: Vec<Finding>, filter: &Filter) -> Result<Vec<Finding>> {
         let decisions = findings.iter().map(|finding| finding.decision.clone()).collect();
         let alive = self.recall.words().alive(decisions, filter)?;

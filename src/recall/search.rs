@@ -99,14 +99,24 @@ impl Words<'_> {
         self.alive(self.best(task, TASK, filter, limit)?, filter)
     }
 
-    /// The decisions on the very thing that a sentence asks for.
-    pub fn for_request(
+    /// The decisions on the very thing that a sentence asks for, whether or not their code is gone.
+    pub(super) fn for_request(
         &self,
         request: &str,
         filter: &Filter,
         limit: usize,
     ) -> Result<Vec<Decision>> {
-        self.alive(self.best(request, REQUEST, filter, limit)?, filter)
+        self.best(request, REQUEST, filter, limit)
+    }
+
+    /// The decisions that best match some keywords, whether or not their code is gone.
+    pub(super) fn for_keywords(
+        &self,
+        words: &str,
+        filter: &Filter,
+        limit: usize,
+    ) -> Result<Vec<Decision>> {
+        self.best(words, KEYWORDS, filter, limit)
     }
 
     /// The records that bear on a task, best first, whether or not they count here.

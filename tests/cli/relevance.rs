@@ -183,6 +183,37 @@ fn a_prompt_draws_the_decision_on_it_and_ranks_what_a_read_shows() {
 }
 
 #[test]
+fn a_prompt_draws_the_decision_that_rejected_what_it_would_build_with() {
+    let rejecting = |title: &str, option: &str| {
+        let rejected = json!([{ "option": option, "reason": "no" }]);
+        json!({ "title": title, "rejected": rejected })
+    };
+    let repo = crowded(&[
+        rejecting("Drop the addon: better-sqlite3 → node:sqlite", "Keeping better-sqlite3"),
+        rejecting("Audit by hand", "trusting the grep that found 33 sqlite mentions"),
+        rejecting("Node is the runtime", "Bun runtime"),
+        rejecting("Plan in issues", "GitHub Projects board"),
+    ]);
+    let said = Claude::new(&repo, "one").prompt("use better-sqlite3");
+    assert!(said.contains("take up") && said.contains("Drop the addon"), "{said}");
+    assert!(!said.contains("Audit by hand"), "{said}");
+    assert!(Claude::new(&repo, "two").prompt("use Bun").contains("Node is the runtime"));
+    assert!(Claude::new(&repo, "three").prompt("Use GitHub Projects").contains("Plan in issues"));
+    assert_eq!(Claude::new(&repo, "four").prompt("Do not use Bun"), "");
+}
+
+#[test]
+fn a_prompt_that_fits_any_project_draws_nothing() {
+    let repo = crowded(&[
+        json!({ "title": "Let a dead test worker fail the run, ok or not" }),
+        json!({ "title": "Release 1.2", "why": "The linter and the formatter agree." }),
+    ]);
+    for prompt in ["run the tests", "ok, let's do this", "1+2", "linter, formatter"] {
+        assert_eq!(Claude::new(&repo, prompt).prompt(prompt), "", "{prompt}");
+    }
+}
+
+#[test]
 fn the_start_summary_prefers_weight_to_recency() {
     let repo = crowded(&[]);
     repo.write("a.py", numbered("rate", 2));

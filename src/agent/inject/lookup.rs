@@ -15,8 +15,7 @@ const MAX_BRANCH_FILES: usize = 150;
 const MAX_BRANCH_COMMITS: usize = 500;
 /// More than fit in the start's budget.
 const MAX_BRANCH_DECISIONS: usize = 60;
-/// How many sentences of a prompt are looked up, and how many decisions it may draw.
-const MAX_REQUESTS: usize = 6;
+/// How many decisions a prompt may draw.
 const MAX_DRAWN: usize = 3;
 const SUMMARY_BYTES: usize = 2800;
 
@@ -168,16 +167,14 @@ pub fn on_prompt(
     made_here: &Seen,
 ) -> Result<[Notice; 2]> {
     let proposal = Proposal::prose(text);
-    let requests = proposal.requests();
-    let findings = uptakes_in_prose(recall, proposal, made_here)?;
     let filter = Filter { all: false, kind: Some(Kind::Decision) };
+    let related = recall.checks().on_requests(&proposal, &filter)?;
+    let findings = uptakes_in_prose(recall, proposal, made_here)?;
     let mut drawn: Vec<Decision> = Vec::new();
-    for request in requests.iter().take(MAX_REQUESTS) {
-        for decision in recall.words().for_request(request, &filter, MAX_DRAWN)? {
-            let mut told = findings.iter().map(|finding| &finding.decision).chain(&drawn);
-            if !told.any(|other| other.id == decision.id) && !decision.is_about_process() {
-                drawn.push(decision);
-            }
+    for decision in related {
+        let mut told = findings.iter().map(|finding| &finding.decision).chain(&drawn);
+        if !told.any(|other| other.id == decision.id) && !decision.is_about_process() {
+            drawn.push(decision);
         }
     }
     drawn.truncate(MAX_DRAWN);
