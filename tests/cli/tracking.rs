@@ -303,6 +303,29 @@ fn recent_moves() {
     }
 }
 
+fn add_empty_commits(repo: &Repo, count: usize) {
+    let now = chrono::Utc::now().timestamp();
+    let empty =
+        format!("commit refs/heads/main\ncommitter T <t@example.com> {now} +0000\ndata 0\n");
+    let stream = format!("{empty}from refs/heads/main^0\n{}", empty.repeat(count - 1));
+    repo.ok(&["git", "fast-import", "--quiet"], &stream);
+}
+
+#[test]
+fn a_rewrite_of_another_history_is_found_by_content_however_far_back() {
+    let repo = started();
+    repo.git(&["switch", "-q", "--orphan", "before"]);
+    repo.write("tax.py", code("tax", 9));
+    commit_without_hooks(&repo, "Add tax");
+    repo.git(&["switch", "-q", "main"]);
+    repo.git(&["checkout", "-q", "before", "--", "tax.py"]);
+    commit_without_hooks(&repo.with_env("GIT_AUTHOR_EMAIL", "new@example.com"), "Add tax");
+    add_empty_commits(&repo, 1200);
+    repo.record(ROUNDING, &["--commit", "before"]);
+    drop_cache(&repo);
+    assert_eq!(repo.titles(&["why", "tax.py"]), [ROUNDING]);
+}
+
 #[test]
 fn a_rewrite_is_found_whatever_its_date_and_however_far_back() {
     for (days, later) in [(400, 990), (13, 1000), (15, 1000), (400, 1500)] {
@@ -317,11 +340,7 @@ fn a_rewrite_is_found_whatever_its_date_and_however_far_back() {
             &repo.with_env("GIT_COMMITTER_DATE", &date.to_rfc3339()),
             "Taken early",
         );
-        let now = chrono::Utc::now().timestamp();
-        let empty =
-            format!("commit refs/heads/main\ncommitter T <t@example.com> {now} +0000\ndata 0\n");
-        let stream = format!("{empty}from refs/heads/main^0\n{}", empty.repeat(later - 1));
-        repo.ok(&["git", "fast-import", "--quiet"], &stream);
+        add_empty_commits(&repo, later);
         repo.record(ROUNDING, &["--commit", "topic"]);
         drop_cache(&repo);
         assert_eq!(repo.titles(&["why", "tax.py"]), [ROUNDING]);
@@ -344,9 +363,7 @@ fn a_rewrite_is_found_in_a_file_that_was_renamed_twice_before_it() {
     }
     repo.write("third.py", old + &code("tax", 9));
     commit_without_hooks(&repo, "Taken by hand");
-    for _ in 0..30 {
-        repo.git(&["-c", "core.hooksPath=/nowhere", "commit", "--allow-empty", "-qm", "Later"]);
-    }
+    add_empty_commits(&repo, 30);
     repo.record(ROUNDING, &["--commit", "topic"]);
     drop_cache(&repo);
     assert_eq!(repo.titles(&["why", "third.py"]), [ROUNDING]);
