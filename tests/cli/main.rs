@@ -16,6 +16,7 @@ mod look_alikes;
 mod random_rewrites;
 mod rewrites;
 mod tracking;
+mod twin_files;
 
 // Sharing and durability
 mod beside_gc;

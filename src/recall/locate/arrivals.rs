@@ -33,6 +33,8 @@ pub(super) struct Arrivals {
     pub moved: Vec<(Owner, Block, Found)>,
     /// The other files that were looked at, with their versions.
     pub sources: Vec<(String, u64)>,
+    /// Uncommitted changes to yet other files have had a say.
+    pub is_unsettled: bool,
 }
 
 /// What is kept of the work for one path.
@@ -106,6 +108,7 @@ impl Locator<'_> {
                 arrivals.moved.extend(moved_blocks(&of, departure, file, focus, &mut witness)?);
             }
         }
+        arrivals.is_unsettled = witness.has_asked_work_tree;
         let has_new_verdicts;
         (known.verdicts, has_new_verdicts) = witness.finish();
         if lookups > WORTH_SAVING || has_examined || has_new_verdicts {
@@ -137,7 +140,8 @@ impl Locator<'_> {
             let found = Share::of(lines.iter().copied(), is_here);
             let is_likely = found.is_nearly_all() && found.shared >= u64::from(CONVINCING);
             return Ok(is_likely
-                && witness.saw_move(of, lines.into_iter().filter(|&it| is_here(it)).collect())?);
+                && witness
+                    .saw_rename(of, lines.into_iter().filter(|&it| is_here(it)).collect())?);
         };
         let is_same_file = then.is_same_file(&now);
         if !is_same_file && !Share::of(telling(&then.lines), is_here).is_most() {
@@ -145,7 +149,7 @@ impl Locator<'_> {
         }
         let shared =
             telling(&then.lines).chain(anchor.blob.map(blob_hash)).filter(|&it| is_here(it));
-        if !witness.saw_move(of, shared.collect())? {
+        if !witness.saw_rename(of, shared.collect())? {
             return Ok(false);
         }
         // It may have grown since, which only its names in history can tell.

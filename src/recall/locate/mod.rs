@@ -17,6 +17,7 @@ mod own;
 mod reformats;
 mod sources;
 mod stops;
+mod twins;
 mod versions;
 mod witness;
 
@@ -207,7 +208,7 @@ impl<'a> Locator<'a> {
         let mut anchors = self.revision.anchors_at(path)?;
         let is_wanted = focus.is_none() || self.has_narrow_one(path, &anchors)?;
         let own = if is_wanted { &anchors[..] } else { &[] };
-        let (mut tracked, Arrivals { from_former_names, moved, sources }) =
+        let (mut tracked, Arrivals { from_former_names, moved, sources, is_unsettled }) =
             self.track(&file, own, || self.arrivals(&file, focus))?;
         if !from_former_names.is_empty() {
             anchors.extend(from_former_names);
@@ -223,7 +224,8 @@ impl<'a> Locator<'a> {
         }
         self.add_folders(path, &mut matches)?;
         let matches = matches.finish(&file.version.hashes);
-        if tracked.has_every_version() && focus.is_none() && self.records.is_none() {
+        if tracked.has_every_version() && focus.is_none() && self.records.is_none() && !is_unsettled
+        {
             self.keep_matches(path, inputs, sources, &matches)?;
         }
         Ok(matches)

@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, OnceCell, RefCell, RefMut};
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use foldhash::HashMap;
 use miette::Result;
@@ -111,22 +112,51 @@ impl Names {
     }
 }
 
-/// By commit, each renamed file's old name. A question about many files meets the same commits.
+/// The files that one change renames.
 #[derive(Default)]
-pub(super) struct Renames(RefCell<HashMap<Oid, HashMap<String, String>>>);
+pub(super) struct Renamed {
+    pub old_names: HashMap<String, String>,
+    pub new_names: HashMap<String, String>,
+}
 
-impl Renames {
-    pub fn old_name(&self, repo: &Repo, commit: Oid, path: &str) -> Result<Option<String>> {
-        if !self.0.borrow().contains_key(&commit) {
-            let changes = repo.diffs().with_renames(changes_from_first_parent(repo, commit)?)?;
-            let names = changes.into_iter().filter_map(|it| Some((it.file.path, it.renamed_from?)));
-            self.0.borrow_mut().insert(commit, names.collect());
+impl Renamed {
+    fn add(&mut self, old: Option<String>, new: String) {
+        if let Some(old) = old {
+            self.old_names.insert(new.clone(), old.clone());
+            self.new_names.insert(old, new);
         }
-        Ok(self.0.borrow()[&commit].get(path).cloned())
     }
 }
 
-fn changes_from_first_parent(repo: &Repo, commit: Oid) -> Result<Vec<crate::git::TreeChange>> {
+/// What each commit renames. A question about many files meets the same commits.
+#[derive(Default)]
+pub(super) struct Renames(RefCell<HashMap<Option<Oid>, Rc<Renamed>>>);
+
+impl Renames {
+    /// `None` stands for the uncommitted changes.
+    pub fn made_by(&self, revision: &Revision<'_>, commit: Option<&Oid>) -> Result<Rc<Renamed>> {
+        let (repo, commit) = (revision.repo(), commit.copied());
+        if let Some(known) = self.0.borrow().get(&commit) {
+            return Ok(known.clone());
+        }
+        let mut renamed = Renamed::default();
+        if let Some(commit) = commit {
+            for change in repo.diffs().with_renames(changes_from_first_parent(repo, commit)?)? {
+                renamed.add(change.renamed_from, change.file.path);
+            }
+        } else {
+            for change in repo.diffs().uncommitted(false)? {
+                renamed.add(change.renamed_from, change.path);
+            }
+        }
+        Ok(self.0.borrow_mut().entry(commit).or_insert(renamed.into()).clone())
+    }
+}
+
+pub(super) fn changes_from_first_parent(
+    repo: &Repo,
+    commit: Oid,
+) -> Result<Vec<crate::git::TreeChange>> {
     let commit = repo.objects().commit(commit)?;
     let parent =
         commit.parents.first().map(|&parent| repo.objects().tree_of(parent)).transpose()?;
@@ -216,7 +246,8 @@ fn is_same(repo: &Repo, then: &TreeEntry, now: Option<TreeEntry>) -> Result<bool
 fn renamed_by(repo: &Repo, commit: Oid, name: &str) -> Result<Option<String>> {
     let empty = Some(repo.objects().blob_id(&[])?);
     let mut changes = changes_from_first_parent(repo, commit)?;
-    changes.retain(|it| it.old.is_none() || (it.old != empty && is_within(&it.path, name)));
+    // The other deleted files take part, since one of them may have the better claim.
+    changes.retain(|it| it.old.is_none() || (it.new.is_none() && it.old != empty));
     let changes = repo.diffs().with_renames(changes)?;
     let mut files = Vec::new();
     for change in changes.iter().filter(|change| change.file.old.is_some()) {
@@ -225,6 +256,7 @@ fn renamed_by(repo: &Repo, commit: Oid, name: &str) -> Result<Option<String>> {
             None => (change.file.path.as_str(), None),
         });
     }
+    files.retain(|(old, _)| is_within(old, name));
     let Some(new_name) = rename::folder_name(name, &files) else { return Ok(None) };
     // Files that join an existing folder do not bring their folder's decisions to it.
     let parent = repo.objects().commit(commit)?.parents.first().copied();

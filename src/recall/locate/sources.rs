@@ -116,7 +116,7 @@ impl Locator<'_> {
     }
 
     /// A file as it is now. A question about many files meets the same ones again and again.
-    fn source(&self, path: &str) -> Result<Option<Rc<Haystack>>> {
+    pub(super) fn source(&self, path: &str) -> Result<Option<Rc<Haystack>>> {
         const KEPT: usize = 256;
         let mut sources = self.sources.borrow_mut();
         if !sources.contains_key(path) {

@@ -50,8 +50,18 @@ pub(super) struct Verdicts {
     answers: BTreeMap<u64, Answer>,
 }
 
+/// What is asked: whether these lines of an anchor's file went to another.
+#[derive(Clone, Copy)]
+pub(super) struct Move<'a> {
+    pub from: &'a AnchorRef,
+    pub to: &'a str,
+    pub lines: &'a [LineHash],
+    /// The one file is said to have become the other.
+    pub is_whole_file: bool,
+}
+
 pub(super) struct Witness<'a> {
-    locator: &'a Locator<'a>,
+    pub locator: &'a Locator<'a>,
     /// The file that the code is in now.
     path: &'a str,
     earlier: Verdicts,
@@ -60,6 +70,10 @@ pub(super) struct Witness<'a> {
     answers: BTreeMap<u64, Answer>,
     /// This clone lacked something that the current question needed.
     is_in_doubt: bool,
+    /// The current question also looks at uncommitted renames.
+    pub asks_work_tree: bool,
+    /// Some answer depends on other files of the work tree, so nothing made from it may be kept.
+    pub has_asked_work_tree: bool,
     blobs: HashMap<(Oid, String), Option<Oid>>,
     lines: HashMap<Oid, Option<HashSet<LineHash>>>,
 }
@@ -73,6 +87,8 @@ impl<'a> Witness<'a> {
             since: None,
             answers: BTreeMap::new(),
             is_in_doubt: false,
+            asks_work_tree: false,
+            has_asked_work_tree: false,
             blobs: HashMap::default(),
             lines: HashMap::default(),
         }
@@ -86,32 +102,66 @@ impl<'a> Witness<'a> {
         (Verdicts { tip, answers: self.answers }, is_news)
     }
 
-    fn repo(&self) -> &'a Repo {
+    pub fn repo(&self) -> &'a Repo {
         self.locator.revision.repo()
     }
 
-    /// Whether these lines of an anchor's file were moved into this one. Where a shallow or partial
-    /// clone cannot tell, content alone has decided.
-    pub fn saw_move(&mut self, from: &AnchorRef, mut lines: Vec<LineHash>) -> Result<bool> {
+    /// Whether these lines of an anchor's file were moved into this one.
+    pub fn saw_move(&mut self, from: &AnchorRef, lines: Vec<LineHash>) -> Result<bool> {
+        self.saw(from, lines, false)
+    }
+
+    /// Whether an anchor's file, with which this one shares these lines, became this one.
+    pub fn saw_rename(&mut self, from: &AnchorRef, lines: Vec<LineHash>) -> Result<bool> {
+        self.saw(from, lines, true)
+    }
+
+    /// Where a shallow or partial clone cannot tell, content alone has decided.
+    fn saw(
+        &mut self,
+        from: &AnchorRef,
+        mut lines: Vec<LineHash>,
+        is_whole_file: bool,
+    ) -> Result<bool> {
         lines.retain(|line| line.is_telling());
         let lines = LineHashes(sample(lines, usize::MAX));
         let Some(tip) = self.locator.revision.state.tip else { return Ok(true) };
         if lines.is_empty() {
             return Ok(true);
         }
-        let question =
-            xxh3_64(&[from.link.id.as_bytes(), from.path.as_bytes(), &lines.to_bytes()].concat());
+        let it = Move { from, to: self.path, lines: &lines, is_whole_file };
         self.is_in_doubt = false;
-        if let Some(answer) = self.earlier_answer(question, from, &lines, tip)? {
-            self.answers.insert(question, answer);
-            return Ok(answer.has_moved);
-        }
-        let has_moved = self.search(from, &lines, tip)?;
-        let is_done = self.is_done_at(tip, from, &lines)?;
-        if !self.is_in_doubt && self.repo().remotes().is_complete()? {
-            self.answers.insert(question, Answer { has_moved, is_done });
+        let Answer { mut has_moved, is_done } = self.committed_answer(it, &lines, tip)?;
+        if has_moved && !is_done && self.may_hinge_on_uncommitted_renames(it, tip)? {
+            (self.asks_work_tree, self.has_asked_work_tree) = (true, true);
+            has_moved = self.search(it, tip)?;
+            self.asks_work_tree = false;
         }
         Ok(has_moved || self.is_in_doubt)
+    }
+
+    fn committed_answer(&mut self, it: Move<'_>, lines: &LineHashes, tip: Oid) -> Result<Answer> {
+        let Move { from, is_whole_file, .. } = it;
+        let whole = [u8::from(is_whole_file)];
+        let parts = [from.link.id.as_bytes(), from.path.as_bytes(), &whole, &lines.to_bytes()];
+        let question = xxh3_64(&parts.concat());
+        if let Some(answer) = self.earlier_answer(question, from, lines, tip)? {
+            self.answers.insert(question, answer);
+            return Ok(answer);
+        }
+        let has_moved = self.search(it, tip)?;
+        let answer = Answer { has_moved, is_done: self.is_done_at(tip, from, lines)? };
+        if !self.is_in_doubt && self.repo().remotes().is_complete()? {
+            self.answers.insert(question, answer);
+        }
+        Ok(answer)
+    }
+
+    /// A block that is cut from a file which keeps its name is spared a look at the whole work tree.
+    fn may_hinge_on_uncommitted_renames(&mut self, it: Move<'_>, tip: Oid) -> Result<bool> {
+        Ok(self.locator.revision.state.is_work_tree
+            && (self.locator.file_version(&it.from.path)? == 0
+                || self.blob_at(tip, &it.from.path)?.is_none()))
     }
 
     /// The search takes it that every commit beyond the tip has the move behind it. So an answer
@@ -146,49 +196,40 @@ impl<'a> Witness<'a> {
         Ok(self.has(commit, self.path, lines)? && !self.has(commit, &from.path, lines)?)
     }
 
-    fn search(&mut self, from: &AnchorRef, lines: &[LineHash], tip: Oid) -> Result<bool> {
-        let repo = self.repo();
-        // What the file had already is a twin of that code, and not that code.
-        if repo.objects().has(from.link.commit) && self.has(from.link.commit, self.path, lines)? {
+    fn search(&mut self, it: Move<'_>, tip: Oid) -> Result<bool> {
+        if self.had_them_already(it)? {
             return Ok(false);
         }
-        let chain = self.chain_since(from, lines, tip)?;
-        let gained = first_where(chain.len(), |at| self.has(chain[at], self.path, lines))?;
+        let chain = self.chain_since(it.from, it.lines, tip)?;
+        self.came_over(it, &chain)
+    }
+
+    /// What a file had when the anchor was made is a twin of that code, and not that code.
+    fn had_them_already(&mut self, it: Move<'_>) -> Result<bool> {
+        let decided = it.from.link.commit;
+        Ok(self.repo().objects().has(decided) && self.has(decided, it.to, it.lines)?)
+    }
+
+    /// Whether a chain of first parents, oldest first, shows the move.
+    pub fn came_over(&mut self, it: Move<'_>, chain: &[Oid]) -> Result<bool> {
+        let Move { from, to, lines, .. } = it;
+        if self.had_them_already(it)? {
+            return Ok(false);
+        }
+        let gained = first_where(chain.len(), |at| self.has(chain[at], to, lines))?;
         if gained == 0 {
-            return Ok(repo.objects().commit(chain[0])?.parents.is_empty()
+            return Ok(self.repo().objects().commit(chain[0])?.parents.is_empty()
                 || from.link.kept_in == KeptIn::File);
         }
-        if let Some(&commit) = chain.get(gained)
-            && self.is_a_renamed_twin(from, lines, chain[gained - 1], commit)?
-        {
-            return Ok(false);
-        }
-        if self.was_taken_from_somewhere(from, lines, &chain, gained)? {
-            return Ok(true);
+        if self.was_taken_from_somewhere(it, chain, gained)? {
+            return Ok(!self.is_a_twin(it, chain, gained)?);
         }
         // It may have been deleted and restored since. Its own file lost it only the once.
         let lost = first_where(chain.len(), |at| Ok(!self.has(chain[at], &from.path, lines)?))?;
         Ok((1..chain.len()).contains(&lost)
-            && !self.has(chain[lost - 1], self.path, lines)?
-            && self.has(chain[lost], self.path, lines)?)
-    }
-
-    /// Whether a commit renamed to this file one that had the lines while their own file did too.
-    /// That happens when a folder of files that look alike is moved.
-    fn is_a_renamed_twin(
-        &mut self,
-        from: &AnchorRef,
-        lines: &[LineHash],
-        before: Oid,
-        commit: Oid,
-    ) -> Result<bool> {
-        if self.blob_at(before, self.path)?.is_some() || !self.has(before, &from.path, lines)? {
-            return Ok(false);
-        }
-        match self.locator.renames.old_name(self.repo(), commit, self.path)? {
-            Some(old_name) if old_name != from.path => self.has(before, &old_name, lines),
-            _ => Ok(false),
-        }
+            && !self.has(chain[lost - 1], to, lines)?
+            && self.has(chain[lost], to, lines)?
+            && !self.is_a_twin(it, chain, lost)?)
     }
 
     /// The tip's first parents, oldest first, from one that is no later than the anchor's commit.
@@ -214,11 +255,11 @@ impl<'a> Witness<'a> {
     /// An index beyond the chain stands for the work tree.
     fn was_taken_from_somewhere(
         &mut self,
-        from: &AnchorRef,
-        lines: &[LineHash],
+        it: Move<'_>,
         chain: &[Oid],
         gained: usize,
     ) -> Result<bool> {
+        let Move { from, to, lines, .. } = it;
         let repo = self.repo();
         let left = match chain.get(gained) {
             Some(&commit) => self.share_at(commit, &from.path, lines)?,
@@ -237,9 +278,10 @@ impl<'a> Witness<'a> {
         for file in
             repo.diffs().tree_changes(Some(repo.objects().tree_of(before)?), Some(commit.tree))?
         {
-            if file.path != self.path
+            if file.path != to
                 && self.share_in(file.old, lines)?.is_nearly_all()
                 && !self.share_in(file.new, lines)?.is_nearly_all()
+                && (file.new.is_some() || !self.went_along(it, chain, gained, &file.path)?)
             {
                 return Ok(true);
             }
@@ -247,7 +289,7 @@ impl<'a> Witness<'a> {
         Ok(commit.parents.len() > 1 && !repo.graph().is_ancestor(from.link.commit, before)?)
     }
 
-    fn has(&mut self, commit: Oid, path: &str, lines: &[LineHash]) -> Result<bool> {
+    pub fn has(&mut self, commit: Oid, path: &str, lines: &[LineHash]) -> Result<bool> {
         Ok(self.share_at(commit, path, lines)?.is_nearly_all())
     }
 
@@ -256,7 +298,7 @@ impl<'a> Witness<'a> {
         self.share_in(blob, lines)
     }
 
-    fn blob_at(&mut self, commit: Oid, path: &str) -> Result<Option<Oid>> {
+    pub fn blob_at(&mut self, commit: Oid, path: &str) -> Result<Option<Oid>> {
         let key = (commit, path.to_owned());
         if !self.blobs.contains_key(&key) {
             let objects = self.repo().objects();
@@ -265,7 +307,7 @@ impl<'a> Witness<'a> {
         Ok(self.blobs[&key])
     }
 
-    fn share_in(&mut self, blob: Option<Oid>, lines: &[LineHash]) -> Result<Share> {
+    pub fn share_in(&mut self, blob: Option<Oid>, lines: &[LineHash]) -> Result<Share> {
         let Some(blob) = blob else { return Ok(Share::default()) };
         if !self.lines.contains_key(&blob) {
             let text = self.repo().objects().local_text(blob)?;
