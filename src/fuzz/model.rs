@@ -28,7 +28,7 @@ fn filed() -> Filed {
     let anchor =
         Anchor { path: "a.py".into(), spans: vec![Span::over(&lines, 1..2)], ..Anchor::default() };
     let commits = vec![Oid::from_bytes(&[0xab; 20]).unwrap()];
-    Filed { id: Id::of(b"retry"), record, commits, anchors: vec![anchor], only_confirms: false }
+    Filed { id: Id::of(b"retry"), record, commits, anchors: vec![anchor], is_overlay: false }
 }
 
 /// What readers go on to do with anchors that parsed.

@@ -283,10 +283,19 @@ pub fn behind(store: &Store, tip: Oid, previous: Option<Oid>) -> Result<usize> {
     let (recall, view, cache) =
         (Recall::open(store, Some(tip))?, store.reachable(Some(tip))?, store.cache()?);
     let mut behind = 0;
-    for record in records_beyond(&recall, base, tip)?.iter().filter(|r| plan::needs_a_file(r)) {
+    for record in records_beyond(&recall, base, tip)? {
+        if !plan::needs_a_file(store, &record)? {
+            continue;
+        }
+        let mut wordings = cache.records(record.id)?;
+        wordings.retain(|&(slot, _)| view.has(slot));
+        let has_its_words = wordings.iter().any(|(_, filed)| filed.amended == record.amended);
         let is_filed = match record.confirmed_on {
-            Some(date) => recall.has_filed_confirmation(record.id, date)?,
-            None => cache.records(record.id)?.iter().any(|&(slot, _)| view.has(slot)),
+            Some(date) => {
+                (has_its_words || record.amended.is_none())
+                    && recall.has_filed_confirmation(record.id, date)?
+            }
+            None => has_its_words,
         };
         behind += usize::from(!is_filed);
     }

@@ -60,11 +60,31 @@ fn travels_with_the_code(record: &Record) -> bool {
     record.source.file.is_some() || record.source.mechanism == Mechanism::Trailer
 }
 
-/// A confirmation has no other way into a pull request from a fork, whatever it confirms.
-pub fn needs_a_file(decision: &Decision) -> bool {
-    (!travels_with_the_code(decision) || decision.confirmed_on.is_some())
-        && decision.status != Status::Reverted
-        && !decision.is_about_process()
+/// The imported record whose place `edit` has given to this one. An edit keeps the source's key,
+/// which a change to an ADR's own file does not.
+fn edited_import(store: &Store, record: &Record) -> Result<Option<Id>> {
+    let mut imported = None;
+    if travels_with_the_code(record) {
+        for id in earlier_wordings(store, record)? {
+            if store.record(id)?.is_some_and(|earlier| earlier.source.key != record.source.key) {
+                break;
+            }
+            imported = Some(id);
+        }
+    }
+    Ok(imported)
+}
+
+/// A confirmation or a rewording has no other way into a pull request from a fork, whatever its
+/// decision came from.
+pub fn needs_a_file(store: &Store, decision: &Decision) -> Result<bool> {
+    if decision.status == Status::Reverted || decision.is_about_process() {
+        return Ok(false);
+    }
+    Ok(!travels_with_the_code(decision)
+        || decision.confirmed_on.is_some()
+        || decision.amended.is_some()
+        || edited_import(store, decision)?.is_some())
 }
 
 /// The latest wordings of filed records that were edited since. An edit belongs to its record's
@@ -136,7 +156,14 @@ pub fn changes(
                 .extend(restatements(recall, shelf, id)?.into_iter().map(|c| (c.path.clone(), c)));
         }
     }
-    for decision in records.into_iter().filter(needs_a_file) {
+    for decision in records {
+        if !needs_a_file(store, &decision)? {
+            // The rewording that an imported decision was filed for may have been reverted.
+            let own = shelf.record(decision.id).filter(|own| own.is_overlay);
+            removed
+                .extend(own.filter(|own| is_overtaken(&own.record, &decision)).map(|own| own.id));
+            continue;
+        }
         let mut earlier = earlier_wordings(store, &decision)?;
         earlier.retain(|&id| shelf.has(id));
         let mut outdated: Vec<_> = earlier.iter().flat_map(|&id| shelf.files_of(id)).collect();
@@ -145,7 +172,7 @@ pub fn changes(
             is_filed = !is_overtaken(&own.record, &decision);
             if !is_filed {
                 outdated.splice(0..0, shelf.files_of(own.id));
-                if !own.is_document() {
+                if shelf.files_of(own.id).any(|file| !file.is_document()) {
                     removed.push(own.id);
                 }
             }
@@ -157,7 +184,8 @@ pub fn changes(
             continue;
         }
         let mut filed = filed(recall, shelf, decision, earlier.first().copied())?;
-        if filed.is_document() {
+        // An imported decision has a document only if version 0.1.0 gave it one.
+        if filed.is_document() && !(travels_with_the_code(&filed.record) && outdated.is_empty()) {
             filed.record.status = recall.decision(filed.id)?.status;
             let additions = outdated.first().map(|file| madr::additions(&file.text));
             let text = madr::render(&filed) + &additions.unwrap_or_default();
@@ -204,16 +232,18 @@ fn earlier_wordings(store: &Store, record: &Record) -> Result<Vec<Id>> {
 fn filed(recall: &Recall, shelf: &Shelf, decision: Decision, earlier: Option<Id>) -> Result<Filed> {
     let Decision { id, mut record, commits, .. } = decision;
     // A clone with only the files cannot follow a chain through wordings that were never filed.
-    record.replaces = earlier.or(record.replaces);
+    let imported = edited_import(recall.store, &record)?;
+    record.replaces = earlier.or(imported).or(record.replaces);
     for ended in
         record.supersedes.iter_mut().chain(&mut record.retires).filter(|id| !shelf.has(**id))
     {
         *ended = attach::latest_wording(recall.store, *ended)?;
     }
     // Version 0.1.0 gave trailers documents, which they keep.
-    let only_confirms =
-        travels_with_the_code(&record) && shelf.record(id).is_none_or(|own| own.only_confirms);
-    Ok(Filed { id, record, commits, anchors: anchors(recall, id)?, only_confirms })
+    let is_overlay = travels_with_the_code(&record)
+        && imported.is_none()
+        && shelf.record(id).is_none_or(|own| own.is_overlay);
+    Ok(Filed { id, record, commits, anchors: anchors(recall, id)?, is_overlay })
 }
 
 fn anchors(recall: &Recall, id: Id) -> Result<Vec<Anchor>> {

@@ -70,9 +70,9 @@ pub struct Filed {
     /// As they were when the file was written. A rebase or a squash has since replaced many.
     pub commits: Vec<Oid>,
     pub anchors: Vec<Anchor>,
-    /// The record is an imported one, and is filed only for its confirmation. Its words and its
-    /// status stay those of its source.
-    pub only_confirms: bool,
+    /// The record is an imported one, and is filed only for its confirmation or its amended words.
+    /// Whether it counts at all is up to its source.
+    pub is_overlay: bool,
 }
 
 impl Filed {
@@ -84,7 +84,7 @@ impl Filed {
 
     /// Whether it gets a document of its own, and not a line.
     pub fn is_document(&self) -> bool {
-        self.record.kind == Kind::Decision && self.record.retires.is_none() && !self.only_confirms
+        self.record.kind == Kind::Decision && self.record.retires.is_none() && !self.is_overlay
     }
 }
 

@@ -29,6 +29,32 @@ pub fn without_commits(after: &Recall<'_>, files: &[FileChange]) -> Result<Vec<D
     Ok(found)
 }
 
+/// The imported decisions that these files give new words, which the ledger does not have.
+/// Each comes with the last of its commits that the range has, or else with the range's last.
+pub fn rewordings(
+    after: &Recall<'_>,
+    files: &[FileChange],
+    commits: &[Oid],
+) -> Result<Vec<(Oid, Decision)>> {
+    let parse = |path: &str, text: &[u8]| madr::parse(path, text).unwrap_or_default();
+    let files = || files.iter().filter(|file| !madr::is_named_as_document(&file.path));
+    let earlier = files().flat_map(|file| parse(file.old_path(), &file.old));
+    let known: HashSet<_> = earlier.filter_map(|filed| filed.record.amended).collect();
+    let mut found = Vec::new();
+    for filed in files().flat_map(|file| parse(&file.path, &file.new)) {
+        if let Some(amendment) = filed.record.amended.filter(|_| filed.is_overlay)
+            && !known.contains(&amendment)
+            && after.store.cache()?.amended_by(amendment)?.is_none()
+            && !after.anchors(filed.id)?.is_empty()
+            && let Some(&commit) =
+                commits.iter().rfind(|commit| filed.commits.contains(commit)).or(commits.last())
+        {
+            found.push((commit, after.decision(filed.id)?));
+        }
+    }
+    Ok(found)
+}
+
 /// Puts each decision on the commit that added most of its lines, or else on the last one.
 pub fn place(
     after: &Recall<'_>,

@@ -231,6 +231,12 @@ impl Made {
         strays.retain(|stray| stray.kind != Kind::Lesson);
         filed::place(after, &strays, commits, &mut self.anchored)?;
         self.decisions.extend(strays);
+        for (commit, reworded) in filed::rewordings(after, files, commits)? {
+            if self.decisions.iter().all(|made| made.id != reworded.id) {
+                self.anchored.entry(commit).or_default().push((reworded.id, Vec::new()));
+                self.decisions.push(reworded);
+            }
+        }
         Ok(self)
     }
 }

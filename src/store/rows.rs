@@ -48,7 +48,7 @@ impl Cache {
 
     pub(super) fn add_filed(&self, filed: madr::Filed, slot: Slot, blob: Oid) -> Result<()> {
         let confirmation = filed.confirmation();
-        let madr::Filed { id, record, mut commits, mut anchors, only_confirms } = filed;
+        let madr::Filed { id, record, mut commits, mut anchors, is_overlay } = filed;
         // Anchors are ordered by when they were made, and a confirmation makes them anew.
         let made = record.confirmed_on.or(record.date).unwrap_or_default();
         anchors.retain(crate::model::Anchor::has_safe_path);
@@ -83,8 +83,10 @@ impl Cache {
         if confirmation.is_some() {
             add_link(commits[commits.len() - 1], confirmation, std::mem::take(&mut anchors))?;
         }
-        if !only_confirms {
+        if !is_overlay || record.amended.is_some() {
             self.add_record(&PreparedRecord { id, body: json(&record), record }, slot)?;
+        }
+        if !is_overlay {
             for commit in commits {
                 add_link(commit, None, std::mem::take(&mut anchors))?;
             }

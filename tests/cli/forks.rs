@@ -116,3 +116,99 @@ fn a_filed_confirmation_survives_a_squash_and_brings_no_imported_decision() {
     let again = maintainer.commit("Longer still");
     assert_eq!(maintainer.decisions(&["stale"])[0]["changed_by"], again);
 }
+
+const ADR: &str = "docs/adr/0001-hold.md";
+
+/// Commits and imports the decision on holding stock, as a trailer or as an ADR.
+fn import_hold(repo: &Repo, is_adr: bool) -> String {
+    repo.replace(FILE, "# stock\n", &format!("# stock\n{HOLD_CODE}"));
+    if is_adr {
+        let decision = format!("`{FILE}` lets go of stock, or shelves would empty.");
+        repo.write(
+            ADR,
+            format!("# {HOLD}\n\n## Status\n\nAccepted\n\n## Decision\n\n{decision}\n"),
+        );
+        repo.commit("Hold stock");
+        repo.sb(&["import", "docs/adr"]);
+    } else {
+        repo.commit(&format!("{HOLD}\n\nRejected: for ever | shelves would empty"));
+        repo.sb(&["import", "--commits"]);
+    }
+    repo.decisions(&["list"])[0]["id"].as_str().unwrap().to_owned()
+}
+
+/// The project, a contributor on a new branch, and the id of the project's imported decision.
+fn fork_with_import(is_adr: bool) -> (Repo, Repo, String) {
+    let (origin, repo) = with_remote();
+    let id = import_hold(&repo, is_adr);
+    repo.git(&["push", "-q", "origin", "main"]);
+    let contributor = origin.sandbox.clone_of(&origin, "contributor", &[]);
+    contributor.git(&["switch", "-qc", "topic"]);
+    (origin, contributor, id)
+}
+
+/// Commits some work, finishes, and gives what a runner then has.
+fn finished(origin: &Repo, contributor: &Repo, name: &str) -> Repo {
+    contributor.write("notes.txt", name);
+    contributor.commit(name);
+    contributor.refused(&["finish", "--check"]);
+    contributor.sb(&["finish"]);
+    contributor.sb(&["finish", "--check"]);
+    let runner = runner(origin, contributor, name, true);
+    runner.sb(&["finish", "--check", "--base", "origin/main"]);
+    runner
+}
+
+#[test]
+fn a_contributors_rewording_of_an_imported_decision_arrives_and_can_be_reverted() {
+    for is_adr in [false, true] {
+        let (origin, contributor, id) = fork_with_import(is_adr);
+        contributor.sb(&["edit", &id, "--title", "First"]);
+        let first = finished(&origin, &contributor, "first");
+        assert_eq!(first.titles(&["why", FILE]), ["First"]);
+        assert_eq!(first.titles(&["why", FILE, "--rev", "origin/main"]), [HOLD]);
+        assert!(first.sb(&["review", "origin/main..HEAD"]).contains("First"));
+        let first_edit = contributor.git(&["rev-parse", "HEAD~"]);
+
+        contributor.sb(&["edit", &id, "--title", "Second"]);
+        assert_eq!(finished(&origin, &contributor, "second").titles(&["list"]), ["Second"]);
+        assert_eq!(contributor.git(&["ls-files", "docs/snowball"]).lines().count(), 1);
+        assert_eq!(runner(&origin, &contributor, "bare", false).titles(&["list"]), NONE);
+
+        contributor.git(&["revert", "--no-edit", "HEAD~", &first_edit]);
+        assert_eq!(finished(&origin, &contributor, "reverted").titles(&["list"]), [HOLD]);
+    }
+}
+
+#[test]
+fn a_contributors_retirement_or_supersession_of_an_imported_decision_arrives() {
+    for (is_adr, retires) in [(false, false), (false, true), (true, false), (true, true)] {
+        let (origin, contributor, id) = fork_with_import(is_adr);
+        let (status, in_force) = if retires {
+            contributor.sb(&["retire", &id, "--why", "Nobody waits."]);
+            ("retired", vec![])
+        } else {
+            contributor.record("Sell at once", &["--supersedes", &id]);
+            ("superseded", vec!["Sell at once"])
+        };
+        let runner = finished(&origin, &contributor, "runner");
+        assert_eq!(runner.titles(&["list"]), in_force);
+        assert_eq!(runner.decisions(&["show", &id])[0]["status"], status);
+    }
+}
+
+#[test]
+fn a_decision_that_a_contributor_imports_and_rewords_arrives_in_the_new_words() {
+    for is_adr in [false, true] {
+        let (origin, _maintainer) = with_remote();
+        let contributor = origin.sandbox.clone_of(&origin, "contributor", &[]);
+        contributor.git(&["switch", "-qc", "topic"]);
+        let id = import_hold(&contributor, is_adr);
+        contributor.sb(&["edit", &id, "--title", "Draft"]);
+        contributor.sb(&["edit", &id, "--title", "Final"]);
+        let runner = finished(&origin, &contributor, "runner");
+        assert_eq!(runner.titles(&["why", FILE]), ["Final"]);
+        runner.sb(&["import", if is_adr { "docs/adr" } else { "--commits" }]);
+        assert_eq!(runner.titles(&["list"]), ["Final"]);
+    }
+}

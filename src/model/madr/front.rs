@@ -117,7 +117,7 @@ pub fn parse(yaml: &str) -> Result<(Filed, Breaks), String> {
     };
     let id = ours.id.ok_or("its front matter has no snowball.id")?;
     let filed =
-        Filed { id, record, commits: ours.commits, anchors: ours.anchors, only_confirms: false };
+        Filed { id, record, commits: ours.commits, anchors: ours.anchors, is_overlay: false };
     Ok((filed, ours.line_breaks.unwrap_or(Breaks::Wrapping)))
 }
 

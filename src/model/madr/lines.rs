@@ -1,4 +1,4 @@
-//! Observations, lessons, retirements and confirmations of imported decisions, one JSON object a line.
+//! Observations, lessons, retirements and changes to imported decisions, one JSON object a line.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -10,8 +10,9 @@ use crate::model::{Anchor, Id, Oid, Record};
 struct Line {
     schema_version: String,
     id: Id,
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    only_confirms: bool,
+    #[serde(default, rename = "overlay", alias = "only_confirms")]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    is_overlay: bool,
     #[serde(flatten)]
     record: Record,
     #[serde(default)]
@@ -21,14 +22,14 @@ struct Line {
 }
 
 pub fn render_lines(filed: &[Filed]) -> String {
-    let line = |Filed { id, record, commits, anchors, only_confirms }| {
+    let line = |Filed { id, record, commits, anchors, is_overlay }| {
         let line = Line {
             schema_version: format!("{VERSION}.0"),
             id,
             record,
             commits,
             anchors,
-            only_confirms,
+            is_overlay,
         };
         serde_json::to_string(&line).expect("a record is plain data") + "\n"
     };
@@ -63,13 +64,13 @@ pub fn read(file: &str, text: &str) -> Contents {
 }
 
 fn record_in(line: Value) -> Result<Filed, String> {
-    let Line { id, record, commits, anchors, only_confirms, .. } =
+    let Line { id, record, commits, anchors, is_overlay, .. } =
         serde_json::from_value(line).map_err(|error| error.to_string())?;
     let record = record.inert();
     if record.title.is_empty() {
         return Err("it has no title".into());
     }
-    Ok(Filed { id, record, commits, anchors, only_confirms })
+    Ok(Filed { id, record, commits, anchors, is_overlay })
 }
 
 /// The file without the lines of these records.

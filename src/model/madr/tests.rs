@@ -14,7 +14,7 @@ fn retry() -> Filed {
     let span = Span { start: 10, len: 5, lines: LineHashes(vec![LineHash(77)]), ..Span::default() };
     let anchor = Anchor { path: "src/client.py".into(), spans: vec![span], ..Anchor::default() };
     let commits = vec![Oid::from_bytes(&[0x11; 20]).unwrap()];
-    Filed { id: Id::of(b"retry"), record, commits, anchors: vec![anchor], only_confirms: false }
+    Filed { id: Id::of(b"retry"), record, commits, anchors: vec![anchor], is_overlay: false }
 }
 
 fn read(text: &str) -> Filed {
