@@ -87,6 +87,21 @@ impl Standing<'_> {
         Ok(wordings)
     }
 
+    /// The wordings whose amendments hold for a record. A change to an ADR's own file, which gives
+    /// it a new key, overtakes all that were made before.
+    fn amendable_lineage(self, id: Id, record: &Record) -> Result<Vec<Id>> {
+        let mut lineage = self.lineage(id, record)?;
+        if record.source.mechanism == Mechanism::Adr {
+            for at in 1..lineage.len() {
+                if self.wording(lineage[at])?.is_some_and(|it| it.source.key != record.source.key) {
+                    lineage.truncate(at);
+                    break;
+                }
+            }
+        }
+        Ok(lineage)
+    }
+
     fn successors(self, id: Id, record: &Record) -> Result<Successors> {
         let mut successors = Successors::default();
         let mut endings = Vec::new();
@@ -154,7 +169,7 @@ impl Standing<'_> {
 
     /// A record in the words of its latest amendment here, and the links of all its amendments.
     fn amended(self, id: Id, mut record: Record) -> Result<(Record, Vec<LinkRef>)> {
-        let lineage = self.lineage(id, &record)?;
+        let lineage = self.amendable_lineage(id, &record)?;
         let mut links = Vec::new();
         for &wording in &lineage {
             for amendment in self.0.cache.amendments(wording)? {

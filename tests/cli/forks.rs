@@ -212,3 +212,18 @@ fn a_decision_that_a_contributor_imports_and_rewords_arrives_in_the_new_words() 
         assert_eq!(runner.titles(&["list"]), ["Final"]);
     }
 }
+
+#[test]
+fn a_change_to_an_adrs_file_overtakes_a_filed_rewording() {
+    let (origin, contributor, id) = fork_with_import(true);
+    contributor.sb(&["edit", &id, "--title", "Reworded"]);
+    finished(&origin, &contributor, "reworded");
+    contributor.replace(ADR, HOLD, "Hold stock briefly");
+    contributor.commit("Retitle the ADR");
+    contributor.sb(&["finish", "--check"]);
+    let runner = runner(&origin, &contributor, "retitled", true);
+    runner.sb(&["import", "docs/adr"]);
+    for repo in [&runner, &contributor] {
+        assert_eq!(repo.titles(&["list"]), ["Hold stock briefly"]);
+    }
+}
