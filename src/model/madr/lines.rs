@@ -10,7 +10,7 @@ use crate::model::{Anchor, Id, Oid, Record};
 struct Line {
     schema_version: String,
     id: Id,
-    #[serde(default, rename = "overlay", alias = "only_confirms")]
+    #[serde(default, rename = "overlay")]
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     is_overlay: bool,
     #[serde(flatten)]
