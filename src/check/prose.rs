@@ -11,7 +11,7 @@ const REFUSALS: &str = "no not never without avoid avoids avoiding nor neither c
     didn won shouldn isn aren wouldn mustn dont against unlike except remove removes removing \
     removed drop dropping delete uninstall disable disabling disabled stop skip skipping rid rip \
     ditch forbid ban reject rejected rejecting ruled deprecate eliminate replace replacing \
-    replaces swap rather instead than considered tried";
+    replaces swap defer postpone rather instead than considered tried";
 /// What these take is on its way out.
 const CONVERSIONS: &str = "convert migrate port";
 const SUBJECTS: &str = "the a an our my their its this these there it";

@@ -243,6 +243,7 @@ fn a_name_counts_where_the_option_proposes_it_and_not_where_it_mentions_it() {
         ("a separate key store like Redis", true),
         ("deleting the old Redis notes from the wiki", false),
         ("a nightly dashboard for Redis", false),
+        ("Postpone Redis", false),
         ("a watchdog script that restarts Redis", false),
         ("fixing the leak in the Redis client", false),
     ] {
