@@ -13,13 +13,13 @@ use crate::model::{Decision, Id, Oid, Status};
 use crate::store::{Ends, KeptIn, LinkRef};
 
 impl Lists<'_> {
-    /// Those of the decisions that nothing supersedes, retires or reverts here.
+    /// Those of the decisions that are in force here, in their latest wordings.
     pub fn not_ended(&self, decisions: Vec<Decision>) -> Result<Vec<Decision>> {
         self.recall.revision.cache.reading(|| {
             let mut kept = Vec::new();
             for decision in decisions {
-                let now = self.recall.decision(decision.id)?;
-                if now.ended_by.is_none() && now.reverted_by.is_none() {
+                let latest = self.recall.standing().latest_wording(decision.id)?;
+                if self.recall.decision(latest)?.status.in_force() {
                     kept.push(decision);
                 }
             }

@@ -136,12 +136,26 @@ impl Standing<'_> {
 
     /// Whether a later wording counts here, in which case only that one says what is ended.
     fn is_reworded(self, id: Id) -> Result<bool> {
+        Ok(self.next_wording(id)?.is_some())
+    }
+
+    fn next_wording(self, id: Id) -> Result<Option<Id>> {
         for (how, later) in self.enders(id)? {
             if how == Ends::Replaces && later != id && self.here(later)?.is_some() {
-                return Ok(true);
+                return Ok(Some(later));
             }
         }
-        Ok(false)
+        Ok(None)
+    }
+
+    /// The wording that has taken a record's place here, or the record itself.
+    pub fn latest_wording(self, mut id: Id) -> Result<Id> {
+        let mut seen = vec![id];
+        while let Some(later) = self.next_wording(id)?.filter(|later| !seen.contains(later)) {
+            seen.push(later);
+            id = later;
+        }
+        Ok(id)
     }
 
     /// What undid the last of the commits that brought a record, if all of them are undone.

@@ -111,6 +111,9 @@ impl Ends {
 /// Reviews a range such as `main..topic`, one commit, or by default the current branch.
 pub fn review(store: &Store, range: Option<&str>) -> Result<Review> {
     let ends = Ends::of(&store.git, range)?;
+    if let Some(base) = ends.base {
+        crate::import::adr::follow_range(store, base)?;
+    }
     let known = ends.base.map(|base| History::known(store, base)).transpose()?.flatten();
     let (unread, repo) =
         (ends.base.filter(|&base| known.is_none() && base != ends.tip), store.git.clone());

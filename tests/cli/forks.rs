@@ -227,3 +227,25 @@ fn a_change_to_an_adrs_file_overtakes_a_filed_rewording() {
         assert_eq!(repo.titles(&["list"]), ["Hold stock briefly"]);
     }
 }
+
+#[test]
+fn a_contributors_change_to_an_adrs_file_counts_in_a_review_with_no_setup() {
+    for is_deleted in [false, true] {
+        let origin = project(Made::AsAdr);
+        let contributor = origin.sandbox.plain_clone(&origin, "contributor", &[]);
+        contributor.git(&["switch", "-qc", "topic"]);
+        contributor.replace(FILE, HOLD_LINE, "minutes=5");
+        contributor.commit("Hold stock for less long");
+        assert_eq!(strict_review(&runner(&origin, &contributor, "before", true)), 1);
+
+        if is_deleted {
+            contributor.git(&["rm", "-q", "adr/0001-hold.md"]);
+        } else {
+            contributor.replace("adr/0001-hold.md", "Accepted", "Deprecated");
+        }
+        contributor.commit("Give up the ten minutes");
+        let after = runner(&origin, &contributor, "after", true);
+        assert_eq!(strict_review(&after), 0);
+        assert_eq!(after.titles(&["list"]), NONE);
+    }
+}

@@ -108,6 +108,10 @@ pub fn follow(store: &Store) -> Result<Imported> {
 
 /// Follows a path from HEAD on.
 pub fn start(store: &Store, path: &str) -> Result<()> {
+    start_at(store, path, store.git.refs().head()?)
+}
+
+fn start_at(store: &Store, path: &str, commit: Option<Oid>) -> Result<()> {
     let _lock = store.lock()?;
     let mut followed = load(store)?;
     if followed.keys().any(|known| known != path && is_within(path, known)) {
@@ -115,39 +119,74 @@ pub fn start(store: &Store, path: &str) -> Result<()> {
     }
     followed.retain(|known, _| known == path || !is_within(known, path));
     let progress = followed.entry(path.to_owned()).or_default();
-    if let Some(head) = store.git.refs().head()?
-        && !progress.imported_at.contains(&head)
+    if let Some(commit) = commit
+        && !progress.imported_at.contains(&commit)
     {
-        progress.imported_at.push(head);
-        progress.object = object_at(&store.git, head, path)?;
+        progress.imported_at.push(commit);
+        progress.object = object_at(&store.git, commit, path)?;
     }
     save(store, &followed)
 }
 
-/// Follows the ADRs that another clone imported: their folder if its name says that it is one of
-/// ADRs, and otherwise each file.
+/// Follows the ADRs that another clone imported, from HEAD on.
 pub fn follow_imported(store: &Store) -> Result<()> {
+    follow_imported_from(store, None)
+}
+
+/// In a clone that was never set up, such as a CI job's, brings in what the commits after `base`
+/// did to imported ADRs. A contributor's own clone cannot publish that.
+pub fn follow_range(store: &Store, base: Oid) -> Result<()> {
+    if state_file(store).exists() || store.ledger_tip()?.is_none() || store.is_read_only()? {
+        return Ok(());
+    }
+    follow_imported_from(store, Some(base))?;
+    follow(store).map(drop)
+}
+
+/// Follows a folder if its name says that it is one of ADRs, and otherwise each file.
+fn follow_imported_from(store: &Store, base: Option<Oid>) -> Result<()> {
     let files = imported_files(store)?;
     let paths: BTreeSet<_> =
         files.iter().map(|file| folder::adr_folder_of(file).unwrap_or(file)).collect();
+    let _lock = store.lock()?;
     let followed = load(store)?;
+    save(store, &followed)?;
     for path in paths.into_iter().filter(|path| !followed.contains_key(*path)) {
-        start(store, path)?;
+        match base {
+            Some(base) if is_in_step(store, base, path)? => start_at(store, path, Some(base))?,
+            _ => start(store, path)?,
+        }
     }
     Ok(())
 }
 
-fn follow_commit(store: &Store, commit: Oid, path: &str, report: &mut Imported) -> Result<()> {
+/// Whether the ledger has a commit's ADRs as they are there, and not as a later import found them.
+fn is_in_step(store: &Store, commit: Oid, path: &str) -> Result<bool> {
+    let plan = plan_at(store, commit, path, &|_| true, &mut Imported::default())?;
+    Ok(plan.new.is_empty() && plan.elsewhere.is_empty() && plan.endings.is_empty())
+}
+
+fn plan_at(
+    store: &Store,
+    commit: Oid,
+    path: &str,
+    is_due: &dyn Fn(&str) -> bool,
+    report: &mut Imported,
+) -> Result<Plan> {
     let repo = &store.git;
     let version = Version::Commit(commit);
     let found = folder::read(repo, version, &version.files(repo, path)?, &mut Imported::default())?;
+    Plan::make(store, version, path, found, is_due, report)
+}
+
+fn follow_commit(store: &Store, commit: Oid, path: &str, report: &mut Imported) -> Result<()> {
     // A branch that is older than the import has older text in the files that it left alone.
-    let changed = changed_files(repo, commit)?;
+    let changed = changed_files(&store.git, commit)?;
     let is_due = |file: &str| {
         changed.contains(file)
             || folder::metadata_file(file).is_some_and(|it| changed.contains(&it))
     };
-    let plan = Plan::make(store, version, path, found, &is_due, report)?;
+    let plan = plan_at(store, commit, path, &is_due, report)?;
     for id in plan.elsewhere {
         attach::attach(store, id, commit, Vec::new())?;
     }

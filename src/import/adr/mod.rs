@@ -29,7 +29,7 @@ use regex::Regex;
 use thiserror::Error;
 
 pub use folder::{can_read, find_folder};
-pub use follow::{follow, follow_imported, is_behind};
+pub use follow::{follow, follow_imported, follow_range, is_behind};
 
 use super::Imported;
 use crate::git::Repo;
