@@ -6,7 +6,7 @@ use super::Ui;
 use super::history_view::WithHistory;
 use super::listing::{Listing, Selecting};
 use super::progress::Progress;
-use crate::history::{self, History};
+use crate::history::{History, Searching};
 use crate::recall::{Filter, Recall};
 
 /// Search the decisions' text and then the commit messages, best match first
@@ -27,18 +27,20 @@ pub struct Args {
 }
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
-    let store = ui.settled_store()?;
+    let store = ui.open_store()?;
     let filter = Filter { all: true, ..args.listing.filter() };
     let words = args.words.join(" ");
     let selection = args.selecting.selection(&store)?;
+    // Someone who selects among decisions is not asking about commits.
+    let searching = selection.is_everything().then(|| Searching::start(&store, &words, args.limit));
+    ui.settle(&store)?;
     let recall = Recall::open(&store, None)?;
-    let search_decisions = || recall.words().search(&words, &filter, &selection, args.limit);
-    let (mut decisions, history) = if selection.is_everything() {
-        Progress::during("Reading commit messages", || {
-            history::search_beside(&store, &words, args.limit, search_decisions)
-        })?
-    } else {
-        (search_decisions()?, History::default())
+    let mut decisions = Progress::during("Searching", || {
+        recall.words().search(&words, &filter, &selection, args.limit)
+    })?;
+    let history = match searching {
+        Some(searching) => Progress::during("Reading commit messages", || searching.finish())?,
+        None => History::default(),
     };
     decisions.sort_by_key(|decision| !args.listing.all && !decision.status.in_force());
     let history = history.without_repeats_of(&decisions);

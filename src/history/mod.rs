@@ -25,7 +25,7 @@ pub use lines::behind;
 pub use message::Told;
 pub use record::record_of;
 pub use reverts::{Edit, Retried, Reverts};
-pub use search::{for_task, search, search_beside};
+pub use search::{Searching, for_task, search};
 
 use crate::git::{Commit, Repo};
 use crate::model::{Decision, Mechanism, Oid};

@@ -73,7 +73,8 @@ impl Ui {
     /// As [`Ui::open_store`], brought up to date for reading.
     pub fn settled_store(&mut self) -> Result<Store> {
         let store = self.open_store()?;
-        self.settle(store)
+        self.settle(&store)?;
+        Ok(store)
     }
 
     /// As [`Ui::settled_store`], for a question about some targets. It does not wait for the index of
@@ -94,20 +95,22 @@ impl Ui {
                 return Ok((sifted, targets));
             }
         }
-        Ok((self.settle(store)?, targets))
+        self.settle(&store)?;
+        Ok((store, targets))
     }
 
-    fn settle(&mut self, store: Store) -> Result<Store> {
-        let settled = Progress::during("Catching up", || attach::refresh_and_report(&store))?;
+    /// Brings a store up to date for reading.
+    pub fn settle(&mut self, store: &Store) -> Result<()> {
+        let settled = Progress::during("Catching up", || attach::refresh_and_report(store))?;
         self.attached(&settled.attached);
         if let Some(trouble) = settled.trouble {
             self.remark(format!(
                 "snowball: some decisions may be missing, because catching up failed: {trouble}"
             ));
         }
-        self.follow_adrs(&store);
-        self.follow_deleted_files(&store);
-        Ok(store)
+        self.follow_adrs(store);
+        self.follow_deleted_files(store);
+        Ok(())
     }
 
     /// Brings in what commits did to imported ADRs, and says so. A failure spoils no answer.

@@ -6,6 +6,7 @@
 mod index;
 
 use std::path::{Path, PathBuf};
+use std::thread::JoinHandle;
 use std::time::Duration;
 
 use indexmap::IndexSet;
@@ -40,19 +41,18 @@ pub fn search(store: &Store, words: &str, limit: usize) -> Result<History> {
     Ok(history)
 }
 
-/// As [`search`], on another core while this one does other work, whose result comes first.
-pub fn search_beside<T>(
-    store: &Store,
-    words: &str,
-    limit: usize,
-    work: impl FnOnce() -> Result<T>,
-) -> Result<(T, History)> {
-    let repo = store.git.clone();
-    let folder = store.folder();
-    std::thread::scope(|scope| {
-        let searching = scope.spawn(|| search(&Store::with_folder(repo, folder), words, limit));
-        Ok((work()?, crate::os::joined(searching)?))
-    })
+/// A [`search`] that runs on another core. It is the slower half of a search for decisions too.
+pub struct Searching(JoinHandle<Result<History>>);
+
+impl Searching {
+    pub fn start(store: &Store, words: &str, limit: usize) -> Self {
+        let (repo, folder, words) = (store.git.clone(), store.folder(), words.to_owned());
+        Self(std::thread::spawn(move || search(&Store::with_folder(repo, folder), &words, limit)))
+    }
+
+    pub fn finish(self) -> Result<History> {
+        self.0.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    }
 }
 
 /// The few commits that bear most on a task, if one is given.
