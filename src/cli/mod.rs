@@ -159,6 +159,10 @@ commands! {
 
 pub fn main() -> ExitCode {
     crate::os::platform::withhold_inherited_handles();
+    let is_a_server = std::env::args_os().nth(1).is_some_and(|name| name == "lsp" || name == "mcp");
+    if !is_a_server {
+        crate::os::platform::keep_freed_memory();
+    }
     if let Some(code) = hook::shortcut() {
         return code;
     }
