@@ -1,7 +1,7 @@
 //! What is worth saying about an edit while it is typed.
 
 use crate::model::{Decision, FileChange, LineRange, Match, MatchState, Rejected};
-use crate::track::is_touched;
+use crate::track::{Altered, is_touched};
 
 pub struct Hint<'a> {
     pub decision: &'a Decision,
@@ -25,7 +25,7 @@ pub enum Cause<'a> {
 pub fn under_change<'a>(
     decisions: &'a [Decision],
     change: &FileChange,
-    altered: &[usize],
+    altered: &Altered,
     changed_now: impl Fn(&Decision) -> Vec<LineRange>,
 ) -> Vec<Hint<'a>> {
     let mut hints = Vec::new();
@@ -33,7 +33,7 @@ pub fn under_change<'a>(
         let is_hit =
             |at: &&Match| at.narrow && at.state.is_on_lines() && is_touched(at, change, altered);
         let Some(at) = decision.matches.iter().find(is_hit) else { continue };
-        let first = altered[altered.partition_point(|&line| line < at.lines().indexes().start)];
+        let Some(first) = altered.within(at).next() else { continue };
         let hunk = &change.hunks[change.hunks.partition_point(|hunk| hunk.old.end <= first)];
         let written = LineRange::from_indexes(hunk.new.clone());
         let opening = LineRange { start: written.start, end: written.start };

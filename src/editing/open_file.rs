@@ -18,7 +18,7 @@ use crate::git::Repo;
 use crate::model::{Decision, FileChange, Id, LineRange, Match, MatchState, lines};
 use crate::recall::{Filter, Finding, Recall};
 use crate::store::Store;
-use crate::track::{altered_lines, diff};
+use crate::track::{Altered, altered_lines, diff};
 
 pub struct OpenFile {
     pub source: Source,
@@ -40,7 +40,7 @@ struct Answer {
     /// With their matches in the last commit's text, and without those that wait.
     committed: Vec<Decision>,
     /// The indexes of the last commit's lines that are edited or deleted.
-    altered: Vec<usize>,
+    altered: Altered,
     /// The decisions and confirmations that wait for a commit.
     waiting: HashSet<Id>,
     /// The text that was asked about, and its decisions.
@@ -168,7 +168,7 @@ impl OpenFile {
         let answer = &mut self.answer;
         self.change.hunks = diff::between_texts(&self.change.old, &self.change.new);
         let Condensed { change: near, old_indexes } = Condensed::of(&self.change);
-        answer.altered = altered(&near).into_iter().map(|index| old_indexes[index]).collect();
+        answer.altered = altered(&near).renumbered(|index| old_indexes[index]);
         answer.matches = matches_after(&answer.decisions, &answer.text, &self.change.new);
         if answer.findings.is_empty() {
             let store = match self.store.take() {
@@ -270,7 +270,7 @@ impl OpenFile {
     }
 }
 
-fn altered(change: &FileChange) -> Vec<usize> {
+fn altered(change: &FileChange) -> Altered {
     altered_lines(slice::from_ref(change), |_| true).remove(0)
 }
 

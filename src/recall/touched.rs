@@ -7,13 +7,13 @@ use super::locate::{Focus, Locator, Matched};
 use super::places::having;
 use super::{Changes, Filter, Recall};
 use crate::model::{Decision, FileChange, Match, Oid};
-use crate::track::{altered_lines, is_touched};
+use crate::track::{Altered, altered_lines, is_touched};
 
 pub struct Touched<'a> {
     /// In the order of their bearing. Each has all its matches in the files as they were before.
     pub decisions: Vec<Decision>,
-    /// By old path: the change, and the sorted indexes of the lines that it edits or deletes.
-    files: HashMap<&'a str, (&'a FileChange, Vec<usize>)>,
+    /// By old path: the change, and the lines that it edits or deletes.
+    files: HashMap<&'a str, (&'a FileChange, Altered)>,
 }
 
 impl<'a> Touched<'a> {
@@ -22,8 +22,8 @@ impl<'a> Touched<'a> {
         self.file(&at.path).is_some_and(|(change, altered)| is_touched(at, change, altered))
     }
 
-    pub fn file(&self, old_path: &str) -> Option<(&'a FileChange, &[usize])> {
-        self.files.get(old_path).map(|(change, altered)| (*change, &altered[..]))
+    pub fn file(&self, old_path: &str) -> Option<(&'a FileChange, &Altered)> {
+        self.files.get(old_path).map(|(change, altered)| (*change, altered))
     }
 }
 
@@ -78,7 +78,7 @@ impl Changes<'_> {
         if let Some(until) = until {
             let later = Locator::new(&until.revision, false);
             for (change, altered) in changes.iter().zip(&mut altered) {
-                later.excuse_reformats(self.recall.tip(), change, altered)?;
+                later.excuse_reformats(self.recall.tip(), change, &mut altered.lines)?;
             }
             later.save();
         }

@@ -1,6 +1,5 @@
 //! What a reviewer needs to know of a range of commits, and what the site shows.
 
-mod checksums;
 mod commits;
 mod endings;
 mod excerpt;

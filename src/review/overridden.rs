@@ -1,15 +1,14 @@
 //! Earlier narrow decisions whose lines a change rewrites or deletes while they stay in force.
 
-use std::cell::LazyCell;
 use std::ops::Range;
 
 use miette::Result;
 use serde::Serialize;
 
-use super::checksums::NewChecksums;
 use super::excerpt::{Excerpts, Side};
-use crate::model::{Decision, FileChange, Kind, lines};
+use crate::model::{Decision, FileChange, Kind};
 use crate::recall::{Filter, Recall};
+use crate::track::Altered;
 
 #[derive(Debug, Serialize)]
 pub struct Overridden {
@@ -64,20 +63,11 @@ pub fn find(
 }
 
 /// Those of a change's altered lines that a decision is narrow on.
-fn own_lines(decision: &Decision, change: &FileChange, altered: &[usize]) -> Vec<Range<usize>> {
-    let old_lines = LazyCell::new(|| lines::list(&change.old));
-    let checksums = LazyCell::new(|| NewChecksums::of(change));
-    let is_recomputed = |line: usize| old_lines.get(line).is_some_and(|it| checksums.replace(it));
+fn own_lines(decision: &Decision, change: &FileChange, altered: &Altered) -> Vec<Range<usize>> {
     let mut own = Vec::new();
     for place in &decision.matches {
         if place.path == change.old_path() && place.narrow {
-            let lines = place.lines().indexes();
-            let first = altered.partition_point(|&line| line < lines.start);
-            for &line in altered[first..].iter().take_while(|&&line| line < lines.end) {
-                if place.given || !is_recomputed(line) {
-                    own.push(line);
-                }
-            }
+            own.extend(altered.within(place));
         }
     }
     own.sort_unstable();

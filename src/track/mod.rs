@@ -7,6 +7,7 @@
 pub mod anchors;
 pub mod beside;
 mod block;
+mod checksums;
 pub mod diff;
 pub mod find;
 pub mod keys;
@@ -24,5 +25,5 @@ pub mod words;
 pub use block::Block;
 pub use labels::{Evidence, Label, Labels};
 pub use step::{FileDiff, step};
-pub use touch::{altered_lines, is_touched};
+pub use touch::{Altered, altered_lines, is_touched};
 pub use version::Version;

@@ -1,17 +1,46 @@
 //! The one rule for whether a change touches a decision.
 
+use std::cell::LazyCell;
+
+use super::checksums::{NewChecksums, without_checksums};
 use super::{FileDiff, Label, Labels, Version, step};
 use crate::model::lines::LineHash;
 use crate::model::{FileChange, Match, MatchState};
 
-/// For each change, the sorted indexes of the old lines that it edits or deletes.
+/// The old lines that a change edits or deletes, by their sorted indexes.
+#[derive(Clone, Debug, Default)]
+pub struct Altered {
+    pub lines: Vec<usize>,
+    /// Those on which it only brings a checksum up to date.
+    recomputed: Vec<usize>,
+}
+
+impl Altered {
+    /// Those of a match's lines that count against its decision.
+    pub fn within(&self, at: &Match) -> impl Iterator<Item = usize> {
+        let (own, is_given) = (at.lines().indexes(), at.given);
+        let first = self.lines.partition_point(|&line| line < own.start);
+        let lines = self.lines[first..].iter().copied().take_while(move |&line| line < own.end);
+        lines.filter(move |line| is_given || self.recomputed.binary_search(line).is_err())
+    }
+
+    /// For a change that was worked out on a part of its file.
+    pub fn renumbered(mut self, index_of: impl Fn(usize) -> usize) -> Self {
+        for line in self.lines.iter_mut().chain(&mut self.recomputed) {
+            *line = index_of(*line);
+        }
+        self
+    }
+}
+
+/// What each change alters.
 ///
 /// A line that is only moved, also to another of the files, re-indented or re-wrapped is not among
 /// them, and neither is a lone bracket. Only changes that are `asked` about get an answer.
-pub fn altered_lines(changes: &[FileChange], asked: impl Fn(usize) -> bool) -> Vec<Vec<usize>> {
+pub fn altered_lines(changes: &[FileChange], asked: impl Fn(usize) -> bool) -> Vec<Altered> {
     let removes = |change: &FileChange| change.hunks.iter().any(|hunk| !hunk.old.is_empty());
     let is_source = |number: usize| asked(number) && removes(&changes[number]);
-    let mut altered = vec![Vec::new(); changes.len()];
+    let mut altered = vec![Altered::default(); changes.len()];
     let removed: foldhash::HashSet<_> = (0..changes.len())
         .filter(|&number| is_source(number))
         .flat_map(|number| changes[number].removed())
@@ -53,7 +82,14 @@ pub fn altered_lines(changes: &[FileChange], asked: impl Fn(usize) -> bool) -> V
         }
     }
     for (number, line) in owners.into_iter().flatten() {
-        altered[number].push(line);
+        altered[number].lines.push(line);
+    }
+    for (&number, old) in numbers.iter().zip(&olds) {
+        let checksums = LazyCell::new(|| NewChecksums::of(&changes[number]));
+        let Altered { lines, recomputed } = &mut altered[number];
+        recomputed.extend(lines.iter().filter(|&&line| {
+            without_checksums(old.lines[line]).is_some_and(|rest| checksums.has(&rest))
+        }));
     }
     altered
 }
@@ -63,7 +99,7 @@ fn says_something(hash: LineHash, line: &[u8]) -> bool {
 }
 
 /// Whether a change touches a match in its old text, given the lines that it alters.
-pub fn is_touched(at: &Match, change: &FileChange, altered: &[usize]) -> bool {
+pub fn is_touched(at: &Match, change: &FileChange, altered: &Altered) -> bool {
     let lines = at.lines().indexes();
     if at.state == MatchState::File {
         // The match spans the whole file, or the lines around a deletion. Any hunk there concerns it.
@@ -74,6 +110,5 @@ pub fn is_touched(at: &Match, change: &FileChange, altered: &[usize]) -> bool {
             || change.hunks.is_empty()
             || change.hunks.iter().any(is_there);
     }
-    let next = altered.get(altered.partition_point(|&line| line < lines.start));
-    next.is_some_and(|line| lines.contains(line))
+    altered.within(at).next().is_some()
 }

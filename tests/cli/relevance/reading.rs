@@ -95,9 +95,15 @@ fn a_new_checksum_overrides_only_a_decision_that_points_at_it() {
     for (flags, code) in [(&[][..], 0), (&["--at", "sums.toml:1"], 1)] {
         let repo = quiet();
         repo.write("sums.toml", format!("bundle_checksum = \"{}\"\n", "ab".repeat(32)));
-        repo.record("Pin the bundle", flags);
+        repo.record(
+            "Pin the bundle",
+            &[flags, &["--why", "Mirrors have served bad ones."]].concat(),
+        );
         repo.commit("Pin");
-        repo.replace("sums.toml", &"ab".repeat(32), &"cd".repeat(32));
+        let (old, new) = ("ab".repeat(32), "cd".repeat(32));
+        assert_eq!(Claude::new(&repo, "edits").edit("sums.toml", &old, &new).refused, code == 1);
+        repo.write("sums.toml", format!("bundle_checksum = \"{new}\"\n"));
+        assert_eq!(repo.titles(&["recall"]).len(), code as usize);
         repo.commit("Rebuild");
         assert_eq!(strict_review(&repo), code);
     }

@@ -22,15 +22,15 @@ impl NewChecksums {
         Self(added.filter_map(|line| without_checksums(line)).collect())
     }
 
-    /// Whether one of them is a removed line with nothing changed but its checksums.
-    pub fn replace(&self, removed: &[u8]) -> bool {
-        without_checksums(removed).is_some_and(|rest| self.0.contains(&rest))
+    /// Whether one of them is this, once its checksums are taken out.
+    pub fn has(&self, rest: &[u8]) -> bool {
+        self.0.contains(rest)
     }
 }
 
 /// `None` if the line has no checksum.
-fn without_checksums(line: &[u8]) -> Option<Vec<u8>> {
-    let line = line.trim_ascii();
+pub fn without_checksums(line: &[u8]) -> Option<Vec<u8>> {
+    let line = Some(line.trim_ascii()).filter(|line| line.len() >= LEAST_DIGITS)?;
     let runs = line.chunk_by(|a, b| a.is_ascii_hexdigit() && b.is_ascii_hexdigit());
     let rest: Vec<u8> = runs.filter(|run| run.len() < LEAST_DIGITS).flatten().copied().collect();
     (rest.len() < line.len()).then_some(rest)
