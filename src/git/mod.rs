@@ -24,6 +24,7 @@ mod parallel;
 mod path_filters;
 mod paths;
 mod program;
+mod ranges;
 mod ref_files;
 mod reflog;
 mod refs;
