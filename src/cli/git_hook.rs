@@ -12,8 +12,8 @@ use crate::agent::observe;
 use crate::attach::{self, Hints};
 use crate::materialize;
 use crate::model::Oid;
-use crate::os::{files, platform, process};
-use crate::recall::Staleness;
+use crate::os::{files, joined, platform, process};
+use crate::recall::NewCommit;
 use crate::review::trailers;
 use crate::setup::listener;
 use crate::store::Store;
@@ -127,14 +127,21 @@ fn local_hook(store: &Store, ui: &mut Ui, name: &str, args: &[String]) -> Result
         "commit-msg" if !first.is_empty() => return trailers::add(store, first.as_ref()),
         _ => return Ok(()),
     }
-    ui.attached(&attach::take_pending(store, &hints)?);
-    attach::catch_up(store, &hints)?;
-    ui.follow_adrs(store);
-    ui.follow_deleted_files(store);
-    if name == "post-commit" && hints.committed {
-        ui.changed_lines_of(&Staleness::changed_by_head(store)?);
-    }
-    Ok(())
+    let tells_of_changes =
+        name == "post-commit" && hints.committed && store.ledger_tip()?.is_some();
+    std::thread::scope(|scope| {
+        // Reading the commit's files was a fifth of a plain commit's hook.
+        let repo = tells_of_changes.then(|| store.git.clone());
+        let reading = repo.map(|repo| scope.spawn(move || NewCommit::read(&repo)));
+        ui.attached(&attach::take_pending(store, &hints)?);
+        attach::catch_up(store, &hints)?;
+        ui.follow_adrs(store);
+        ui.follow_deleted_files(store);
+        if let Some(commit) = reading.map(joined).transpose()?.flatten() {
+            ui.changed_lines_of(&commit.changed_decisions(store)?);
+        }
+        Ok(())
+    })
 }
 
 /// Takes note of the squashes that git has told a hook of, and returns the rewrites.

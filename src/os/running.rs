@@ -19,7 +19,7 @@ fn is_git(name: &[u8]) -> bool {
 /// Those of other users may be left out, unless `of_all_users`.
 #[cfg(target_os = "linux")]
 pub fn gits(of_all_users: bool) -> Vec<RunningGit> {
-    let mut seen = foldhash::HashSet::default();
+    let mut seen = kernel_threads();
     let mut found = Vec::new();
     // `git gc` goes into the background by leaving a child, which the first list may not have had.
     for _ in 0..2 {
@@ -33,6 +33,17 @@ pub fn gits(of_all_users: bool) -> Vec<RunningGit> {
         }
     }
     found
+}
+
+/// They are most of a small machine's processes, and asking about each was a twentieth of a commit's hook.
+#[cfg(target_os = "linux")]
+fn kernel_threads() -> foldhash::HashSet<u32> {
+    let read = |path| std::fs::read_to_string(path).unwrap_or_default();
+    // In a container, process 2 is any program.
+    if read("/proc/2/comm") != "kthreadd\n" {
+        return Default::default();
+    }
+    read("/proc/2/task/2/children").split(' ').filter_map(|id| id.parse().ok()).collect()
 }
 
 /// Mostly in one system call, since it is asked of every process.

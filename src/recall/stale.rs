@@ -8,12 +8,10 @@ use miette::Result;
 use serde::Serialize;
 
 use super::culprit::Culprits;
-use super::revision::{Revision, State};
 use super::touched::Touched;
 use super::{Filter, Recall, Staleness};
 use crate::model::target::is_within;
 use crate::model::{Anchor, Decision, Id, Kind, Match, MatchState, Oid, Target, lines};
-use crate::store::Store;
 
 /// How many of a decision's anchors, or of a commit's files, are looked into.
 pub(super) const MOST_FILES: usize = 32;
@@ -131,48 +129,6 @@ impl Staleness<'_> {
         let matches = self.recall.places().located(id)?.matches;
         let is_intact = |at: &Match| matches!(at.state, MatchState::Exact | MatchState::File);
         Ok(!matches.is_empty() && matches.iter().all(is_intact))
-    }
-
-    /// The narrow decisions that stay in force though the commit at HEAD changes their lines.
-    ///
-    /// A commit hook asks this after catching up, so a commit of many files gets no answer.
-    pub fn changed_by_head(store: &Store) -> Result<Vec<Decision>> {
-        let repo = &store.git;
-        let Some(head) = repo.refs().head()? else { return Ok(Vec::new()) };
-        let commit = repo.objects().commit(head)?;
-        let cache = store.cache()?;
-        let &[parent] = &commit.parents[..] else { return Ok(Vec::new()) };
-        if !cache.has_links()? {
-            return Ok(Vec::new());
-        }
-        let files = repo.diffs().changed_files(&commit)?;
-        if files.len() > MOST_FILES || files.iter().all(|file| file.old.is_none()) {
-            return Ok(Vec::new());
-        }
-        let changes = repo.diffs().each_change(&commit, files)?.collect::<Result<Vec<_>>>()?;
-        if changes.iter().all(|change| change.removed().is_empty()) {
-            return Ok(Vec::new());
-        }
-        let after = Recall::open(store, Some(head))?;
-        let reachable = after.revision.state.reachable.clone().without(cache, head)?;
-        let state = State { tip: Some(parent), reachable, ..after.revision.state.clone() };
-        let before = Recall { store, revision: Revision::new(store, state)? };
-        let filter = Filter { kind: Some(Kind::Decision), ..Filter::default() };
-        let touched = before.changes().altered_by(&changes, None, &filter)?;
-        let mut found = Vec::new();
-        for then in &touched.decisions {
-            if then.matches.iter().any(|at| at.narrow && at.state.is_on_lines() && touched.has(at))
-            {
-                let now = after.decision(then.id)?;
-                if now.status.in_force()
-                    && !now.commits.contains(&head)
-                    && !after.staleness().is_restored(then, &touched)?
-                {
-                    found.push(now);
-                }
-            }
-        }
-        Ok(found)
     }
 
     /// A decision's anchors with their commits, less those that count for nothing.
