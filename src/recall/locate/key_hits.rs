@@ -62,7 +62,7 @@ impl KeyIndex {
         if let Some(all) = self.all.get() {
             keys.retain(|key| all.get(key).is_some_and(|&only| only != Some(own_path)));
         }
-        cache.anchors_with_keys(&keys, own_path)
+        cache.reading(|| cache.anchors_with_keys(&keys, own_path))
     }
 }
 
