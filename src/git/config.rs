@@ -24,7 +24,22 @@ impl Config<'_> {
 
     /// The name that git would put on a commit.
     pub fn user_name(&self) -> Option<String> {
-        self.repo.gix.author()?.ok().map(|author| author.name.to_string())
+        self.identity("author", "name")
+    }
+
+    /// The `name` or `email` of the `author` or `committer`, in the order of git-commit(1).
+    /// gix would also list the system's time zones, which was a tenth of a commit's hook.
+    pub(super) fn identity(&self, role: &str, field: &str) -> Option<String> {
+        let variable = |name: &str| std::env::var(name).ok();
+        let given = [
+            variable(&format!("GIT_{role}_{field}").to_uppercase()),
+            self.get(&format!("{role}.{field}")),
+            self.get(&format!("user.{field}")),
+            variable("EMAIL").filter(|_| field == "email"),
+        ];
+        // A commit's header cannot hold these, so git drops them too.
+        let cleaned = given.into_iter().flatten().map(|text| text.replace(['<', '>', '\n'], ""));
+        cleaned.map(|text| text.trim().to_owned()).find(|text| !text.is_empty())
     }
 
     pub fn set(&self, key: &str, value: &str) -> Result<()> {

@@ -77,10 +77,12 @@ impl<'a> Batch<'a> {
 
     /// Adds a commit, and puts everything on disk.
     pub fn save(mut self, tree: Oid, parent: Option<Oid>, message: &str) -> Result<Saved<'a>> {
-        let user = self.repo.gix.committer().and_then(Result::ok);
+        let user = |field, otherwise: &str| {
+            self.repo.config().identity("committer", field).unwrap_or(otherwise.to_owned()).into()
+        };
         let signature = gix::actor::Signature {
-            name: user.map_or("git-snowball".into(), |user| user.name.to_owned()),
-            email: user.map_or("git-snowball@localhost".into(), |user| user.email.to_owned()),
+            name: user("name", "git-snowball"),
+            email: user("email", "git-snowball@localhost"),
             time: gix::date::Time::now_utc(),
         };
         let commit = self.add_object(&gix::objs::Commit {

@@ -446,3 +446,22 @@ fn a_long_path_gets_fewer_ranges() {
     repo.record("Keep some rates", &places.each_ref().map(String::as_str));
     fits_80_columns(&repo.sb(&["why", &path]));
 }
+
+#[test]
+fn names_come_from_where_git_takes_them() {
+    let repo = started();
+    let authors = |repo: &Repo, title: &str| {
+        let id = repo.record(title, &["--commit", "HEAD"]);
+        let ours = repo.decisions(&["show", &id])[0]["author"].as_str().unwrap().to_owned();
+        let gits = repo.git(&["var", "GIT_AUTHOR_IDENT"]);
+        assert!(gits.starts_with(&format!("{ours} <")), "{ours} is not {gits}");
+        let committer = repo.git(&["log", "-1", "--format=%cn <%ce>", "refs/snowball/decisions"]);
+        assert!(repo.git(&["var", "GIT_COMMITTER_IDENT"]).starts_with(&committer), "{committer}");
+    };
+    authors(&repo, "By the user");
+    repo.git(&["config", "author.name", "Robin <R> Ash"]);
+    repo.git(&["config", "committer.email", "ci@example.com"]);
+    authors(&repo, "By the role");
+    let robot = repo.with_env("GIT_AUTHOR_NAME", "Sam").with_env("GIT_COMMITTER_NAME", "Robot");
+    authors(&robot, "By the environment");
+}
