@@ -12,7 +12,7 @@ use crate::os::files::IoContext;
 
 pub(super) const SCHEMA: &str = include_str!("cache.sql");
 /// Raise this when the meaning of anything cached changes without the schema changing.
-const GENERATION: u32 = 7;
+const GENERATION: u32 = 8;
 
 /// The marker that the file should have, as it is now.
 pub(super) fn of(cache: &Path) -> Option<String> {

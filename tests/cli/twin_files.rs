@@ -109,3 +109,15 @@ fn files_that_a_merged_branch_added_and_renamed_keep_their_own_decisions() {
     assert_own(&repo, "old/one.py", Some("one"));
     assert_own(&repo, "old/two.py", Some("two"));
 }
+
+#[test]
+fn a_wrong_clock_between_two_renames_hides_neither() {
+    let repo = runs(&["one"]);
+    repo.git(&["mv", "runs/one.py", "runs/second.py"]);
+    repo.commit("Rename");
+    wait(&repo.with_env("GIT_COMMITTER_DATE", "2001-01-01T00:00:00Z"), 1);
+    wait(&repo, 4);
+    repo.git(&["mv", "runs/second.py", "runs/third.py"]);
+    repo.commit("Rename again");
+    assert_own(&repo, "runs/third.py", Some("one"));
+}

@@ -23,7 +23,7 @@ use crate::track::thresholds::MOVE_WINDOW;
 pub(super) struct FirstParents(RefCell<Vec<(Oid, i64)>>);
 
 impl FirstParents {
-    /// The chain from the tip up to the first commit that `is_last`.
+    /// The chain from the tip back to the first commit that `is_last`, oldest first.
     fn until(&self, repo: &Repo, tip: Oid, is_last: impl Fn(Oid, i64) -> bool) -> Result<Vec<Oid>> {
         let mut chain = self.0.borrow_mut();
         let end = |chain: &[(Oid, i64)]| chain.iter().position(|&(id, time)| is_last(id, time));
@@ -32,7 +32,7 @@ impl FirstParents {
             chain.extend(repo.graph().first_parents(from, &is_last)?);
         }
         let length = end(&chain).map_or(chain.len(), |end| end + 1);
-        Ok(chain[..length].iter().map(|&(id, _)| id).collect())
+        Ok(chain[..length].iter().rev().map(|&(id, _)| id).collect())
     }
 }
 
@@ -70,6 +70,8 @@ pub(super) struct Witness<'a> {
     answers: BTreeMap<u64, Answer>,
     /// This clone lacked something that the current question needed.
     is_in_doubt: bool,
+    /// The lines had arrived, under some name of the file, by the first commit that was searched.
+    began_too_late: bool,
     /// The current question also looks at uncommitted renames.
     pub asks_work_tree: bool,
     /// Some answer depends on other files of the work tree, so nothing made from it may be kept.
@@ -87,6 +89,7 @@ impl<'a> Witness<'a> {
             since: None,
             answers: BTreeMap::new(),
             is_in_doubt: false,
+            began_too_late: false,
             asks_work_tree: false,
             has_asked_work_tree: false,
             blobs: HashMap::default(),
@@ -200,8 +203,18 @@ impl<'a> Witness<'a> {
         if self.had_them_already(it)? {
             return Ok(false);
         }
-        let chain = self.chain_since(it.from, it.lines, tip)?;
-        self.came_over(it, &chain)
+        let (repo, link) = (self.repo(), &it.from.link);
+        let first_parents = &self.locator.first_parents;
+        // The date is a guess that spares a walk of all side branches. A wrong clock puts it too late.
+        let chain = first_parents
+            .until(repo, tip, |id, time| id == link.commit || time < link.order.time)?;
+        self.began_too_late = false;
+        let has_moved = self.came_over(it, &chain)?;
+        if !self.began_too_late || !repo.graph().is_ancestor(link.commit, chain[0])? {
+            return Ok(has_moved);
+        }
+        let later: HashSet<_> = repo.graph().only_in(&[tip], &[link.commit])?.into_iter().collect();
+        self.came_over(it, &first_parents.until(repo, tip, |id, _| !later.contains(&id))?)
     }
 
     /// What a file had when the anchor was made is a twin of that code, and not that code.
@@ -216,6 +229,7 @@ impl<'a> Witness<'a> {
         if self.had_them_already(it)? {
             return Ok(false);
         }
+        self.began_too_late |= self.has(chain[0], to, lines)?;
         let gained = first_where(chain.len(), |at| self.has(chain[at], to, lines))?;
         if gained == 0 {
             return Ok(self.repo().objects().commit(chain[0])?.parents.is_empty()
@@ -230,25 +244,6 @@ impl<'a> Witness<'a> {
             && !self.has(chain[lost - 1], to, lines)?
             && self.has(chain[lost], to, lines)?
             && !self.is_a_twin(it, chain, lost)?)
-    }
-
-    /// The tip's first parents, oldest first, from one that is no later than the anchor's commit.
-    fn chain_since(&mut self, from: &AnchorRef, lines: &[LineHash], tip: Oid) -> Result<Vec<Oid>> {
-        let repo = self.repo();
-        let first_parents = &self.locator.first_parents;
-        let decided = from.link.commit;
-        let mut chain = first_parents
-            .until(repo, tip, |id, time| id == decided || time < from.link.order.time)?;
-        // The date is a guess that spares a walk of all side branches. A wrong clock puts it too late.
-        if let Some(&oldest) = chain.last()
-            && self.has(oldest, self.path, lines)?
-            && repo.graph().is_ancestor(decided, oldest)?
-        {
-            let later: HashSet<_> = repo.graph().only_in(&[tip], &[decided])?.into_iter().collect();
-            chain = first_parents.until(repo, tip, |id, _| !later.contains(&id))?;
-        }
-        chain.reverse();
-        Ok(chain)
     }
 
     /// Whether the commit at which the file gained the lines took them out of another file.
