@@ -10,8 +10,8 @@ use super::record::{Place, anchors_on, authored, in_work_tree};
 use super::span_search::{Relation, Source, find_spans};
 use crate::model::entry::Stored;
 use crate::model::{
-    Anchor, Confirmation, Decider, Detach, Entry, Id, Link, Match, MatchState, Mechanism, Oid,
-    Origin, Record, Target,
+    Anchor, Confirmation, Decider, Detach, Entry, Id, Link, Match, Mechanism, Oid, Origin, Record,
+    Target,
 };
 use crate::store::{AnchorRequest, Ends, KeptIn, Pending, Store};
 
@@ -131,12 +131,7 @@ pub fn confirm(
 
 /// As [`confirm`], where a decision's matches are.
 pub fn confirm_matches(store: &Store, id: Id, matches: &[Match], by: Decider) -> Result<()> {
-    let mut matches: Vec<&Match> = matches.iter().collect();
-    // A folder's decision has a match in each of its files, and a deletion's has no lines.
-    if matches.iter().any(|at| at.state.is_on_lines()) {
-        matches.retain(|at| at.state != MatchState::File);
-    }
-    let places = |given| Match::joined(matches.iter().copied().filter(|at| at.given == given));
+    let places = |given| Match::joined(matches.iter().filter(|at| at.given == given));
     confirm(store, id, &places(true), &places(false), by)
 }
 

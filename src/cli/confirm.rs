@@ -32,13 +32,14 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let at = targets(&store, &args.at, None)?;
     ui.warn_of_blank_lines(&store, &at);
     let recall = Recall::open(&store, None)?;
-    let matches = if at.is_empty() { recall.places().every_match()? } else { Default::default() };
     // All are checked before any is confirmed.
     let mut decisions = Vec::new();
     for prefix in &args.ids {
         let mut decision =
             recall.decision(attach::latest_wording(&store, store.resolve(prefix)?)?)?;
-        decision.matches = matches.get(&decision.id).cloned().unwrap_or_default();
+        if at.is_empty() {
+            decision.matches = recall.places().to_hand_on(decision.id)?;
+        }
         let id = decision.id.short();
         ensure!(
             decision.status.in_force(),
@@ -52,7 +53,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
             "decision {id} is on no commit of this history"
         );
         ensure!(
-            !at.is_empty() || (!decision.matches.is_empty() && !decision.is_gone()),
+            !at.is_empty() || !decision.matches.is_empty(),
             help = "give its new place with --at, or end it with `git snowball retire`",
             "decision {id} has no lines left"
         );

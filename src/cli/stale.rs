@@ -55,6 +55,10 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
     let selected =
         recall.lists().selected(decisions, &args.selecting.selection(&store)?, &filter)?;
     stale.retain(|one| selected.iter().any(|decision| decision.id == one.decision.id));
+    let detail = args.form.detail();
+    if args.form.json || detail != Detail::Oneline {
+        Progress::during("Reading", || recall.staleness().find_commits(&mut stale))?;
+    }
     if args.form.json {
         ui.json(&serde_json::json!({ "decisions": stale }));
         return Ok(ExitCode::SUCCESS);
@@ -63,7 +67,6 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
         ui.found_nothing(&store, "No decision is stale.");
         return Ok(ExitCode::SUCCESS);
     }
-    let detail = args.form.detail();
     // An agent may have a terminal too, and would wait at it for ever.
     let is_attended = std::io::stdin().is_terminal()
         && std::io::stdout().is_terminal()

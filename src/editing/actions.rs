@@ -5,6 +5,7 @@ use miette::{Result, ensure};
 
 use super::source::Source;
 use crate::attach::{self, Place};
+use crate::model::target::is_within;
 use crate::model::{
     Decider, Decision, Id, LineRange, Match, MatchState, Mechanism, Record, Target,
 };
@@ -78,11 +79,9 @@ impl Selection {
     pub fn confirm(&self, id: Id) -> Result<Decision> {
         let store = self.store()?;
         let decision = in_force(&store, id)?;
-        let mut everywhere = Recall::open(&store, None)?.places().every_match()?;
-        let mut matches = everywhere.swap_remove(&decision.id).unwrap_or_default();
-        matches.retain(|at| at.state != MatchState::Gone);
+        let mut matches = Recall::open(&store, None)?.places().to_hand_on(decision.id)?;
         let path = &self.source.path;
-        if !matches.iter().any(|at| at.path == *path) {
+        if !matches.iter().any(|at| is_within(path, &at.path)) {
             let LineRange { start, end } = self.lines;
             let state = MatchState::Exact;
             matches.push(Match {

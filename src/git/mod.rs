@@ -59,6 +59,7 @@ pub use generated::{Generated, RulesRead};
 pub use lineage::Lineage;
 pub use network::{Manner, RefUpdate, Rejection};
 pub use objects::{Commit, TreeEntry};
+pub use parallel::Queue;
 pub use ref_files::RefFiles;
 pub use reflog::{Move, MoveKind};
 pub use remote::Peer;

@@ -9,12 +9,25 @@ use miette::Result;
 use super::Repo;
 
 /// Items that wait for a thread, and the results of those that are done.
-pub struct Share<'a, T, R> {
+pub struct Queue<'a, T, R> {
     waiting: Mutex<Enumerate<Chunks<'a, T>>>,
     done: Mutex<Vec<(usize, Vec<R>)>>,
 }
 
-impl<T, R> Share<'_, T, R> {
+impl<'a, T, R> Queue<'a, T, R> {
+    pub fn new(items: &'a [T], threads: usize) -> Self {
+        // Neighbours in history share delta bases, so each thread takes them in runs.
+        let chunks = items.chunks((items.len() / (threads * 32)).clamp(1, 256));
+        Self { waiting: Mutex::new(chunks.enumerate()), done: Mutex::default() }
+    }
+
+    /// In the order of the items.
+    pub fn into_results(self) -> Vec<R> {
+        let mut done = self.done.into_inner().expect("pushing cannot panic");
+        done.sort_by_key(|(number, _)| *number);
+        done.into_iter().flat_map(|(_, results)| results).collect()
+    }
+
     /// Works on items until none is left.
     pub fn drain(&self, mut work: impl FnMut(&T) -> Result<R>) -> Result<()> {
         let next = || self.waiting.lock().expect("taking a chunk cannot panic").next();
@@ -38,7 +51,7 @@ impl Repo {
         if items.len() < Self::WORTH_A_THREAD {
             return items.iter().map(|item| work(self, item)).collect();
         }
-        self.on_each_core(items, |repo, share| share.drain(|item| work(&repo, item)))
+        self.on_each_core(items, |repo, queue| queue.drain(|item| work(&repo, item)))
     }
 
     /// As [`Repo::in_parallel`], but hands the results to `take` a batch at a time, while the
@@ -72,13 +85,11 @@ impl Repo {
     pub fn on_each_core<T: Sync, R: Send>(
         &self,
         items: &[T],
-        thread: impl Fn(Self, &Share<'_, T, R>) -> Result<()> + Sync,
+        thread: impl Fn(Self, &Queue<'_, T, R>) -> Result<()> + Sync,
     ) -> Result<Vec<R>> {
         let threads = std::thread::available_parallelism().map_or(1, usize::from).min(8);
-        // Neighbours in history share delta bases, so each thread takes them in runs.
-        let chunks = items.chunks((items.len() / (threads * 32)).clamp(1, 256));
-        let share = Share { waiting: Mutex::new(chunks.enumerate()), done: Mutex::default() };
-        let (run, mut repo) = (|repo| thread(repo, &share), self.clone());
+        let queue = Queue::new(items, threads);
+        let (run, mut repo) = (|repo| thread(repo, &queue), self.clone());
         repo.expect_many_reads();
         std::thread::scope(|scope| {
             let spawn = |repo| scope.spawn(|| run(repo));
@@ -86,8 +97,6 @@ impl Repo {
             run(repo)?;
             others.into_iter().try_for_each(crate::os::joined)
         })?;
-        let mut done = share.done.into_inner().expect("pushing cannot panic");
-        done.sort_by_key(|(number, _)| *number);
-        Ok(done.into_iter().flat_map(|(_, results)| results).collect())
+        Ok(queue.into_results())
     }
 }

@@ -8,7 +8,6 @@ use miette::Result;
 use super::revision::{Revision, State};
 use super::{Checks, Filter, Recall};
 use crate::check::{Home, Proposal, Uptake, takes_up};
-use crate::git::Repo;
 use crate::model::{Decision, FileChange, Oid, Rejected};
 
 /// Marks a decision about how the work goes, such as which branch to use.
@@ -119,15 +118,9 @@ impl Checks<'_> {
         candidates.sort_by_key(|decision| (Reverse(decision.date), decision.id));
         // "Open a pull request" lost for one branch, not for the code.
         candidates.retain(|decision| !decision.tags.iter().any(|tag| tag == PROCESS_TAG));
-        let found = if proposal.is_large()
-            && candidates.len() >= Repo::WORTH_A_THREAD
-            && !self.recall.revision.cache.is_locked()
-        {
-            let twin = self.recall.twin();
-            self.recall.store.git.on_each_core(&candidates, |repo, share| {
-                twin.run(repo, |recall| {
-                    share.drain(|decision| Ok(recall.checks().uptakes(proposal, decision)))
-                })
+        let found = if proposal.is_large() {
+            self.recall.on_each_core(&candidates, |recall, queue| {
+                queue.drain(|decision| Ok(recall.checks().uptakes(proposal, decision)))
             })?
         } else {
             candidates.iter().map(|decision| self.uptakes(proposal, decision)).collect()

@@ -107,7 +107,8 @@ impl<'a> Search<'a> {
         Self {
             recall,
             tip,
-            locator: Locator::for_records(&recall.revision, ids.iter().copied().collect()),
+            locator: Locator::new(&recall.revision, false)
+                .for_records(ids.iter().copied().collect()),
             culprits: Culprits::new(&recall.store.git, tip, false),
             lines: HashMap::default(),
             matched: HashMap::default(),

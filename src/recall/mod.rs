@@ -45,7 +45,7 @@ pub use stale_count::StaleCount;
 pub use touched::Touched;
 
 use crate::attach;
-use crate::git::Repo;
+use crate::git::{Queue, Repo};
 use crate::model::{Anchor, CarryEvidence, Decision, Id, Kind, Oid};
 use crate::store::Store;
 use revision::{Revision, State};
@@ -154,6 +154,21 @@ impl<'a> Recall<'a> {
     /// What another thread needs to recall as this one does.
     pub fn twin(&self) -> Twin {
         self.revision.twin()
+    }
+
+    /// Runs `thread` to drain the items: on each core if there are enough, with a recall like this.
+    fn on_each_core<T: Sync, R: Send>(
+        &self,
+        items: &[T],
+        thread: impl Fn(&Recall<'_>, &Queue<'_, T, R>) -> Result<()> + Sync,
+    ) -> Result<Vec<R>> {
+        if items.len() < Repo::WORTH_A_THREAD || self.revision.cache.is_locked() {
+            let queue = Queue::new(items, 1);
+            thread(self, &queue)?;
+            return Ok(queue.into_results());
+        }
+        let twin = self.twin();
+        self.store.git.on_each_core(items, |repo, queue| twin.run(repo, |it| thread(it, queue)))
     }
 
     fn standing(&self) -> Standing<'_> {

@@ -94,6 +94,38 @@ impl Places<'_> {
         Ok(found)
     }
 
+    /// Where a record holds in the work tree, for a confirmation or a successor to take over. A
+    /// folder is one match. Places where it deleted code count only if it has no lines.
+    pub fn to_hand_on(&self, id: Id) -> Result<Vec<Match>> {
+        let revision = &self.recall.revision;
+        // Following all the other records too made a first `confirm` take minutes on git/git.
+        let locator = Locator::new(revision, false).for_records(HashSet::from_iter([id]));
+        let clues = revision.cache.reading(|| locator.clues_to(id))?;
+        let paths = self.paths_under("", self.files_under("")?.unwrap_or_default())?;
+        let found = locator.for_each(&paths, |locator, path| {
+            if locator.may_lead_to(&clues, path)? { locator.at_path(path) } else { Ok(Vec::new()) }
+        })?;
+        locator.save();
+        let found = by_record(found).swap_remove(&id).unwrap_or_default();
+        let (mut matches, wholes): (Vec<_>, Vec<_>) =
+            found.into_iter().partition(|at| at.state.is_on_lines());
+        let has_lines = !matches.is_empty();
+        for at in wholes {
+            let length = self.recall.text(&at.path)?.map_or(0, |text| lines::count(&text));
+            let is_deletion = at.lines().indexes().len() < length;
+            let is_there = revision.repo().work_dir()?.join(&at.path).symlink_metadata().is_ok();
+            let is_in_folder = clues.folders.iter().any(|folder| is_within(&at.path, folder));
+            if is_there && !is_in_folder && !(is_deletion && has_lines) {
+                matches.push(at);
+            }
+        }
+        for path in clues.folders {
+            let state = MatchState::File;
+            matches.push(Match { path, start: 1, end: 1, state, given: true, narrow: false });
+        }
+        Ok(matches)
+    }
+
     /// One decision, with its matches in the files that it was made on, or with where its code was.
     pub fn located(&self, id: Id) -> Result<Decision> {
         const MOST_FILES: usize = 32;
@@ -134,16 +166,7 @@ impl Places<'_> {
     fn in_folder(&self, locator: &Locator<'_>, folder: &str) -> Result<Vec<Matched>> {
         let files = self.files_under(folder)?;
         let exists = files.is_some();
-        let mut paths = files.unwrap_or_default();
-        paths.extend(self.recall.revision.cache.paths_under(folder)?);
-        let waiting =
-            self.recall.revision.state.pending.iter().flat_map(|pending| pending.anchors());
-        paths.extend(
-            waiting.map(|anchor| anchor.path.clone()).filter(|path| is_within(path, folder)),
-        );
-        paths.push(folder.to_owned());
-        paths.sort();
-        paths.dedup();
+        let paths = self.paths_under(folder, files.unwrap_or_default())?;
         let found = locator.for_each(&paths, |locator, path| locator.at_path(path))?;
         if exists || found.iter().flatten().any(|(_, at)| is_within(&at.path, folder)) {
             return Ok(found);
@@ -155,6 +178,21 @@ impl Places<'_> {
             _ => "the work tree".into(),
         };
         Err(RecallError::NoFile { path: folder.to_owned(), place }.into())
+    }
+
+    /// A folder, its files, and the paths in it that decisions were made on, sorted.
+    fn paths_under(&self, folder: &str, files: Vec<String>) -> Result<Vec<String>> {
+        let mut paths = files;
+        paths.extend(self.recall.revision.cache.paths_under(folder)?);
+        let waiting =
+            self.recall.revision.state.pending.iter().flat_map(|pending| pending.anchors());
+        paths.extend(
+            waiting.map(|anchor| anchor.path.clone()).filter(|path| is_within(path, folder)),
+        );
+        paths.push(folder.to_owned());
+        paths.sort();
+        paths.dedup();
+        Ok(paths)
     }
 
     /// The files of a folder that could have an attached decision. `None` if there is no such folder.

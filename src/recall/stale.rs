@@ -24,7 +24,8 @@ pub struct Stale {
     /// The lines that have changed, or the places from which it is gone. Never empty.
     #[serde(skip)]
     pub places: Vec<Target>,
-    /// The commit that did it. `None` for an uncommitted edit, or if the history does not show it.
+    /// The commit that did it, once [`Staleness::find_commits`] has looked. `None` for an
+    /// uncommitted edit, or if the history does not show it.
     pub changed_by: Option<Oid>,
 }
 
@@ -32,22 +33,28 @@ impl Staleness<'_> {
     /// Those at or under a path: the changed ones, then those that are gone. A broad decision
     /// loses lines all the time, so it is listed only once they are all gone, unless `with_broad`.
     pub fn stale(&self, path: &str, kind: Option<Kind>, with_broad: bool) -> Result<Vec<Stale>> {
-        let is_everything = path.is_empty() && kind.is_none() && !with_broad;
-        let mut found = if is_everything {
-            self.stale_and_keep_count()?
-        } else {
-            self.stale_among(self.recall.places().every_match()?, path, kind, with_broad)?
-        };
-        let Some(tip) = self.recall.tip() else { return Ok(found) };
-        let mut culprits = Culprits::new(&self.recall.store.git, tip, true);
-        for stale in &mut found {
-            stale.changed_by =
-                self.culprit(&mut culprits, &stale.decision, &stale.places[0], true)?;
+        if path.is_empty() && kind.is_none() && !with_broad {
+            return self.stale_and_keep_count();
         }
-        Ok(found)
+        self.stale_among(self.recall.places().every_match()?, path, kind, with_broad)
     }
 
-    /// As [`Self::stale`], given every match, and without the commits.
+    /// Gives each the commit that made it stale. On git/git that is half of the work.
+    pub fn find_commits(&self, stale: &mut [Stale]) -> Result<()> {
+        let Some(tip) = self.recall.tip() else { return Ok(()) };
+        let commits = self.recall.on_each_core(stale, |recall, queue| {
+            let mut culprits = Culprits::new(&recall.store.git, tip, true);
+            queue.drain(|one| {
+                recall.staleness().culprit(&mut culprits, &one.decision, &one.places[0], true)
+            })
+        })?;
+        for (one, commit) in stale.iter_mut().zip(commits) {
+            one.changed_by = commit;
+        }
+        Ok(())
+    }
+
+    /// As [`Self::stale`], given every match.
     pub(super) fn stale_among(
         &self,
         mut matches: IndexMap<Id, Vec<Match>>,

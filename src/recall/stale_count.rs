@@ -68,7 +68,7 @@ impl Staleness<'_> {
         Ok(StaleCount::Earlier { stale: last.stale, in_force: last.in_force, commit: last.tip })
     }
 
-    /// All the stale decisions, without the commits that made them so.
+    /// All the stale decisions.
     pub(super) fn stale_and_keep_count(&self) -> Result<Vec<Stale>> {
         let basis = self.recall.basis()?;
         let matches = self.recall.places().every_match()?;

@@ -86,6 +86,43 @@ fn a_confirmation_counts_on_its_branch_and_survives_rewrites() {
 }
 
 #[test]
+fn a_confirmation_keeps_every_place_also_if_it_moved_or_is_a_folder() {
+    let repo = started();
+    repo.replace(FILE, "# pricing\n", &format!("# pricing\n{ROUNDING_CODE}"));
+    let first = repo.line(FILE, "def total");
+    repo.write("src/holds.py", HOLD_CODE);
+    repo.write("config/limits.toml", "largest_basket = 40\n");
+    let block = format!("{FILE}:{first}-{}", first + 3);
+    let places = [block.as_str(), "src/holds.py:2-3", "config", "README.md"];
+    let id = repo.record(HOLD, &places.map(|place| ["--at", place]).concat());
+    // Enough files for every core to be used.
+    for number in 0..20 {
+        repo.write(format!("docs/{number}.md"), format!("Page {number}.\n"));
+    }
+    repo.commit("Add holds and totals");
+    repo.replace(FILE, ROUNDING_CODE, "");
+    repo.write("lib/totals.py", ROUNDING_CODE);
+    repo.git(&["mv", "src/holds.py", "lib/stock.py"]);
+    repo.git(&["mv", "config", "settings"]);
+    repo.commit("Rearrange");
+    repo.replace("lib/stock.py", "minutes=10", "minutes=20");
+    repo.commit("Hold longer");
+    assert_eq!(repo.titles(&["stale"]), [HOLD]);
+
+    // The second starts from the first, which still waits for a commit.
+    repo.sb(&["confirm", &id]);
+    repo.sb(&["confirm", &id, "--commit", "HEAD"]);
+    assert_eq!(repo.titles(&["stale"]), NONE);
+    repo.write("settings/new.toml", "added_later = true\n");
+    assert_eq!(repo.why("settings/new.toml", "added_later"), [HOLD]);
+    assert_eq!(repo.why("README.md", "A shop"), [HOLD]);
+    assert_eq!(repo.why("lib/totals.py", ROUNDING_LINE), [HOLD]);
+    assert_eq!(repo.why("lib/stock.py", "minutes=20"), [HOLD]);
+    assert_eq!(repo.why("settings/limits.toml", "largest_basket"), [HOLD]);
+    assert_eq!(repo.why(FILE, PLAIN_LINE), NONE);
+}
+
+#[test]
 fn a_change_after_a_confirmation_overrides_again() {
     let (repo, id) = decided();
     repo.git(&["switch", "-qc", "topic"]);
@@ -188,4 +225,20 @@ fn stale_names_who_deleted_lines_of_a_broad_decision_in_a_file_that_was_renamed(
     repo.git(&["mv", "taxes.py", "duties.py"]);
     repo.commit("Rename");
     assert_eq!(repo.decisions(&["stale", "--all"])[0]["changed_by"], deleted);
+}
+
+#[test]
+fn a_long_list_marks_gone_code_beyond_its_first_pages() {
+    let (repo, _) = decided();
+    repo.replace(FILE, HOLD_CODE, "");
+    repo.commit("Drop holds");
+    other_work(&repo, "Rules");
+    let rule =
+        |number| format!(r#"{{"title": "Rule {number}", "commit": "HEAD", "date": "2100-01-01"}}"#);
+    let rules: Vec<_> = (0..120).map(rule).collect();
+    repo.ok(&["git", "snowball", "import", "-"], &rules.join("\n"));
+    let listed = repo.sb(&["list"]);
+    assert_eq!(listed.lines().count(), 122);
+    let gone: Vec<_> = listed.lines().skip(120).filter(|line| line.contains("gone")).collect();
+    assert!(matches!(gone[..], [line] if line.contains(HOLD)), "{listed}");
 }

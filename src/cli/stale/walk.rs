@@ -129,7 +129,8 @@ fn confirm_here(ui: &mut Ui, store: &Store, decision: &Decision) -> Result<bool>
         at = targets(store, &[answer], None)?;
         ui.warn_of_blank_lines(store, &at);
     }
-    confirm(store, decision, &at)?;
+    let matches = Recall::open(store, None)?.places().to_hand_on(decision.id)?;
+    confirm(store, &Decision { matches, ..decision.clone() }, &at)?;
     Ok(true)
 }
 
@@ -140,9 +141,10 @@ fn supersede(store: &Store, decision: &Decision) -> Result<bool> {
     if record.title.trim().is_empty() {
         return Ok(false);
     }
-    let lines = Match::joined(decision.matches.iter().filter(|at| at.state.is_on_lines()));
+    let matches = Recall::open(store, None)?.places().to_hand_on(decision.id)?;
+    let places = Match::joined(matches.iter().filter(|at| at.given || at.state.is_on_lines()));
     // The next commit's lines have nothing to do with it.
-    let place = if lines.is_empty() { Place::Nowhere } else { Place::At(lines) };
+    let place = if places.is_empty() { Place::Nowhere } else { Place::At(places) };
     attach::record(store, record, place)?;
     Ok(true)
 }

@@ -8,6 +8,8 @@
 
 mod answers;
 mod arrivals;
+mod clues;
+mod first_parents;
 mod focus;
 mod key_hits;
 mod matches;
@@ -38,13 +40,13 @@ use crate::track::Version;
 use crate::track::find::{Haystack, Trust};
 use arrivals::Arrivals;
 pub(super) use arrivals::keys_of;
+use first_parents::FirstParents;
 pub(super) use focus::Focus;
 use key_hits::KeyIndex;
 use matches::{Matches, Owner};
 use names::{Names, Renames};
 use own::gap_of;
 use reformats::Reformats;
-use witness::FirstParents;
 
 /// The matches in one file.
 pub(super) type Matched = Vec<(Id, Match)>;
@@ -107,8 +109,8 @@ impl<'a> Locator<'a> {
 
     /// For a question about some records. Asking history about all the others in their files was
     /// half of git/git's first summary.
-    pub fn for_records(revision: &'a Revision<'a>, records: HashSet<Id>) -> Self {
-        Self { records: Some(records), ..Self::new(revision, false) }
+    pub fn for_records(self, records: HashSet<Id>) -> Self {
+        Self { records: Some(records), ..self }
     }
 
     fn is_asked_about(&self, of: &AnchorRef) -> bool {
@@ -134,14 +136,17 @@ impl<'a> Locator<'a> {
         }
         let twin = self.revision.twin();
         let all_keys = self.keys.shared();
-        let with_gone = self.with_gone;
+        let (with_gone, records) = (self.with_gone, &self.records);
         let learned = Mutex::new(Memos::default());
-        let results = self.revision.repo().on_each_core(items, |repo, share| {
+        let results = self.revision.repo().on_each_core(items, |repo, queue| {
             twin.open(repo, |revision| {
-                let keys = all_keys.clone().into();
-                let locator =
-                    Locator { has_spare_cores: false, keys, ..Locator::new(&revision, with_gone) };
-                revision.cache.reading(|| share.drain(|item| work(&locator, item)))?;
+                let locator = Locator {
+                    has_spare_cores: false,
+                    keys: all_keys.clone().into(),
+                    records: records.clone(),
+                    ..Locator::new(&revision, with_gone)
+                };
+                revision.cache.reading(|| queue.drain(|item| work(&locator, item)))?;
                 locator.names.add_memo(&locator.memos);
                 learned.lock().expect("adding cannot panic").take_from(&locator.memos);
                 Ok(())

@@ -102,7 +102,7 @@ impl Locator<'_> {
         Ok(has_worked)
     }
 
-    fn departure(&self, anchor: &Anchor) -> Result<Departure> {
+    pub(super) fn departure(&self, anchor: &Anchor) -> Result<Departure> {
         let file = self.source(&anchor.path)?;
         let is_vacated = match &file {
             Some(file) => self.is_another_file(anchor, file)?,

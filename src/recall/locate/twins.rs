@@ -3,7 +3,6 @@
 //! A file has one former name and one next name. Lines that it takes along under a new name have
 //! not moved anywhere else, and lines that it brings along have not come from anywhere else.
 
-use foldhash::HashSet;
 use miette::Result;
 
 use super::names::changes_from_first_parent;
@@ -138,10 +137,7 @@ impl Witness<'_> {
                 && !repo.graph().is_ancestor(decided, before)?
                 && repo.graph().is_ancestor(decided, tip)?
             {
-                let later: HashSet<_> =
-                    repo.graph().only_in(&[tip], &[decided])?.into_iter().collect();
-                let chain = repo.graph().first_parents(tip, |id, _| !later.contains(&id))?;
-                return Ok(Some(chain.into_iter().rev().map(|(id, _)| id).collect()));
+                return self.locator.first_parents.since(repo, tip, decided).map(Some);
             }
         }
         Ok(None)

@@ -1,6 +1,5 @@
 //! Asks history whether code came over from another file, or only looks like code that once was there.
 
-use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
@@ -17,24 +16,6 @@ use crate::recall::growth::{commits_since, first_where};
 use crate::store::{AnchorRef, KeptIn};
 use crate::track::similarity::{Share, sample};
 use crate::track::thresholds::MOVE_WINDOW;
-
-/// The tip and its first parents with their times, as far back as has been needed.
-#[derive(Default)]
-pub(super) struct FirstParents(RefCell<Vec<(Oid, i64)>>);
-
-impl FirstParents {
-    /// The chain from the tip back to the first commit that `is_last`, oldest first.
-    fn until(&self, repo: &Repo, tip: Oid, is_last: impl Fn(Oid, i64) -> bool) -> Result<Vec<Oid>> {
-        let mut chain = self.0.borrow_mut();
-        let end = |chain: &[(Oid, i64)]| chain.iter().position(|&(id, time)| is_last(id, time));
-        if end(&chain).is_none() {
-            let from = chain.pop().map_or(tip, |(oldest, _)| oldest);
-            chain.extend(repo.graph().first_parents(from, &is_last)?);
-        }
-        let length = end(&chain).map_or(chain.len(), |end| end + 1);
-        Ok(chain[..length].iter().rev().map(|&(id, _)| id).collect())
-    }
-}
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 struct Answer {
@@ -213,8 +194,7 @@ impl<'a> Witness<'a> {
         if !self.began_too_late || !repo.graph().is_ancestor(link.commit, chain[0])? {
             return Ok(has_moved);
         }
-        let later: HashSet<_> = repo.graph().only_in(&[tip], &[link.commit])?.into_iter().collect();
-        self.came_over(it, &first_parents.until(repo, tip, |id, _| !later.contains(&id))?)
+        self.came_over(it, &first_parents.since(repo, tip, link.commit)?)
     }
 
     /// What a file had when the anchor was made is a twin of that code, and not that code.
