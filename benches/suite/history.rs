@@ -114,8 +114,9 @@ pub fn write_decisions(work: &Folder, arguments: &str, count: usize) {
 }
 
 pub fn prepare(options: &Options, decisions: usize) -> Bench<'_> {
-    let mut temporary =
-        tempfile::tempdir_in(options.keep.clone().unwrap_or_else(temp_dir)).unwrap();
+    let parent = options.keep.clone().unwrap_or_else(temp_dir);
+    std::fs::create_dir_all(&parent).unwrap();
+    let mut temporary = tempfile::tempdir_in(parent).unwrap();
     temporary.disable_cleanup(options.keep.is_some());
     let root = Folder::root(temporary.path(), &options.program);
     let work = root.beside("work");

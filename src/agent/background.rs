@@ -29,8 +29,9 @@ impl Deadline {
     }
 
     /// A file's decisions are worth a longer wait, once, than none until the index is built.
+    /// By default that is twice what 100,000 decisions take, and half of a harness's own limit.
     pub fn for_a_cold_cache(self) -> Self {
-        const TIMES_AS_LONG: u32 = 15;
+        const TIMES_AS_LONG: u32 = 30;
         Self { allowed: self.allowed * TIMES_AS_LONG, ..self }
     }
 

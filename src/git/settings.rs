@@ -66,7 +66,7 @@ settings! {
     START_BUDGET: "snowball.startBudget" = Some("8000"),
         "The most bytes that an agent is given at the start of a session, and after compaction.";
     HOOK_TIMEOUT: "snowball.hookTimeout" = Some("200"),
-        "The milliseconds that an agent's hook waits for recall before it answers without it. While a large ledger is first indexed, it waits 15 times as long for a file.";
+        "The milliseconds that an agent's hook waits for recall before it answers without it. While a large ledger is first indexed, it waits 30 times as long for a file.";
 
     // The method
     METHOD: "snowball.method" = Some("true"),
