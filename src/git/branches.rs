@@ -62,14 +62,20 @@ impl Refs<'_> {
 
     /// The names that a remote's default branch may have, likeliest first.
     pub fn default_branch_names(&self, remote: Option<&str>) -> Result<Vec<String>> {
+        let mut named = None;
         if let Some(remote) = remote
             && let Some(target) = self.symbolic_target(&format!("refs/remotes/{remote}/HEAD"))?
             && let Some(name) = target.strip_prefix(&format!("refs/remotes/{remote}/"))
         {
-            return Ok(vec![name.to_owned()]);
+            // It still names the old branch after the remote has renamed it and a fetch has pruned.
+            if self.read_ref(&target)?.is_some() {
+                return Ok(vec![name.to_owned()]);
+            }
+            named = Some(name.to_owned());
         }
         let usual = ["main", "master", "trunk"].map(str::to_owned);
-        Ok(self.repo.config().get("init.defaultBranch").into_iter().chain(usual).collect())
+        let configured = self.repo.config().get("init.defaultBranch");
+        Ok(configured.into_iter().chain(usual).chain(named).collect())
     }
 
     /// Whether a tag, a remote's branch, or a branch other than the current one has a commit.

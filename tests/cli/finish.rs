@@ -395,3 +395,20 @@ fn a_sparse_checkout_keeps_what_people_wrote_and_still_changes_the_files() {
         assert!(summary.contains("Written by hand.") && !summary.contains("Erased"), "{summary}");
     }
 }
+
+#[test]
+fn a_branch_is_finished_alone_after_the_remote_renamed_its_default_branch() {
+    let (origin, repo) = with_remote();
+    write_rounding(&repo);
+    repo.commit("Add totals");
+    repo.git(&["push", "-q", "origin", "main:old"]);
+    repo.git(&["remote", "set-head", "origin", "old"]);
+    origin.git(&["branch", "-M", "old", "main"]);
+    repo.git(&["fetch", "-q", "--prune"]);
+
+    repo.git(&["switch", "-qc", "feature"]);
+    let id = write_hold(&repo);
+    repo.commit("Add reservations");
+    repo.sb(&["finish"]);
+    assert_eq!(files(&repo), [file_of(&repo, &id)]);
+}
