@@ -20,6 +20,11 @@ const MANY_ENTRIES: usize = 4096;
 impl Store {
     /// Whether the first question would have to wait for a large ledger to be indexed.
     pub fn lacks_a_large_index(&self) -> Result<bool> {
+        Ok(self.lacks_its_index()? && self.has_a_large_ledger()?)
+    }
+
+    /// Whether the ledger has yet to be indexed, and may be sifted meanwhile.
+    pub fn lacks_its_index(&self) -> Result<bool> {
         /// Another process's commit leaves the cache unsound for about so long.
         const A_COMMIT: Duration = Duration::from_millis(20);
         let path = self.cache_path();
@@ -31,9 +36,10 @@ impl Store {
             return Ok(false);
         }
         // The ledger still has what that is to erase.
-        if self.forgetting_path().exists() {
-            return Ok(false);
-        }
+        Ok(!self.forgetting_path().exists())
+    }
+
+    pub fn has_a_large_ledger(&self) -> Result<bool> {
         let objects = self.git.objects();
         for ledger in self.all_ledgers()? {
             // Entries are spread evenly over the folders, so a sixteenth of those will tell.

@@ -1,5 +1,7 @@
 //! Asks the store within a hook's deadline, and sees to it that a late answer is quick next time.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use miette::Result;
@@ -21,7 +23,7 @@ const WARMING_PATIENCE: Duration = Duration::from_secs(120);
 pub enum Asked<T> {
     Answer(T),
     Late,
-    /// A large ledger has yet to be indexed, so it was not asked.
+    /// The ledger has yet to be indexed, and is too large for that to be done in time.
     NoIndex,
 }
 
@@ -30,14 +32,23 @@ pub fn ask<T: Send + 'static>(
     deadline: Deadline,
     question: impl FnOnce(&Recall) -> Result<T> + Send + 'static,
 ) -> Result<Asked<T>> {
-    let asked = deadline.run(store, |store| {
-        if store.lacks_a_large_index()? {
-            return Ok(Asked::NoIndex);
+    let had_no_index = Arc::new(AtomicBool::new(false));
+    let lacks_index = Arc::clone(&had_no_index);
+    let asked = deadline.run(store, move |store| {
+        if store.lacks_its_index()? {
+            lacks_index.store(true, Ordering::Relaxed);
+            if store.has_a_large_ledger()? {
+                return Ok(Asked::NoIndex);
+            }
         }
         follow_files(store);
         question(&Recall::open(store, None)?).map(Asked::Answer)
     })?;
-    Ok(asked.unwrap_or(Asked::Late))
+    Ok(match asked {
+        Some(asked) => asked,
+        None if had_no_index.load(Ordering::Relaxed) => Asked::NoIndex,
+        None => Asked::Late,
+    })
 }
 
 /// The answer from what bears on these files alone, or `None` if even that is late.

@@ -1,4 +1,4 @@
-//! A large ledger that has no index yet.
+//! A ledger that has no index yet.
 
 use std::fs::File;
 
@@ -180,4 +180,15 @@ fn a_question_about_lines_leaves_the_index_of_words_to_the_next_search() {
     assert_eq!(cache.unwrap().query_row(count, [], |row| row.get::<_, i64>(0)).unwrap(), 0);
     assert_eq!(repo.sb(&["search", ROUNDING, "--json"]), found);
     assert_eq!(repo.titles(&["search", "Filler 2999"])[0], "Filler 2999");
+}
+
+#[test]
+fn a_read_is_answered_when_even_a_small_ledger_is_not_indexed_in_time() {
+    let repo = decided();
+    repo.git(&["config", "snowball.hookTimeout", "1000"]);
+    let _background = without_an_index(&repo);
+    // Indexing waits for this.
+    let writers = File::create(repo.path.join(".git/snowball/lock")).unwrap();
+    writers.lock().unwrap();
+    assert!(Claude::new(&repo, "reads").read(FILE).contains(ROUNDING));
 }
