@@ -1,9 +1,11 @@
 //! The command line. Each command has a file, with its help beside its arguments.
 
+mod code_view;
 pub mod git_hook;
 pub mod help;
 mod listing;
 mod page;
+mod paragraphs;
 mod progress;
 mod report;
 mod ui;

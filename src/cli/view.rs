@@ -1,12 +1,12 @@
-//! One decision, commit or piece of code, as people read it.
+//! One decision or commit, as people read it.
 
 use textwrap::core::display_width;
 
+use super::paragraphs::{opening, unwrapped};
 use super::{Role, Ui};
 use crate::git::Commit;
-use crate::model::lines::split;
 use crate::model::{Decision, Kind, LineRange, Match, MatchState, Status};
-use crate::text::{count, one_line, printable, printable_code, shorten};
+use crate::text::{count, one_line, printable};
 
 /// What a brief decision gives its reason and each option, and how many options it names.
 const BRIEF_WHY_BYTES: usize = 300;
@@ -227,89 +227,6 @@ impl Ui {
         let date = chrono::DateTime::from_timestamp(commit.authored, 0).unwrap_or_default();
         self.paint(Role::Faint, format!("({}, {})", one_line(&commit.author), date.format("%F")))
     }
-
-    /// At most `most` of a file's lines.
-    pub fn code_lines(&mut self, text: &[u8], range: LineRange, most: usize) {
-        let lines = range.indexes();
-        for (index, line) in split(text).enumerate().skip(lines.start).take(lines.len().min(most)) {
-            self.excerpt_line(&(index + 1).to_string(), line);
-        }
-        if lines.len() > most {
-            self.line(self.paint(Role::Faint, "      ┆"));
-        }
-    }
-
-    /// One line of code after a number or a sign, cut to the terminal.
-    pub fn excerpt_line(&mut self, label: &str, line: &[u8]) {
-        let margin = format!("{label:>5} │");
-        let text = String::from_utf8_lossy(line.trim_ascii_end());
-        let text = self.clipped(&shorten(&printable_code(&text), 400), margin.chars().count() + 1);
-        self.line(format!("{} {text}", self.paint(Role::Faint, margin)));
-    }
-
-    /// As much of a line of code as fits beside `taken` columns.
-    pub fn clipped(&self, code: &str, taken: usize) -> String {
-        let Some(room) = self.room_after(taken) else { return code.to_owned() };
-        let mut code = code.replace('\t', "    ");
-        if display_width(&code) > room {
-            while display_width(&code) >= room {
-                code.pop();
-            }
-            code.push('…');
-        }
-        code
-    }
-}
-
-/// At most `bytes` of a text. It is cut after a sentence or a paragraph, or else between words.
-fn opening(text: &str, bytes: usize) -> String {
-    if text.len() <= bytes {
-        return text.to_owned();
-    }
-    let short = &text[..text.floor_char_boundary(bytes)];
-    let sentence_ends = [". ", ".\n", "\n\n"].map(|end| short.rfind(end).map(|at| at + 1));
-    let keeps_enough = |end: &usize| *end > bytes / 2;
-    let sentence_end = sentence_ends.into_iter().flatten().max().filter(keeps_enough);
-    let word_end = short.rfind(char::is_whitespace).filter(keeps_enough);
-    let end = sentence_end.or(word_end).unwrap_or(short.len());
-    // A no-break space, so that the mark is never alone on a line.
-    format!("{}\u{a0}…", short[..end].trim_end())
-}
-
-/// Joins the lines that an editor broke, as in a commit message, which wrapping again would fray.
-fn unwrapped(text: &str) -> String {
-    const FULL_LINE: std::ops::RangeInclusive<usize> = 55..=100;
-    let mut joined = String::new();
-    let mut was_full = false;
-    for line in text.lines() {
-        // Two blanks continue a list item or a trailer. More would be code.
-        let words = line.strip_prefix("  ").unwrap_or(line);
-        if was_full && continues_a_sentence(words) {
-            joined.push(' ');
-            joined.push_str(words);
-        } else {
-            if !joined.is_empty() {
-                joined.push('\n');
-            }
-            joined.push_str(line);
-        }
-        was_full = FULL_LINE.contains(&line.chars().count());
-    }
-    joined
-}
-
-/// A list item or a trailer such as `Limit: ...` starts a line of its own.
-fn continues_a_sentence(line: &str) -> bool {
-    let first_word = line.split(' ').next().unwrap_or_default();
-    let is_label = first_word.starts_with(char::is_uppercase) && first_word.ends_with(':');
-    let is_item = first_word
-        .strip_suffix(['.', ')'])
-        .is_some_and(|number| number.bytes().all(|digit| digit.is_ascii_digit()));
-    let is_issue = first_word.strip_prefix('#').is_some_and(|it| it.starts_with(char::is_numeric));
-    let is_word = line.starts_with(|c: char| c.is_alphanumeric() || "`\"(".contains(c));
-    !is_label
-        && !is_item
-        && (is_word || is_issue || (line.starts_with("--") && !line.starts_with("---")))
 }
 
 /// A path with its first few ranges, or with fewer if those do not fit the room.
