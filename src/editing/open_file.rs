@@ -23,8 +23,8 @@ use crate::track::{Altered, altered_lines, diff};
 pub struct OpenFile {
     pub source: Source,
     spelling: Spelling,
-    /// The repository's stamp when it was last asked.
-    stamp: Option<u64>,
+    /// The repository's digest when it was last asked.
+    digest: Option<u64>,
     /// From the last commit to the editor's text.
     change: FileChange,
     answer: Answer,
@@ -63,7 +63,7 @@ impl OpenFile {
         let spelling = Spelling::of(&source.saved_text().unwrap_or_default(), text.as_bytes());
         let change = FileChange { path: source.path.clone(), ..FileChange::default() };
         let answer = Answer::default();
-        let mut file = Self { source, spelling, stamp: None, change, answer, store: None };
+        let mut file = Self { source, spelling, digest: None, change, answer, store: None };
         file.change.new = file.as_saved(text);
         file
     }
@@ -80,9 +80,9 @@ impl OpenFile {
         &self.change.new
     }
 
-    /// Whether the answers are of the repository with this stamp.
-    pub fn is_at(&self, stamp: u64) -> bool {
-        self.stamp == Some(stamp)
+    /// Whether the answers are of the repository with this digest.
+    pub fn is_at(&self, digest: u64) -> bool {
+        self.digest == Some(digest)
     }
 
     /// Takes the editor's text, if that was edited. If the repository has changed, it is asked
@@ -93,10 +93,10 @@ impl OpenFile {
             let text = self.as_saved(text);
             before = Some(std::mem::replace(&mut self.change.new, text));
         }
-        let stamp = self.source.stamp();
-        if !self.is_at(stamp) {
+        let digest = self.source.digest();
+        if !self.is_at(digest) {
             // Set first, so that a failure is not repeated until something changes.
-            self.stamp = Some(stamp);
+            self.digest = Some(digest);
             return self.ask_afresh().map(Some);
         }
         if let Some(before) = before

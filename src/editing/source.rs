@@ -47,8 +47,8 @@ impl Source {
     }
 
     /// A number that changes with each commit, checkout, fetch of decisions and new record.
-    pub fn stamp(&self) -> u64 {
-        self.watch.stamp()
+    pub fn digest(&self) -> u64 {
+        self.watch.digest()
     }
 
     pub(super) fn saved_text(&self) -> Option<Vec<u8>> {

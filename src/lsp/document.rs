@@ -27,8 +27,8 @@ pub struct Document {
     pub is_unsettled: bool,
     /// What the editor shows. `None` if that must be sent again, even if it is the same.
     published: Option<Vec<Diagnostic>>,
-    /// The repository's stamp at the last look at it.
-    last_stamp: u64,
+    /// The repository's digest at the last look at it.
+    last_digest: u64,
 }
 
 /// Failures that the person has been told of, each once.
@@ -64,7 +64,7 @@ impl Document {
             is_edited: false,
             is_unsettled: false,
             published: None,
-            last_stamp: 0,
+            last_digest: 0,
         }
     }
 
@@ -106,9 +106,9 @@ impl Document {
     /// changing is in the midst of a git command, whose hooks are about to do the same work.
     pub fn has_come_to_rest(&mut self) -> bool {
         let Some(file) = &self.file else { return false };
-        let stamp = file.source.stamp();
-        let is_at_rest = std::mem::replace(&mut self.last_stamp, stamp) == stamp;
-        is_at_rest && !file.is_at(stamp)
+        let digest = file.source.digest();
+        let is_at_rest = std::mem::replace(&mut self.last_digest, digest) == digest;
+        is_at_rest && !file.is_at(digest)
     }
 
     /// Brings the answers up to the text and the repository, and publishes the hints.

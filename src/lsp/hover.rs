@@ -90,7 +90,7 @@ impl Recent {
     fn history(&mut self, Question { source, text, lines, .. }: &Question) -> Result<String> {
         const MOST_KEPT: usize = 64;
         let mut hasher = Xxh3::new();
-        (&source.root, &source.path, source.stamp(), text, lines).hash(&mut hasher);
+        (&source.root, &source.path, source.digest(), text, lines).hash(&mut hasher);
         let key = hasher.digest();
         if let Some(known) = self.0.get(&key) {
             return Ok(known.clone());

@@ -158,10 +158,11 @@ impl<'a> Search<'a> {
         let mut paths = BTreeSet::new();
         let mut is_being_edited = false;
         for (made_on, anchor) in anchors.iter().take(MOST_FILES) {
-            let fate = self.culprits.of_removal(*made_on, anchor)?;
-            verdicts.will_read(&fate.paths[0])?;
-            is_being_edited |= fate.commit.is_none() && self.differs_from_tip(&fate.paths[0])?;
-            paths.extend(fate.paths);
+            let removal = self.culprits.of_removal(*made_on, anchor)?;
+            verdicts.will_read(&removal.paths[0])?;
+            is_being_edited |=
+                removal.commit.is_none() && self.differs_from_tip(&removal.paths[0])?;
+            paths.extend(removal.paths);
         }
         if is_being_edited {
             if self.uncommitted.is_none() {

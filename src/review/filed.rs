@@ -66,12 +66,12 @@ pub fn place(
         return Ok(());
     }
     let added = after.store.git.diffs().changes_of_each(commits, |commit, changes| {
-        let prints =
-            changes.into_iter().map(|change| (change.added().into_iter().collect(), change.path));
-        (
-            commit,
-            prints.map(|(prints, path)| (path, prints)).collect::<HashMap<_, HashSet<LineHash>>>(),
-        )
+        let mut lines_by_path = HashMap::<_, HashSet<LineHash>>::default();
+        for change in changes {
+            let lines = change.added().into_iter().collect();
+            lines_by_path.insert(change.path, lines);
+        }
+        (commit, lines_by_path)
     })?;
     for stray in strays {
         let anchors: Vec<_> =

@@ -25,7 +25,7 @@ impl Watch {
     }
 
     /// A number that changes whenever HEAD, the ledger, a fetched ledger or a pending record does.
-    pub fn stamp(&self) -> u64 {
+    pub fn digest(&self) -> u64 {
         let mut hasher = Xxh3::new();
         self.refs.hash(OUR_REFS, &mut hasher);
         for path in files::list(&self.folder.join("pending")).unwrap_or_default() {

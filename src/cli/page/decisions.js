@@ -2,7 +2,7 @@
 import { catalogue, codeIsGone, entries, filesOf, notesOf, withId } from "./catalogue.js";
 import { chainOf, graph, lastSuccessors } from "./chains.js";
 import { address, counted, element, paged, plain, rendered } from "./dom.js";
-import { fate, fileLink, lineNumbers, metaLine, prose, titleLink } from "./parts.js";
+import { codeState, fileLink, lineNumbers, metaLine, prose, titleLink } from "./parts.js";
 import { documentNumber, filesNamed, folded, hasAll, named, searchWords } from "./search.js";
 
 /** @import { AnnotatedFile, Entry } from "./catalogue.js" */
@@ -77,8 +77,8 @@ export function ending(entry) {
 /** The file, with a link to each run of lines that the entry explains. @param {Entry} entry @param {AnnotatedFile} file */
 function places(entry, file) {
   const own = notesOf(entry).filter((note) => note.file === file);
-  const rows = [...new Set(own.map(fate))].sort().map((said) => {
-    const onLines = own.filter((note) => fate(note) === said && note.start > 0);
+  const rows = [...new Set(own.map(codeState))].sort().map((said) => {
+    const onLines = own.filter((note) => codeState(note) === said && note.start > 0);
     const links = onLines.map((note) => {
       const href = address("file", { name: file.path, line: String(note.start), id: entry.id.slice(0, 8) });
       return element("a", { href, "data-item": "", "aria-label": `${file.path}:${lineNumbers(note)}` }, lineNumbers(note));

@@ -44,7 +44,7 @@ export function lineNumbers({ start, end }) {
 }
 
 /** What has become of a note's code, if anything. @param {Note} note */
-export function fate({ state, start, file }) {
+export function codeState({ state, start, file }) {
   if (state === "gone") return "its code is gone";
   if (state === "changed") return "changed since";
   if (file.form === "deleted") return "the file is gone";

@@ -2,7 +2,7 @@
 import { inForce, notesOf, withId } from "./catalogue.js";
 import { ending } from "./decisions.js";
 import { address, counted, element, plain } from "./dom.js";
-import { fate, lineNumbers, metaLine, titleLink } from "./parts.js";
+import { codeState, lineNumbers, metaLine, titleLink } from "./parts.js";
 
 /** @import { AnnotatedFile, Entry, Note } from "./catalogue.js" */
 
@@ -54,12 +54,12 @@ export function noteItem(note) {
   const { entry, start, end } = note;
   const place = start > 0 && `${end > start ? "lines" : "line"} ${lineNumbers(note)}`;
   const changed = note.state === "changed" ? "This code has changed since, so the reason may be stale." : "";
-  const said = changed || fate(note).replace(/^./, (first) => first.toUpperCase());
+  const said = changed || codeState(note).replace(/^./, (first) => first.toUpperCase());
   return element(
     `li.stack.note.${entry.status}`,
     {},
     titleLink(entry),
-    said && element("p.fate", {}, said),
+    said && element("p.code-state", {}, said),
     entry.why && element("p.clamped", {}, plain(entry.why)),
     entry.status === "superseded" && ending(entry),
     metaLine(entry, place),
@@ -69,7 +69,7 @@ export function noteItem(note) {
 /** What stands in the margin beside a run: its first decision, and how many it has. @param {Run} run */
 function label(run) {
   const [first] = run.notes;
-  const said = holds(first) ? fate(first) : fate(first) || first.entry.status;
+  const said = holds(first) ? codeState(first) : codeState(first) || first.entry.status;
   const lines = `${run.end > run.start ? "Lines" : "Line"} ${lineNumbers(run)}`;
   const number = run.notes.length;
   return element(
