@@ -128,13 +128,29 @@ impl Graph<'_> {
         if old == new {
             return Ok(Difference::default());
         }
-        // Each commit hook asks this.
         if let &[tip] = new
-            && self.repo.objects().commit(tip)?.parents == old
+            && let Some(gained) = self.few_on_top_of(old, tip)?
         {
-            return Ok(Difference { gained: vec![tip], lost: Vec::new() });
+            return Ok(Difference { gained, lost: Vec::new() });
         }
         Ok(Difference { gained: self.only_in(new, old)?, lost: self.only_in(old, new)? })
+    }
+
+    /// The commits from `tip` back, if a short straight line of them leads to one with these parents.
+    /// That is what follows each commit, and it spares two walks.
+    fn few_on_top_of(&self, parents: &[Oid], tip: Oid) -> Result<Option<Vec<Oid>>> {
+        const FEW: usize = 4;
+        let mut line = vec![tip];
+        while let Some(commit) = self.repo.objects().try_commit(line[line.len() - 1])? {
+            if commit.parents == parents {
+                return Ok(Some(line));
+            }
+            match commit.parents[..] {
+                [parent] if line.len() < FEW => line.push(parent),
+                _ => break,
+            }
+        }
+        Ok(None)
     }
 
     /// Whether `ancestor` is `tip` or in its history.
