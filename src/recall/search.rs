@@ -4,7 +4,6 @@
 //! of other revisions, which the cache has too, count for nothing.
 
 use foldhash::{HashMap, HashMapExt, HashSet};
-use indexmap::IndexSet;
 use miette::Result;
 use std::cmp::Reverse;
 
@@ -13,9 +12,8 @@ use crate::model::{Decision, Id, Kind};
 use crate::store::{WORDINGS_PER_BLOCK, WordingRow, parts_of};
 use crate::text::bm25;
 use crate::text::postings::{Block, Posting};
-use crate::text::terms::terms;
+use crate::text::terms::question_terms;
 
-const MOST_TERMS: usize = 64;
 /// A record that has less than this share of what the best one has is left out.
 const SHARE_OF_BEST: f64 = 0.4;
 /// Rarity is judged as if the ledger had this many more records, since a few prove nothing.
@@ -242,9 +240,8 @@ impl Words<'_> {
         let records = f64::from(stored) - outside.len() as f64 + pending.len() as f64;
         let scale = (records + UNSEEN_RECORDS).ln_1p();
 
-        let distinct: IndexSet<_> = terms(text).into_iter().collect();
         let mut found = Vec::new();
-        for term in distinct.iter().take(MOST_TERMS) {
+        for term in &question_terms(text) {
             let mut holders = Vec::new();
             for block in 0..=stored / WORDINGS_PER_BLOCK {
                 for posting in Posting::all_in(&cache.postings(block, term)?) {

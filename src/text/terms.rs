@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use indexmap::IndexSet;
 use rust_stemmers::{Algorithm, Stemmer};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::{decompose_canonical, is_combining_mark};
@@ -22,6 +23,14 @@ pub fn terms(text: &str) -> Vec<String> {
         terms.extend(words.map(stem));
     }
     terms
+}
+
+/// The terms that a question is searched by: each once, and no more than bound its cost.
+pub fn question_terms(text: &str) -> IndexSet<String> {
+    const MOST_TERMS: usize = 64;
+    let mut distinct: IndexSet<_> = terms(text).into_iter().collect();
+    distinct.truncate(MOST_TERMS);
+    distinct
 }
 
 /// The text's lower-cased words with identifiers split, and nothing stemmed or dropped.

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::path::Path;
 use std::time::Duration;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use indexmap::IndexSet;
 use miette::{IntoDiagnostic, Result};
 use rusqlite::{Connection, OpenFlags, OptionalExtension};
@@ -18,7 +18,8 @@ use crate::text::postings::{Block, MOST_IN_A_BLOCK as MESSAGES_PER_BLOCK, Part, 
 const SCHEMA: &str = "
     CREATE TABLE IF NOT EXISTS state (tip, boundary, messages, length);
     CREATE TABLE IF NOT EXISTS commits (number INTEGER PRIMARY KEY, id UNIQUE, time);
-    CREATE TABLE IF NOT EXISTS postings (block, term, bytes, UNIQUE (block, term));";
+    CREATE TABLE IF NOT EXISTS postings (block, term, bytes);
+    CREATE UNIQUE INDEX IF NOT EXISTS postings_term ON postings (term, block);";
 
 pub struct Index(Connection);
 
@@ -44,7 +45,8 @@ impl Index {
             let update = "UPDATE state SET tip = ?, boundary = ?";
             index.0.execute(update, (tip, boundary(repo)?)).into_diagnostic()?;
         }
-        index.run("COMMIT")?;
+        // Outside a transaction, each query that follows would lock the file anew.
+        index.run("COMMIT; BEGIN")?;
         Ok(index)
     }
 
@@ -64,7 +66,7 @@ impl Index {
             INSERT INTO state (messages, length) VALUES (0, 0)",
         )?;
         let mut change = Change::new(&self.0, Direction::Add);
-        crate::history::for_many_reads(repo).graph().each_ancestor(tip, |commit| {
+        repo.graph().each_ancestor(tip, |commit| {
             change.add(&commit).into_diagnostic()?;
             Ok(true)
         })?;
@@ -129,37 +131,27 @@ impl Index {
         let (messages, length, last): (u32, i64, Option<u32>) =
             self.0.query_row(totals, [], |row| row.try_into())?;
         let usual_length = length as f64 / f64::from(messages);
-        let blocks = 0..=last.unwrap_or_default() / MESSAGES_PER_BLOCK;
 
-        let mut size =
-            self.0.prepare("SELECT length(bytes) FROM postings WHERE block = ? AND term = ?")?;
-        let mut rarities = Vec::new();
+        let query = "SELECT block, bytes FROM postings INDEXED BY postings_term WHERE term = ?";
+        let mut query = self.0.prepare(query)?;
+        let mut uses = Vec::new();
         for term in wanted {
-            let mut bytes = 0;
-            for block in blocks.clone() {
-                bytes += size
-                    .query_row((block, term), |row| row.get::<_, u32>(0))
-                    .optional()?
-                    .unwrap_or(0);
-            }
-            rarities.push(bm25::rarity(messages.into(), f64::from(bytes) / Posting::BYTES as f64));
+            let rows = query.query_map([term], |row| row.try_into())?;
+            let by_block: HashMap<u32, Vec<u8>> = rows.collect::<rusqlite::Result<_>>()?;
+            let holders = by_block.values().map(Vec::len).sum::<usize>() / Posting::BYTES;
+            uses.push((bm25::rarity(messages.into(), holders as f64), by_block));
         }
 
-        let mut postings =
-            self.0.prepare("SELECT bytes FROM postings WHERE block = ? AND term = ?")?;
         let mut scores = vec![0.0_f32; MESSAGES_PER_BLOCK as usize];
         let mut terms = vec![0_u8; MESSAGES_PER_BLOCK as usize];
         let mut scored = Vec::new();
-        for block in blocks {
-            for (term, &rarity) in wanted.iter().zip(&rarities) {
-                let mut rows = postings.query((block, term))?;
-                let Some(row) = rows.next()? else { continue };
-                for Posting { place, count, length, .. } in
-                    Posting::all_in(row.get_ref(0)?.as_blob()?)
-                {
+        for block in 0..=last.unwrap_or_default() / MESSAGES_PER_BLOCK {
+            for (rarity, by_block) in &uses {
+                let Some(postings) = by_block.get(&block) else { continue };
+                for Posting { place, count, length, .. } in Posting::all_in(postings) {
                     let place = usize::from(place);
                     let relative_length = f64::from(length) / usual_length;
-                    scores[place] += bm25::score(rarity, count.into(), relative_length) as f32;
+                    scores[place] += bm25::score(*rarity, count.into(), relative_length) as f32;
                     terms[place] = terms[place].saturating_add(1);
                 }
             }

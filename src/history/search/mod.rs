@@ -9,21 +9,18 @@ use std::path::{Path, PathBuf};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-use indexmap::IndexSet;
 use miette::Result;
 
 use super::{Cut, Entry, History};
 use crate::model::Oid;
 use crate::os::files::{self, Lock};
 use crate::store::Store;
-use crate::text::terms::terms;
+use crate::text::terms::question_terms;
 use index::Index;
-
-const MOST_TERMS: usize = 64;
 
 /// The commits in HEAD's history whose messages best match some words.
 pub fn search(store: &Store, words: &str, limit: usize) -> Result<History> {
-    let wanted: IndexSet<_> = terms(words).into_iter().take(MOST_TERMS).collect();
+    let wanted = question_terms(words);
     let repo = &store.git;
     let mut history = History::default();
     let Some(tip) = repo.refs().head()? else { return Ok(history) };
