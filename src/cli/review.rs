@@ -48,8 +48,7 @@ enum Format {
 }
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<ExitCode> {
-    let mut store = ui.settled_store()?;
-    store.git.expect_many_reads();
+    let store = ui.settled_store()?;
     let review = Progress::during("Reviewing", || review::review(&store, args.range.as_deref()))?;
     let is_empty_branch = args.range.is_none() && review.commits.is_empty();
     match if args.json { Format::Json } else { args.format } {

@@ -19,6 +19,7 @@ mod network;
 mod new_objects;
 mod objects;
 mod open;
+mod pack_index;
 mod packs;
 mod parallel;
 mod path_filters;
@@ -142,7 +143,7 @@ pub struct Repo {
     unsaved: Option<Arc<(String, Vec<u8>)>>,
     pruned_at_first_write: OnceCell<bool>,
     scratch: objects::Scratch,
-    packs: Option<Arc<OnceLock<packs::Packs>>>,
+    packs: Arc<OnceLock<packs::Packs>>,
 }
 
 impl Repo {
@@ -166,7 +167,7 @@ impl Repo {
             unsaved: None,
             pruned_at_first_write: OnceCell::new(),
             scratch: objects::Scratch::default(),
-            packs: None,
+            packs: Arc::default(),
             gix,
         })
     }
@@ -183,10 +184,5 @@ impl Repo {
     /// The git folder that all worktrees share.
     pub fn common_dir(&self) -> &Path {
         &self.common_dir
-    }
-
-    /// Makes reading objects quicker, here and in later clones, at a cost in memory and in time for the first.
-    pub fn expect_many_reads(&mut self) {
-        self.packs.get_or_insert_default();
     }
 }

@@ -1,6 +1,7 @@
 //! Reading commits, trees and blobs.
 
 use std::cell::{OnceCell, RefCell};
+use std::path::PathBuf;
 
 use foldhash::HashMap;
 use gix::bstr::BStr;
@@ -68,19 +69,29 @@ impl Clone for Scratch {
 }
 
 impl<'a> Objects<'a> {
-    fn packs(&self) -> Option<(&Packs, &Workspace)> {
-        let packs = self
-            .repo
-            .packs
-            .as_ref()?
-            .get_or_init(|| Packs::open(self.repo.gix.objects.store_ref()));
-        Some((packs, self.repo.scratch.workspace.get_or_init(Workspace::default)))
+    /// The packs, for looking an object up. A command that has so far needed only loose objects,
+    /// as most hooks do, is spared listing them.
+    fn packs_for(&self, id: Oid) -> Option<&'a Packs> {
+        if !self.could_have(id) || (self.repo.packs.get().is_none() && self.loose_path(id).exists())
+        {
+            return None;
+        }
+        Some(self.repo.packs.get_or_init(|| Packs::list(self.repo.gix.objects.store_ref())))
     }
 
-    /// An object that is not too large to be text, where many reads are expected.
+    fn workspace(&self) -> &'a Workspace {
+        self.repo.scratch.workspace.get_or_init(Workspace::default)
+    }
+
+    /// Where an object's own file is, if it has one.
+    pub(super) fn loose_path(&self, id: Oid) -> PathBuf {
+        let name = id.to_string();
+        self.repo.objects_folder().join(&name[..2]).join(&name[2..])
+    }
+
+    /// A packed object that is not too large to be text.
     fn packed(&self, id: Oid) -> Option<Object> {
-        let (packs, workspace) = self.packs().filter(|_| self.could_have(id))?;
-        packs.read(&to_gix(id), workspace)
+        self.packs_for(id)?.read(&to_gix(id), self.workspace())
     }
 
     /// An object of the given kind, if this clone has it.
@@ -123,7 +134,7 @@ impl<'a> Objects<'a> {
     }
 
     pub fn has(&self, id: Oid) -> bool {
-        let is_packed = || self.packs().is_some_and(|(packs, _)| packs.has(&to_gix(id)));
+        let is_packed = || self.packs_for(id).is_some_and(|packs| packs.has(&to_gix(id)));
         self.could_have(id) && (is_packed() || self.repo.gix.has_object(to_gix(id)))
     }
 
@@ -145,8 +156,9 @@ impl<'a> Objects<'a> {
         if !self.could_have(id) {
             return Ok(None);
         }
+        let packs = self.packs_for(id);
         let id = to_gix(id);
-        match self.packs().and_then(|(packs, workspace)| packs.size(&id, workspace)) {
+        match packs.and_then(|packs| packs.size(&id, self.workspace())) {
             None => self.beside_gc(|| {
                 Ok(self.repo.gix.try_find_header(id).or_git()?.map(|header| header.size()))
             }),

@@ -1,22 +1,24 @@
-//! Reads many objects from the largest packs, keeping the bases of their deltas.
+//! Reads objects from packs, keeping the bases of their deltas.
 //!
 //! gix keeps no base that is stored whole, and so inflates it again for each version of a file.
 //! It also copies each version several times, which this does not.
 
 use std::cell::RefCell;
 use std::cmp::Reverse;
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 use gix::objs::Kind;
-use gix::odb::pack::Bundle;
 use gix::odb::pack::data::entry::Header;
 use gix::odb::pack::data::{Entry, File};
 use gix::zlib::Inflate;
 
 use super::delta;
+use super::pack_index::PackIndex;
 
-const MOST_PACKS: usize = 8;
+/// By default git repacks beyond 50. The smallest of yet more are left to gix.
+const MOST_PACKS: usize = 64;
 /// Git makes no longer chain of deltas, so a longer one is damaged.
 const LONGEST_CHAIN: usize = 4096;
 /// Larger objects are left to gix, which does not take a damaged size on trust.
@@ -73,11 +75,18 @@ impl Recent {
 
 /// Shared by all threads.
 pub(super) struct Packs {
-    bundles: Vec<Bundle>,
+    hash: gix::hash::Kind,
+    /// The path of each index, largest first. A pack is opened only once an object is sought in it.
+    packs: Vec<(PathBuf, OnceLock<Option<Pack>>)>,
+}
+
+struct Pack {
+    index: PackIndex,
+    data: File,
 }
 
 impl Packs {
-    pub fn open(store: &gix::odb::Store) -> Self {
+    pub fn list(store: &gix::odb::Store) -> Self {
         let mut folders = store.alternate_db_paths().unwrap_or_default();
         folders.push(store.path().to_owned());
         let files = folders.iter().flat_map(|folder| folder.join("pack").read_dir()).flatten();
@@ -86,32 +95,37 @@ impl Packs {
         let is_plain = store.replacements().next().is_none();
         indexes.retain(|path| is_plain && path.extension().is_some_and(|end| end == "idx"));
         indexes.sort_by_cached_key(|path| Reverse(path.metadata().map_or(0, |file| file.len())));
-        let bundles = indexes.iter().flat_map(|path| Bundle::at(path, store.object_hash()));
-        let number = |(mut bundle, id): (Bundle, u32)| {
-            bundle.pack.id = id;
-            bundle
-        };
-        Self { bundles: bundles.take(MOST_PACKS).zip(0..).map(number).collect() }
+        let packs = indexes.into_iter().take(MOST_PACKS).map(|path| (path, OnceLock::new()));
+        Self { hash: store.object_hash(), packs: packs.collect() }
     }
 
-    fn find(&self, id: &gix::oid) -> Option<(&Bundle, Entry)> {
-        self.bundles.iter().find_map(|bundle| Some((bundle, entry_of(bundle, id)?)))
+    /// The pack that has an object, and the object's offset there.
+    fn place_of(&self, id: &gix::oid) -> Option<(&Pack, u64)> {
+        self.packs.iter().zip(0..).find_map(|((path, pack), number)| {
+            let pack = pack.get_or_init(|| Pack::open(path, self.hash, number)).as_ref()?;
+            Some((pack, pack.index.offset_of(id.as_bytes())?))
+        })
+    }
+
+    fn find(&self, id: &gix::oid) -> Option<(&Pack, Entry)> {
+        let (pack, offset) = self.place_of(id)?;
+        Some((pack, pack.data.entry(offset).ok()?))
     }
 
     pub fn has(&self, id: &gix::oid) -> bool {
-        self.bundles.iter().any(|bundle| bundle.index.lookup(id).is_some())
+        self.place_of(id).is_some()
     }
 
     pub fn size(&self, id: &gix::oid, workspace: &Workspace) -> Option<u64> {
-        let (bundle, entry) = self.find(id)?;
+        let (pack, entry) = self.find(id)?;
         let inflate = &mut *workspace.inflate.borrow_mut();
-        Some(bundle.pack.decode_header(entry, inflate, &|_| Ok(None)).ok()?.object_size)
+        Some(pack.data.decode_header(entry, inflate, &|_| Ok(None)).ok()?.object_size)
     }
 
     /// `None` leaves it to gix to find the object, or to say what is wrong.
     pub fn read(&self, id: &gix::oid, workspace: &Workspace) -> Option<Object> {
-        let (bundle, mut entry) = self.find(id)?;
-        let pack = &bundle.pack;
+        let (found_in, mut entry) = self.find(id)?;
+        let pack = &found_in.data;
         let recent = &mut *workspace.recent.borrow_mut();
         let inflate = &mut *workspace.inflate.borrow_mut();
         let mut deltas = Vec::new();
@@ -127,7 +141,7 @@ impl Packs {
             if deltas.len() == LONGEST_CHAIN {
                 return None;
             }
-            let base = base_of(bundle, &entry)?;
+            let base = found_in.base_of(&entry)?;
             deltas.push(std::mem::replace(&mut entry, base));
         };
         while let Some(entry) = deltas.pop() {
@@ -142,17 +156,20 @@ impl Packs {
     }
 }
 
-fn entry_of(bundle: &Bundle, id: &gix::oid) -> Option<Entry> {
-    bundle.pack.entry(bundle.index.pack_offset_at_index(bundle.index.lookup(id)?)).ok()
-}
+impl Pack {
+    fn open(index: &Path, hash: gix::hash::Kind, number: u32) -> Option<Self> {
+        let mut data = File::at(index.with_extension("pack"), hash).ok()?;
+        data.id = number;
+        Some(Self { index: PackIndex::open(index, hash.len_in_bytes())?, data })
+    }
 
-fn base_of(bundle: &Bundle, delta: &Entry) -> Option<Entry> {
-    match delta.header {
-        Header::OfsDelta { base_distance } => {
-            bundle.pack.entry(delta.checked_base_pack_offset(base_distance)?).ok()
-        }
-        Header::RefDelta { base_id } => entry_of(bundle, &base_id),
-        _ => None,
+    fn base_of(&self, delta: &Entry) -> Option<Entry> {
+        let offset = match delta.header {
+            Header::OfsDelta { base_distance } => delta.checked_base_pack_offset(base_distance)?,
+            Header::RefDelta { base_id } => self.index.offset_of(base_id.as_bytes())?,
+            _ => return None,
+        };
+        self.data.entry(offset).ok()
     }
 }
 

@@ -69,8 +69,7 @@ impl Repo {
         if items.len() <= BATCH {
             return take_all(items, self.in_parallel(items, work)?);
         }
-        let mut repo = self.clone();
-        repo.expect_many_reads();
+        let repo = self.clone();
         let work = &work;
         std::thread::scope(|scope| {
             let (sender, receiver) = mpsc::sync_channel(1);
@@ -89,12 +88,11 @@ impl Repo {
     ) -> Result<Vec<R>> {
         let threads = std::thread::available_parallelism().map_or(1, usize::from).min(8);
         let queue = Queue::new(items, threads);
-        let (run, mut repo) = (|repo| thread(repo, &queue), self.clone());
-        repo.expect_many_reads();
+        let run = |repo| thread(repo, &queue);
         std::thread::scope(|scope| {
             let spawn = |repo| scope.spawn(|| run(repo));
-            let others: Vec<_> = (1..threads).map(|_| spawn(repo.clone())).collect();
-            run(repo)?;
+            let others: Vec<_> = (1..threads).map(|_| spawn(self.clone())).collect();
+            run(self.clone())?;
             others.into_iter().try_for_each(crate::os::joined)
         })?;
         Ok(queue.into_results())

@@ -66,12 +66,8 @@ impl<'a> Saved<'a> {
     }
 
     fn loose_paths(&self) -> Vec<PathBuf> {
-        let folder = self.objects.repo.objects_folder();
-        let path = |id: Oid| {
-            let name = id.to_string();
-            folder.join(&name[..2]).join(&name[2..])
-        };
-        self.objects.in_memory().map(|(id, ..)| path(id)).collect()
+        let objects = self.objects.repo.objects();
+        self.objects.in_memory().map(|(id, ..)| objects.loose_path(id)).collect()
     }
 
     fn write_loose(&self) -> Result<()> {
@@ -147,7 +143,7 @@ fn remove_abandoned_keep_files(repo: &Repo) -> Result<()> {
 }
 
 impl Repo {
-    fn objects_folder(&self) -> &Path {
+    pub(super) fn objects_folder(&self) -> &Path {
         self.gix.objects.store_ref().path()
     }
 

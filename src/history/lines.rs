@@ -107,7 +107,7 @@ fn causes_of(
     if let Some(memo) = known.as_ref().filter(|memo| memo.tip == tip) {
         return Ok((memo.causes.clone(), false));
     }
-    let repo = super::for_many_reads(&store.git);
+    let repo = &store.git;
     let log = repo.graph().file_log()?;
     file.commit = log.last_change(tip, &file.path, file.blob)?;
     let remember = |memo: &Memo| {
@@ -120,7 +120,7 @@ fn causes_of(
         remember(&memo);
         return Ok((memo.causes, false));
     }
-    let trails = trace::trace(&repo, &log, file.clone(), &indexes, &reformats)?;
+    let trails = trace::trace(repo, &log, file.clone(), &indexes, &reformats)?;
     let is_cut = trails.iter().any(|trail| trail.is_cut);
     let mut causes = ranked(&trails);
     if target.lines.is_none() {
@@ -131,7 +131,7 @@ fn causes_of(
     causes.truncate(MOST_ENTRIES);
     moves.truncate(MOST_ENTRIES);
     for cause in &mut causes {
-        cause.merge = lender(&repo, cause)?;
+        cause.merge = lender(repo, cause)?;
     }
     causes.extend(moves);
     if is_whole && !is_cut {

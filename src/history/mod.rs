@@ -181,10 +181,3 @@ pub fn is_being_indexed(store: &Store) -> bool {
 fn indexing_lock(store: &Store) -> Result<Lock> {
     Lock::acquire(&store.folder().join("cache/indexing.lock"), Duration::ZERO)
 }
-
-/// A repository that is quicker at reading many objects.
-fn for_many_reads(repo: &Repo) -> Repo {
-    let mut repo = repo.clone();
-    repo.expect_many_reads();
-    repo
-}

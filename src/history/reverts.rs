@@ -193,8 +193,7 @@ impl Reverts {
             self.unread.retain(|commit| !lost.contains(commit));
             self.add(&store.git, &graph.saying_they_revert(&difference.gained)?)?;
         } else {
-            let repo = super::for_many_reads(&store.git);
-            self.add(&repo, &repo.graph().all_saying_they_revert(tip)?)?;
+            self.add(&store.git, &store.git.graph().all_saying_they_revert(tip)?)?;
         }
         self.tip = Some(tip);
         let body = postcard::to_stdvec(self).expect("it is plain data");

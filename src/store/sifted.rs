@@ -57,8 +57,7 @@ impl Store {
     }
 
     /// For files whose texts have these keys. It knows nothing until [`Store::sift_in`].
-    pub fn sifted(mut git: Repo, file_keys: &HashSet<LineHash>) -> Result<Self> {
-        git.expect_many_reads();
+    pub fn sifted(git: Repo, file_keys: &HashSet<LineHash>) -> Result<Self> {
         let store = Self {
             cache: Cache::in_memory()?.into(),
             indexed: true.into(),

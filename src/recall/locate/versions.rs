@@ -106,8 +106,7 @@ impl Locator<'_> {
         let size = file.text.len();
         let other = if stops.len() >= WORTH_A_THREAD && self.has_spare_cores {
             std::thread::scope(|scope| -> Result<T> {
-                let mut repo = repo.clone();
-                repo.expect_many_reads();
+                let repo = repo.clone();
                 let (tracked, stops) = (&mut tracked, &stops);
                 let stepping = scope.spawn(move || tracked.step_through(&repo, stops, size, true));
                 let other = meanwhile()?;
