@@ -168,7 +168,7 @@ impl<'a> Witness<'a> {
         for (commit, time) in commits {
             if !answer.is_done
                 || time < from.link.order.time
-                || !self.is_done_at(commit, from, lines)?
+                || !self.is_still_done_at(commit, then, from, lines)?
             {
                 return Ok(None);
             }
@@ -178,6 +178,23 @@ impl<'a> Witness<'a> {
 
     fn is_done_at(&mut self, commit: Oid, from: &AnchorRef, lines: &[LineHash]) -> Result<bool> {
         Ok(self.has(commit, self.path, lines)? && !self.has(commit, &from.path, lines)?)
+    }
+
+    /// As that, given that it was done at an earlier commit. Only files that differ are read.
+    fn is_still_done_at(
+        &mut self,
+        commit: Oid,
+        earlier: Oid,
+        from: &AnchorRef,
+        lines: &[LineHash],
+    ) -> Result<bool> {
+        for (path, had_them) in [(self.path, true), (from.path.as_str(), false)] {
+            let blob = self.blob_at(commit, path)?;
+            if blob != self.blob_at(earlier, path)? && self.has(commit, path, lines)? != had_them {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     fn search(&mut self, it: Move<'_>, tip: Oid) -> Result<bool> {
