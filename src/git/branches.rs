@@ -89,8 +89,11 @@ impl Refs<'_> {
 
     /// Where `tip` left the default branch.
     pub fn branch_base(&self, tip: Oid) -> Result<Option<Oid>> {
-        self.default_branch()?
-            .map_or(Ok(None), |(_, default)| self.repo.graph().merge_base(default, tip))
+        let Some((_, default)) = self.default_branch()? else { return Ok(None) };
+        if default == tip {
+            return Ok(Some(tip));
+        }
+        self.repo.graph().merge_base(default, tip)
     }
 
     /// A repository with no default branch has no other to compare with, so any branch counts.

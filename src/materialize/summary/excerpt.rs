@@ -3,8 +3,10 @@
 use miette::Result;
 use serde::{Deserialize, Serialize};
 
-use super::{PHILOSOPHY, Prose, TRADEOFFS, candidates, current_text, derive, digest, document};
-use crate::model::Id;
+use super::{
+    PHILOSOPHY, Prose, TRADEOFFS, candidates, committed, current_text, derive, digest, document,
+};
+use crate::model::{Id, Oid};
 use crate::recall::Recall;
 use crate::store::Store;
 use crate::text::{printable, shorten};
@@ -16,6 +18,8 @@ struct Derived {
     candidates: Vec<(Id, bool)>,
     digest: String,
     prose: Prose,
+    /// The file in HEAD. Knowing it spares most starts from reading any object.
+    committed: Option<Oid>,
 }
 
 impl Derived {
@@ -34,7 +38,12 @@ impl Derived {
         let gone = recall.staleness().gone(&sources)?;
         let candidates = sources.iter().map(|it| (it.id, gone.contains(&it.id))).collect();
         sources.retain(|source| !gone.contains(&source.id));
-        let derived = Self { candidates, digest: digest(&sources), prose: derive::prose(&sources) };
+        let derived = Self {
+            candidates,
+            digest: digest(&sources),
+            prose: derive::prose(&sources),
+            committed: committed(&recall.store.git)?,
+        };
         // Forgetting a pending record does not clear the cache, so its words stay out.
         if recall.lists().pending()?.is_empty() {
             recall.keep(MEMO, basis, &derived);
@@ -47,7 +56,7 @@ impl Derived {
 /// It is other people's text, which the caller frames.
 pub fn excerpt(store: &Store, recall: &Recall, max_bytes: usize) -> Result<String> {
     let derived = Derived::at(recall)?;
-    let text = current_text(&store.git)?;
+    let text = current_text(&store.git, derived.committed)?;
     let is_current = document::digest(&text) == Some(&derived.digest);
     let Prose { tradeoffs, philosophy } = if is_current { Prose::of(&text) } else { derived.prose };
     let theirs = ["PURPOSE", "ARCHITECTURE"].map(|name| (name, document::section(&text, name)));

@@ -84,7 +84,8 @@ impl Summary {
         let mut sources = candidates(recall)?;
         let gone = recall.staleness().gone(&sources)?;
         sources.retain(|source| !gone.contains(&source.id));
-        Ok(Self { text: current_text(&store.git)?, digest: digest(&sources), sources })
+        let text = current_text(&store.git, committed(&store.git)?)?;
+        Ok(Self { text, digest: digest(&sources), sources })
     }
 
     pub fn state(&self) -> State {
@@ -134,13 +135,14 @@ fn candidates(recall: &Recall) -> Result<Vec<Decision>> {
     })
 }
 
-/// The file's text. One that is tracked and not on disk, as in a sparse checkout, is read from HEAD.
-fn current_text(repo: &Repo) -> Result<String> {
+/// The file's text. One that is tracked and not on disk, as in a sparse checkout, is read from
+/// the blob that HEAD has.
+fn current_text(repo: &Repo, committed: Option<Oid>) -> Result<String> {
     let Ok(path) = on_disk(repo, PATH) else { return Ok(String::new()) };
     if let Some(text) = files::read_text(&path)? {
         return Ok(text);
     }
-    let Some(blob) = committed(repo)? else { return Ok(String::new()) };
+    let Some(blob) = committed else { return Ok(String::new()) };
     String::from_utf8(repo.objects().blob(blob)?).map_err(|_| miette!("{PATH} is not UTF-8 text"))
 }
 
