@@ -13,15 +13,23 @@ impl Revision<'_> {
     ///
     /// A decision file's counts where the ledger does not have it, as in a fork's pull request.
     pub fn confirmations(&self, id: Id) -> Result<Vec<(Confirmation, Option<LinkRef>)>> {
+        self.confirmations_among(id, &self.links(id)?)
+    }
+
+    /// As that, for a caller that has the record's [`links`](Self::links).
+    pub fn confirmations_among(
+        &self,
+        id: Id,
+        links: &[LinkRef],
+    ) -> Result<Vec<(Confirmation, Option<LinkRef>)>> {
         let mut counted = Vec::new();
-        if !self.cache.confirmations(id)?.is_empty() {
-            let links = self.links(id)?;
+        if links.iter().any(|link| link.is_ever_confirmed) {
             let is_only_filed = links.iter().all(|link| link.kept_in == KeptIn::File);
             let stored = self.confirming_links(id)?;
             let is_in_ledger = |date| {
                 stored.iter().any(|(it, link)| it.date == date && link.kept_in != KeptIn::File)
             };
-            for link in links {
+            for &link in links {
                 let Some(confirmation) = self.confirmation_in(&link)? else { continue };
                 let is_copy = link.kept_in == KeptIn::File
                     && !is_only_filed
@@ -39,8 +47,22 @@ impl Revision<'_> {
     }
 
     pub fn confirmation_in(&self, link: &LinkRef) -> Result<Option<Confirmation>> {
+        if !link.is_ever_confirmed {
+            return Ok(None);
+        }
         let stored = self.cache.confirmations(link.record)?;
         Ok(stored.into_iter().find(|&(row, _)| row == link.row).map(|(_, own)| own))
+    }
+
+    /// The links that do more than confirm their record.
+    pub fn without_confirming(&self, links: &[LinkRef]) -> Result<Vec<LinkRef>> {
+        let mut others = Vec::new();
+        for link in links {
+            if self.confirmation_in(link)?.is_none() {
+                others.push(*link);
+            }
+        }
+        Ok(others)
     }
 
     /// Those in any history.
@@ -55,7 +77,7 @@ impl Revision<'_> {
     /// Whether a link's anchors are the latest. A confirmation's take the place of all before it.
     pub fn has_current_anchors(&self, link: &LinkRef) -> Result<bool> {
         let is_waiting = self.waiting(link.record).is_some_and(|it| it.confirms.is_some());
-        if !is_waiting && self.cache.confirmations(link.record)?.is_empty() {
+        if !is_waiting && !link.is_ever_confirmed {
             return Ok(true);
         }
         let own = self.confirmation_in(link)?;

@@ -90,8 +90,7 @@ impl<'a> Revision<'a> {
             links.clear();
         }
         // Nor does a confirmation bring a decision to where it never was.
-        let confirming = self.cache.confirmations(id)?;
-        if links.iter().all(|link| confirming.iter().any(|&(row, _)| row == link.row)) {
+        if self.without_confirming(&links)?.is_empty() {
             links.clear();
         }
         links.sort_by_key(|link| (link.order, link.id));

@@ -118,7 +118,7 @@ impl Standing<'_> {
                 // The deletion of a decision's file counts only while the file stays away.
                 let is_file_back = by.is_deletion_of_a_file()
                     && self.0.links(id)?.iter().any(|link| link.kept_in == KeptIn::File);
-                if is_file_back || self.reverted_by(ender, &by, &links)?.is_some() {
+                if is_file_back || self.reverted_by(&by, &links)?.is_some() {
                     successors.was_revived = true;
                 } else if !matches!(by.status, Status::Proposed | Status::Rejected)
                     && !self.is_reworded(ender)?
@@ -159,14 +159,12 @@ impl Standing<'_> {
     }
 
     /// What undid the last of the commits that brought a record, if all of them are undone.
-    fn reverted_by(self, id: Id, record: &Record, links: &[LinkRef]) -> Result<Option<Oid>> {
+    fn reverted_by(self, record: &Record, links: &[LinkRef]) -> Result<Option<Oid>> {
         // An imported ADR follows its file, whatever commit changes that.
         if record.source.mechanism == Mechanism::Adr {
             return Ok(None);
         }
-        let confirming = self.0.cache.confirmations(id)?;
-        let mut links = links.to_vec();
-        links.retain(|link| confirming.iter().all(|&(row, _)| row != link.row));
+        let mut links = self.0.without_confirming(links)?;
         // The ledger knows of rewrites that a decision file does not.
         if links.iter().any(|link| link.kept_in != KeptIn::File) {
             links.retain(|link| link.kept_in != KeptIn::File);
@@ -231,13 +229,13 @@ impl Standing<'_> {
         {
             record.status = self.0.cache.ledger_record(id)?.unwrap_or_default().status;
         }
-        let confirmations = self.0.confirmations(id)?;
+        let confirmations = self.0.confirmations_among(id, links)?;
         record.source.confirmed |= confirmations.iter().any(|(it, _)| it.by == Decider::Person);
         record.confirmed_on = confirmations.last().map(|(it, _)| it.date).or(record.confirmed_on);
         let commits = self.commits(&[links, &amending].concat())?;
         self.follow_mailmap(&mut record, &commits)?;
 
-        let reverted_by = self.reverted_by(id, &record, links)?;
+        let reverted_by = self.reverted_by(&record, links)?;
         let status = match successors.ending {
             _ if reverted_by.is_some() => Status::Reverted,
             Some((Ends::Retires, _)) => Status::Retired,

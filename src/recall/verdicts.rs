@@ -150,9 +150,10 @@ impl<'a> Verdicts<'a> {
 
     fn links_of(&self, id: Id) -> Result<u64> {
         let revision = &self.recall.revision;
-        let links: Vec<_> = revision.links(id)?.iter().map(|link| link.id).collect();
-        let latest = revision.confirmations(id)?.pop().map(|(confirmation, _)| confirmation);
-        Ok(hash((links, latest)))
+        let links = revision.links(id)?;
+        let latest = revision.confirmations_among(id, &links)?.pop();
+        let ids: Vec<_> = links.iter().map(|link| link.id).collect();
+        Ok(hash((ids, latest.map(|(confirmation, _)| confirmation))))
     }
 }
 

@@ -77,6 +77,8 @@ pub struct LinkRef {
     pub order: CommitOrder,
     pub kept_in: KeptIn,
     pub carried: bool,
+    /// The record has a confirmation, in this history or another. Most have none to look up.
+    pub is_ever_confirmed: bool,
 }
 
 /// An anchor without its lines.

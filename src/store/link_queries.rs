@@ -11,8 +11,8 @@ use super::{
 use crate::model::lines::LineHash;
 use crate::model::{Anchor, Branch, Id, Link, Oid};
 
-const LINK_COLUMNS: &str =
-    r#"link, id, record, slot, "commit", time, order_in_second, kept_in, carried"#;
+const LINK_COLUMNS: &str = r#"link, id, record, slot, "commit", time, order_in_second, kept_in,
+    carried, record IN (SELECT record FROM confirmations)"#;
 
 /// How many lines an anchor has, known without reading it.
 pub struct Claim {
@@ -35,6 +35,7 @@ fn link_ref(row: &Row<'_>) -> rusqlite::Result<LinkRef> {
             _ => KeptIn::File,
         },
         carried: row.get(8)?,
+        is_ever_confirmed: row.get(9)?,
     })
 }
 
@@ -87,9 +88,7 @@ impl Cache {
 
     /// Of the links given to `Store::index_orphans`, those that have a key.
     pub fn orphans_with_key(&self, key: LineHash) -> Result<Vec<LinkRef>> {
-        const QUERY: &str = r#"SELECT link, id, record, slot, "commit", time, order_in_second, kept_in,
-            carried FROM link_keys CROSS JOIN links USING (link) WHERE key = ? AND NOT barred"#;
-        self.rows(QUERY, [key.0], link_ref)
+        self.links_where("link IN (SELECT link FROM link_keys WHERE key = ?)", [key.0])
     }
 
     pub fn last_link(&self) -> Result<LinkRow> {
@@ -139,7 +138,7 @@ impl Cache {
             "SELECT {LINK_COLUMNS}, anchor, path FROM anchors WHERE NOT barred AND {condition}"
         );
         self.rows(&query, params, |row| {
-            Ok(AnchorRef { link: link_ref(row)?, row: row.get(9)?, path: row.get(10)? })
+            Ok(AnchorRef { link: link_ref(row)?, row: row.get(10)?, path: row.get(11)? })
         })
     }
 
