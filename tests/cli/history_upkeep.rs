@@ -26,6 +26,29 @@ fn subjects(repo: &Repo, file: &str, needle: &str) -> Vec<String> {
 }
 
 #[test]
+fn answers_are_the_same_however_git_has_packed_the_objects() {
+    let repo = harbour();
+    repo.replace("harbour.py", "= 12", "= 40");
+    repo.commit("Let more ships queue");
+    let answers = || {
+        let _ = std::fs::remove_dir_all(repo.path.join(".git/snowball/cache"));
+        (repo.json(&["why", "harbour.py:1"]), repo.json(&["search", "ships"]))
+    };
+    let when_loose = answers();
+    assert_eq!(when_loose.0["history"][0]["subject"], "Let more ships queue");
+    assert_eq!(when_loose.1["history"].as_array().unwrap().len(), 2);
+    for setting in ["pack.indexVersion=1", "pack.indexVersion=2", "repack.useDeltaBaseOffset=false"]
+    {
+        // Git leaves a pack alone if it would write the same one.
+        repo.git(&["tag", "-am", setting, &setting.replace('=', "-")]);
+        repo.git(&["-c", setting, "repack", "-qadf"]);
+        assert_eq!(answers(), when_loose, "{setting}");
+    }
+    repo.git(&["multi-pack-index", "write"]);
+    assert_eq!(answers(), when_loose);
+}
+
+#[test]
 fn a_rename_that_is_not_committed_keeps_the_history() {
     let repo = harbour();
     repo.write("port.py", format!("# A line that is new.\n{}", repo.read("harbour.py")));
