@@ -163,11 +163,13 @@ pub fn main() -> ExitCode {
     crate::os::platform::withhold_inherited_handles();
     let is_a_server = std::env::args_os().nth(1).is_some_and(|name| name == "lsp" || name == "mcp");
     if !is_a_server {
-        crate::os::platform::keep_freed_memory();
+        crate::os::tuning::keep_freed_memory();
     }
     if let Some(code) = hook::shortcut() {
         return code;
     }
+    // SAFETY: the program has started no thread yet.
+    unsafe { crate::os::tuning::stop_counting_sqlite_memory() };
     let mut ui = Ui::default();
     let outcome = Cli::try_parse().unwrap_or_else(|error| help::exit(error)).command.run(&mut ui);
     ui.join_after_command();

@@ -1,5 +1,5 @@
-//! Files, locks and processes. Everything that differs between platforms is in [`platform`]
-//! and [`process`].
+//! Files, locks and processes. Everything that differs between platforms is in [`platform`],
+//! [`process`] and [`tuning`].
 
 pub mod files;
 pub mod input;
@@ -7,6 +7,7 @@ pub mod platform;
 pub mod process;
 pub mod running;
 pub mod terminal;
+pub mod tuning;
 
 /// What a thread returns. If it panicked, so does this one.
 pub fn joined<T>(thread: std::thread::ScopedJoinHandle<'_, T>) -> T {

@@ -11,17 +11,6 @@ pub const NULL_FILE: &str = if cfg!(windows) { "nul" } else { "/dev/null" };
 /// The POSIX shell, as [`program`] knows it.
 pub const SHELL: &str = "sh";
 
-/// Has a short process reuse its freed memory. By default glibc hands large blocks back to the
-/// system, and faulting them in again is a twenty-fifth of a first review or a commit's hook.
-/// It also grows a thread's heap a page at a time, with a system call for each.
-pub fn keep_freed_memory() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    for setting in [libc::M_MMAP_THRESHOLD, libc::M_TRIM_THRESHOLD, libc::M_TOP_PAD] {
-        // SAFETY: it only sets a number in the allocator, under that one's own lock.
-        unsafe { libc::mallopt(setting, 16 << 20) };
-    }
-}
-
 /// Makes a file's contents durable.
 pub fn sync_file(file: &File) -> io::Result<()> {
     match file.sync_all() {

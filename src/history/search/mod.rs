@@ -14,6 +14,7 @@ use miette::Result;
 use super::{Cut, Entry, History};
 use crate::model::Oid;
 use crate::os::files::{self, Lock};
+use crate::os::tuning;
 use crate::store::Store;
 use crate::text::terms::question_terms;
 use index::Index;
@@ -44,7 +45,9 @@ pub struct Searching(JoinHandle<Result<History>>);
 impl Searching {
     pub fn start(store: &Store, words: &str, limit: usize) -> Self {
         let (repo, folder, words) = (store.git.clone(), store.folder(), words.to_owned());
-        Self(std::thread::spawn(move || search(&Store::with_folder(repo, folder), &words, limit)))
+        Self(tuning::spawn_on_another_core(move || {
+            search(&Store::with_folder(repo, folder), &words, limit)
+        }))
     }
 
     pub fn finish(self) -> Result<History> {
