@@ -13,6 +13,7 @@ mod facets;
 mod file_log;
 mod generated;
 mod lineage;
+mod loose;
 mod mailmap;
 mod message;
 mod network;
@@ -41,6 +42,7 @@ mod snapshot;
 mod transfer;
 mod values;
 mod walk;
+mod workspace;
 mod worktrees;
 mod write;
 
@@ -150,7 +152,7 @@ impl Repo {
     /// Opens the repository that git would use in `folder`.
     pub fn discover(folder: &Path) -> Result<Self> {
         let mut gix = open::discover(folder)?;
-        // A commit's hook reads the same few loose commits and trees a dozen times.
+        // For gix's own walks, which meet the same few commits again and again.
         gix.object_cache_size(128 << 10);
         let storage = gix.config_snapshot().string("extensions.refStorage");
         Ok(Self {

@@ -8,8 +8,9 @@ use gix::bstr::BStr;
 use gix::objs::{CommitRef, CommitRefIter, Find, Kind, TreeRefIter};
 use miette::Result;
 
-use super::packs::{Object, Packs, Workspace};
-use super::{GitError, Objects, OrGit, from_gix, to_gix};
+use super::packs::Packs;
+use super::workspace::{Object, Workspace};
+use super::{GitError, Objects, OrGit, from_gix, loose, to_gix};
 use crate::model::Oid;
 use crate::model::lines::{MAX_TEXT_BYTES, is_text};
 
@@ -69,14 +70,30 @@ impl Clone for Scratch {
 }
 
 impl<'a> Objects<'a> {
-    /// The packs, for looking an object up. A command that has so far needed only loose objects,
-    /// as most hooks do, is spared listing them.
-    fn packs_for(&self, id: Oid) -> Option<&'a Packs> {
-        if !self.could_have(id) || (self.repo.packs.get().is_none() && self.loose_path(id).exists())
-        {
+    fn packs(&self) -> &'a Packs {
+        self.repo.packs.get_or_init(|| Packs::list(self.repo.gix.objects.store_ref()))
+    }
+
+    /// Looks for an object without gix, which is left to find replaced ones. A command that has so
+    /// far needed only loose objects, as most hooks do, is spared listing the packs.
+    fn look<T>(
+        &self,
+        id: Oid,
+        loose: impl FnOnce() -> Option<T>,
+        packed: impl FnOnce(&Packs) -> Option<T>,
+    ) -> Option<T> {
+        if !self.could_have(id) || self.are_any_replaced() {
             return None;
         }
-        Some(self.repo.packs.get_or_init(|| Packs::list(self.repo.gix.objects.store_ref())))
+        match self.repo.packs.get() {
+            Some(packs) => packed(packs).or_else(loose),
+            None => loose().or_else(|| packed(self.packs())),
+        }
+    }
+
+    /// Whether `git replace` is in force.
+    pub(super) fn are_any_replaced(&self) -> bool {
+        self.repo.gix.objects.store_ref().replacements().next().is_some()
     }
 
     fn workspace(&self) -> &'a Workspace {
@@ -89,9 +106,20 @@ impl<'a> Objects<'a> {
         self.repo.objects_folder().join(&name[..2]).join(&name[2..])
     }
 
-    /// A packed object that is not too large to be text.
-    fn packed(&self, id: Oid) -> Option<Object> {
-        self.packs_for(id)?.read(&to_gix(id), self.workspace())
+    /// An object that is not too large to be text, if it can be had without gix.
+    fn ordinary(&self, id: Oid) -> Option<Object> {
+        self.look(id, || self.loose(id), |packs| packs.read(&to_gix(id), self.workspace()))
+    }
+
+    fn loose(&self, id: Oid) -> Option<Object> {
+        let workspace = self.workspace();
+        let mut recent = workspace.loose.borrow_mut();
+        if let Some(object) = recent.get(id) {
+            return Some(object);
+        }
+        let object = loose::read(&self.loose_path(id), &mut workspace.inflate.borrow_mut())?;
+        recent.put(id, &object);
+        Some(object)
     }
 
     /// An object of the given kind, if this clone has it.
@@ -99,7 +127,7 @@ impl<'a> Objects<'a> {
         if !self.could_have(id) {
             return Ok(None);
         }
-        if let Some(found) = self.packed(id) {
+        if let Some(found) = self.ordinary(id) {
             return Ok((found.kind == kind).then(|| found.bytes.to_vec()));
         }
         let id = to_gix(id);
@@ -134,8 +162,9 @@ impl<'a> Objects<'a> {
     }
 
     pub fn has(&self, id: Oid) -> bool {
-        let is_packed = || self.packs_for(id).is_some_and(|packs| packs.has(&to_gix(id)));
-        self.could_have(id) && (is_packed() || self.repo.gix.has_object(to_gix(id)))
+        let loose = || self.loose_path(id).is_file().then_some(());
+        self.look(id, loose, |packs| packs.has(&to_gix(id)).then_some(())).is_some()
+            || (self.could_have(id) && self.repo.gix.has_object(to_gix(id)))
     }
 
     pub fn blob(&self, id: Oid) -> Result<Vec<u8>> {
@@ -144,7 +173,7 @@ impl<'a> Objects<'a> {
 
     /// A blob, or `None` if it has more than `limit` bytes. A very large one is not read to see that.
     pub fn blob_within(&self, id: Oid, limit: usize) -> Result<Option<Vec<u8>>> {
-        if let Some(Object { kind: Kind::Blob, bytes }) = self.packed(id) {
+        if let Some(Object { kind: Kind::Blob, bytes }) = self.ordinary(id) {
             return Ok((bytes.len() <= limit).then(|| bytes.to_vec()));
         }
         self.repo.remotes().fetch_missing(&[id])?;
@@ -156,9 +185,9 @@ impl<'a> Objects<'a> {
         if !self.could_have(id) {
             return Ok(None);
         }
-        let packs = self.packs_for(id);
+        let packed = self.look(id, || None, |packs| packs.size(&to_gix(id), self.workspace()));
         let id = to_gix(id);
-        match packs.and_then(|packs| packs.size(&id, self.workspace())) {
+        match packed {
             None => self.beside_gc(|| {
                 Ok(self.repo.gix.try_find_header(id).or_git()?.map(|header| header.size()))
             }),
@@ -168,7 +197,7 @@ impl<'a> Objects<'a> {
 
     /// A blob's text if this clone has it; empty if it is binary or too large.
     pub fn local_text(&self, id: Oid) -> Result<Option<Vec<u8>>> {
-        if let Some(Object { kind: Kind::Blob, bytes }) = self.packed(id) {
+        if let Some(Object { kind: Kind::Blob, bytes }) = self.ordinary(id) {
             return Ok(Some(if is_text(&bytes) { bytes.to_vec() } else { Vec::new() }));
         }
         let bytes = match self.size(id)? {

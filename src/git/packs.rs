@@ -3,75 +3,24 @@
 //! gix keeps no base that is stored whole, and so inflates it again for each version of a file.
 //! It also copies each version several times, which this does not.
 
-use std::cell::RefCell;
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
-use foldhash::HashMap;
-use gix::objs::Kind;
 use gix::odb::pack::data::entry::Header;
 use gix::odb::pack::data::{Entry, File};
 use gix::zlib::Inflate;
 
 use super::delta;
 use super::pack_index::PackIndex;
+use super::workspace::{LARGEST_OBJECT, Object, Workspace};
 
 /// By default git repacks beyond 50. The smallest of yet more are left to gix.
 const MOST_PACKS: usize = 64;
 /// Git makes no longer chain of deltas, so a longer one is damaged.
 const LONGEST_CHAIN: usize = 4096;
-/// Larger objects are left to gix, which does not take a damaged size on trust.
-const LARGEST_OBJECT: usize = crate::model::lines::MAX_TEXT_BYTES;
 /// Up to this size, keeping an object costs less than inflating its delta again.
 const SMALL_OBJECT: usize = 8 << 10;
-
-#[derive(Clone)]
-pub(super) struct Object {
-    pub kind: Kind,
-    pub bytes: Arc<Vec<u8>>,
-}
-
-/// One thread's. Making an inflater costs more than reading a small object.
-#[derive(Default)]
-pub(super) struct Workspace {
-    inflate: RefCell<Inflate>,
-    recent: RefCell<Recent>,
-}
-
-/// The objects last used, by pack and offset. When the newer half is full, the older one is dropped.
-#[derive(Default)]
-struct Recent {
-    newer: HashMap<(u32, u64), Object>,
-    older: HashMap<(u32, u64), Object>,
-    newer_bytes: usize,
-    bytes_ever: usize,
-}
-
-impl Recent {
-    fn get(&mut self, pack: &File, entry: &Entry) -> Option<Object> {
-        let key = (pack.id, entry.data_offset);
-        if let Some(object) = self.newer.get(&key) {
-            return Some(object.clone());
-        }
-        let object = self.older.remove(&key)?;
-        self.put(pack, entry, &object);
-        Some(object)
-    }
-
-    fn put(&mut self, pack: &File, entry: &Entry, object: &Object) {
-        // Fresh memory costs about as much as inflating does, so the room grows with the work done.
-        let room = (self.bytes_ever / 32).clamp(384 << 10, 8 << 20);
-        if self.newer_bytes > room {
-            std::mem::swap(&mut self.newer, &mut self.older);
-            self.newer.clear();
-            self.newer_bytes = 0;
-        }
-        self.newer_bytes += object.bytes.len();
-        self.bytes_ever += object.bytes.len();
-        self.newer.insert((pack.id, entry.data_offset), object.clone());
-    }
-}
 
 /// Shared by all threads.
 pub(super) struct Packs {
@@ -87,13 +36,13 @@ struct Pack {
 
 impl Packs {
     pub fn list(store: &gix::odb::Store) -> Self {
-        let mut folders = store.alternate_db_paths().unwrap_or_default();
+        let here = std::env::current_dir().unwrap_or_default();
+        let mut folders =
+            gix::odb::alternate::resolve(store.path().to_owned(), &here).unwrap_or_default();
         folders.push(store.path().to_owned());
         let files = folders.iter().flat_map(|folder| folder.join("pack").read_dir()).flatten();
         let mut indexes: Vec<_> = files.flatten().map(|file| file.path()).collect();
-        // Replaced objects are left to gix.
-        let is_plain = store.replacements().next().is_none();
-        indexes.retain(|path| is_plain && path.extension().is_some_and(|end| end == "idx"));
+        indexes.retain(|path| path.extension().is_some_and(|end| end == "idx"));
         indexes.sort_by_cached_key(|path| Reverse(path.metadata().map_or(0, |file| file.len())));
         let packs = indexes.into_iter().take(MOST_PACKS).map(|path| (path, OnceLock::new()));
         Self { hash: store.object_hash(), packs: packs.collect() }
@@ -126,16 +75,17 @@ impl Packs {
     pub fn read(&self, id: &gix::oid, workspace: &Workspace) -> Option<Object> {
         let (found_in, mut entry) = self.find(id)?;
         let pack = &found_in.data;
-        let recent = &mut *workspace.recent.borrow_mut();
+        let recent = &mut *workspace.packed.borrow_mut();
+        let key = |entry: &Entry| (pack.id, entry.data_offset);
         let inflate = &mut *workspace.inflate.borrow_mut();
         let mut deltas = Vec::new();
         let mut object = loop {
-            if let Some(object) = recent.get(pack, &entry) {
+            if let Some(object) = recent.get(key(&entry)) {
                 break object;
             }
             if let Some(kind) = entry.header.as_kind() {
                 let object = Object { kind, bytes: inflated(pack, &entry, inflate)?.into() };
-                recent.put(pack, &entry, &object);
+                recent.put(key(&entry), &object);
                 break object;
             }
             if deltas.len() == LONGEST_CHAIN {
@@ -149,7 +99,7 @@ impl Packs {
             object.bytes = delta::apply(&object.bytes, &delta, LARGEST_OBJECT)?.into();
             // The next version to be read is most often a child or a sibling of this one.
             if deltas.len() < 2 || object.bytes.len() <= SMALL_OBJECT {
-                recent.put(pack, &entry, &object);
+                recent.put(key(&entry), &object);
             }
         }
         Some(object)

@@ -47,7 +47,7 @@ impl Skimmed {
 impl<'a> Graph<'a> {
     /// Whether the history is neither cut, as in a shallow clone, nor changed by `git replace`.
     pub fn is_history_plain(&self) -> Result<bool> {
-        let is_replaced = self.repo.gix.objects.store_ref().replacements().next().is_some();
+        let is_replaced = self.repo.objects().are_any_replaced();
         Ok(!is_replaced && self.repo.objects().shallow_boundary()?.is_empty())
     }
 
