@@ -25,7 +25,7 @@ pub fn terms(text: &str) -> Vec<String> {
     terms
 }
 
-/// The terms that a question is searched by: each once, and no more than bound its cost.
+/// The terms that a question is searched by: each once. A limit on their number bounds the cost.
 pub fn question_terms(text: &str) -> IndexSet<String> {
     const MOST_TERMS: usize = 64;
     let mut distinct: IndexSet<_> = terms(text).into_iter().collect();
